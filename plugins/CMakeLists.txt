@@ -1,0 +1,10 @@
+# Each folder is one plugin, built as a third party's is: it sees sdk/ and nothing else of gctap.
+file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM lists REPLACE "/.*" "" OUTPUT_VARIABLE names)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PLUGIN_DIR})
+foreach(name IN LISTS names)
+  add_subdirectory(${name})
+  target_compile_definitions(${name} PRIVATE PLUGIN_VERSION="${PROJECT_VERSION}")
+  install(TARGETS ${name} DESTINATION ${GCTAP_PLUGIN_DIR} COMPONENT plugins)
+endforeach()
+set(GCTAP_SHIPPED_PLUGINS ${names} PARENT_SCOPE)

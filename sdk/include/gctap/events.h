@@ -1,0 +1,397 @@
+/* Every event, declared once. The C structs below, the C++ classes (events.hpp), the ring and the recording
+ * all follow from these lists. New fields, values and hooks go at the end of theirs.
+ *
+ * F(S, KIND, name, type) declares a field:
+ *
+ *   KIND   in C                 in C++                         absent?
+ *   ID     int64_t name         int64_t                        never
+ *   INT    int64_t name         std::optional<int64_t>
+ *   REAL   double name          std::optional<double>
+ *   SPAN   int64_t name_ns      std::chrono::nanoseconds       never
+ *   NS     int64_t name_ns      std::optional<nanoseconds>
+ *   FLAG   int64_t name         bool                           reads as false
+ *   ENUM   int64_t name         the enum `type`                reads as unknown
+ *   TEXT   const char* name     std::string_view               reads as ""
+ *   LIST   gctap_list name      List<type>                     reads as empty
+ *
+ * A process's events come once each, in time order, between its process_start and process_end. A cycle's
+ * events come between its cycle_start and cycle_end. Cycles may overlap. */
+#ifndef GCTAP_EVENTS_H
+#define GCTAP_EVENTS_H
+
+#include "base.h"
+
+/* clang-format off */
+
+#define GCTAP_ENUMS(E) \
+    E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss)
+
+#define GCTAP_VALUES_Scope(V) \
+    V(GCTAP_SCOPE_UNKNOWN, unknown, 0) \
+    V(GCTAP_SCOPE_LOCAL, local, 1)   /* collects a part of the heap */ \
+    V(GCTAP_SCOPE_GLOBAL, global, 2) /* collects or marks all of it */
+
+/* Why a cycle ran, in terms that hold for every runtime; `cause` has the runtime's own words. */
+#define GCTAP_VALUES_Trigger(V) \
+    V(GCTAP_TRIGGER_UNKNOWN, unknown, 0) \
+    V(GCTAP_TRIGGER_ALLOCATION, allocation, 1)             /* an allocation found no room */ \
+    V(GCTAP_TRIGGER_LARGE_ALLOCATION, large_allocation, 2) /* the allocation of a large object */ \
+    V(GCTAP_TRIGGER_PROGRAM, program, 3)                   /* the program's explicit call */ \
+    V(GCTAP_TRIGGER_TOOL, tool, 4)                         /* a heap dump, a debugger, an operator */ \
+    V(GCTAP_TRIGGER_HEURISTIC, heuristic, 5)               /* the collector's own plan */ \
+    V(GCTAP_TRIGGER_METADATA, metadata, 6)                 /* memory for classes or code ran short */
+
+#define GCTAP_VALUES_Outcome(V) \
+    V(GCTAP_OUTCOME_UNKNOWN, unknown, 0) \
+    V(GCTAP_OUTCOME_COMPLETE, complete, 1) \
+    V(GCTAP_OUTCOME_ABANDONED, abandoned, 2)           /* another cycle took its work over, or the process ended */ \
+    V(GCTAP_OUTCOME_INCREMENT, increment, 3)           /* a stretch of old marking; more will follow */ \
+    V(GCTAP_OUTCOME_LAST_INCREMENT, last_increment, 4) /* the stretch that finished old marking */
+
+#define GCTAP_VALUES_Moment(V) \
+    V(GCTAP_AT_UNKNOWN, unknown, 0) \
+    V(GCTAP_AT_START, start, 1) /* of a cycle */ \
+    V(GCTAP_AT_END, end, 2)     /* of a cycle */ \
+    V(GCTAP_AT_TICK, tick, 3)   /* on the timer, no later than the tick that it belongs to */ \
+    V(GCTAP_AT_EXIT, exit, 4)   /* once, before process_end; the last known state if the process died abruptly */
+
+#define GCTAP_VALUES_SpaceRole(V) \
+    V(GCTAP_SPACE_UNKNOWN, unknown, 0) \
+    V(GCTAP_SPACE_NURSERY, nursery, 1) \
+    V(GCTAP_SPACE_TENURED, tenured, 2)   /* also all of a heap without generations */ \
+    V(GCTAP_SPACE_LARGE, large, 3)       /* large objects, not counted in any other space */ \
+    V(GCTAP_SPACE_METADATA, metadata, 4) /* outside the heap */
+
+#define GCTAP_VALUES_ThreadRole(V) \
+    V(GCTAP_THREAD_UNKNOWN, unknown, 0) \
+    V(GCTAP_THREAD_MUTATOR, mutator, 1) \
+    V(GCTAP_THREAD_GC, gc, 2)
+
+#define GCTAP_VALUES_Ending(V) \
+    V(GCTAP_ENDING_UNKNOWN, unknown, 0)   /* it is gone, or its log ends; nothing says how */ \
+    V(GCTAP_ENDING_EXITED, exited, 1) \
+    V(GCTAP_ENDING_KILLED, killed, 2) \
+    V(GCTAP_ENDING_DETACHED, detached, 3) /* it runs on, unwatched by this plugin */ \
+    V(GCTAP_ENDING_REPLACED, replaced, 4) /* by exec */
+
+#define GCTAP_VALUES_Loss(V) \
+    V(GCTAP_LOSS_UNKNOWN, unknown, 0) \
+    V(GCTAP_LOSS_EVENTS, events, 1) \
+    V(GCTAP_LOSS_LINES, lines, 2) /* GC lines of a log that were not understood */
+
+/* The elements of lists. */
+#define GCTAP_RECORDS(R) \
+    R(capability, Capability) R(space, Space) R(thread, Thread) R(region, Region) R(card_worker, CardWorker) \
+    R(region_count, RegionCount) R(context, Context) R(node, Node) R(item, Item)
+
+#define GCTAP_FIELDS_capability(F, S) \
+    F(S, TEXT, name, )   /* of a hook or a detail */ \
+    F(S, TEXT, reason, ) /* why it cannot be given; absent if it can */
+
+#define GCTAP_FIELDS_space(F, S) \
+    F(S, TEXT, name, ) \
+    F(S, ENUM, role, SpaceRole) \
+    F(S, INT, used_bytes, ) \
+    F(S, INT, committed_bytes, )
+
+#define GCTAP_FIELDS_thread(F, S) \
+    F(S, ID, id, ) /* unique within the process, as a tid is not */ \
+    F(S, INT, tid, ) \
+    F(S, TEXT, name, ) \
+    F(S, ENUM, role, ThreadRole) \
+    F(S, INT, allocated_bytes, ) /* since the thread began, or since attaching */ \
+    F(S, FLAG, ended, )          /* listed this once more, with its final bytes */
+
+#define GCTAP_FIELDS_region(F, S) \
+    F(S, ID, address, ) \
+    F(S, ID, size_bytes, ) \
+    F(S, INT, used_bytes, ) \
+    F(S, TEXT, space, ) \
+    F(S, TEXT, state, ) /* in the runtime's own words */ \
+    F(S, FLAG, committed, ) \
+    F(S, FLAG, free, )         /* committed, and holding nothing */ \
+    F(S, FLAG, for_mutators, ) /* mutators allocate in its space */
+
+#define GCTAP_FIELDS_card_worker(F, S) \
+    F(S, ID, id, ) \
+    F(S, NS, duration, ) \
+    F(S, INT, cards, )
+
+#define GCTAP_FIELDS_region_count(F, S) \
+    F(S, TEXT, state, ) \
+    F(S, ID, regions, )
+
+#define GCTAP_FIELDS_context(F, S) \
+    F(S, TEXT, name, ) \
+    F(S, INT, regions, ) \
+    F(S, LIST, states, RegionCount) \
+    F(S, INT, mutators, ) /* threads that may allocate from it */ \
+    F(S, INT, node, ) \
+    F(S, INT, local, )   /* regions on that node */ \
+    F(S, INT, foreign, ) /* regions on another */ \
+    F(S, INT, used_bytes, )
+
+#define GCTAP_FIELDS_node(F, S) \
+    F(S, INT, node, ) /* Linux's number; absent for what is bound to no node */ \
+    F(S, INT, regions, ) \
+    F(S, INT, committed, ) \
+    F(S, INT, free, ) \
+    F(S, INT, unknown, ) /* regions in use that the kernel would not place */ \
+    F(S, INT, threads, ) /* GC threads included */ \
+    F(S, INT, gc_threads, ) \
+    F(S, INT, last_ran, )       /* threads that last ran here; detail "residency" */ \
+    F(S, INT, resident_bytes, ) /* of the whole process; detail "residency" */
+
+#define GCTAP_FIELDS_item(F, S) \
+    F(S, TEXT, key, ) \
+    F(S, INT, number, ) \
+    F(S, TEXT, text, )
+
+/* H(name, C++ class, CONSTANT, number) */
+#define GCTAP_HOOKS(H) \
+    H(process_start, ProcessStart, PROCESS_START, 1) \
+    H(process_end, ProcessEnd, PROCESS_END, 2) \
+    H(unavailable, Unavailable, UNAVAILABLE, 3) \
+    H(cycle_start, CycleStart, CYCLE_START, 4) \
+    H(cycle_end, CycleEnd, CYCLE_END, 5) \
+    H(pause_start, PauseStart, PAUSE_START, 6) \
+    H(pause_end, PauseEnd, PAUSE_END, 7) \
+    H(stop, Stop, STOP, 8) \
+    H(stall, Stall, STALL, 9) \
+    H(threads, Threads, THREADS, 10) \
+    H(heap_regions, HeapRegions, HEAP_REGIONS, 11) \
+    H(card_cleaning, CardCleaning, CARD_CLEANING, 12) \
+    H(card_refinement, CardRefinement, CARD_REFINEMENT, 13) \
+    H(alloc_contexts, AllocContexts, ALLOC_CONTEXTS, 14) \
+    H(cpu_sample, CpuSample, CPU_SAMPLE, 15) \
+    H(numa_placement, NumaPlacement, NUMA_PLACEMENT, 16) \
+    H(tick, Tick, TICK, 17) \
+    H(lost, Lost, LOST, 18) \
+    H(custom, Custom, CUSTOM, 19) \
+    H(output_open, OutputOpen, OUTPUT_OPEN, 20) \
+    H(output_close, OutputClose, OUTPUT_CLOSE, 21)
+
+/* Details cost the traced process something, so they are gathered only when some plugin asks for them. */
+#define GCTAP_DETAILS(D) \
+    D(last_thread, LAST_THREAD, 0)       /* who was waited for, in pauses and stops */ \
+    D(requester, REQUESTER, 1)           /* who asked for a cycle */ \
+    D(remembered_set, REMEMBERED_SET, 2) /* its size, in pause_start */ \
+    D(buffers, BUFFERS, 3)               /* allocation inside and outside thread-local buffers, in pause_start */ \
+    D(local_cycles, LOCAL_CYCLES, 4)     /* threads and alloc_contexts at local cycles too */ \
+    D(residency, RESIDENCY, 5)           /* where threads last ran and memory resides, in numa_placement */
+
+/* The three groups that follow are frozen, as other fields come after them. */
+#define GCTAP_GROUP_CYCLE(F, S) \
+    F(S, ID, cycle, ) /* the runtime's own number where it has one */ \
+    F(S, ENUM, scope, Scope) \
+    F(S, TEXT, kind, ) /* in lower case: young, mixed, full, concurrent, remark, mark start... */ \
+    F(S, TEXT, cause, ) \
+    F(S, ENUM, trigger, Trigger) \
+    F(S, FLAG, concurrent, ) /* the cycle works beside the mutators, between its pauses */ \
+    F(S, INT, requester_tid, ) \
+    F(S, TEXT, requester, ) /* the thread that asked for the cycle; detail "requester" */
+
+#define GCTAP_GROUP_STOPPING(F, S) \
+    F(S, NS, time_to_stop, ) \
+    F(S, NS, mean_time_to_stop, ) /* of the threads waited for; detail "last_thread", as are the rest */ \
+    F(S, INT, threads_total, ) \
+    F(S, INT, threads_waited, ) \
+    F(S, INT, last_tid, ) \
+    F(S, TEXT, last_thread, )
+
+#define GCTAP_GROUP_MOMENT(F, S) \
+    F(S, INT, cycle, ) /* absent at a tick and at exit */ \
+    F(S, ENUM, at, Moment) \
+    F(S, ENUM, scope, Scope) \
+    F(S, TEXT, kind, ) /* the cycle's */
+
+/* Its time is when this plugin began to watch, which can be long after the process began. */
+#define GCTAP_FIELDS_process_start(F, S) \
+    F(S, ID, id, ) /* unique within the run, as a pid is not */ \
+    F(S, INT, pid, ) \
+    F(S, TEXT, command, ) /* its name, without arguments */ \
+    F(S, TEXT, runtime, ) \
+    F(S, TEXT, version, ) \
+    F(S, TEXT, collector, ) \
+    F(S, REAL, processors, )  /* usable: the lesser of its affinity and its CPU quota */ \
+    F(S, NS, wall_clock, )    /* when the process began, since 1970 in UTC */ \
+    F(S, INT, utc_offset_s, ) /* of local time; kept current in gctap_event.process */ \
+    F(S, INT, heap_max_bytes, ) \
+    F(S, INT, unobserved_cycles, )       /* those that ran before gctap could watch */ \
+    F(S, LIST, capabilities, Capability) /* what is not listed cannot be given */
+
+#define GCTAP_FIELDS_process_end(F, S) \
+    F(S, ENUM, ending, Ending) \
+    F(S, INT, exit_status, ) \
+    F(S, INT, signal, )
+
+/* A hook or detail that this plugin asked for cannot be given. Comes once for each, usually right after
+ * process_start; a log may show only at its end what it lacks. */
+#define GCTAP_FIELDS_unavailable(F, S) \
+    F(S, TEXT, name, ) \
+    F(S, TEXT, reason, )
+
+#define GCTAP_FIELDS_cycle_start(F, S) \
+    GCTAP_GROUP_CYCLE(F, S)
+
+/* Its kind is the final word: a cycle can turn out to be other than it began. */
+#define GCTAP_FIELDS_cycle_end(F, S) \
+    GCTAP_GROUP_CYCLE(F, S) \
+    F(S, SPAN, duration, ) \
+    F(S, TEXT, title, ) /* the kind as the collector would print it: "Concurrent Young GC" */ \
+    F(S, ENUM, outcome, Outcome) \
+    F(S, INT, heap_before_bytes, ) \
+    F(S, INT, heap_used_bytes, ) \
+    F(S, INT, heap_committed_bytes, )
+
+/* The world has stopped, and GC work begins. `scope`, `cause` and `trigger` are the cycle's; `kind` is the pause's. */
+#define GCTAP_FIELDS_pause_start(F, S) \
+    GCTAP_GROUP_CYCLE(F, S) \
+    GCTAP_GROUP_STOPPING(F, S) \
+    F(S, FLAG, delayed, ) /* the request had to wait for another collection */ \
+    F(S, LIST, spaces, Space) \
+    F(S, INT, heap_used_bytes, ) \
+    F(S, INT, heap_committed_bytes, ) \
+    F(S, INT, allocated_bytes, )        /* since the pause before, as are the buffer fields */ \
+    F(S, INT, remembered_set, )         /* cards or entries; detail "remembered_set" */ \
+    F(S, INT, buffer_count, )           /* thread-local buffers handed out; detail "buffers", as are the rest */ \
+    F(S, INT, buffer_bytes, )           /* their size */ \
+    F(S, INT, buffer_requested_bytes, ) /* the part of it that objects took */ \
+    F(S, INT, outside_count, )          /* objects allocated outside them */ \
+    F(S, INT, outside_bytes, )
+
+/* GC work has ended. Where a process has several heaps, pauses of different cycles can overlap. */
+#define GCTAP_FIELDS_pause_end(F, S) \
+    GCTAP_GROUP_CYCLE(F, S) \
+    GCTAP_GROUP_STOPPING(F, S) \
+    F(S, SPAN, duration, )   /* of the GC work, as the runtime's log times it */ \
+    F(S, NS, stopped_from, ) /* when the program began to stop, on the clock of time_ns */ \
+    F(S, NS, stopped, )      /* how long it stood still from then; it may resume after this event's time */ \
+    F(S, LIST, spaces, Space) \
+    F(S, INT, heap_before_bytes, ) \
+    F(S, INT, heap_used_bytes, ) \
+    F(S, INT, heap_committed_bytes, ) \
+    F(S, NS, gc_cpu, ) /* that GC threads got during it; given while some plugin takes cpu_sample */ \
+    F(S, FLAG, evacuation_failed, )
+
+/* The end of a stop of the world that was not for GC. */
+#define GCTAP_FIELDS_stop(F, S) \
+    GCTAP_GROUP_STOPPING(F, S) \
+    F(S, TEXT, operation, ) \
+    F(S, SPAN, duration, ) /* time to stop included */
+
+/* The collector held one thread while others ran. Its time is the stall's end, or that of the collector's report. */
+#define GCTAP_FIELDS_stall(F, S) \
+    F(S, TEXT, kind, ) /* allocation, relocation, pacing... */ \
+    F(S, SPAN, duration, ) \
+    F(S, INT, tid, ) \
+    F(S, TEXT, thread, )
+
+/* At global cycles, ticks and exit. */
+#define GCTAP_FIELDS_threads(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, LIST, threads, Thread)
+
+/* At the start and end of every cycle, and at exit. A heap without regions is cut into equal slices. */
+#define GCTAP_FIELDS_heap_regions(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, LIST, regions, Region)
+
+/* At the end of a cycle that scanned cards, with that cycle's figures alone. */
+#define GCTAP_FIELDS_card_cleaning(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, TEXT, counted, ) /* what `cards` counts: "scanned cards", "dirty cards", "dirty pages" */ \
+    F(S, INT, cards, ) \
+    F(S, NS, duration, ) /* the workers' sum, where there are workers */ \
+    F(S, LIST, workers, CardWorker)
+
+/* Cards cleaned while the program ran, between the cycle before and this one. */
+#define GCTAP_FIELDS_card_refinement(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, INT, cards, ) /* by GC threads */ \
+    F(S, NS, duration, ) \
+    F(S, INT, mutator_cards, ) /* by mutators that were made to help */ \
+    F(S, NS, mutator_duration, ) \
+    F(S, INT, dirtied_cards, )
+
+/* At the start and end of global cycles, and at exit. */
+#define GCTAP_FIELDS_alloc_contexts(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, LIST, contexts, Context)
+
+/* Totals since the process began, which never decrease. Once right after process_start, as the baseline; then at
+ * each cycle's end, a concurrent cycle's start, ticks and exit. */
+#define GCTAP_FIELDS_cpu_sample(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, SPAN, gc_cpu, ) \
+    F(S, SPAN, mutator_cpu, ) /* all the rest of the process */ \
+    F(S, NS, throttled, )     /* by the cgroup's CPU quota; at ticks and exit, as is the next */ \
+    F(S, REAL, processors, )  /* usable now */
+
+/* At the start and end of every cycle. Each region and thread is counted under one node. */
+#define GCTAP_FIELDS_numa_placement(F, S) \
+    GCTAP_GROUP_MOMENT(F, S) \
+    F(S, LIST, nodes, Node) \
+    F(S, NS, age, )      /* the time between this moment and the sample of placement */ \
+    F(S, TEXT, problem, ) /* why regions are unknown, if the kernel refused to say */
+
+/* Time passes: at each multiple of every period that some plugin asked for. */
+#define GCTAP_FIELDS_tick(F, S) \
+    F(S, INT, utc_offset_s, )
+
+#define GCTAP_FIELDS_lost(F, S) \
+    F(S, ENUM, what, Loss) \
+    F(S, ID, count, ) \
+    F(S, TEXT, where, )
+
+/* A third party's hook. Subscribe to its name, which holds a dot ("org.example.sweep"), or to "custom" for all. */
+#define GCTAP_FIELDS_custom(F, S) \
+    F(S, TEXT, name, ) \
+    F(S, LIST, items, Item)
+
+/* A part of this instance's output opens or closes: write a header or a footer. The first opens before
+ * process_start and the last closes after process_end. An instance for the whole run gets no process here. */
+#define GCTAP_FIELDS_output_open(F, S) \
+    F(S, ID, part, ) /* from 0 */
+
+#define GCTAP_FIELDS_output_close(F, S) \
+    F(S, FLAG, last, )
+
+/* What follows makes the C declarations: gctap_pause_end, GCTAP_HOOK_PAUSE_END, GCTAP_SCOPE_LOCAL and so on. */
+
+#define GCTAP_C_ID(name) int64_t name
+#define GCTAP_C_INT(name) int64_t name
+#define GCTAP_C_REAL(name) double name
+#define GCTAP_C_SPAN(name) int64_t name##_ns
+#define GCTAP_C_NS(name) int64_t name##_ns
+#define GCTAP_C_FLAG(name) int64_t name
+#define GCTAP_C_ENUM(name) int64_t name
+#define GCTAP_C_TEXT(name) const char* name
+#define GCTAP_C_LIST(name) gctap_list name
+#define GCTAP_C_FIELD(S, KIND, name, type) GCTAP_C_##KIND(name) GCTAP_SLOT;
+
+#define GCTAP_C_VALUE(CONSTANT, name, number) CONSTANT = (number),
+#define GCTAP_C_VALUES(Type) enum { GCTAP_VALUES_##Type(GCTAP_C_VALUE) };
+#define GCTAP_C_HOOK(name, Class, CONSTANT, number) GCTAP_HOOK_##CONSTANT = (number),
+#define GCTAP_C_DETAIL(name, CONSTANT, number) GCTAP_DETAIL_##CONSTANT = (number),
+#define GCTAP_C_RECORD(name, Class) \
+    typedef struct gctap_##name { \
+        uint64_t present GCTAP_SLOT; \
+        GCTAP_FIELDS_##name(GCTAP_C_FIELD, ) \
+    } gctap_##name;
+#define GCTAP_C_EVENT(name, Class, CONSTANT, number) \
+    typedef struct gctap_##name { \
+        gctap_event event; \
+        uint64_t present GCTAP_SLOT; \
+        GCTAP_FIELDS_##name(GCTAP_C_FIELD, ) \
+    } gctap_##name;
+
+GCTAP_ENUMS(GCTAP_C_VALUES)
+enum { GCTAP_HOOKS(GCTAP_C_HOOK) };
+enum { GCTAP_DETAILS(GCTAP_C_DETAIL) };
+GCTAP_RECORDS(GCTAP_C_RECORD)
+GCTAP_HOOKS(GCTAP_C_EVENT)
+
+/* clang-format on */
+
+#endif
