@@ -1,0 +1,116 @@
+#include <gctap/plugin.hpp>
+
+#include "short_runs.hpp"
+
+namespace summary {
+
+class Summary {
+public:
+    static constexpr auto instances = GCTAP_PER_OUTPUT;
+    static constexpr Option interval{"interval", 0s, "Also report each interval of this length; 0 for never"};
+    static constexpr Option long_stop{"long_stop", unset<Ns>,
+                                      "Report at once each pause or stop in which the program stood still longer"};
+
+    explicit Summary(Host& host)
+        : out_(host.output()), every_(host, host.get(interval)), long_stop_(host.get(long_stop)) {
+        if (host.get(interval) == 0s) host.ignore<Tick>();
+    }
+
+    void on(const ProcessStart& start) { watched(start).every.start(start.time()); }
+
+    void on(const Unavailable& event) {
+        watched(event).account.add(event);
+        if (out_.json()) out_.write(unavailable_record(out_, event));
+    }
+
+    void on(const PauseStart& pause) { watched(pause).account.add(pause); }
+    void on(const CycleEnd& cycle) { watched(cycle).account.add(cycle); }
+    void on(const Stall& stall) { watched(stall).account.add(stall); }
+    void on(const Lost& lost) { watched(lost).account.add(lost); }
+
+    void on(const PauseEnd& pause) {
+        watched(pause).account.add(pause);
+        if (!is_long(pause)) return;
+        Json json = out_.record("long_stop", pause).add("cycle", pause.cycle()).add("kind", pause.kind());
+        json.add("cause", pause.cause()).add("duration_ms", pause.duration());
+        const std::string what = joined(pause.kind(), " ", fmt::format("pause of cycle {}", pause.cycle()));
+        report_long(pause, json, joined(what, ": ", pause.cause()));
+    }
+
+    void on(const Stop& stop) {
+        watched(stop).account.add(stop);
+        if (!is_long(stop)) return;
+        report_long(stop, out_.record("long_stop", stop).add("operation", stop.operation()),
+                    joined("stop not for GC", ": ", stop.operation()));
+    }
+
+    void on(const Tick& tick) {
+        auto& [account, every] = watched(tick);
+        if (!every.due(tick.time())) return;
+        const Tally tally = account.end_interval(tick.time());
+        if (out_.json()) {
+            out_.write(tally_json(out_.record("interval", tick), tick.process(), account, tally, tick.time()));
+        } else {
+            out_.write(interval_line(tick, account, tally));
+        }
+    }
+
+    void on(const ProcessEnd& end) {
+        const ProcessStart& process = end.process();
+        const Account& account = watched(end).account;
+        if (out_.json()) {
+            out_.write(tally_json(out_.record("summary", end), process, account, account.whole(), end.time())
+                           .add("unobserved_cycles", process.unobserved_cycles()));
+        } else if (end.time() - account.whole().from >= long_run) {
+            out_.write(screenful(process, account, end.time()));
+        } else {
+            short_runs_.add(process, account, end.time());
+        }
+        processes_.erase(process.id());
+    }
+
+    void on(const OutputClose& close) {
+        if (close.last()) short_runs_.write(out_);
+    }
+
+private:
+    static constexpr Ns long_run = 10s;
+
+    struct Watched {
+        Account account;
+        Every every;
+    };
+
+    Watched& watched(const Event auto& event) {
+        const std::int64_t id = event.process().id();
+        const auto found = processes_.find(id);
+        if (found != processes_.end()) return found->second;
+        return processes_.emplace(id, Watched{Account(event.time()), every_}).first->second;
+    }
+
+    bool is_long(const auto& event) const { return long_stop_ && standstill_of(event).length() > *long_stop_; }
+
+    void report_long(const auto& event, Json json, const std::string& what) const {
+        const Ns stopped = standstill_of(event).length();
+        if (out_.json()) {
+            json.add("stopped_ms", stopped).add("time_to_stop_ms", event.time_to_stop());
+            out_.write(json.add("last_thread", event.last_thread()));
+            return;
+        }
+        std::string text = fmt::format("summary: stood still for {} ms {}; {}", ms(stopped), when_text(event), what);
+        if (const auto wait = event.time_to_stop()) text += "; " + ms(*wait) + " ms to stop";
+        if (!event.last_thread().empty()) text += fmt::format("; last to stop: {}", event.last_thread());
+        out_.line(text);
+    }
+
+    Output out_;
+    Every every_;
+    std::optional<Ns> long_stop_;
+    std::map<std::int64_t, Watched> processes_;
+    ShortRuns short_runs_;
+};
+
+}  // namespace summary
+
+GCTAP_PLUGIN(summary::Summary, "summary", PLUGIN_VERSION, "Pauses, stopped time, allocation and heap, in one screenful",
+             summary::Summary::interval, summary::Summary::long_stop)

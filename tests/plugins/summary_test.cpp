@@ -1,0 +1,158 @@
+#include <nlohmann/json.hpp>
+
+#include "shipped.hpp"
+
+namespace {
+
+using namespace gctap;
+using namespace gctap::test;
+using nlohmann::json;
+
+struct SummaryPlugin : testing::Test {
+    TestHost text{shipped("summary")};
+    TestHost data{shipped("summary"), GCTAP_FORMAT_JSON};
+
+    void feed(const auto&... events) {
+        text.feed(events...);
+        data.feed(events...);
+    }
+    json record() { return records_of<json>(data.finish(), "summary").at(0); }
+    static PauseEnd young(Ns end, Ns duration) {
+        return PauseEnd(end).duration(duration).kind("young").cause("Full eden");
+    }
+    void run_briefly(int id, const char* command) {
+        feed(ProcessStart().id(id).pid(100 + id).command(command), young(1s, id * 1ms), ProcessEnd(2s));
+    }
+};
+
+TEST_F(SummaryPlugin, CountsPausesApartFromAllStoppedTime) {
+    feed(ProcessStart(1s).id(1).pid(7).runtime("vm").collector("G").unobserved_cycles(2));
+    for (int i = 1; i <= 100; ++i) feed(young(1s + i * 1s, i * 1ms).time_to_stop(1ms));
+    feed(Stop(102s).duration(30ms), Stall(103s).duration(4ms), CycleEnd(104s).concurrent(true).duration(1s),
+         Lost(104s).what(Loss::events).count(3), Lost(104s).what(Loss::lines).count(5), ProcessEnd(105s));
+    const json summary = record();
+    EXPECT_EQ(summary["pauses"], R"({"count":100,"total_ms":5050,"max_ms":100,"p50_ms":50,"p99_ms":99})"_json);
+    EXPECT_EQ(summary["stopped_ms"], 5050 + 100 + 30);
+    EXPECT_EQ(summary["duration_ms"], 104'000);
+    EXPECT_EQ(summary["runtime"], "vm");
+    EXPECT_EQ(summary["collector"], "G");
+    EXPECT_EQ(summary["stalls"]["total_ms"], 4);
+    EXPECT_EQ(summary["unobserved_cycles"], 2);
+    EXPECT_EQ(summary["events_lost"], 3);
+    EXPECT_EQ(summary["lines_unparsed"], 5);
+    EXPECT_EQ(text.output(), R"(summary: vm, G, pid 7, watched for 104.000s
+  Pauses               count    total ms    p50 ms    p99 ms    max ms
+    all                  100    5050.000    50.000    99.000   100.000
+    young: Full eden     100    5050.000    50.000    99.000   100.000
+  Stopped        5180.000 ms, 4.98% of the time
+  Time to stop   100.000 ms in all, longest 1.000 ms
+  Non-GC stops   1, 30.000 ms in all, p99 30.000 ms, longest 30.000 ms
+  Stalls         1, 4.000 ms in all, p99 4.000 ms, longest 4.000 ms
+  Missed         3 events lost, 5 GC lines not understood
+  Unobserved     2 cycles ran before gctap could watch
+)");
+}
+
+TEST_F(SummaryPlugin, CountsTimeInOverlappingPausesOnce) {
+    feed(young(100ms, 10ms).cycle(1), young(105ms, 20ms).cycle(2));
+    const json summary = record();
+    EXPECT_EQ(summary["pauses"]["total_ms"], 30);
+    EXPECT_EQ(summary["stopped_ms"], 20);
+}
+
+TEST_F(SummaryPlugin, GivesNoPercentilesWithoutPauses) {
+    EXPECT_EQ(record()["pauses"], R"({"count":0,"total_ms":0})"_json);
+    EXPECT_THAT(text.finish(), HasSubstr("Pauses         none\n  Stopped        0.000 ms\n"));
+}
+
+TEST_F(SummaryPlugin, LeavesPausesOutWhenTheLogHasNone) {
+    feed(Unavailable(5s).name("pause_end").reason("no gc tag"));
+    const json summary = record();
+    EXPECT_FALSE(summary.contains("pauses") || summary.contains("stopped_ms"));
+    EXPECT_EQ(records_of<json>(data.output(), "unavailable").at(0)["reason"], "no gc tag");
+    EXPECT_THAT(lines_of(text.finish(), "  "), testing::ElementsAre(HasSubstr("pause_end is unavailable: no gc tag")));
+}
+
+TEST_F(SummaryPlugin, LeavesStoppedTimeOutWithoutStops) {
+    feed(young(1s, 5ms), Unavailable(5s).name("stop").reason("no safepoint tag"));
+    const json summary = record();
+    EXPECT_EQ(summary["pauses"]["count"], 1);
+    EXPECT_FALSE(summary.contains("stopped_ms"));
+    EXPECT_THAT(text.finish(), testing::AllOf(HasSubstr("no safepoint tag"), Not(HasSubstr("Stopped"))));
+}
+
+TEST_F(SummaryPlugin, TakesTheAllocationRateFromTheRuntime) {
+    feed(PauseStart(1s).allocated_bytes(1000), PauseStart(4s).allocated_bytes(7000));
+    const json summary = record();
+    EXPECT_EQ(summary["allocation_bytes_per_s"], 2000);
+    EXPECT_EQ(summary["allocation_estimated"], false);
+}
+
+TEST_F(SummaryPlugin, TakesTheHeapFromCyclesWherePausesLackIt) {
+    const auto cycle = [](Ns end, int id) { return CycleEnd(end).cycle(id).concurrent(true).duration(1s); };
+    feed(cycle(2s, 1).heap_before_bytes(900).heap_used_bytes(300), young(4s, 1ms).cycle(2).concurrent(true),
+         cycle(5s, 2).heap_before_bytes(800).heap_used_bytes(200).heap_committed_bytes(1000));
+    const json summary = record();
+    EXPECT_EQ(summary["heap_after_gc"], R"({"used_bytes":200,"max_used_bytes":300,"committed_bytes":1000})"_json);
+    EXPECT_EQ(summary["allocation_bytes_per_s"], 250);
+    EXPECT_EQ(summary["allocation_estimated"], true);
+}
+
+TEST_F(SummaryPlugin, KeepsProcessesApart) {
+    data.feed(ProcessStart().id(1).pid(9), ProcessStart().id(2).pid(9), young(1s, 2ms));
+    data.select(1).feed(young(1s, 7ms));
+    const auto records = records_of<json>(data.finish(), "summary");
+    EXPECT_EQ(records.at(0)["pauses"]["total_ms"], 7);
+    EXPECT_EQ(records.at(1)["pauses"]["total_ms"], 2);
+}
+
+TEST_F(SummaryPlugin, HoldsUpToThreeShortRunsUntilTheLastClose) {
+    for (int id = 1; id <= 3; ++id) run_briefly(id, "cc");
+    EXPECT_EQ(text.rotate(), "");
+    EXPECT_EQ(lines_of(text.finish(), "summary: cc, pid").size(), 3);
+}
+
+TEST_F(SummaryPlugin, CombinesManyShortRunsInOneBoundedTable) {
+    std::vector<std::string> commands(200);
+    for (int id = 1; id <= 200; ++id) run_briefly(id, (commands[id - 1] = "tool" + std::to_string(id)).c_str());
+    const auto lines = lines_of(text.finish());
+    EXPECT_EQ(lines.front(), "summary: 200 short-lived processes");
+    EXPECT_LE(lines.size(), 16);
+    EXPECT_EQ(lines.back(), "        200     200   20100.000   198.000   200.000      300   20100.000  all");
+    EXPECT_EQ(records_of<json>(data.finish(), "summary").size(), 200);
+}
+
+TEST_F(SummaryPlugin, ReportsEachIntervalAlone) {
+    text.set("interval", 2s);
+    data.set("interval", 2s);
+    feed(young(500ms, 3ms), Tick(1s), Tick(2s), young(3s, 4ms), Tick(4s));
+    const auto intervals = records_of<json>(data.output(), "interval");
+    ASSERT_EQ(intervals.size(), 2);
+    EXPECT_EQ(intervals[1]["stopped_ms"], 4);
+    EXPECT_EQ(intervals[1]["duration_ms"], 2000);
+    EXPECT_EQ(record()["stopped_ms"], 7);
+    EXPECT_THAT(lines_of(text.output()).at(1),
+                HasSubstr("interval of 2.000s at 4.000s, pid 4242. Pauses: 1, 4.000 ms"));
+}
+
+TEST_F(SummaryPlugin, ReportsLongStopsAtOnceAndAtNoCost) {
+    text.set("long_stop", 10ms);
+    data.set("long_stop", 10ms);
+    feed(young(1s, 10ms), young(2s, 1ms).time_to_stop(20ms).last_thread("a\x1b"),
+         Stop(3s).duration(11ms).operation("Dump"));
+    EXPECT_EQ(text.output(),
+              "summary: stood still for 21.000 ms at 2.000s, pid 4242; young pause of cycle 0: Full eden; "
+              "20.000 ms to stop; last to stop: a\\x1b\n"
+              "summary: stood still for 11.000 ms at 3.000s, pid 4242; stop not for GC: Dump\n");
+    EXPECT_EQ(records_of<json>(data.output(), "long_stop").at(0)["stopped_ms"], 21);
+    EXPECT_FALSE(text.wants(Detail::last_thread));
+    EXPECT_TRUE(text.tick_periods().empty());
+}
+
+TEST_F(SummaryPlugin, StaysFlatUnderEverChangingCauses) {
+    expect_flat_memory(data, 10'000,
+                       [&](int i) { data.feed(young(i * 1s, 1ms + Ns(i)).cause("cause " + std::to_string(i))); });
+    EXPECT_EQ(record()["pauses"]["count"], 20'000);
+}
+
+}  // namespace
