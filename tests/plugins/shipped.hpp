@@ -19,6 +19,23 @@ inline const gctap_manifest& shipped(const std::string& name) {
     return *static_cast<const gctap_manifest*>(dlsym(library, "gctap_plugin"));
 }
 
+/// A fixture that runs one plugin in text and in JSON, on the same events.
+struct BothForms : testing::Test {
+    explicit BothForms(const std::string& name) : text(shipped(name)), data(shipped(name), GCTAP_FORMAT_JSON) {}
+
+    void set(const std::string& option, const auto& value) {
+        text.set(option, value);
+        data.set(option, value);
+    }
+    void feed(const auto&... events) {
+        text.feed(events...);
+        data.feed(events...);
+    }
+
+    TestHost text;
+    TestHost data;
+};
+
 inline std::vector<std::string> lines_of(const std::string& output, std::string_view prefix = "") {
     std::vector<std::string> lines;
     std::istringstream stream(output);

@@ -8,14 +8,9 @@ using namespace gctap;
 using namespace gctap::test;
 using nlohmann::json;
 
-struct SummaryPlugin : testing::Test {
-    TestHost text{shipped("summary")};
-    TestHost data{shipped("summary"), GCTAP_FORMAT_JSON};
+struct SummaryPlugin : BothForms {
+    SummaryPlugin() : BothForms("summary") {}
 
-    void feed(const auto&... events) {
-        text.feed(events...);
-        data.feed(events...);
-    }
     json record() { return records_of<json>(data.finish(), "summary").at(0); }
     static PauseEnd young(Ns end, Ns duration) {
         return PauseEnd(end).duration(duration).kind("young").cause("Full eden");
@@ -123,8 +118,7 @@ TEST_F(SummaryPlugin, CombinesManyShortRunsInOneBoundedTable) {
 }
 
 TEST_F(SummaryPlugin, ReportsEachIntervalAlone) {
-    text.set("interval", 2s);
-    data.set("interval", 2s);
+    set("interval", 2s);
     feed(young(500ms, 3ms), Tick(1s), Tick(2s), young(3s, 4ms), Tick(4s));
     const auto intervals = records_of<json>(data.output(), "interval");
     ASSERT_EQ(intervals.size(), 2);
@@ -136,8 +130,7 @@ TEST_F(SummaryPlugin, ReportsEachIntervalAlone) {
 }
 
 TEST_F(SummaryPlugin, ReportsLongStopsAtOnceAndAtNoCost) {
-    text.set("long_stop", 10ms);
-    data.set("long_stop", 10ms);
+    set("long_stop", 10ms);
     feed(young(1s, 10ms), young(2s, 1ms).time_to_stop(20ms).last_thread("a\x1b"),
          Stop(3s).duration(11ms).operation("Dump"));
     EXPECT_EQ(text.output(),
