@@ -1,0 +1,125 @@
+#include <gctap/plugin.hpp>
+
+#include "contexts.hpp"
+#include "ledger.hpp"
+
+namespace allocctx {
+
+class AllocCtx {
+public:
+    static constexpr auto cycles =
+        Option{"cycles", "global", "Report at global cycles, or at local ones too"}.one_of("global|all");
+    static constexpr auto top =
+        Option{"top", 5, "How many threads a text report names; 0 for none. JSON lists them all"}.between(0, 10'000);
+
+    explicit AllocCtx(Host& host)
+        : out_(host.output()), all_cycles_(host.get(cycles) == "all"), top_(static_cast<std::size_t>(host.get(top))) {
+        if (all_cycles_) host.want(Detail::local_cycles);
+        if (top_ == 0 && !out_.json()) host.ignore<Threads>();
+    }
+
+    void on(const ProcessStart& start) { reported_at_ = start.time(); }
+    void on(const Unavailable& event) { report_unavailable(out_, name, event); }
+
+    void on(const AllocContexts& event) {
+        if (!is_due(event)) return;
+        if (!out_.json()) {
+            out_.write(heading(name, event, event.at()) + '\n' + context_lines(event));
+            return;
+        }
+        for (const Context& context : event.contexts()) {
+            out_.write(context_json(moment_record(out_, "context", event), context));
+        }
+    }
+
+    void on(const Threads& event) {
+        ledger_.add(event);
+        if (is_due(event)) {
+            report(event, event.at(), event.cycle());
+            return;
+        }
+        // Months can pass between global cycles, while threads come and go.
+        for (const Allocator& allocator : ledger_.take_overflow(out_.json() ? 0 : top_)) {
+            if (out_.json()) out_.write(record(event, Moment::tick, std::nullopt, allocator));
+            overflow_.add(allocator);
+        }
+    }
+
+    /// Has something to report only if the threads at exit were lost.
+    void on(const ProcessEnd& end) { report(end, Moment::exit, std::nullopt); }
+
+private:
+    static constexpr auto name = "allocctx";
+
+    struct Sum {
+        std::int64_t threads = 0;
+        std::int64_t bytes = 0;
+        void add(const Allocator& allocator) {
+            ++threads;
+            bytes += allocator.bytes;
+        }
+    };
+
+    /// Local cycles also come when it is another plugin that wants them.
+    bool is_due(const auto& event) const {
+        if (event.at() == Moment::exit) return true;
+        return (event.at() == Moment::start || event.at() == Moment::end) &&
+               (all_cycles_ || event.scope() != Scope::local);
+    }
+
+    Json record(const Event auto& event, Moment at, std::optional<std::int64_t> cycle,
+                const Allocator& allocator) const {
+        Json json = out_.record("allocator", event).add("cycle", cycle).add("at", name_of(at));
+        json.add("thread", allocator.name).add("thread_id", allocator.id).add("tid", allocator.tid);
+        json.add("allocated_bytes", allocator.bytes).add("period_ms", event.time() - reported_at_);
+        return allocator.ended ? json.add("ended", true) : json;
+    }
+
+    void report(const Event auto& event, Moment at, std::optional<std::int64_t> cycle) {
+        const std::vector<Allocator> allocators = ledger_.take();
+        if (out_.json()) {
+            for (const Allocator& allocator : allocators) out_.write(record(event, at, cycle, allocator));
+        } else if (!allocators.empty()) {
+            out_.write(heading(name, event, at) + allocators_text(allocators, event.time() - reported_at_));
+        }
+        overflow_ = {};
+        reported_at_ = event.time();
+    }
+
+    std::string allocators_text(const std::vector<Allocator>& allocators, Ns period) const {
+        Sum all = overflow_;
+        Sum rest = overflow_;
+        for (const Allocator& allocator : allocators) all.add(allocator);
+        const auto line = [&](std::int64_t bytes, const std::string& who) {
+            const auto amount = static_cast<double>(bytes);
+            const std::string rate = period > 0s ? size_text(amount / in_seconds(period)) + "/s" : "-";
+            return fmt::format("  {:>14} bytes {:>12} {:5.1f}%  {}\n", bytes, rate,
+                               100 * amount / static_cast<double>(all.bytes), who);
+        };
+        std::string text = fmt::format("; threads allocated {} in the last {}\n",
+                                       size_text(static_cast<double>(all.bytes)), seconds_text(period));
+        for (std::size_t rank = 0; rank < allocators.size(); ++rank) {
+            const Allocator& allocator = allocators[rank];
+            if (rank >= top_) {
+                rest.add(allocator);
+                continue;
+            }
+            const std::string who =
+                allocator.name.empty() ? fmt::format("(thread {})", allocator.id) : printable(allocator.name);
+            text += line(allocator.bytes, allocator.ended ? who + " (ended)" : who);
+        }
+        return rest.threads > 0 ? text + line(rest.bytes, fmt::format("({} more)", rest.threads)) : text;
+    }
+
+    Output out_;
+    bool all_cycles_;
+    std::size_t top_;
+    Ledger ledger_;
+    Sum overflow_;
+    Ns reported_at_{};
+};
+
+}  // namespace allocctx
+
+GCTAP_PLUGIN(allocctx::AllocCtx, "allocctx", PLUGIN_VERSION, "Allocation contexts, and the threads that allocate most",
+             allocctx::AllocCtx::cycles, allocctx::AllocCtx::top)
