@@ -52,7 +52,7 @@
     V(GCTAP_AT_UNKNOWN, unknown, 0) \
     V(GCTAP_AT_START, start, 1) /* of a cycle */ \
     V(GCTAP_AT_END, end, 2)     /* of a cycle */ \
-    V(GCTAP_AT_TICK, tick, 3)   /* on the timer, no later than the tick that it belongs to */ \
+    V(GCTAP_AT_TICK, tick, 3)   /* on a timer */ \
     V(GCTAP_AT_EXIT, exit, 4)   /* once, before process_end; the last known state if the process died abruptly */
 
 #define GCTAP_VALUES_SpaceRole(V) \
@@ -287,7 +287,7 @@
     F(S, INT, tid, ) \
     F(S, TEXT, thread, )
 
-/* At global cycles, ticks and exit. */
+/* At global cycles, at exit, and about once a second while threads allocate. */
 #define GCTAP_FIELDS_threads(F, S) \
     GCTAP_GROUP_MOMENT(F, S) \
     F(S, LIST, threads, Thread)

@@ -31,8 +31,7 @@ typedef struct gctap_ring {
     uint64_t reserved_a[4];
     uint64_t read;      /* bytes so far */
     uint64_t heartbeat; /* changes at least once a second while gctap reads */
-    uint64_t ticks;     /* grows just before each tick: the time to publish what is GCTAP_AT_TICK */
-    uint64_t reserved_b[5];
+    uint64_t reserved_b[6];
     /* The traced process writes these. */
     uint64_t written; /* bytes so far */
     uint64_t dropped; /* records so far */

@@ -3,7 +3,8 @@
  *
  * Connect, publish a process_start that names the runtime and lists its capabilities, then publish what
  * gctap_wants(). gctap fills in what it can see from outside: the pid, command, processors and clocks; process_end,
- * tick and lost; cpu_sample, unless you list it; and numa_placement and alloc_contexts from your heap_regions.
+ * tick and lost; and, from your heap_regions, numa_placement and (unless you list it) alloc_contexts. Publish
+ * cpu_sample with your totals at the end of each pause: gctap takes them as readings, and sends them on when due.
  * All times, `stopped_from` too, are gctap_now()'s.
  *
  * Strict C needs _POSIX_C_SOURCE of 200809L or more. */

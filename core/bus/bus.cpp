@@ -1,0 +1,67 @@
+#include "bus/bus.h"
+
+namespace gctap {
+
+Tracer& Bus::add(std::unique_ptr<Tracer> tracer) {
+    Tracer& added = *tracers_.emplace_back(std::move(tracer));
+    added.attention_ = &attention_;
+    sum_demand();
+    for (Channel& channel : channels_) channel.admit(added);
+    return added;
+}
+
+std::unique_ptr<Tracer> Bus::remove(Tracer& tracer) {
+    for (Channel& channel : channels_) channel.dismiss(tracer, ProcessEnd().ending(Ending::detached));
+    const auto at = std::find_if(tracers_.begin(), tracers_.end(), [&](auto& each) { return each.get() == &tracer; });
+    std::unique_ptr<Tracer> removed = std::move(*at);
+    tracers_.erase(at);
+    sum_demand();
+    removed->finish();
+    removed->attention_ = nullptr;
+    failed_run_ = failed_run_ || removed->failed_run;
+    return removed;
+}
+
+Channel& Bus::open(const ProcessStart& process) {
+    Channel& channel = channels_.emplace_back(*this, attention_, process);
+    for (const auto& tracer : tracers_) channel.admit(*tracer);
+    return channel;
+}
+
+void Bus::close(Channel& channel, const ProcessEnd& end) {
+    for (const auto& tracer : tracers_) channel.dismiss(*tracer, end);
+    channels_.remove_if([&](const Channel& each) { return &each == &channel; });
+}
+
+void Bus::flush() {
+    for (const auto& tracer : tracers_) tracer->flush();
+    if (attention_) attend();
+}
+
+std::vector<std::unique_ptr<Tracer>> Bus::finish() {
+    std::vector<std::unique_ptr<Tracer>> finished;
+    while (!tracers_.empty()) finished.push_back(remove(*tracers_.front()));
+    return finished;
+}
+
+bool Bus::failed_run() const {
+    return failed_run_ || std::any_of(tracers_.begin(), tracers_.end(), [](auto& each) { return each->failed_run; });
+}
+
+void Bus::attend() {
+    attention_ = false;
+    bool changed = false;
+    for (const auto& tracer : tracers_) changed = tracer->attend() || changed;
+    if (!changed) return;
+    for (Channel& channel : channels_) channel.ask_for_listeners();
+}
+
+void Bus::sum_demand() {
+    ++generation_;
+    demand_ = {};
+    for (const auto& tracer : tracers_) demand_.add(tracer->demand());
+    // To give a later tracer whole cycles only, the bus must know which are open.
+    if (!tracers_.empty()) demand_.add<CycleStart, CycleEnd>();
+}
+
+}  // namespace gctap

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "bus/tracer.h"
+#include "bus/whole_cycles.h"
+
+namespace gctap {
+
+class Bus;
+
+/// One process's part of the bus.
+class Channel {
+public:
+    Channel(Bus& bus, bool& attention, const ProcessStart& process);
+
+    /// Takes any event but process_start and process_end, in time order, and stamps it with its process.
+    void publish(gctap_event& event) {
+        const Route& route = routes_[event.hook % hook_limit];
+        if (route.first == nullptr) return;
+        event.process = &process_->raw;
+        if (route.first == route.last || --untimed_ <= 0) return publish_with_care(event);
+        for (const Call* call = route.first; call != route.last; ++call) call->call(call->instance, &event);
+        if (attention_) attend();
+    }
+    void publish(Event auto event) { publish(event.raw.event); }
+
+    const ProcessStart& process() const { return *process_; }
+
+private:
+    friend class Bus;
+
+    struct Call {
+        void (*call)(void*, const gctap_event*);
+        void* instance;
+    };
+    /// Null: nobody listens. Empty: the channel itself must look at the event.
+    struct Route {
+        const Call* first = nullptr;
+        const Call* last = nullptr;
+    };
+    struct Member {
+        Tracer* tracer;
+        std::vector<Listener> listeners;
+        CycleSet missed;  ///< cycles that began before it joined
+    };
+
+    void admit(Tracer& tracer);
+    void dismiss(Tracer& tracer, ProcessEnd end);
+    void ask_for_listeners();
+    void build_routes();
+    void publish_with_care(gctap_event& event);
+    void attend();
+    void tell_unavailable(Member& member, const std::string& name, const std::string& reason);
+    void deliver(Member& member, gctap_event& event);
+
+    Bus& bus_;
+    bool& attention_;
+    Kept<ProcessStart> process_;
+    std::array<Route, hook_limit> routes_{};
+    std::int64_t untimed_ = 0;  ///< events until the next one whose listeners are timed
+    std::int64_t stride_ = 1;
+    std::vector<Call> calls_;
+    std::vector<Member> members_;
+    CycleSet open_;
+    std::map<std::string, std::string, std::less<>> reasons_;  ///< by capability; empty if it is given
+    Ns now_;
+};
+
+}  // namespace gctap

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "events/demand.h"
+
+namespace gctap {
+
+struct Listener {
+    std::uint32_t hook;
+    void (*call)(void* instance, const gctap_event* event);
+    void* instance;
+};
+
+/// What a tracer has cost, and missed.
+struct Account {
+    Ns time{};
+    std::int64_t events_dropped = 0;
+    std::int64_t records_dropped = 0;
+    std::int64_t restarts = 0;
+};
+
+/// Anything that subscribes to the bus: a plugin in this process or in its own, or the recorder.
+class Tracer {
+public:
+    virtual ~Tracer() = default;
+
+    virtual const std::string& name() const = 0;
+    virtual const Demand& demand() const = 0;
+
+    /// Comes before that process's process_start. The reference lives until leave().
+    virtual void join(const ProcessStart& process) = 0;
+    virtual std::vector<Listener> listeners(const ProcessStart& process) = 0;
+    /// Comes after its process_end.
+    virtual void leave(const ProcessStart& process) = 0;
+
+    /// Work that cannot be done inside a call to a listener. Comes soon after ask_attention().
+    /// Returns whether its listeners have changed.
+    virtual bool attend() { return false; }
+    /// Live, this comes after each batch of events.
+    virtual void flush() = 0;
+    /// The last call, after all processes have left.
+    virtual void finish() = 0;
+
+    Account account;
+    bool failed_run = false;
+
+protected:
+    void ask_attention() {
+        if (attention_ != nullptr) *attention_ = true;
+    }
+
+private:
+    friend class Bus;
+    bool* attention_ = nullptr;
+};
+
+}  // namespace gctap

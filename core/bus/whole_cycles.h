@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "events/codec.h"
+
+namespace gctap {
+
+/// Some cycles of one process that have begun and not ended.
+class CycleSet {
+public:
+    bool empty() const { return cycles_.empty(); }
+
+    void add(std::int64_t cycle) {
+        // A cycle whose end was lost must not stay for ever.
+        constexpr std::size_t most_open = 256;
+        if (cycles_.size() == most_open) cycles_.erase(cycles_.begin());
+        cycles_.push_back(cycle);
+    }
+
+    /// Keeps the set equal to the open cycles, if it sees every event.
+    void follow(const gctap_event& event) {
+        if (event.hook == CycleStart::hook) add(event_cast<CycleStart>(event).cycle());
+        if (event.hook == CycleEnd::hook) std::erase(cycles_, event_cast<CycleEnd>(event).cycle());
+    }
+
+    /// Whether the event belongs to one of them. A cycle's end takes it out of the set.
+    bool claims(const gctap_event& event) {
+        if (cycles_.empty()) return false;
+        const auto cycle = cycle_of(event);
+        if (!cycle || std::find(cycles_.begin(), cycles_.end(), *cycle) == cycles_.end()) return false;
+        if (event.hook == CycleEnd::hook) std::erase(cycles_, *cycle);
+        return true;
+    }
+
+private:
+    std::vector<std::int64_t> cycles_;
+};
+
+}  // namespace gctap

@@ -1,0 +1,57 @@
+#include "output/console.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <gctap/text.hpp>
+
+#include "system/error.h"
+
+namespace gctap {
+namespace {
+
+Fd copy_of(int fd) { return Fd(fcntl(fd, F_DUPFD_CLOEXEC, 3)); }
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::string choose_logs_folder() {
+    // systemd separates several folders with colons.
+    const std::string service = variable("LOGS_DIRECTORY");
+    if (!service.empty()) return service.substr(0, service.find(':'));
+
+    std::string state = variable("XDG_STATE_HOME");
+    if (!state.starts_with('/') && !variable("HOME").empty()) state = variable("HOME") + "/.local/state";
+    if (state.starts_with('/')) {
+        state += "/gctap";
+        std::error_code ignored;
+        std::filesystem::create_directories(state, ignored);
+        if (access(state.c_str(), W_OK) == 0) return state;
+    }
+
+    std::string temporary = (variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR")) + "/gctap-XXXXXX";
+    if (mkdtemp(temporary.data()) == nullptr) {
+        throw Error("found no folder to write to; set LOGS_DIRECTORY, or give one with -o");
+    }
+    return temporary;
+}
+
+}  // namespace
+
+Console::Console(Pace pace) : pace_(pace), err_(copy_of(STDERR_FILENO), pace), out_(copy_of(STDOUT_FILENO), pace) {}
+
+void Console::say_line(const std::string& line) { err_.write("gctap: " + printable(line) + "\n"); }
+
+const std::string& Console::logs_folder() {
+    if (!logs_folder_) logs_folder_ = choose_logs_folder();
+    return *logs_folder_;
+}
+
+void Console::announce_logs_folder() {
+    if (!std::exchange(announced_, true)) say("traces go to {}", logs_folder());
+}
+
+}  // namespace gctap

@@ -1,0 +1,94 @@
+#include "output/output_file.h"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "system/error.h"
+#include "system/files.h"
+
+namespace gctap {
+namespace {
+
+namespace fs = std::filesystem;
+
+Fd create_new(const std::string& path) {
+    return Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+}
+
+std::string part_name(const std::string& path, std::int64_t age) { return fmt::format("{}.{}", path, age); }
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation) : rotation_(rotation) {
+    const fs::path wanted(path);
+    std::error_code ignored;
+    fs::create_directories(wanted.parent_path(), ignored);
+    for (int attempt = 1; !file_; ++attempt) {
+        const auto numbered = fmt::format("{}-{}{}", wanted.stem().string(), attempt, wanted.extension().string());
+        path_ = attempt == 1 ? wanted : wanted.parent_path() / numbered;
+        // Rotation would overwrite the parts that an earlier run left under this name.
+        bool has_parts = false;
+        for (std::int64_t age = 1; rotation && age <= rotation->keep; ++age) {
+            has_parts = has_parts || fs::exists(part_name(path_, age), ignored);
+        }
+        if (has_parts) continue;
+        file_ = create_new(path_);
+        if (!file_ && errno != EEXIST) throw system_failure("write " + path_);
+    }
+}
+
+void OutputFile::write(std::string_view record) {
+    buffer_ += record;
+    ++buffered_records_;
+    if (buffer_.size() >= 65536) flush();
+}
+
+void OutputFile::flush() {
+    if (buffer_.empty()) return;
+    if (write_all(file_.get(), buffer_) == buffer_.size()) {
+        size_ += std::ssize(buffer_);
+    } else {
+        problem_ = std::strerror(errno);
+        dropped_ += buffered_records_;
+        // Half a record would spoil those that follow it, once there is room again.
+        if (ftruncate(file_.get(), size_) != 0) size_ = lseek(file_.get(), 0, SEEK_END);
+    }
+    buffer_.clear();
+    buffered_records_ = 0;
+}
+
+void OutputFile::rotate() {
+    flush();
+    parts_ = std::min(parts_ + 1, rotation_->keep);
+    for (std::int64_t age = parts_; age > 1; --age) {
+        rename(part_name(path_, age - 1).c_str(), part_name(path_, age).c_str());
+    }
+    if (parts_ > 0) {
+        rename(path_.c_str(), part_name(path_, 1).c_str());
+    } else {
+        unlink(path_.c_str());
+    }
+    file_ = create_new(path_);
+    size_ = 0;
+}
+
+void require_writable(const std::string& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored) || path.ends_with('/')) {
+        throw Error("{} is a folder; name a file in it", path);
+    }
+    if (fs::is_other(path, ignored)) {
+        if (access(path.c_str(), W_OK) != 0) throw system_failure("write " + path);
+        return;
+    }
+    fs::path folder = folder_of(path);
+    while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
+    std::string trial = folder / ".gctap-XXXXXX";
+    if (!Fd(mkstemp(trial.data()))) {
+        throw Error("cannot write in {}: {}; choose another place", folder.string(), std::strerror(errno));
+    }
+    unlink(trial.c_str());
+}
+
+}  // namespace gctap

@@ -1,0 +1,78 @@
+#include "output/stream.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "system/clock.h"
+#include "system/files.h"
+
+namespace gctap {
+
+// The traced program shares stdout and stderr with us, so they cannot be made non-blocking. A thread does the
+// blocking instead, and shares the queue so that it can be left behind when its reader never reads.
+struct Stream::Queue {
+    static constexpr std::size_t most_bytes = std::size_t{4} << 20;
+
+    Fd fd;
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::deque<std::string> records;
+    std::size_t bytes = 0;
+    std::uint64_t written = 0;
+    bool started = false;
+    bool closed = false;
+    bool broken = false;
+    bool stuck = false;
+
+    void pump() {
+        std::unique_lock lock(mutex);
+        for (;;) {
+            changed.wait(lock, [&] { return closed || !records.empty(); });
+            if (closed) return;
+            const std::string& record = records.front();
+            lock.unlock();
+            const bool whole = write_all(fd.get(), record) == record.size();
+            lock.lock();
+            broken = !whole;
+            stuck = false;
+            bytes -= record.size();
+            ++written;
+            records.pop_front();
+            changed.notify_all();
+        }
+    }
+};
+
+Stream::Stream(Fd fd, Pace pace) : queue_(std::make_shared<Queue>()), pace_(pace) { queue_->fd = std::move(fd); }
+
+Stream::~Stream() {
+    drain();
+    const std::lock_guard lock(queue_->mutex);
+    queue_->closed = true;
+    queue_->changed.notify_all();
+}
+
+bool Stream::write(std::string_view record) {
+    if (pace_ == Pace::replay) return write_all(queue_->fd.get(), record) == record.size();
+    const std::lock_guard lock(queue_->mutex);
+    if (queue_->bytes > Queue::most_bytes) return false;
+    queue_->records.emplace_back(record);
+    queue_->bytes += record.size();
+    queue_->changed.notify_all();
+    if (!std::exchange(queue_->started, true)) std::thread([queue = queue_] { queue->pump(); }).detach();
+    return !queue_->broken;
+}
+
+std::size_t Stream::drain() {
+    std::unique_lock lock(queue_->mutex);
+    while (!queue_->records.empty() && !queue_->stuck) {
+        const std::uint64_t before = queue_->written;
+        queue_->stuck = !queue_->changed.wait_for(lock, 2s, [&] { return queue_->written != before; });
+    }
+    return queue_->records.size();
+}
+
+}  // namespace gctap

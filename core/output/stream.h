@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "system/fd.h"
+
+namespace gctap {
+
+/// What to do when a reader is slower than we are.
+enum class Pace {
+    live,    ///< drop records and count them, as the traced process does not wait
+    replay,  ///< wait
+};
+
+/// Writes whole records to a terminal, pipe or socket.
+class Stream {
+public:
+    Stream(Fd fd, Pace pace);
+    /// Waits for what is queued, for as long as the reader takes some of it.
+    ~Stream();
+
+    /// False if the record was dropped.
+    bool write(std::string_view record);
+
+    /// Live, gives up on a reader that takes nothing for two seconds. Returns how many records it left unwritten.
+    std::size_t drain();
+
+private:
+    struct Queue;
+    std::shared_ptr<Queue> queue_;
+    Pace pace_;
+};
+
+}  // namespace gctap
