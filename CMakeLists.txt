@@ -29,8 +29,13 @@ set(GCTAP_DATA_DIR ${CMAKE_INSTALL_DATADIR}/gctap)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+# What users get, without the tests.
+add_custom_target(product)
+
 add_subdirectory(sdk)
 add_subdirectory(plugins)
+add_subdirectory(core)
+add_subdirectory(config)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -13,3 +13,6 @@ function(gctap_add_unit_tests target)
 endfunction()
 
 add_subdirectory(plugins)
+add_subdirectory(core)
+add_subdirectory(workloads)
+add_subdirectory(e2e)

@@ -1,0 +1,6 @@
+file(GLOB files CONFIGURE_DEPENDS *.yaml *.json)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_DATA_DIR})
+foreach(file IN LISTS files)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${GCTAP_DATA_DIR}/ COPYONLY NO_SOURCE_PERMISSIONS)
+endforeach()
+install(FILES ${files} DESTINATION ${GCTAP_DATA_DIR} COMPONENT runtime)

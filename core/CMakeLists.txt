@@ -1,0 +1,50 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(NUMA_LIBRARY numa REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+# Everything but main(), so that tests can link it. A runtime's folder adds its own sources.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
+add_library(gctap_core STATIC ${sources})
+target_include_directories(gctap_core PUBLIC .)
+target_link_libraries(gctap_core
+  PUBLIC gctap::sdk fmt::fmt
+  PRIVATE Boost::headers yaml-cpp::yaml-cpp ${NUMA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+file(RELATIVE_PATH prefix_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX})
+set_property(SOURCE system/files.cpp PROPERTY COMPILE_DEFINITIONS
+  GCTAP_PREFIX_FROM_BIN="${prefix_from_bin}" GCTAP_PLUGIN_DIR="${GCTAP_PLUGIN_DIR}"
+  GCTAP_PROBE_DIR="${GCTAP_PROBE_DIR}" GCTAP_DATA_DIR="${GCTAP_DATA_DIR}")
+list(JOIN GCTAP_SHIPPED_PLUGINS " " shipped)
+set_property(SOURCE loader/catalogue.cpp PROPERTY COMPILE_DEFINITIONS GCTAP_SHIPPED_PLUGINS="${shipped}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(gctap ${cli_sources})
+target_link_libraries(gctap PRIVATE gctap_core CLI11::CLI11)
+target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
+set_target_properties(gctap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+install(TARGETS gctap COMPONENT runtime)
+add_dependencies(product gctap)
+
+# gctap_add_probe(NAME SOURCE...) builds NAME.so to be loaded into other people's programs: it needs libc alone.
+function(gctap_add_probe name)
+  add_library(${name} MODULE ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/core)
+  target_link_libraries(${name} PRIVATE gctap::sdk Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti -fno-threadsafe-statics>)
+  target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete LINKER:-z,now
+    -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR})
+  install(TARGETS ${name} DESTINATION ${GCTAP_PROBE_DIR} COMPONENT runtime)
+  add_dependencies(product ${name})
+endfunction()
+
+file(GLOB runtime_lists CONFIGURE_DEPENDS runtimes/*/CMakeLists.txt)
+foreach(list IN LISTS runtime_lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

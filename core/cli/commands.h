@@ -1,0 +1,26 @@
+// What each command does once its flags are read. Each returns its exit status, or throws Error.
+#pragma once
+
+#include "config/config.h"
+
+namespace gctap {
+
+/// The flags of every command that runs plugins.
+struct TraceFlags {
+    ConfigRequest config;
+    bool stats = false;
+};
+
+struct RunFlags : TraceFlags {
+    std::vector<std::string> command;
+    std::string only;
+    bool fail_open = false;
+    bool wait_all = false;
+};
+
+int run_command(RunFlags flags);
+int check_config(const std::string& file);
+int list_plugins(const ConfigRequest& request);
+int show_plugin(const ConfigRequest& request, const std::string& name);
+
+}  // namespace gctap

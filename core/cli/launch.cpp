@@ -1,0 +1,45 @@
+#include "cli/launch.h"
+
+#include <gctap/source.h>
+
+#include "system/files.h"
+#include "system/scan.h"
+
+namespace gctap {
+namespace {
+
+std::string find_program(const std::string& name) {
+    if (contains(name, "/")) return name;
+    const char* path = std::getenv("PATH");
+    for (std::string_view folders = path != nullptr ? path : "/bin:/usr/bin"; !folders.empty();) {
+        std::string candidate = resolve(std::string(eat_until(folders, ':')), "./" + name);
+        if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    }
+    return "";
+}
+
+}  // namespace
+
+Launch plain_launch(const std::vector<std::string>& command) { return {command, {}, find_program(command[0]), {}}; }
+
+Launch traced_launch(const std::vector<std::string>& command, const std::string& address, const std::string& only) {
+    Launch launch = plain_launch(command);
+    launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
+    const std::string probes = Installation::find().probes;
+    for (const Runtime& runtime : runtimes()) {
+        if (only.empty() || only == runtime.name) runtime.inject(launch, probes);
+    }
+    return launch;
+}
+
+int execute(const Launch& launch) {
+    for (const auto& [name, value] : launch.environment) setenv(name.c_str(), value.c_str(), 1);
+    std::vector<char*> arguments;
+    arguments.reserve(launch.arguments.size() + 1);
+    for (const std::string& argument : launch.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
+    arguments.push_back(nullptr);
+    execvp(arguments[0], arguments.data());
+    return errno;
+}
+
+}  // namespace gctap

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtimes/runtime.h"
+
+namespace gctap {
+
+/// The command as it is.
+Launch plain_launch(const std::vector<std::string>& command);
+
+/// The command with every runtime's probe, or only that of the runtime named `only`.
+Launch traced_launch(const std::vector<std::string>& command, const std::string& address, const std::string& only);
+
+/// Replaces this process with the command. Returns errno if it cannot.
+int execute(const Launch& launch);
+
+}  // namespace gctap

@@ -1,0 +1,127 @@
+#include <CLI/CLI.hpp>
+#include <gctap/text.hpp>
+
+#include "cli/commands.h"
+#include "cli/tracing_child.h"
+#include "runtimes/runtime.h"
+
+namespace gctap {
+namespace {
+
+constexpr int bad_input = 1;
+constexpr int bad_usage = 2;
+
+using Action = std::function<int()>;
+
+void add_config_flag(CLI::App& command, ConfigRequest& request) {
+    command
+        .add_option("-c,--config", request.file, "The plugins to load; else /etc/gctap/gctap.yaml, else default.yaml")
+        ->type_name("FILE");
+}
+
+void add_trace_flags(CLI::App& command, TraceFlags& flags) {
+    ConfigRequest& request = flags.config;
+    add_config_flag(command, request);
+    command.add_option("-t,--tracers", request.tracers, "Just these plugins, by name or by path to a .so")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("-s,--set", request.settings, "One plugin option")
+        ->type_name("NAME.OPT=V")
+        ->allow_extra_args(false);
+    command.add_option("-o,--output", request.output_folder, "Each plugin writes DIR/NAME-PID.EXT")->type_name("DIR");
+    command.add_option("--format", request.format, "The form of every plugin's output")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    command.add_option("--record", request.record, "Also keep the events, for replay")->type_name("FILE");
+    command.add_flag("--stats", flags.stats, "At the end, say what each plugin cost and dropped");
+}
+
+void add_run(CLI::App& app, Action& action, const std::vector<std::string>& after_dashes) {
+    const auto flags = std::make_shared<RunFlags>();
+    CLI::App& run = *app.add_subcommand("run", "Trace a command and every runtime that it starts");
+    add_trace_flags(run, *flags);
+    std::vector<std::string> names;
+    for (const Runtime& runtime : runtimes()) names.emplace_back(runtime.name);
+    run.add_option("--only", flags->only, "Inject this runtime's probe alone")
+        ->transform(CLI::IsMember(names, CLI::ignore_case));
+    run.add_flag("--fail-open", flags->fail_open, "If gctap cannot start, say why and run the command untraced");
+    run.add_flag("--wait-all", flags->wait_all, "Also wait for traced processes that outlive the command");
+    run.prefix_command();
+    run.footer(
+        "The command comes last, after --. Examples:\n"
+        "  gctap run -- java -jar app.jar\n"
+        "  gctap run -t summary,mmu -s mmu.interval=1s -- ./start.sh\n"
+        "  gctap run -o traces --format json -- node server.js");
+    run.callback([&run, &action, &after_dashes, flags] {
+        std::vector<std::string>& command = flags->command = run.remaining();
+        if (!command.empty() && command[0].starts_with('-')) throw CLI::ExtrasError({command[0]});
+        const bool dashes_are_ours = command.empty() && !after_dashes.empty();
+        command.insert(command.end(), after_dashes.begin() + (dashes_are_ours ? 1 : 0), after_dashes.end());
+        if (command.empty()) throw CLI::RequiredError("A command, as in \"gctap run -- java App\",");
+        action = [flags] { return run_command(*flags); };
+    });
+}
+
+void add_plugins(CLI::App& app, Action& action) {
+    struct Flags {
+        ConfigRequest config;
+        std::string name;
+    };
+    const auto flags = std::make_shared<Flags>();
+    CLI::App& plugins =
+        *app.add_subcommand("plugins", "List, describe, write and check plugins")->require_subcommand(1);
+
+    CLI::App& list = *plugins.add_subcommand("list", "List the plugins that can be asked for by name");
+    add_config_flag(list, flags->config);
+    list.callback([&action, flags] { action = [flags] { return list_plugins(flags->config); }; });
+
+    CLI::App& show = *plugins.add_subcommand("show", "Describe a plugin and its options");
+    add_config_flag(show, flags->config);
+    show.add_option("NAME", flags->name, "A name, or a path to a .so")->required();
+    show.callback([&action, flags] { action = [flags] { return show_plugin(flags->config, flags->name); }; });
+}
+
+void add_config(CLI::App& app, Action& action) {
+    const auto file = std::make_shared<std::string>();
+    CLI::App& config = *app.add_subcommand("config", "Work with config files")->require_subcommand(1);
+    CLI::App& check = *config.add_subcommand("check", "Check a config, its plugins and its outputs");
+    check.add_option("FILE", *file, "The config; else the one that run would use, with its fragments");
+    check.callback([&action, file] { action = [file] { return check_config(*file); }; });
+}
+
+int dispatch(std::vector<std::string> arguments) {
+    // The command is kept from CLI11, which would read meaning into its words.
+    const bool is_run = !arguments.empty() && arguments[0] == "run";
+    const auto dashes = is_run ? std::find(arguments.begin(), arguments.end(), "--") : arguments.end();
+    const std::vector<std::string> after_dashes(dashes, arguments.end());
+    arguments.erase(dashes, arguments.end());
+
+    CLI::App app("Shows what a garbage collector does to a real, unmodified program.", "gctap");
+    app.set_version_flag("--version", "gctap " GCTAP_VERSION);
+    app.require_subcommand(1);
+    app.footer(
+        "Examples:\n"
+        "  gctap run -- java -jar app.jar\n"
+        "  gctap plugins show mmu\n"
+        "  gctap run --help");
+    Action action;
+    add_run(app, action, after_dashes);
+    add_plugins(app, action);
+    add_config(app, action);
+    try {
+        std::reverse(arguments.begin(), arguments.end());
+        app.parse(arguments);
+        return action();
+    } catch (const CLI::ParseError& error) {
+        if (app.exit(error) == 0) return 0;
+        return is_run ? cannot_start : bad_usage;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "gctap: {}\n", printable(error.what()));
+        return is_run ? cannot_start : bad_input;
+    }
+}
+
+}  // namespace
+}  // namespace gctap
+
+int main(int argc, char** argv) { return gctap::dispatch({argv + 1, argv + argc}); }

@@ -1,0 +1,212 @@
+// The process that the user started. It loads no plugin, and owns signals and the exit status.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <gctap/text.hpp>
+
+#include "cli/launch.h"
+#include "cli/tracing_child.h"
+#include "system/clock.h"
+#include "system/error.h"
+
+namespace gctap {
+namespace {
+
+/// How long the tracing child may take to start, and to finish its reports.
+constexpr auto patience = 20s;
+
+void complain(const std::string& text) { write_all(STDERR_FILENO, "gctap: " + printable(text) + "\n"); }
+
+sigset_t just(int signal) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
+/// Does to this process what the signal does by default.
+void suffer(int signal) {
+    const auto handler = std::signal(signal, SIG_DFL);
+    const sigset_t set = just(signal);
+    kill(getpid(), signal);
+    sigprocmask(SIG_UNBLOCK, &set, nullptr);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
+    std::signal(signal, handler);
+}
+
+class Parent {
+public:
+    explicit Parent(RunFlags flags) : flags_(std::move(flags)), child_handler_(std::signal(SIGCHLD, SIG_DFL)) {
+        sigfillset(&all_signals_);
+        sigprocmask(SIG_BLOCK, &all_signals_, &given_mask_);
+    }
+
+    int run() {
+        const std::string address = start_tracer();
+        if (address.empty()) {
+            if (!flags_.fail_open) return cannot_start;
+            complain("running the command untraced");
+            return become(plain_launch(flags_.command));
+        }
+        const Launch launch = traced_launch(flags_.command, address, flags_.only);
+        for (const std::string& note : launch.notes) complain(note);
+        if (start_command(launch)) tell({command_, false, 0});
+        while (!command_status_) handle_signal(std::nullopt);
+        finish_tracer();
+
+        if (WIFSIGNALED(*command_status_)) {
+            const rlimit no_core{};
+            setrlimit(RLIMIT_CORE, &no_core);
+            suffer(WTERMSIG(*command_status_));
+            return 128 + WTERMSIG(*command_status_);  // Process 1 cannot be killed.
+        }
+        const bool failed = WIFEXITED(tracer_status_) && WEXITSTATUS(tracer_status_) == run_failed;
+        return WEXITSTATUS(*command_status_) == 0 && failed ? 1 : WEXITSTATUS(*command_status_);
+    }
+
+private:
+    /// Returns the address for probes; empty if the child failed, which it has then said.
+    std::string start_tracer() {
+        std::array<int, 2> ends{};
+        if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return failure("make a socket");
+        // The user may have closed a standard stream, and ours must not take its number.
+        const auto moved = [](int fd) { return Fd(fcntl(Fd(fd).get(), F_DUPFD_CLOEXEC, 3)); };
+        socket_ = moved(ends[0]);
+        Fd theirs = moved(ends[1]);
+        tracer_ = fork();
+        if (tracer_ < 0) return failure("start a process");
+        if (tracer_ == 0) {
+            socket_ = Fd();
+            // The end of a process unloads plugins and runs their static destructors, which only risks a hang.
+            _exit(trace_for_parent(flags_, std::move(theirs)));
+        }
+        theirs = Fd();
+
+        pollfd ready{socket_.get(), POLLIN, 0};
+        std::array<char, 256> address{};
+        if (poll(&ready, 1, static_cast<int>(patience / 1ms)) != 1) {
+            complain("the plugins took too long to start");
+            kill(tracer_, SIGKILL);
+        } else if (const ssize_t size = recv(socket_.get(), address.data(), address.size(), 0); size > 0) {
+            return {address.data(), static_cast<std::size_t>(size)};
+        }
+        waitpid(std::exchange(tracer_, 0), &tracer_status_, 0);
+        report_tracer_death();
+        return "";
+    }
+
+    static std::string failure(const std::string& what) {
+        complain(system_failure(what).what());
+        return "";
+    }
+
+    int become(const Launch& launch) const {
+        std::signal(SIGCHLD, child_handler_);
+        sigprocmask(SIG_SETMASK, &given_mask_, nullptr);
+        const int error = execute(launch);
+        complain(fmt::format("cannot run {}: {}", launch.arguments[0], std::strerror(error)));
+        return error == ENOENT ? 127 : 126;
+    }
+
+    bool start_command(const Launch& launch) {
+        std::array<int, 2> ends{};
+        if (pipe2(ends.data(), O_CLOEXEC) != 0 || (command_ = fork()) < 0) throw system_failure("start the command");
+        const Fd verdict(ends[0]);
+        if (Fd tell_failure(ends[1]); command_ == 0) {
+            const int status = become(launch);
+            write_all(tell_failure.get(), "!");
+            _exit(status);
+        }
+        char failed = 0;
+        began_ = read(verdict.get(), &failed, 1) == 0;
+        return began_;
+    }
+
+    void tell(const CommandNews& news) const { send(socket_.get(), &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT); }
+
+    /// Returns false on a timeout.
+    bool handle_signal(std::optional<Ns> timeout) {
+        siginfo_t signal{};
+        const Ns wait = std::max(Ns{}, timeout.value_or(Ns{}));
+        const timespec limit{wait / 1s, (wait % 1s).count()};
+        if (sigtimedwait(&all_signals_, &signal, timeout ? &limit : nullptr) < 0) return errno != EAGAIN;
+        if (signal.si_signo == SIGCHLD) {
+            reap();
+        } else if (command_status_) {
+            if (signal.si_signo == SIGINT || signal.si_signo == SIGTERM || signal.si_signo == SIGHUP) socket_ = Fd();
+        } else if (is_ours_alone(signal)) {
+            kill(command_, signal.si_signo);
+        }
+        return true;
+    }
+
+    /// The terminal signals the whole process group, but on hanging up only the leader of its session.
+    bool is_ours_alone(const siginfo_t& signal) const {
+        if (signal.si_code > 0)
+            return (signal.si_signo == SIGHUP || signal.si_signo == SIGCONT) && getsid(0) == getpid();
+        return signal.si_pid != command_ && signal.si_pid != getpid();
+    }
+
+    /// As process 1, this also reaps orphans.
+    void reap() {
+        int status = 0;
+        for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+            if (WIFSTOPPED(status)) {
+                // The shell must see its job stop. A SIGSTOP is meant for that one process.
+                if (pid == command_ && WSTOPSIG(status) != SIGSTOP) suffer(WSTOPSIG(status));
+            } else if (pid == command_) {
+                command_status_ = status;
+            } else if (pid == tracer_) {
+                tracer_ = 0;
+                tracer_status_ = status;
+            }
+        }
+    }
+
+    void finish_tracer() {
+        if (began_) {
+            tell({command_, true, *command_status_});
+        } else {
+            socket_ = Fd();
+        }
+        if (tracer_ != 0) kill(tracer_, SIGCONT);
+        while (tracer_ != 0 && flags_.wait_all && socket_) handle_signal(std::nullopt);
+        const Ns deadline = monotonic_now() + patience;
+        while (tracer_ != 0) {
+            if (!handle_signal(deadline - monotonic_now())) kill(tracer_, SIGKILL);
+        }
+        report_tracer_death();
+    }
+
+    // Only once the command has ended, as a full stderr would keep us from passing its signals on.
+    void report_tracer_death() const {
+        if (!WIFSIGNALED(tracer_status_)) return;
+        complain(fmt::format("the tracing process died ({}), so its reports are incomplete",
+                             strsignal(WTERMSIG(tracer_status_))));
+    }
+
+    RunFlags flags_;
+    sighandler_t child_handler_;
+    sigset_t all_signals_{};
+    sigset_t given_mask_{};
+    Fd socket_;
+    pid_t tracer_ = 0;
+    int tracer_status_ = 0;
+    pid_t command_ = 0;
+    bool began_ = false;
+    std::optional<int> command_status_;
+};
+
+}  // namespace
+
+int run_command(RunFlags flags) {
+    flags.config.default_output = "stderr";
+    return Parent(std::move(flags)).run();
+}
+
+}  // namespace gctap

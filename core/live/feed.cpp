@@ -1,0 +1,162 @@
+#include "live/feed.h"
+
+#include "system/clock.h"
+
+namespace gctap {
+
+Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread)
+    : bus_(bus),
+      process_(process),
+      id_(id),
+      origin_(process.began().value_or(monotonic_now())),
+      tasks_(process, std::move(is_gc_thread)),
+      limits_(process),
+      cpu_(process, tasks_, limits_) {}
+
+NumaSampler& Feed::numa() { return numa_ ? *numa_ : numa_.emplace(process_, tasks_); }
+
+void Feed::take(const gctap_event& event) {
+    switch (event.hook) {
+        case ProcessStart::hook:
+            if (!started()) start(event_cast<ProcessStart>(event));
+            return;
+        case CpuSample::hook: return cpu_.add(event_cast<CpuSample>(event));
+        case HeapRegions::hook: return derive(event_cast<HeapRegions>(event));
+        case ProcessEnd::hook:
+        case OutputOpen::hook:
+        case OutputClose::hook: return;
+        case CycleStart::hook:
+        case CycleEnd::hook:
+            open_cycles_.follow(event);
+            // A cycle that is one pause comes with the probe's own readings.
+            wants_reading_ = wants_reading_ || event_cast<CycleStart>(event).concurrent();
+            [[fallthrough]];
+        default: timeline_.take(event);
+    }
+}
+
+void Feed::start(const ProcessStart& given) {
+    std::vector<Capability> capabilities(given.capabilities().begin(), given.capabilities().end());
+    const auto listed = [&](std::string_view name) -> const Capability* {
+        for (const Capability& capability : given.capabilities()) {
+            if (capability.name() == name) return &capability;
+        }
+        return nullptr;
+    };
+    const Capability* cpu = listed(CpuSample::hook_name);
+    gives_cpu_ = cpu != nullptr && cpu->reason().empty();
+    gives_contexts_ = listed(AllocContexts::hook_name) != nullptr;
+    if (const Capability* regions = listed(HeapRegions::hook_name)) {
+        capabilities.push_back(Capability(*regions).name(NumaPlacement::hook_name));
+        if (!gives_contexts_) capabilities.push_back(Capability(*regions).name(AllocContexts::hook_name));
+    }
+
+    now_ = std::clamp(given.time(), origin_, std::max(origin_, monotonic_now()));
+    const std::string command = process_.command();
+    const Ns wall_clock = read_clock(CLOCK_REALTIME).value_or(Ns{}) - (monotonic_now() - origin_);
+    ProcessStart start = given;
+    start.raw.event.time_ns = (now_ - origin_).count();
+    start.id(id_).pid(process_.pid()).command(command).processors(limits_.processors()).capabilities(capabilities);
+    channel_ = &bus_.open(start.wall_clock(wall_clock).utc_offset_s(utc_offset_now()));
+
+    if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
+}
+
+void Feed::derive(const HeapRegions& heap) {
+    const Demand& demand = bus_.demand();
+    const bool at_cycle = heap.at() == Moment::start || heap.at() == Moment::end;
+    const bool nodes = demand.wants<NumaPlacement>() && at_cycle;
+    const bool contexts = demand.wants<AllocContexts>() && !gives_contexts_ &&
+                          (heap.scope() != Scope::local || demand.wants(Detail::local_cycles));
+    if (demand.wants<HeapRegions>()) timeline_.publish(heap);
+    if (!nodes && !contexts) return;
+    const Placement& placement = numa().place(heap, demand.wants(Detail::residency));
+    if (nodes) publish_nodes(heap, placement, timeline_);
+    if (contexts) publish_contexts(heap, placement, timeline_);
+}
+
+void Feed::read_cpu_and_limits() {
+    if (!samples_cpu()) return;
+    cpu_.read_from_outside();
+    cpu_.read_limits();
+}
+
+void Feed::sample() {
+    if (!samples_cpu()) return;
+    if (std::exchange(generation_, bus_.generation()) != bus_.generation()) {
+        read_cpu_and_limits();
+        sample_cpu_at(Moment::unknown);
+    } else if (std::exchange(wants_reading_, false) || !open_cycles_.empty()) {
+        cpu_.read_from_outside();
+    }
+}
+
+Ns Feed::next_tick(Ns after) const {
+    // Local time can change its offset, which ticks carry.
+    Demand demand = bus_.demand();
+    demand.periods.insert(1min);
+    return origin_ + *demand.next_tick(after - origin_);
+}
+
+void Feed::tick(Ns time) {
+    read_cpu_and_limits();
+    timeline_.publish(Tick(time).utc_offset_s(utc_offset_now()));
+}
+
+void Feed::release(Ns time) {
+    if (!started()) return;
+    const std::int64_t malformed = timeline_.release(time, [this](gctap_event& event) { deliver(event); });
+    now_ = std::max(now_, time);
+    if (malformed > 0) publish_now(Lost(now_).what(Loss::events).count(malformed).where("malformed").raw.event);
+    cpu_.forget_before(now_);
+    Bus::advance(*channel_, now_ - origin_);
+}
+
+void Feed::deliver(gctap_event& event) {
+    now_ = std::max(now_, Ns(event.time_ns));
+    if (event.hook == CycleEnd::hook) sample_cpu_at(event_cast<CycleEnd>(event), Moment::end);
+    if (event.hook == Tick::hook) sample_cpu_at(Moment::tick);
+    if (event.hook == PauseEnd::hook) {
+        auto& pause = reinterpret_cast<PauseEnd&>(event);
+        if (const auto from = pause.stopped_from()) pause.stopped_from(*from - origin_);
+    }
+    publish_now(event);
+    if (event.hook == CycleStart::hook && event_cast<CycleStart>(event).concurrent()) {
+        sample_cpu_at(event_cast<CycleStart>(event), Moment::start);
+    }
+}
+
+void Feed::publish_now(gctap_event& event) {
+    event.time_ns = (now_ - origin_).count();
+    channel_->publish(event);
+}
+
+template <class Cycle>
+void Feed::sample_cpu_at(const Cycle& cycle, Moment at) {
+    if (!samples_cpu()) return;
+    if (auto sample = cpu_.sample(now_, at)) {
+        publish_now(sample->cycle(cycle.cycle()).scope(cycle.scope()).kind(cycle.raw.kind).raw.event);
+    }
+}
+
+void Feed::sample_cpu_at(Moment at) {
+    if (!samples_cpu()) return;
+    if (auto sample = cpu_.sample(now_, at)) publish_now(sample->raw.event);
+}
+
+void Feed::end(const ProcessEnd& end) {
+    if (!started()) return;
+    read_cpu_and_limits();
+    release(end.time());
+    // Only a source that lies about the time has anything later.
+    timeline_.release(Ns::max(), [this](gctap_event& event) {
+        event.time_ns = 0;
+        deliver(event);
+    });
+    sample_cpu_at(Moment::exit);
+    ProcessEnd last = end;
+    last.raw.event.time_ns = (now_ - origin_).count();
+    bus_.close(*std::exchange(channel_, nullptr), last);
+}
+
+}  // namespace gctap

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "bus/bus.h"
+#include "events/timeline.h"
+#include "samplers/cpu_sampler.h"
+#include "samplers/numa_sampler.h"
+
+namespace gctap {
+
+/// Takes a live process's events as they come, adds what gctap sees from outside, and feeds the bus in time order.
+class Feed : public Sink {
+public:
+    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread);
+
+    void take(const gctap_event& event) override;
+
+    /// Takes the readings that the events since the last call will need.
+    void sample();
+    /// The periodic timer has reached `time`.
+    void tick(Ns time);
+    Ns next_tick(Ns after) const;
+
+    /// Hands on the events up to `time`.
+    void release(Ns time);
+    void end(const ProcessEnd& end);
+
+    bool started() const { return channel_ != nullptr; }
+    /// Whether events wait, or a cycle is under way.
+    bool busy() const { return !timeline_.empty() || !open_cycles_.empty(); }
+    std::size_t waiting_bytes() const { return timeline_.bytes(); }
+
+private:
+    void start(const ProcessStart& given);
+    void derive(const HeapRegions& heap);
+    void deliver(gctap_event& event);
+    void publish_now(gctap_event& event);
+    template <class Cycle>
+    void sample_cpu_at(const Cycle& cycle, Moment at);
+    void sample_cpu_at(Moment at);
+    bool samples_cpu() const { return gives_cpu_ && bus_.demand().wants<CpuSample>(); }
+    void read_cpu_and_limits();
+    NumaSampler& numa();
+
+    Bus& bus_;
+    const Process& process_;
+    std::int64_t id_;
+    Ns origin_;  ///< when the process began
+    Tasks tasks_;
+    CpuLimits limits_;
+    CpuSampler cpu_;
+    std::optional<NumaSampler> numa_;
+    Timeline timeline_;
+    Channel* channel_ = nullptr;
+    CycleSet open_cycles_;
+    bool gives_cpu_ = false;
+    bool gives_contexts_ = false;
+    bool wants_reading_ = false;
+    std::int64_t generation_ = 0;  ///< the bus's, when it last got a CPU baseline
+    Ns now_{};
+};
+
+}  // namespace gctap

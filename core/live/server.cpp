@@ -1,0 +1,154 @@
+#include "live/server.h"
+
+#include <gctap/source.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "system/clock.h"
+#include "system/error.h"
+
+namespace gctap {
+namespace {
+
+// A wake-up call would lengthen the pause that made it, so rings are polled: less often when nothing happens.
+constexpr Ns busy_poll = 10ms;
+constexpr Ns quiet_poll = 100ms;
+constexpr Ns stays_busy = 50ms;
+constexpr std::size_t most_callers = 1024;
+
+std::string random_hex() {
+    std::array<std::uint64_t, 2> words{};
+    if (getrandom(words.data(), sizeof words, 0) != sizeof words) throw system_failure("get random bytes");
+    return fmt::format("{:016x}{:016x}", words[0], words[1]);
+}
+
+}  // namespace
+
+Server::Server(Session::Surroundings around, const std::string& socket_path)
+    : around_(around),
+      token_(random_hex()),
+      socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path),
+      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+    sockaddr_un name{AF_UNIX};
+    if (socket_name_.size() >= sizeof name.sun_path) throw Error("{} is too long for a socket", socket_name_);
+    socket_name_.copy(name.sun_path, socket_name_.size());
+    if (socket_path.empty()) name.sun_path[0] = '\0';
+    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + socket_name_.size());
+    if (!listener_ || bind(listener_.get(), reinterpret_cast<sockaddr*>(&name), size) != 0 ||
+        listen(listener_.get(), SOMAXCONN) != 0) {
+        throw system_failure("listen for probes");
+    }
+    listening_ = around_.loop.readable(listener_.get(), [this] { accept_callers(); });
+    poll_in(quiet_poll);
+}
+
+std::string Server::address(const std::string& seen_as) const {
+    return token_ + ":" + (seen_as.empty() ? socket_name_ : seen_as);
+}
+
+void Server::accept_callers() {
+    while (Fd socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+        if (callers_.size() == most_callers) callers_.pop_front();
+        const auto caller = callers_.insert(callers_.end(), {std::move(socket), monotonic_now(), nullptr});
+        caller->watch = around_.loop.readable(caller->socket.get(), [this, caller] {
+            greet(*caller);
+            callers_.erase(caller);
+        });
+    }
+}
+
+void Server::greet(Caller& caller) {
+    gctap_hello hello{};
+    int received = -1;
+    const bool whole = gctap_pass(caller.socket.get(), 0, &hello, sizeof hello, &received) != 0;
+    Fd gift(received);
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (!whole || std::string_view(hello.token, sizeof hello.token) != token_ ||
+        getsockopt(caller.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid == 0) {
+        return;
+    }
+    try {
+        if (hello.abi_major != GCTAP_ABI_MAJOR) throw Error("it was built for SDK {}", hello.abi_major);
+        const std::string_view adapter(hello.adapter, strnlen(hello.adapter, sizeof hello.adapter));
+        const Runtime* runtime = nullptr;
+        for (const Runtime& each : runtimes()) {
+            if (each.name == adapter) runtime = &each;
+        }
+        if (runtime == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
+
+        end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
+        auto session = std::make_unique<Session>(around_, peer.pid, next_id_++, runtime, std::move(gift));
+        const Fd memory = session->ring().take_memory();
+        int fd = memory.get();
+        std::uint64_t capacity = session->ring().capacity();
+        // The process waits for this answer, so it cannot end, and give its pid to another, before we hold it.
+        follow(peer.pid, std::move(session));
+        if (gctap_pass(caller.socket.get(), 1, &capacity, sizeof capacity, &fd) == 0) sessions_.erase(peer.pid);
+    } catch (const Error& error) {
+        around_.console.say("process {} runs untraced: {}", peer.pid, error.what());
+    }
+}
+
+void Server::follow(pid_t pid, std::unique_ptr<Session> session) {
+    Followed& followed = sessions_[pid];
+    followed.session = std::move(session);
+    followed.pidfd = Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+    if (followed.pidfd) {
+        followed.watch = around_.loop.readable(followed.pidfd.get(), [this, pid] {
+            sessions_[pid].watch = nullptr;
+            if (pid != awaited_) end(pid, ProcessEnd(monotonic_now()));
+        });
+    }
+    last_busy_ = monotonic_now();
+    poll_in(busy_poll);
+}
+
+void Server::ended(pid_t pid, int wait_status) {
+    ProcessEnd how(monotonic_now());
+    if (WIFSIGNALED(wait_status)) {
+        how.ending(Ending::killed).signal(WTERMSIG(wait_status));
+    } else {
+        how.ending(Ending::exited).exit_status(WEXITSTATUS(wait_status));
+    }
+    awaited_.reset();
+    end(pid, how);
+}
+
+void Server::end(pid_t pid, const ProcessEnd& how) {
+    const auto ending = sessions_.extract(pid);
+    if (ending && ending.mapped().session->end(how)) ++traced_;
+}
+
+std::vector<Process> Server::leave_all() {
+    std::vector<Process> alive;
+    while (!sessions_.empty()) {
+        const Process process(sessions_.begin()->first);
+        const bool gone = process.gone();
+        if (!gone) alive.push_back(process);
+        end(process.pid(), ProcessEnd(monotonic_now()).ending(gone ? Ending::unknown : Ending::detached));
+    }
+    return alive;
+}
+
+void Server::poll_in(Ns delay) {
+    poll_timer_ = around_.loop.at(monotonic_now() + delay, [this] { poll(); });
+}
+
+void Server::poll() {
+    const Ns now = monotonic_now();
+    std::vector<pid_t> gone;
+    for (auto& [pid, followed] : sessions_) {
+        if (followed.session->poll()) last_busy_ = now;
+        // Kernels before 5.3 have no pidfd.
+        if (!followed.pidfd && pid != awaited_ && followed.session->process().gone()) gone.push_back(pid);
+    }
+    for (const pid_t pid : gone) end(pid, ProcessEnd(now));
+    callers_.remove_if([&](const Caller& caller) { return now - caller.since > 10s; });
+    around_.bus.flush();
+    poll_in(now - last_busy_ < stays_busy ? busy_poll : quiet_poll);
+    if (after_poll) after_poll();
+}
+
+}  // namespace gctap

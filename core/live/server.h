@@ -1,0 +1,65 @@
+#pragma once
+
+#include <list>
+
+#include "live/session.h"
+
+namespace gctap {
+
+/// Waits for probes, and keeps a session for each process whose probe knows the address.
+class Server {
+public:
+    /// Listens at `socket_path`, or at an abstract address if that is empty. Throws Error if it cannot.
+    explicit Server(Session::Surroundings around, const std::string& socket_path = "");
+
+    /// The value for GCTAP_ADDRESS, for a process that sees the socket at `seen_as` if that is given.
+    std::string address(const std::string& seen_as = "") const;
+
+    /// This process's session waits for ended(), which knows how it ended.
+    void expect_status_of(pid_t pid) { awaited_ = pid; }
+    void ended(pid_t pid, int wait_status);
+
+    /// Ends every session and idles the probes. Returns the processes that live on.
+    std::vector<Process> leave_all();
+
+    bool idle() const { return sessions_.empty(); }
+    /// How many processes have been traced.
+    std::int64_t traced() const { return traced_; }
+
+    /// Called after each round of polling.
+    std::function<void()> after_poll;
+
+private:
+    struct Caller {
+        Fd socket;
+        Ns since;
+        Loop::Watch watch;
+    };
+    struct Followed {
+        std::unique_ptr<Session> session;
+        Fd pidfd;
+        Loop::Watch watch;
+    };
+
+    void accept_callers();
+    void greet(Caller& caller);
+    void follow(pid_t pid, std::unique_ptr<Session> session);
+    void end(pid_t pid, const ProcessEnd& how);
+    void poll();
+    void poll_in(Ns delay);
+
+    Session::Surroundings around_;
+    std::string token_;
+    std::string socket_name_;
+    Fd listener_;
+    Loop::Watch listening_;
+    Loop::Watch poll_timer_;
+    Ns last_busy_{};
+    std::list<Caller> callers_;
+    std::map<pid_t, Followed> sessions_;
+    std::optional<pid_t> awaited_;
+    std::int64_t next_id_ = 1;
+    std::int64_t traced_ = 0;
+};
+
+}  // namespace gctap

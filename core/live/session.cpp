@@ -1,0 +1,98 @@
+#include "live/session.h"
+
+#include "system/clock.h"
+
+namespace gctap {
+namespace {
+
+/// How long after its time an event may reach us and still take its place in the order.
+constexpr Ns lateness = 20ms;
+/// Past this, events go on without waiting for those that an adapter still expects.
+constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
+
+}  // namespace
+
+Session::Session(Surroundings around, pid_t pid, std::int64_t id, const Runtime* runtime, Fd gift)
+    : around_(around),
+      process_(pid),
+      plain_source_(runtime == nullptr),
+      feed_(around.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); }),
+      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(gift)})
+                                  : std::make_unique<Adapter>(feed_)) {
+    follow_demand();
+}
+
+void Session::follow_demand() {
+    if (std::exchange(generation_, around_.bus.generation()) == around_.bus.generation()) return;
+    demand_ = around_.bus.demand();
+    demand_.add<ProcessStart, Unavailable>();
+    if (demand_.wants<NumaPlacement>()) demand_.add<HeapRegions>();
+    // Where a source gives no contexts of its own, they are made from its regions.
+    if (demand_.wants<AllocContexts>() && plain_source_) demand_.add<HeapRegions>();
+    ring_.set_demand(demand_);
+    schedule_tick(monotonic_now());
+}
+
+void Session::schedule_tick(Ns after) {
+    const Ns due = feed_.next_tick(after);
+    tick_timer_ = around_.loop.at(due, [this, due] {
+        if (feed_.started()) feed_.tick(due);
+        // After a stall of ours, the ticks that were missed are not made up.
+        schedule_tick(std::max(due, monotonic_now()));
+    });
+}
+
+void Session::report_loss(std::int64_t count, const char* where) {
+    if (count > 0) feed_.publish(Lost(monotonic_now()).what(Loss::events).count(count).where(where));
+}
+
+bool Session::drain(bool writers_gone) {
+    const bool other_news = adapter_->poll();
+    std::int64_t malformed = 0;
+    const Ns latest = monotonic_now() + 1min;
+    const std::int64_t records = ring_.drain(writers_gone, [&](std::uint32_t type, std::string_view bytes) {
+        if (type >= GCTAP_RECORD_PRIVATE) {
+            malformed += adapter_->on_record(type, bytes) ? 0 : 1;
+        } else if (const gctap_event* event = decoder_.decode(type, bytes); event && Ns(event->time_ns) < latest) {
+            adapter_->on_event(*event);
+        } else {
+            ++malformed;
+        }
+    });
+    report_loss(ring_.take_dropped(), "the ring was full");
+    report_loss(malformed, "malformed records in the ring");
+    if ((ring_.damaged() || malformed > 0) && !std::exchange(damage_reported_, true)) {
+        around_.console.say("process {} wrote over its ring, so events are lost", process_.pid());
+        if (ring_.damaged()) report_loss(1, "the ring was overwritten; this counts for all that follows");
+    }
+    if (ring_.damaged()) ring_.set_demand({});
+    return other_news || records > 0;
+}
+
+bool Session::poll() {
+    follow_demand();
+    const Ns now = monotonic_now();
+    const bool news = drain(false);
+    const Ns complete = adapter_->settle(now);
+    feed_.sample();
+    if (feed_.waiting_bytes() <= most_waiting_bytes) {
+        feed_.release(std::min(complete, now - lateness));
+    } else if (feed_.started()) {
+        feed_.release(now);
+    } else {
+        ring_.set_demand({});
+    }
+    return news || feed_.busy();
+}
+
+bool Session::end(const ProcessEnd& how) {
+    ring_.set_demand({});
+    drain(how.ending() != Ending::detached);
+    adapter_->finish(how.time());
+    feed_.sample();
+    const bool started = feed_.started();
+    feed_.end(how);
+    return started;
+}
+
+}  // namespace gctap

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "live/feed.h"
+#include "live/loop.h"
+#include "output/console.h"
+#include "runtimes/runtime.h"
+
+namespace gctap {
+
+/// One traced process, from its probe's hello to its end.
+class Session {
+public:
+    struct Surroundings {
+        Loop& loop;
+        Bus& bus;
+        Console& console;
+    };
+
+    /// `runtime` is null for a source that needs no adapter. Throws Error if there is no memory for a ring.
+    Session(Surroundings around, pid_t pid, std::int64_t id, const Runtime* runtime, Fd gift);
+
+    RingReader& ring() { return ring_; }
+    const Process& process() const { return process_; }
+
+    /// Moves what has come to the bus. Returns whether more is likely to come soon.
+    bool poll();
+
+    /// Moves the rest, and ends the process's plugin instances. Returns whether it had any.
+    bool end(const ProcessEnd& how);
+
+private:
+    void follow_demand();
+    bool drain(bool writers_gone);
+    void report_loss(std::int64_t count, const char* where);
+    void schedule_tick(Ns after);
+
+    Surroundings around_;
+    Process process_;
+    bool plain_source_;
+    Demand demand_;  ///< on the probe
+    std::int64_t generation_ = -1;
+    RingReader ring_;
+    Feed feed_;
+    std::unique_ptr<Adapter> adapter_;
+    Decoder decoder_;
+    Loop::Watch tick_timer_;
+    bool damage_reported_ = false;
+};
+
+}  // namespace gctap

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "samplers/cpu_history.h"
+#include "samplers/tasks.h"
+
+namespace gctap {
+
+/// Makes cpu_sample events, from readings that it takes from outside and those that the source gives.
+class CpuSampler {
+public:
+    CpuSampler(const Process& process, Tasks& tasks, const CpuLimits& limits);
+
+    void read_from_outside();
+    /// A source's own totals.
+    void add(const CpuSample& reading);
+    /// Notes the quota's state, for ticks and exit. It costs more than a reading.
+    void read_limits();
+
+    /// Ask in time order. Nothing if no reading was ever had.
+    std::optional<CpuSample> sample(Ns time, Moment at);
+    void forget_before(Ns time) { history_.forget_before(time); }
+
+private:
+    Tasks& tasks_;
+    const CpuLimits& limits_;
+    std::optional<clockid_t> clock_;
+    CpuHistory history_;
+    std::optional<double> processors_;
+    std::optional<Ns> throttled_;
+};
+
+}  // namespace gctap

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "samplers/process.h"
+#include "system/fd.h"
+
+namespace gctap {
+
+/// Paces a piece of work so that it takes at most a hundredth of the time, however large the process is.
+class Budget {
+public:
+    explicit Budget(Ns least_gap) : least_gap_(least_gap) {}
+
+    /// Runs `work` if it is due. Returns whether it did.
+    bool run(const std::function<void()>& work);
+
+    /// When the work last ran.
+    Ns last() const { return last_; }
+
+private:
+    Ns least_gap_;
+    Ns last_{};
+    Ns next_{};
+};
+
+/// A process's threads, as the kernel lists them.
+class Tasks {
+public:
+    using IsGcThread = std::function<bool(std::string_view name)>;
+
+    struct Task {
+        bool gc = false;
+        Fd schedstat;  ///< of a GC thread
+        Ns cpu{};
+    };
+
+    Tasks(const Process& process, IsGcThread is_gc) : process_(process), is_gc_(std::move(is_gc)) {}
+
+    /// Looks for threads that have begun or ended. Once the process is gone, the last list stands.
+    const std::map<pid_t, Task>& refresh();
+
+    /// The CPU time of all GC threads, those that have ended too. Nothing if there never was one.
+    std::optional<Ns> gc_cpu();
+
+private:
+    void scan();
+
+    const Process& process_;
+    IsGcThread is_gc_;
+    std::map<pid_t, Task> tasks_;
+    std::vector<pid_t> gc_tids_;
+    std::optional<Ns> ended_gc_cpu_;
+    Budget scans_{Ns{}};
+    std::uint64_t links_ = 0;
+};
+
+}  // namespace gctap

@@ -1,0 +1,114 @@
+#include "tracers/instance.h"
+
+#include "system/clock.h"
+#include "system/error.h"
+
+namespace gctap {
+
+Instance::Instance(const Shared& shared, bool trial) : shared_(shared) {
+    for (const auto& [name, value] : shared.plan.options) {
+        values_[name] = {value.number, value.real, value.text.c_str(),
+                         GCTAP_LIST(value.numbers.data(), value.numbers.size())};
+    }
+    connect(trial);
+    const gctap_manifest& manifest = shared.library.manifest();
+    plugin_ = manifest.create != nullptr ? manifest.create(&bridge_.host) : &bridge_.host;
+    if (plugin_ != nullptr && !gave_up_) {
+        subscribe();
+        return;
+    }
+    if (plugin_ != nullptr && manifest.destroy != nullptr) manifest.destroy(plugin_);
+    throw Error("{} cannot start: {}", shared.plan.manifest.name, gave_up_.value_or("its create() returned null"));
+}
+
+Instance::~Instance() {
+    if (const auto destroy = shared_.library.manifest().destroy) destroy(plugin_);
+    if (output_) shared_.tracer.account.records_dropped += output_->close();
+}
+
+void Instance::connect(bool trial) {
+    using H = const gctap_host*;
+    gctap_host& host = bridge_.host;
+    host = {sizeof host,         GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR, shared_.plan.manifest.name.c_str(),
+            shared_.plan.format, trial ? 1U : 0U};
+    host.option = [](H h, const char* name) -> const gctap_value* {
+        const auto found = of(h).values_.find(name);
+        return found != of(h).values_.end() ? &found->second : nullptr;
+    };
+    host.want = [](H h, const char* name) {
+        const auto detail = detail_named(name);
+        if (!detail) return h->give_up(h, fmt::format("there is no detail named \"{}\"", name).c_str());
+        of(h).demand_.add(*detail);
+    };
+    host.ignore = [](H h, const char* hook) { of(h).ignored_.emplace(hook); };
+    host.tick_every = [](H h, std::int64_t period) { of(h).demand_.periods.insert(std::max<Ns>(Ns(period), 1ms)); };
+    host.write = [](H h, const char* data, std::size_t size) { of(h).write({data, size}); };
+    host.log = [](H h, const char* message) {
+        if (h->trial == 0) of(h).shared_.console.say("{}: {}", h->plugin, message);
+    };
+    host.fail_run = [](H h, const char* reason) {
+        h->log(h, reason);
+        if (h->trial == 0) of(h).shared_.tracer.failed_run = true;
+    };
+    host.give_up = [](H h, const char* reason) {
+        if (!of(h).gave_up_) of(h).gave_up_ = reason;
+        of(h).shared_.ask_attention();
+    };
+}
+
+void Instance::subscribe() {
+    const auto filter = [](void* self, const gctap_event* event) {
+        const auto& [instance, subscription] = *static_cast<CustomHook*>(self);
+        if (instance->gave_up_ || event_cast<Custom>(*event).name() != subscription.hook) return;
+        subscription.call(instance->plugin_, event);
+    };
+    for (const gctap_subscription& subscription : shared_.library.subscriptions()) {
+        if (ignored_.contains(subscription.hook)) continue;
+        if (const auto hook = hook_named(subscription.hook)) {
+            listeners_.push_back({*hook, subscription.call, plugin_});
+        } else {
+            listeners_.push_back({Custom::hook, filter, &custom_hooks_.emplace_back(CustomHook{this, subscription})});
+        }
+        demand_.hooks |= Demand::bit(listeners_.back().hook);
+    }
+}
+
+void Instance::write(std::string_view record) {
+    if (!output_) {
+        early_output_ += record;
+        return;
+    }
+    output_->write(record);
+    if (output_->full()) shared_.ask_attention();
+}
+
+void Instance::tell(gctap_event& event) {
+    if (process_ != nullptr) event.process = &process_->raw;
+    for (const Listener& listener : listeners()) {
+        if (listener.hook == event.hook) listener.call(listener.instance, &event);
+    }
+}
+
+void Instance::open_output(const ProcessStart* process) {
+    process_ = process;
+    output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : getpid());
+    tell(OutputOpen().part(0).raw.event);
+    if (!early_output_.empty()) write(std::exchange(early_output_, {}));
+}
+
+void Instance::close_output() {
+    if (output_) tell(OutputClose().last(true).raw.event);
+}
+
+void Instance::flush() {
+    if (output_) output_->flush();
+}
+
+void Instance::rotate() {
+    if (!output_ || !output_->full()) return;
+    tell(OutputClose().last(false).raw.event);
+    output_->rotate();
+    tell(OutputOpen().part(++part_).raw.event);
+}
+
+}  // namespace gctap

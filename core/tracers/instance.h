@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "bus/tracer.h"
+#include "config/config.h"
+#include "loader/library.h"
+
+namespace gctap {
+
+/// One instance of a loaded plugin, with its output. It is the host that the plugin sees.
+class Instance {
+public:
+    /// What the instances of one plugin share.
+    struct Shared {
+        const TracerPlan& plan;
+        const Library& library;
+        Console& console;
+        Tracer& tracer;
+        std::function<void()> ask_attention;
+    };
+
+    /// Throws Error if the plugin refuses.
+    Instance(const Shared& shared, bool trial);
+    Instance(const Instance&) = delete;
+    ~Instance();
+
+    /// `process` is null for an instance of the whole run. Throws Error if the output cannot be opened.
+    void open_output(const ProcessStart* process);
+    void close_output();
+    void flush();
+    /// Moves to the output's next part, if it is time.
+    void rotate();
+
+    const Demand& demand() const { return demand_; }
+    /// None, once it has given up.
+    std::vector<Listener> listeners() const { return gave_up_ ? std::vector<Listener>{} : listeners_; }
+    const std::optional<std::string>& gave_up() const { return gave_up_; }
+
+private:
+    struct Bridge {
+        gctap_host host;
+        Instance* self;
+    };
+    struct CustomHook {
+        Instance* self;
+        gctap_subscription subscription;
+    };
+
+    static Instance& of(const gctap_host* host) { return *reinterpret_cast<const Bridge*>(host)->self; }
+    void connect(bool trial);
+    void subscribe();
+    void write(std::string_view record);
+    void tell(gctap_event& event);
+
+    const Shared& shared_;
+    Bridge bridge_{{}, this};
+    std::map<std::string, gctap_value, std::less<>> values_;
+    std::set<std::string, std::less<>> ignored_;
+    void* plugin_ = nullptr;
+    Demand demand_;
+    std::vector<Listener> listeners_;
+    std::list<CustomHook> custom_hooks_;
+    const ProcessStart* process_ = nullptr;
+    std::optional<Destination> output_;
+    std::string early_output_;  ///< what it wrote before its output was open
+    std::int64_t part_ = 0;
+    std::optional<std::string> gave_up_;
+};
+
+}  // namespace gctap

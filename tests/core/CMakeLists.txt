@@ -1,0 +1,2 @@
+gctap_add_unit_tests(core_tests gctap_core)
+add_dependencies(core_tests product)

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# What `./dev lint` runs, from the top of a configured checkout. Any warning fails it.
+set -euo pipefail
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+files '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror
+files '*.py' | xargs -0 flake8 --max-line-length 120
+files '*.sh' dev .ci/run | xargs -0 shellcheck
+files '*.java' | xargs -0 checkstyle -c tests/workloads/checkstyle.xml
+files '*.c' '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option
