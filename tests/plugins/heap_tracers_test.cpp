@@ -1,5 +1,6 @@
-// cardcleaning, numa and allocctx.
+// cardcleaning, numa and allocctx, and what holds for every tracer.
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "shipped.hpp"
 
@@ -23,6 +24,35 @@ TEST(HeapTracers, SayWhatIsUnavailableAndPrintNoFigures) {
         const json record = json::parse(TestHost(shipped(name), GCTAP_FORMAT_JSON).feed(event).finish());
         EXPECT_EQ(record["type"], "unavailable");
         EXPECT_EQ(own_keys(record), R"({"name":"hook","reason":"why"})"_json);
+    }
+}
+
+TEST(ShippedTracers, SurviveEventsInAnyOrderAndWriteValidJson) {
+    for (const char* name : {"summary", "verbose", "mmu", "cardcleaning", "numa", "allocctx"}) {
+        SCOPED_TRACE(name);
+        TestHost text(shipped(name));
+        TestHost data(shipped(name), GCTAP_FORMAT_JSON);
+        std::mt19937 random(1);
+        const auto below = [&](int limit) { return static_cast<std::int64_t>(random() % limit); };
+        Ns now{};
+        for (int i = 0; i < 1500; ++i) {
+            now += below(3) * 40ms;
+            const auto cycle = below(4);
+            const auto at = static_cast<Moment>(below(6));
+            const Ns length = below(3) * 30ms;
+            const std::array threads{Thread().id(below(3)).allocated_bytes(below(9)).ended(below(4) == 0)};
+            const std::array nodes{Node()};
+            const auto maybe = [&](const auto&... events) {
+                ((below(6) == 0 ? (text.feed(events), data.feed(events), 0) : 0), ...);
+            };
+            maybe(PauseStart(now).cycle(cycle), PauseEnd(now).cycle(cycle).duration(length), Stop(now).duration(length),
+                  CycleEnd(now).cycle(cycle).outcome(static_cast<Outcome>(below(6))), Tick(now), Lost(now), Stall(now),
+                  CpuSample(now).cycle(cycle).at(at), Threads(now).at(at).threads(threads), AllocContexts(now).at(at),
+                  CardCleaning(now), CardRefinement(now), NumaPlacement(now).nodes(nodes));
+        }
+        EXPECT_NE(text.finish(), "");
+        for (const char* wrong : {"nan", "inf"}) EXPECT_EQ(text.output().find(wrong), std::string::npos);
+        for (const std::string& line : lines_of(data.finish())) ASSERT_TRUE(json::accept(line)) << line;
     }
 }
 
