@@ -38,6 +38,7 @@ struct Instance {
 
     static void* create(const gctap_host* host) noexcept {
         Instance* instance = nullptr;
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guarded() catches it.
         guarded(host, [&] { instance = new Instance{host}; });
         return instance;
     }
