@@ -98,7 +98,7 @@ void Channel::publish_with_care(gctap_event& event) {
         found->second = news.reason().empty() ? "this source no longer gives it" : news.reason();
         for (Member& member : members_) {
             const auto wanted = member.tracer->demand().capabilities();
-            if (std::count(wanted.begin(), wanted.end(), news.name()) > 0) {
+            if (member.tracer->overhears() || std::count(wanted.begin(), wanted.end(), news.name()) > 0) {
                 tell_unavailable(member, found->first, found->second);
             }
         }

@@ -11,6 +11,7 @@ namespace gctap {
 class CycleSet {
 public:
     bool empty() const { return cycles_.empty(); }
+    const std::vector<std::int64_t>& cycles() const { return cycles_; }
 
     void add(std::int64_t cycle) {
         // A cycle whose end was lost must not stay for ever.

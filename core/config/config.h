@@ -29,6 +29,8 @@ struct PlannedTracer {
 struct RecordingPlan {
     std::string path;
     std::optional<Rotation> rotation;
+
+    bool operator==(const RecordingPlan&) const = default;
 };
 
 struct Config {

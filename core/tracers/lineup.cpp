@@ -7,6 +7,7 @@
 #include <gctap/text.hpp>
 
 #include "config/document.h"
+#include "recording/recorder.h"
 #include "system/clock.h"
 #include "tracers/local_tracer.h"
 
@@ -56,6 +57,14 @@ void Lineup::apply(const Config& config) {
     for (const PlannedTracer* planned : arriving) {
         if (auto tracer = load(*planned, trial_)) running_.push_back({planned->plan, &bus_.add(std::move(tracer))});
     }
+    if (!trial_ && config.recording != recording_) record(config.recording);
+}
+
+void Lineup::record(const std::optional<RecordingPlan>& plan) {
+    auto next = plan ? std::make_unique<Recorder>(*plan, bus_, console_) : nullptr;
+    if (recorder_ != nullptr) retire(bus_.remove(*recorder_));
+    recorder_ = next ? &bus_.add(std::move(next)) : nullptr;
+    recording_ = plan;
 }
 
 // Reading the files again sees every way of saving them: in place, by rename, or by swapping a link above them.

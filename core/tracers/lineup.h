@@ -27,6 +27,7 @@ private:
     };
 
     void apply(const Config& config);
+    void record(const std::optional<RecordingPlan>& plan);
     std::unique_ptr<Tracer> load(const PlannedTracer& planned, bool trial);
     void retire(std::unique_ptr<Tracer> tracer);
 
@@ -36,6 +37,8 @@ private:
     Installation installation_;
     bool trial_;
     std::vector<Running> running_;
+    std::optional<RecordingPlan> recording_;
+    Tracer* recorder_ = nullptr;
     std::vector<ConfigFile> applied_;  ///< or refused
     std::vector<ConfigFile> seen_;
     Ns next_look_{};
