@@ -1,6 +1,12 @@
 # Each folder is one plugin, built as a third party's is: it sees sdk/ and nothing else of gctap.
+# The exceptions are the libraries that several plugins link, which see no more than a plugin does.
+set(libraries analysis)
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM lists REPLACE "/.*" "" OUTPUT_VARIABLE names)
+list(REMOVE_ITEM names ${libraries})
+foreach(library IN LISTS libraries)
+  add_subdirectory(${library})
+endforeach()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PLUGIN_DIR})
 foreach(name IN LISTS names)
   add_subdirectory(${name})

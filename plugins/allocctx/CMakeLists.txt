@@ -1,2 +1,2 @@
 gctap_add_plugin(allocctx allocctx.cpp)
-target_link_libraries(allocctx PRIVATE fmt::fmt)
+target_link_libraries(allocctx PRIVATE analysis)

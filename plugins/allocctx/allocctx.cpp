@@ -1,9 +1,11 @@
 #include <gctap/plugin.hpp>
 
+#include "analysis/ledger.hpp"
 #include "contexts.hpp"
-#include "ledger.hpp"
 
 namespace allocctx {
+
+using namespace analysis;
 
 class AllocCtx {
 public:

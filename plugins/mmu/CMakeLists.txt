@@ -1,2 +1,2 @@
 gctap_add_plugin(mmu mmu.cpp)
-target_link_libraries(mmu PRIVATE fmt::fmt)
+target_link_libraries(mmu PRIVATE analysis)

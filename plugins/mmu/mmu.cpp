@@ -4,9 +4,11 @@
 #include <gctap/reports.hpp>
 #include <gctap/utilisation.hpp>
 
-#include "cpu_periods.hpp"
+#include "analysis/cpu_periods.hpp"
 
 namespace mmu {
+
+using namespace analysis;
 
 class Mmu {
 public:

@@ -1,2 +1,2 @@
 gctap_add_plugin(summary summary.cpp)
-target_link_libraries(summary PRIVATE fmt::fmt)
+target_link_libraries(summary PRIVATE analysis)

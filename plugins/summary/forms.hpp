@@ -3,9 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "account.hpp"
+#include "analysis/account.hpp"
+#include "analysis/naming.hpp"
 
 namespace summary {
+
+using namespace analysis;
 
 /// Longest in total first.
 inline std::vector<const std::pair<const Tally::KindAndCause, Histogram>*> ranked_groups(const Tally& tally) {
@@ -49,16 +52,6 @@ inline Json tally_json(Json json, const ProcessStart& process, const Account& ac
                                       .add("committed_bytes", tally.heap->committed));
     }
     return json.add("events_lost", tally.events_lost).add("lines_unparsed", tally.lines_unparsed);
-}
-
-inline std::string joined(std::string_view first, std::string_view between, std::string_view second) {
-    return std::string(first).append(first.empty() || second.empty() ? "" : between).append(second);
-}
-
-/// "java, HotSpot 17, G1"
-inline std::string program_text(const ProcessStart& process) {
-    const std::string runtime = joined(process.runtime(), " ", process.version());
-    return printable(joined(joined(process.command(), ", ", runtime), ", ", process.collector()));
 }
 
 inline std::string ms_or_dash(std::optional<Ns> duration) { return duration ? ms(*duration) : "-"; }
@@ -129,8 +122,7 @@ inline Facts facts_of(const Account& account, const Tally& tally, Ns now) {
 
 inline std::string screenful(const ProcessStart& process, const Account& account, Ns now) {
     const Tally& tally = account.whole();
-    const auto pid = process.pid();
-    const std::string who = joined(program_text(process), ", ", pid ? fmt::format("pid {}", *pid) : "");
+    const std::string who = process_text(process);
     std::string text = "summary: " + joined(who, ", ", "watched for " + seconds_text(now - tally.from)) + '\n';
     Facts facts = facts_of(account, tally, now);
     if (account.knows_pauses() && tally.pauses.count() > 0) {

@@ -1,4 +1,4 @@
-// What summary counts for one process.
+// The pauses, stopped time, allocation and heap of one process.
 #pragma once
 
 #include <gctap/histogram.hpp>
@@ -6,7 +6,7 @@
 #include <gctap/utilisation.hpp>
 #include <utility>
 
-namespace summary {
+namespace analysis {
 
 using namespace gctap;
 
@@ -162,4 +162,4 @@ private:
     std::map<std::string, std::string> gaps_;
 };
 
-}  // namespace summary
+}  // namespace analysis

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace allocctx {
+namespace analysis {
 
 using namespace gctap;
 
@@ -83,4 +83,4 @@ private:
     std::int64_t listings_ = 0;
 };
 
-}  // namespace allocctx
+}  // namespace analysis

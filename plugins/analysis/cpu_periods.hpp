@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-namespace mmu {
+namespace analysis {
 
 using namespace gctap;
 
@@ -20,6 +20,23 @@ struct CpuUse {
         const double capacity = processors.value_or(0) * static_cast<double>(period.count());
         return capacity > 0 ? std::optional(100 * static_cast<double>(cpu.count()) / capacity) : std::nullopt;
     }
+};
+
+/// The CPU time between the first sample that it is given and the latest.
+class CpuSpan {
+public:
+    void add(const CpuSample& sample) {
+        if (!first_) first_ = {sample.time(), sample.gc_cpu(), sample.mutator_cpu(), sample.process().processors()};
+        use_ = {sample.time() - first_->period, sample.gc_cpu() - first_->gc, sample.mutator_cpu() - first_->mutators,
+                use_.processors ? use_.processors : first_->processors};
+        if (sample.processors()) use_.processors = sample.processors();
+    }
+
+    const CpuUse& use() const { return use_; }
+
+private:
+    std::optional<CpuUse> first_;
+    CpuUse use_;
 };
 
 inline bool is_increment(const CycleEnd& cycle) {
@@ -91,4 +108,4 @@ private:
     ByCycle ends_;
 };
 
-}  // namespace mmu
+}  // namespace analysis
