@@ -1,0 +1,167 @@
+// The series of one traced process.
+#pragma once
+
+#include "analysis/account.hpp"
+#include "analysis/cpu_periods.hpp"
+#include "families.hpp"
+
+namespace exporter {
+
+using namespace analysis;
+
+class ProcessMetrics {
+public:
+    /// `pid` is the label that tells this process from all the others that are exported.
+    ProcessMetrics(const ProcessStart& start, const std::string& pid, std::vector<Ns> windows, Ns period)
+        : labels_{{"pid", pid}, {"command", printable(start.command())}},
+          about_{{"runtime", printable(start.runtime())},
+                 {"version", printable(start.version())},
+                 {"collector", printable(start.collector())}},
+          heap_max_(start.heap_max_bytes()),
+          windows_(std::move(windows)),
+          period_(period),
+          now_(start.time()),
+          account_(now_),
+          older_(windows_, now_),
+          newer_(older_) {
+        for (const Ns window : windows_) period_ = std::max(period_, window);
+    }
+
+    const std::string& pid() const { return labels_.front().value; }
+    const Tally& tally() const { return account_.whole(); }
+
+    void add(const Event auto& event) {
+        now_ = event.time();
+        if constexpr (requires { account_.add(event); }) account_.add(event);
+        note(event);
+    }
+
+    void collect(Families& out) const {
+        Labels about = labels_;
+        about.insert(about.end(), about_.begin(), about_.end());
+        out.gauge("gctap_process_info", "What the process runs on.", about, 1);
+        out.gauge("gctap_process_running", "1 while the process is traced, then 0.", labels_, running_ ? 1 : 0);
+        collect_stops(out);
+        collect_cpu(out);
+        collect_memory(out);
+        out.counter("gctap_lost_events_total", "Events that were dropped, and log lines that were not understood.",
+                    labels_, tally().events_lost + tally().lines_unparsed);
+    }
+
+private:
+    static constexpr std::size_t most_kinds = 32;
+
+    /// Two of these overlap, so that the gauges always look back over one period at least, and two at most.
+    struct Recent {
+        Recent(const std::vector<Ns>& windows, Ns begin) : from(begin), mmu(windows, begin) {}
+        Ns from;
+        MinimumUtilisation mmu;
+        CpuSpan cpu;
+    };
+
+    void note(const Event auto& /*event*/) {}
+    void note(const ProcessEnd& /*end*/) { running_ = false; }
+    void note(const Stop& stop) { note_standstill(stop); }
+    void note(const Stall& stall) { stalls_.add(stall.duration()); }
+
+    void note(const PauseEnd& pause) {
+        pauses_.add(pause.duration());
+        note_standstill(pause);
+    }
+
+    void note(const CycleEnd& cycle) {
+        std::pair key(printable(cycle.kind()), std::string(name_of(cycle.trigger())));
+        if (cycles_.size() >= most_kinds && !cycles_.contains(key)) key.first = "other";
+        ++cycles_[key];
+    }
+
+    void note(const CpuSample& sample) {
+        for (CpuSpan* span : {&cpu_, &older_.cpu, &newer_.cpu}) span->add(sample);
+        if (sample.throttled()) throttled_ = sample.throttled();
+    }
+
+    void note(const Tick& tick) {
+        if (tick.time() - newer_.from >= period_) older_ = std::exchange(newer_, Recent(windows_, tick.time()));
+    }
+
+    void note_standstill(const auto& event) {
+        if (const auto wait = event.time_to_stop()) waits_.add(*wait);
+        older_.mmu.add(standstill_of(event));
+        newer_.mmu.add(standstill_of(event));
+    }
+
+    Labels with(Labels more) const {
+        more.insert(more.begin(), labels_.begin(), labels_.end());
+        return more;
+    }
+
+    void collect_stops(Families& out) const {
+        for (const auto& [key, count] : cycles_) {
+            out.counter("gctap_cycles_total", "Collections that have ended.",
+                        with({{"kind", key.first}, {"trigger", key.second}}), count);
+        }
+        if (!account_.gaps().contains(Stall::hook_name)) {
+            out.histogram("gctap_stall_seconds", "Waits of one thread for the collector.", labels_, stalls_);
+        }
+        if (tally().time_to_stop.count() > 0) {
+            out.histogram("gctap_time_to_stop_seconds", "How long the threads took to stop.", labels_, waits_);
+        }
+        if (!account_.knows_pauses()) return;
+        out.histogram("gctap_pause_seconds", "Stop-the-world GC pauses.", labels_, pauses_);
+        if (!account_.knows_stopped()) return;
+        out.counter("gctap_stopped_seconds_total", "All the time that the program stood still.", labels_,
+                    tally().stopped);
+        for (const auto& worst : older_.mmu.worst(now_)) {
+            out.gauge("gctap_mmu_ratio", "The least share of any recent window in which the program ran.",
+                      with({{"window", duration_text(worst.window)}}), worst.percent() / 100);
+        }
+    }
+
+    void collect_cpu(Families& out) const {
+        if (cpu_.use().period == Ns{}) return;
+        out.counter("gctap_gc_cpu_seconds_total", "CPU time of GC threads.", labels_, cpu_.use().gc);
+        out.counter("gctap_mutator_cpu_seconds_total", "CPU time of all other threads.", labels_, cpu_.use().mutators);
+        out.counter("gctap_throttled_seconds_total", "Time that the CPU quota held back the process's cgroup.", labels_,
+                    throttled_);
+        out.gauge("gctap_processors", "Usable processors.", labels_, cpu_.use().processors);
+        const CpuUse& recent = older_.cpu.use();
+        if (const auto gc = recent.percent(recent.gc)) {
+            out.gauge("gctap_gcu_ratio", "The recent share of the processors that GC used.", labels_, *gc / 100);
+            out.gauge("gctap_mu_ratio", "The recent share of the processors that mutators used.", labels_,
+                      recent.percent(recent.mutators).value_or(0) / 100);
+        }
+    }
+
+    void collect_memory(Families& out) const {
+        if (tally().allocation_rate()) {
+            const Allocation& allocation = tally().allocation_estimated() ? tally().growth : tally().counted;
+            out.counter("gctap_allocated_bytes_total", "Bytes allocated, as of the last collection.", labels_,
+                        allocation.bytes);
+        }
+        out.gauge("gctap_heap_max_bytes", "The most that the heap may grow to.", labels_, heap_max_);
+        if (const auto& heap = tally().heap) {
+            out.gauge("gctap_heap_after_gc_bytes", "Heap in use after the last collection.", labels_, heap->used);
+            out.gauge("gctap_heap_committed_bytes", "Heap committed after the last collection.", labels_,
+                      heap->committed);
+        }
+    }
+
+    Labels labels_;
+    Labels about_;
+    std::optional<std::int64_t> heap_max_;
+    std::vector<Ns> windows_;
+    Ns period_;
+    Ns now_;
+    Account account_;
+    Recent older_;
+    Recent newer_;
+    CpuSpan cpu_;
+    Buckets pauses_;
+    Buckets waits_;
+    Buckets stalls_;
+    std::map<std::pair<std::string, std::string>, std::int64_t> cycles_;
+    std::optional<Ns> throttled_;
+    bool running_ = true;
+};
+
+}  // namespace exporter

@@ -1,0 +1,206 @@
+// The plugins that gate a build and feed a monitor: budget and prometheus.
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "shipped.hpp"
+
+namespace {
+
+using namespace gctap;
+using namespace gctap::test;
+using nlohmann::json;
+
+struct BudgetPlugin : BothForms {
+    BudgetPlugin() : BothForms("budget") {}
+
+    std::map<std::string, json> limits() {
+        std::map<std::string, json> all;
+        for (const json& record : records_of<json>(data.finish(), "limit")) all[record["limit"]] = record;
+        return all;
+    }
+
+    /// Pauses of 1 to 100 ms, a second apart; GC uses a tenth of two processors; 1 MB is allocated each second.
+    void run_for_100s() {
+        feed(CpuSample(0s));
+        for (int i = 1; i <= 100; ++i) {
+            feed(PauseStart(i * 1s).allocated_bytes(1 << 20), PauseEnd(i * 1s + i * 1ms).duration(i * 1ms));
+        }
+        feed(Stop(101s).duration(150ms), CpuSample(102s).gc_cpu(20400ms), ProcessEnd(102s));
+    }
+};
+
+TEST_F(BudgetPlugin, AFigureAtItsLimitPasses) {
+    set("max_pause", 100ms);
+    set("p99_pause", 99ms);
+    set("max_stop", 150ms);
+    set("mmu_window", 500ms);
+    set("max_gcu", 10.0);
+    set("max_allocation_rate", Bytes{1 << 20});
+    set("min_mmu", 70.0);
+    run_for_100s();
+    EXPECT_EQ(text.finish(), R"(budget: test, test, pid 4242
+  ok        max_pause           100.000 ms at 100.000s; the limit is 100.000 ms
+  ok        p99_pause           99.000 ms; the limit is 99.000 ms
+  ok        max_stop            150.000 ms at 100.850s; the limit is 150.000 ms
+  ok        min_mmu             70.00% of 500ms at 100.500s; the limit is 70.00%
+  ok        max_gcu             10.00%; the limit is 10.00%
+  ok        max_allocation_rate 1.0 MB/s; the limit is 1.0 MB/s
+)");
+    EXPECT_FALSE(text.failed_run());
+}
+
+TEST_F(BudgetPlugin, AFigurePastItsLimitFailsTheRun) {
+    set("max_pause", 99ms);
+    set("p99_pause", 98ms);
+    set("max_stop", 149ms);
+    set("min_mmu", 70.1);
+    set("mmu_window", 500ms);
+    set("max_gcu", 9.9);
+    set("max_allocation_rate", Bytes{1000 << 10});
+    run_for_100s();
+    const auto all = limits();
+    ASSERT_EQ(all.size(), 6U);
+    for (const auto& [name, limit] : all) EXPECT_EQ(limit["verdict"], "breach") << name;
+    EXPECT_EQ(all.at("max_pause")["measured_ms"], 100);
+    EXPECT_EQ(all.at("min_mmu")["measured_percent"], 70);
+    EXPECT_TRUE(data.failed_run());
+    EXPECT_THAT(data.log().at(0), HasSubstr("pid 4242 failed max_pause, p99_pause, max_stop, min_mmu, max_gcu"));
+}
+
+TEST_F(BudgetPlugin, LeavesOutTheWarmUp) {
+    set("max_pause", 10ms);
+    set("max_allocation_rate", Bytes{100});
+    set("warm_up", 5s);
+    feed(PauseEnd(1s).duration(900ms), PauseStart(6s).allocated_bytes(1 << 30), PauseStart(8s).allocated_bytes(200),
+         PauseEnd(9s).duration(9ms));
+    EXPECT_EQ(limits()["max_allocation_rate"]["measured_bytes_per_s"], 100);
+    EXPECT_FALSE(data.failed_run());
+}
+
+TEST_F(BudgetPlugin, ALimitThatTheRuntimeCannotMeasureFailsUnlessExcused) {
+    set("max_gcu", 50.0);
+    text.set("unavailable", "pass");
+    feed(Unavailable().name("cpu_sample").reason("a log has no CPU time"));
+    const json limit = limits()["max_gcu"];
+    EXPECT_EQ(limit["verdict"], "unchecked");
+    EXPECT_FALSE(limit.contains("measured_percent"));
+    EXPECT_TRUE(data.failed_run());
+    EXPECT_THAT(text.finish(), HasSubstr("a log has no CPU time"));
+    EXPECT_FALSE(text.failed_run());
+}
+
+TEST_F(BudgetPlugin, HundredsOfShortProcessesShowOnlyTheirBreaches) {
+    set("max_pause", 10ms);
+    set("min_mmu", 50.0);
+    for (int id = 1; id <= 300; ++id) {
+        feed(ProcessStart().id(id).pid(id), PauseEnd(50ms).duration(id == 200 ? 11ms : 1ms), ProcessEnd(60ms));
+    }
+    EXPECT_THAT(lines_of(text.finish(), "budget"),
+                testing::ElementsAre("budget: pid 1", "budget: pid 2", "budget: pid 3", "budget: pid 200",
+                                     "budget: 296 more processes broke no limit"));
+    EXPECT_THAT(text.log(), testing::ElementsAre("pid 200 failed max_pause"));
+}
+
+struct PrometheusPlugin : testing::Test {
+    PrometheusPlugin() { host.set("listen", "none"); }
+
+    /// By name and labels, as they are written.
+    static std::map<std::string, double> parse(const std::string& exposition) {
+        std::map<std::string, double> series;
+        for (const std::string& line : lines_of(exposition, "gctap_")) {
+            const std::size_t space = line.rfind(' ');
+            EXPECT_TRUE(series.emplace(line.substr(0, space), std::stod(line.substr(space))).second) << line;
+        }
+        return series;
+    }
+    static std::string ours(const std::string& name, const std::string& more = "") {
+        return "gctap_" + name + R"({pid="4242",command="")" + more + "}";
+    }
+
+    TestHost host{shipped("prometheus")};
+};
+
+TEST_F(PrometheusPlugin, ExportsWhatTheEventsAddUpTo) {
+    host.feed(CpuSample(0s), PauseStart(1s).allocated_bytes(5000));
+    host.feed(PauseEnd(1010ms).duration(10ms).time_to_stop(2ms).heap_used_bytes(700), PauseEnd(2s).duration(11ms));
+    host.feed(CycleEnd(2s).kind("young").trigger(Trigger::allocation), Stop(3s).duration(50ms), Lost(3s).count(4));
+    const auto series = parse(host.feed(CpuSample(10s).gc_cpu(2s).mutator_cpu(5s)).finish());
+    EXPECT_EQ(series.at(ours("pause_seconds_count")), 2);
+    EXPECT_DOUBLE_EQ(series.at(ours("pause_seconds_sum")), 0.021);
+    EXPECT_EQ(series.at(ours("pause_seconds_bucket", R"(,le="0.005")")), 0);
+    EXPECT_EQ(series.at(ours("pause_seconds_bucket", R"(,le="0.01")")), 1);
+    EXPECT_EQ(series.at(ours("pause_seconds_bucket", R"(,le="+Inf")")), 2);
+    EXPECT_EQ(series.at(ours("time_to_stop_seconds_count")), 1);
+    EXPECT_DOUBLE_EQ(series.at(ours("stopped_seconds_total")), 0.073);
+    EXPECT_EQ(series.at(ours("mmu_ratio", R"(,window="100ms")")), 0.5);
+    EXPECT_EQ(series.at(ours("gcu_ratio")), 0.1);
+    EXPECT_EQ(series.at(ours("mu_ratio")), 0.25);
+    EXPECT_EQ(series.at(ours("allocated_bytes_total")), 5000);
+    EXPECT_EQ(series.at(ours("heap_after_gc_bytes")), 700);
+    EXPECT_EQ(series.at(ours("lost_events_total")), 4);
+    EXPECT_EQ(series.at(ours("cycles_total", R"(,kind="young",trigger="allocation")")), 1);
+    EXPECT_EQ(series.at(ours("process_running")), 0);
+}
+
+TEST_F(PrometheusPlugin, GivesNoSeriesForWhatIsUnknown) {
+    const std::string output = host.feed(Unavailable().name("stop"), Unavailable().name("stall")).finish();
+    for (const char* name : {"stopped_seconds", "mmu", "gcu", "stall", "heap", "allocated", "time_to_stop"}) {
+        EXPECT_THAT(output, Not(HasSubstr(std::string("gctap_") + name)));
+    }
+}
+
+TEST_F(PrometheusPlugin, MmuForgetsAnOldPauseButNotARecentOne) {
+    host.feed(PauseEnd(1s).duration(900ms));
+    for (auto now = 5s; now <= 125s; now += 5s) {
+        if (now == 115s) host.feed(PauseEnd(now).duration(250ms));
+        host.feed(Tick(now));
+    }
+    EXPECT_EQ(parse(host.finish()).at(ours("mmu_ratio", R"(,window="1s")")), 0.75);
+}
+
+TEST_F(PrometheusPlugin, SeriesStayBoundedAndDistinctWhileTheRunsTotalsStayWhole) {
+    host.set("keep_ended", 3).set("max_processes", 2);
+    for (int id = 1; id <= 500; ++id) {
+        host.feed(ProcessStart().id(id).pid(7), PauseEnd(1s).duration(1ms));
+        if (id <= 495) host.feed(ProcessEnd(2s));
+    }
+    const auto series = parse(host.finish());
+    EXPECT_EQ(lines_of(host.output(), "gctap_pause_seconds_count").size(), 3U);
+    EXPECT_EQ(series.at("gctap_run_pause_seconds_count"), 500);
+    EXPECT_EQ(series.at("gctap_run_unlisted_processes_total"), 3);
+}
+
+TEST_F(PrometheusPlugin, MemoryIsFlat) {
+    expect_flat_memory(host, 20'000, [&](int i) {
+        const std::string kind = "kind " + std::to_string(i);
+        host.feed(PauseEnd(i * 100ms).duration(1ms), CycleEnd(i * 100ms).kind(kind), Tick(i * 100ms));
+    });
+}
+
+TEST_F(PrometheusPlugin, AReaderOfTheTextfileNeverSeesItChange) {
+    std::string folder = testing::TempDir() + "gctap-XXXXXX";
+    const std::string path = std::string(mkdtemp(folder.data())) + "/gc.prom";
+    const auto pauses = [](std::istream&& file) {
+        return parse({std::istreambuf_iterator<char>(file), {}}).at("gctap_run_pause_seconds_count");
+    };
+    host.set("textfile", path.c_str()).feed(PauseEnd(1s).duration(1ms), Tick(5s));
+    std::ifstream opened_before(path);
+    host.feed(PauseEnd(6s).duration(1ms), Tick(10s));
+    EXPECT_EQ(pauses(std::move(opened_before)), 1);
+    EXPECT_EQ(pauses(std::ifstream(path)), 2);
+    EXPECT_EQ(std::filesystem::remove_all(folder), 2U);
+    host.feed(Tick(15s), Tick(20s));
+    EXPECT_THAT(host.log(), testing::ElementsAre(HasSubstr("cannot write " + path)));
+}
+
+TEST(PrometheusListen, RefusesWhatIsNotOneAddress) {
+    for (const char* bad : {"", "127.0.0.1", "127.0.0.1:65536", "127.0.0.1:0,127.0.0.1:0", "0s", "web:0", ":-1"}) {
+        TestHost host(shipped("prometheus"));
+        EXPECT_THAT([&] { host.set("listen", bad).finish(); },
+                    testing::ThrowsMessage<std::runtime_error>(HasSubstr("write a port")))
+            << bad;
+    }
+}
+
+}  // namespace
