@@ -1,5 +1,7 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
+find_package(EXPAT REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_library(NUMA_LIBRARY numa REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp)
@@ -8,7 +10,7 @@ endif()
 
 # Everything but main(), so that tests can link it. A runtime's folder adds its own sources.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(cli|replay)/[^/]*$|/recording_reader.cpp$")
 add_library(gctap_core STATIC ${sources})
 target_include_directories(gctap_core PUBLIC .)
 target_link_libraries(gctap_core
@@ -29,6 +31,18 @@ target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(gctap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 install(TARGETS gctap COMPONENT runtime)
 add_dependencies(product gctap)
+
+# Only `gctap replay` loads the readers of files, as their libraries would slow the start of every command.
+file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.cpp)
+add_library(gctap_replay OBJECT ${replay_sources} recording/recording_reader.cpp)
+target_link_libraries(gctap_replay PUBLIC gctap_core PRIVATE EXPAT::EXPAT LibArchive::LibArchive)
+add_library(replay MODULE)
+target_link_libraries(replay PRIVATE gctap_replay)
+target_link_options(replay PRIVATE LINKER:--as-needed)
+cmake_path(GET GCTAP_PLUGIN_DIR PARENT_PATH module_dir)
+set_target_properties(replay PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${module_dir})
+install(TARGETS replay DESTINATION ${module_dir} COMPONENT runtime)
+add_dependencies(product replay)
 
 # gctap_add_probe(NAME SOURCE...) builds NAME.so to be loaded into other people's programs: it needs libc alone.
 function(gctap_add_probe name)

@@ -18,7 +18,12 @@ struct RunFlags : TraceFlags {
     bool wait_all = false;
 };
 
+struct ReplayFlags : TraceFlags {
+    std::vector<std::string> files;
+};
+
 int run_command(RunFlags flags);
+int replay_command(const ReplayFlags& flags);
 int check_config(const std::string& file);
 int list_plugins(const ConfigRequest& request);
 int show_plugin(const ConfigRequest& request, const std::string& name);

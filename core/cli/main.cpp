@@ -62,6 +62,20 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
     });
 }
 
+void add_replay(CLI::App& app, Action& action) {
+    const auto flags = std::make_shared<ReplayFlags>();
+    CLI::App& replay = *app.add_subcommand("replay", "Run the plugins on a recording or a GC log");
+    add_trace_flags(replay, *flags);
+    replay.add_option("FILE", flags->files, "Files in any order, archives or folders of them, or - for stdin")
+        ->required();
+    replay.footer(
+        "Examples:\n"
+        "  gctap replay gc.log*\n"
+        "  gctap replay -t mmu -s mmu.interval=1min run.gctap\n"
+        "  kubectl logs app | gctap replay -t summary -");
+    replay.callback([&action, flags] { action = [flags] { return replay_command(*flags); }; });
+}
+
 void add_plugins(CLI::App& app, Action& action) {
     struct Flags {
         ConfigRequest config;
@@ -106,6 +120,7 @@ int dispatch(std::vector<std::string> arguments) {
         "  gctap run --help");
     Action action;
     add_run(app, action, after_dashes);
+    add_replay(app, action);
     add_plugins(app, action);
     add_config(app, action);
     try {

@@ -45,6 +45,17 @@ Console::Console(Pace pace) : pace_(pace), err_(copy_of(STDERR_FILENO), pace), o
 
 void Console::say_line(const std::string& line) { err_.write("gctap: " + printable(line) + "\n"); }
 
+void Console::show_progress(const std::string& text) {
+    err_.before_write = out_.before_write = [this] { erase_progress(); };
+    // Wrapping is turned off for it, as only one row is erased.
+    err_.write("\033[?7lgctap: " + printable(text) + "\033[?7h\r");
+    showing_progress_ = true;
+}
+
+void Console::erase_progress() {
+    if (std::exchange(showing_progress_, false)) err_.write("\033[K");
+}
+
 const std::string& Console::logs_folder() {
     if (!logs_folder_) logs_folder_ = choose_logs_folder();
     return *logs_folder_;

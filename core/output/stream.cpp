@@ -56,6 +56,7 @@ Stream::~Stream() {
 }
 
 bool Stream::write(std::string_view record) {
+    if (before_write) before_write();
     if (pace_ == Pace::replay) return write_all(queue_->fd.get(), record) == record.size();
     const std::lock_guard lock(queue_->mutex);
     if (queue_->bytes > Queue::most_bytes) return false;

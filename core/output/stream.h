@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -25,6 +26,9 @@ public:
 
     /// Live, gives up on a reader that takes nothing for two seconds. Returns how many records it left unwritten.
     std::size_t drain();
+
+    /// Called before each write.
+    std::function<void()> before_write;
 
 private:
     struct Queue;

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "replay/reader.h"
+
+namespace gctap::recording {
+
+Format format();
+
+}  // namespace gctap::recording

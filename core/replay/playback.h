@@ -1,0 +1,85 @@
+#pragma once
+
+#include "events/timeline.h"
+#include "replay/reader.h"
+
+namespace gctap {
+
+/// One process of a file, on the bus. It makes the ticks that plugins ask for and the file does not hold.
+class Playback {
+public:
+    Playback(Stage& stage, ProcessStart start);
+
+    /// The file itself has ticks of these periods.
+    void expect_ticks(const std::set<Ns>& periods);
+
+    /// An event that is earlier than the last is moved up to it.
+    void publish(gctap_event& event);
+    void end(ProcessEnd end);
+
+    Ns now() const { return now_; }
+    const ProcessStart& process() const { return channel_->process(); }
+
+private:
+    void tick_before(Ns time);
+
+    Bus& bus_;
+    Channel* channel_;
+    Demand missing_;  ///< the periods to make ticks for
+    Ns now_;
+    Ns next_tick_{};
+};
+
+/// One process of a log, whose events come out of order and whose description comes bit by bit.
+class LogPlayback : public Sink {
+public:
+    /// It reaches plugins with the first events, so it can change until then.
+    struct Description {
+        std::string command;
+        std::string runtime;
+        std::string version;
+        std::string collector;
+        std::optional<std::int64_t> pid;
+        std::optional<double> processors;
+        std::optional<Ns> wall_clock;
+        std::optional<std::int64_t> utc_offset_s;
+        std::optional<std::int64_t> heap_max_bytes;
+        Ns from{};  ///< where the log begins
+    };
+
+    /// `gives` names the hooks and details that a log of this kind can hold. For the rest, the reason is `otherwise`.
+    LogPlayback(Stage& stage, std::vector<std::string_view> gives, std::string otherwise)
+        : stage_(stage), gives_(std::move(gives)), otherwise_(std::move(otherwise)) {}
+
+    /// Leaves out what no plugin wants.
+    void take(const gctap_event& event) override;
+
+    /// This log has turned out to lack a hook or a detail. Plugins hear it once, before any further event.
+    void lacks(std::string_view name, const std::string& reason);
+
+    /// Counts a GC line that was not understood, and shows the user the first.
+    void unparsed(const Bytes& file, std::string_view line);
+
+    /// No event before `time` is still to come.
+    void release(Ns time);
+    void end(Ns time);
+
+    bool started() const { return playback_.has_value(); }
+    std::size_t waiting_bytes() const { return timeline_.bytes(); }
+
+    Description description;
+
+private:
+    Playback& playback();
+
+    Stage& stage_;
+    std::vector<std::string_view> gives_;
+    std::string otherwise_;
+    std::map<std::string, std::string, std::less<>> lacking_;
+    Timeline timeline_;
+    std::optional<Playback> playback_;
+    std::int64_t unparsed_ = 0;  ///< not yet published
+    bool showed_unparsed_ = false;
+};
+
+}  // namespace gctap

@@ -1,0 +1,50 @@
+// What replay needs to know of a format. Each has one line in replay.cpp.
+#pragma once
+
+#include "bus/bus.h"
+#include "output/console.h"
+#include "replay/bytes.h"
+
+namespace gctap {
+
+/// Where readers play what they read.
+struct Stage {
+    Bus& bus;
+    Console& console;
+    std::int64_t next_process = 0;
+};
+
+/// How a file begins, which tells its place among the parts of a run.
+struct Opening {
+    std::optional<Ns> wall_clock;
+    std::optional<Ns> uptime;
+    std::optional<std::int64_t> serial;  ///< any number that grows through a run
+    std::optional<std::int64_t> pid;
+    bool begins_run = false;
+};
+
+/// Turns files into events on the bus. One reader gets all the files of its format, so that a run can span them.
+class Reader {
+public:
+    virtual ~Reader() = default;
+
+    /// Trusts nothing in the bytes. Throws Error only if it can read none of them.
+    virtual void read(Bytes& bytes) = 0;
+    /// Whether that file goes on from where the last one ended. If none does, files come by their openings' order.
+    virtual bool continues_with(const Opening& /*next*/) const { return false; }
+    /// There are no more files.
+    virtual void finish() = 0;
+};
+
+struct Format {
+    /// How a binary format begins. A text format has `recognises`, which gets each line until one is recognised.
+    std::string_view magic;
+    bool (*recognises)(std::string_view line) = nullptr;
+    /// Like a reader, it gets the bytes from the magic or the recognised line on.
+    Opening (*opening)(Bytes& bytes) = nullptr;
+    std::unique_ptr<Reader> (*reader)(Stage& stage) = nullptr;
+    /// For a format that is only recognised: what it is, and what to do.
+    std::string_view refusal;
+};
+
+}  // namespace gctap

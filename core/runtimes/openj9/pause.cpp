@@ -1,0 +1,191 @@
+#include "runtimes/openj9/pause.h"
+
+#include "system/scan.h"
+
+namespace gctap::openj9 {
+namespace {
+
+/// What the dialects call the figures of an area.
+struct AreaKeys {
+    const char* free;
+    const char* total;
+    const char* used;
+};
+constexpr AreaKeys classic_keys{"freebytes", "totalbytes", "usedbytes"};
+constexpr AreaKeys modern_keys{"free", "total", "used"};
+
+Heap::Area area_of(const Element& element, const AreaKeys& keys) {
+    const std::string& name = element.name == "mem" ? element.text("type") : element.name;
+    const bool young = name == "nursery" || name == "eden" || name == "survivor";
+    const SpaceRole role = young ? SpaceRole::nursery : name == "loa" ? SpaceRole::large : SpaceRole::tenured;
+    const Count free = element.count(keys.free);
+    const Count total = element.count(keys.total);
+    return {name, role, free && total && *free <= *total ? *total - *free : element.count(keys.used), total};
+}
+
+void add_area(Heap& heap, const Element& element, const AreaKeys& keys) {
+    const std::size_t count = heap.areas.size();
+    for (const Element& child : element.children) {
+        Heap::Area part = area_of(child, keys);
+        if (part.name == "soa" || part.name == "loa") heap.areas.push_back(std::move(part));
+    }
+    if (heap.areas.size() == count) heap.areas.push_back(area_of(element, keys));
+}
+
+Heap modern_heap(const Element& info) {
+    const Heap::Area whole = area_of(info, modern_keys);
+    Heap heap{{}, whole.used, whole.total};
+    for (const Element& child : info.children) {
+        if (child.name == "mem") add_area(heap, child, modern_keys);
+    }
+    return heap;
+}
+
+/// From a run of sibling elements.
+Heap classic_heap(std::span<const Element> elements) {
+    Heap heap;
+    std::optional<Heap::Area> whole;
+    std::optional<Heap::Area> sum;
+    const auto plus = [](Count a, Count b) { return a && b ? Count(*a + *b) : std::nullopt; };
+    const Element* nursery = nullptr;
+    const Element* tenured = nullptr;
+    for (const Element& element : elements) {
+        if (element.name == "nursery") nursery = &element;
+        if (element.name == "heap" || element.text("covers") == "heap") {
+            whole = area_of(element, classic_keys);
+        } else if (element.name == "tenured") {
+            tenured = &element;
+        }
+    }
+    for (const Element* element : {nursery, tenured}) {
+        if (element == nullptr) continue;
+        add_area(heap, *element, classic_keys);
+        const Heap::Area area = area_of(*element, classic_keys);
+        sum = sum ? Heap::Area{{}, {}, plus(sum->used, area.used), plus(sum->total, area.total)} : area;
+    }
+    if (const auto& known = whole ? whole : sum) {
+        heap.used = known->used;
+        heap.total = known->total;
+    }
+    return heap;
+}
+
+void set_reason(Pause& pause, Trigger trigger, const std::string& cause) {
+    pause.trigger = trigger;
+    if (pause.cause.empty() && pause.kind.empty()) pause.cause = cause;
+}
+
+void set_explicit(Pause& pause, const std::string& reason) {
+    if (reason.empty() || reason == "explicit") return set_reason(pause, Trigger::program, "explicit");
+    set_reason(pause, reason == "rasdump" ? Trigger::tool : Trigger::heuristic, reason);
+}
+
+/// IBM's JVMs name the last thread by an address of their own, which is no tid.
+void add_stanza_facts(Pause& pause, const Element& stanza, std::string_view last_id) {
+    for (const Element& child : stanza.children) {
+        if (child.name == "warning" && contains(child.text("details"), "delayed by previous")) pause.delayed = true;
+    }
+    if (stanza.text("uptimems").empty()) return;
+    pause.kind = stanza.text("kind");
+    pause.cause = stanza.text("cause");
+    pause.cycle = stanza.count("cycle");
+    eat(last_id, "0x");
+    pause.last_tid = eat_integer(last_id, 16);
+}
+
+}  // namespace
+
+std::vector<Space> Heap::spaces() const {
+    std::vector<Space> all;
+    all.reserve(areas.size());
+    for (const Area& area : areas) {
+        all.push_back(Space().name(area.name).role(area.role).used_bytes(area.used).committed_bytes(area.total));
+    }
+    return all;
+}
+
+void Pause::add_classic(const Element& stanza) {
+    const Element& stopping = stanza.child("time");
+    add_stanza_facts(*this, stanza, stopping.text("lastthreadtid"));
+    time_to_stop = stopping.milliseconds("exclusiveaccessms");
+    mean_time_to_stop = stopping.milliseconds("meanexclusiveaccessms");
+    threads_waited = stopping.count("threads");
+    last_thread = stopping.text("lastthreadname");
+    duration_includes_stopping = !cycle;
+
+    concurrent = stanza.name == "con";
+    if (stanza.name == "af") set_reason(*this, Trigger::allocation, "allocation failure");
+    if (stanza.name == "sys") set_explicit(*this, stanza.text("reason"));
+    if (concurrent) set_reason(*this, Trigger::heuristic, "concurrent collection");
+
+    type = stanza.text("type") == "nursery" ? "scavenger" : "global";
+    const std::span<const Element> children = stanza.children;
+    std::size_t first_gc = children.size();
+    for (std::size_t at = 0; at < children.size(); ++at) {
+        const Element& child = children[at];
+        if (child.name == "gc") {
+            first_gc = std::min(first_gc, at);
+            type = child.text("type");
+            // The figures after </gc> include the allocation that was waiting.
+            after = classic_heap(child.children);
+        }
+        if (child.name == "time" && !child.text("totalms").empty()) duration = child.milliseconds("totalms");
+        if (child.name == "con" && child.text("event") == "final card cleaning") {
+            cards = child.child("stats").count("cardscleaned");
+            cards_time = child.child("stats").milliseconds("durationms");
+        }
+    }
+    before = classic_heap(children.first(first_gc));
+    if (!after.used) after = classic_heap(children.subspan(first_gc));
+
+    remembered_set = stanza.child("rememberedset").count("count");
+    const Element& tenured = stanza.child("tenured");
+    buffer_count = tenured.child("tlh").count("alloccount");
+    buffer_bytes = tenured.child("tlh").count("allocbytes");
+    buffer_requested_bytes = tenured.child("tlh").count("requestedbytes");
+    outside_count = tenured.child("nontlh").count("alloccount");
+    outside_bytes = tenured.child("nontlh").count("allocbytes");
+}
+
+void Pause::add_modern(const Element& stanza) {
+    const std::string& name = stanza.name;
+    if (name == "exclusive-start") {
+        const Element& response = stanza.child("response-info");
+        add_stanza_facts(*this, stanza, response.text("lastid"));
+        time_to_stop = response.milliseconds("timems");
+        mean_time_to_stop = response.milliseconds("idlems");
+        threads_waited = response.count("threads");
+        last_thread = response.text("lastname");
+    } else if (name == "af-start") {
+        set_reason(*this, Trigger::allocation, "allocation failure");
+    } else if (name == "sys-start") {
+        set_explicit(*this, stanza.text("reason"));
+    } else if (name == "allocation-taxation") {
+        set_reason(*this, Trigger::allocation, "allocation taxation");
+    } else if (name == "concurrent-collection-start" || name == "concurrent-global-final") {
+        concurrent = true;
+        set_reason(*this, Trigger::heuristic, "concurrent collection");
+        concurrent_cards = stanza.child("concurrent-trace-info").count("cardsCleaned");
+    } else if (name == "gc-start") {
+        type = stanza.text("type");
+        if (before) return;
+        before = modern_heap(stanza.child("mem-info"));
+        remembered_set = stanza.child("mem-info").child("remembered-set").count("count");
+    } else if (name == "gc-end") {
+        after = modern_heap(stanza.child("mem-info"));
+    } else if (name == "allocation-stats" && !allocated_bytes) {
+        allocated_bytes = stanza.count("totalBytes");
+        buffer_bytes = stanza.child("allocated-bytes").count("tlh");
+        outside_bytes = stanza.child("allocated-bytes").count("non-tlh");
+    } else if (name == "gc-op") {
+        evacuation_failed = evacuation_failed || !stanza.child("copy-failed").name.empty();
+        if (const Count cleaned = stanza.child("card-cleaning").count("cardsCleaned")) {
+            cards = cleaned;
+            cards_time = stanza.milliseconds("timems");
+        }
+    } else if (name == "exclusive-end") {
+        duration = stanza.milliseconds("durationms");
+    }
+}
+
+}  // namespace gctap::openj9

@@ -1,0 +1,65 @@
+// What a log says of one pause, in either dialect.
+#pragma once
+
+#include "runtimes/openj9/stanzas.h"
+
+namespace gctap::openj9 {
+
+using Count = std::optional<std::int64_t>;
+
+/// The heap at one moment.
+struct Heap {
+    struct Area {
+        std::string name;
+        SpaceRole role;
+        Count used;
+        Count total;
+    };
+
+    std::vector<Area> areas;
+    Count used;
+    Count total;
+
+    /// It points into `areas`.
+    std::vector<Space> spaces() const;
+};
+
+struct Pause {
+    std::optional<Ns> duration;
+    std::string type;  ///< of its last collection, in the log's words
+    std::string kind;  ///< only the verbose plugin gives it, and `cycle`
+    Count cycle;
+    std::string cause;
+    Trigger trigger = Trigger::unknown;
+    bool concurrent = false;
+    bool delayed = false;
+    bool evacuation_failed = false;
+    bool duration_includes_stopping = false;
+
+    std::optional<Ns> time_to_stop;
+    std::optional<Ns> mean_time_to_stop;
+    Count threads_waited;
+    Count last_tid;
+    std::string last_thread;
+
+    std::optional<Heap> before;
+    Heap after;
+    Count remembered_set;
+    Count allocated_bytes;
+    Count buffer_count;
+    Count buffer_bytes;
+    Count buffer_requested_bytes;
+    Count outside_count;
+    Count outside_bytes;
+
+    Count cards;
+    std::optional<Ns> cards_time;
+    Count concurrent_cards;
+
+    /// Takes in a classic <af>, <sys> or <con>.
+    void add_classic(const Element& stanza);
+    /// Takes in a stanza from <exclusive-start> to <exclusive-end>.
+    void add_modern(const Element& stanza);
+};
+
+}  // namespace gctap::openj9
