@@ -27,5 +27,6 @@ int replay_command(const ReplayFlags& flags);
 int check_config(const std::string& file);
 int list_plugins(const ConfigRequest& request);
 int show_plugin(const ConfigRequest& request, const std::string& name);
+int new_plugin(const std::string& name, const std::string& language);
 
 }  // namespace gctap

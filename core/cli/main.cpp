@@ -80,6 +80,7 @@ void add_plugins(CLI::App& app, Action& action) {
     struct Flags {
         ConfigRequest config;
         std::string name;
+        std::string language = "c++";
     };
     const auto flags = std::make_shared<Flags>();
     CLI::App& plugins =
@@ -93,6 +94,12 @@ void add_plugins(CLI::App& app, Action& action) {
     add_config_flag(show, flags->config);
     show.add_option("NAME", flags->name, "A name, or a path to a .so")->required();
     show.callback([&action, flags] { action = [flags] { return show_plugin(flags->config, flags->name); }; });
+
+    CLI::App& create = *plugins.add_subcommand("new", "Write a plugin's project in ./NAME, ready to build");
+    create.add_option("NAME", flags->name, "Lower-case letters, digits, - and _")->required();
+    create.add_option("--lang", flags->language, "Its language; c++ unless given")
+        ->transform(CLI::IsMember({"c", "c++"}, CLI::ignore_case));
+    create.callback([&action, flags] { action = [flags] { return new_plugin(flags->name, flags->language); }; });
 }
 
 void add_config(CLI::App& app, Action& action) {

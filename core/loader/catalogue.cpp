@@ -43,10 +43,11 @@ Manifest Catalogue::find(const std::string& name_or_path) const {
     throw Error("there is no plugin \"{}\"; {}", name_or_path, suggest(name, names));
 }
 
+bool Catalogue::ships(const std::string& name) { return contains(" " GCTAP_SHIPPED_PLUGINS " ", " " + name + " "); }
+
 bool Catalogue::is_shipped(const Manifest& plugin) const {
     // Other packages put plugins in our folder too, so the build lists ours.
-    return plugin.path == resolve(folders_.back(), plugin.name + ".so") &&
-           contains(" " GCTAP_SHIPPED_PLUGINS " ", " " + plugin.name + " ");
+    return plugin.path == resolve(folders_.back(), plugin.name + ".so") && ships(plugin.name);
 }
 
 }  // namespace gctap

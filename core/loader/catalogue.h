@@ -22,6 +22,7 @@ public:
     /// Whether it is one of gctap's own, and so can share a process with the others.
     bool is_shipped(const Manifest& plugin) const;
 
+    static bool ships(const std::string& name);
     static bool is_path(const std::string& name_or_path);
 
 private:

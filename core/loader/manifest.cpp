@@ -10,6 +10,11 @@
 namespace gctap {
 namespace {
 
+bool is_name_with(const std::string& name, const std::string& also) {
+    return !name.empty() && name.size() <= 64 &&
+           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789" + also) == std::string::npos;
+}
+
 class ManifestReader {
 public:
     explicit ManifestReader(const std::string& path) : path_(path), file_(path) {}
@@ -59,8 +64,7 @@ private:
     }
 
     void check_name(const std::string& what, const std::string& name, const std::string& also) const {
-        const std::string allowed = "abcdefghijklmnopqrstuvwxyz0123456789" + also;
-        if (name.empty() || name.size() > 64 || name.find_first_not_of(allowed) != std::string::npos) {
+        if (!is_name_with(name, also)) {
             throw fault(fmt::format("its {} \"{}\" must be 1 to 64 of [a-z0-9{}]", what, name, also));
         }
     }
@@ -101,6 +105,8 @@ private:
 };
 
 }  // namespace
+
+bool is_plugin_name(const std::string& name) { return is_name_with(name, "-_"); }
 
 Manifest read_manifest(const std::string& path) {
     require_trusted(path);

@@ -45,6 +45,8 @@ struct Manifest {
     bool operator==(const Manifest&) const = default;
 };
 
+bool is_plugin_name(const std::string& name);
+
 /// Runs none of the plugin's code. Throws Error, with a plain reason, unless this gctap can run the plugin.
 Manifest read_manifest(const std::string& path);
 
