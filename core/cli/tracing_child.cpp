@@ -34,7 +34,7 @@ int trace(const RunFlags& flags, const Fd& parent, Console& console) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
     Loop loop;
-    Server server({loop, bus, console});
+    Server server({loop, bus, console, flags.stats});
     const std::string address = server.address();
     send(parent.get(), address.data(), address.size(), MSG_NOSIGNAL);
 

@@ -28,6 +28,8 @@ public:
     /// Whether events wait, or a cycle is under way.
     bool busy() const { return !timeline_.empty() || !open_cycles_.empty(); }
     std::size_t waiting_bytes() const { return timeline_.bytes(); }
+    std::int64_t cpu_samples() const { return cpu_.readings(); }
+    std::int64_t placement_samples() const { return numa_ ? numa_->samples() : 0; }
 
 private:
     void start(const ProcessStart& given);

@@ -1,5 +1,7 @@
 #include "live/session.h"
 
+#include <gctap/schema.h>
+
 #include "system/clock.h"
 
 namespace gctap {
@@ -17,7 +19,7 @@ Session::Session(Surroundings around, pid_t pid, std::int64_t id, const Runtime*
       process_(pid),
       plain_source_(runtime == nullptr),
       feed_(around.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); }),
-      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(gift)})
+      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(gift), pid})
                                   : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
@@ -51,15 +53,19 @@ bool Session::drain(bool writers_gone) {
     std::int64_t malformed = 0;
     const Ns latest = monotonic_now() + 1min;
     const std::int64_t records = ring_.drain(writers_gone, [&](std::uint32_t type, std::string_view bytes) {
+        bool understood = false;
         if (type >= GCTAP_RECORD_PRIVATE) {
-            malformed += adapter_->on_record(type, bytes) ? 0 : 1;
+            understood = adapter_->on_record(type, bytes);
         } else if (const gctap_event* event = decoder_.decode(type, bytes); event && Ns(event->time_ns) < latest) {
             adapter_->on_event(*event);
-        } else {
-            ++malformed;
+            understood = true;
         }
+        ++(understood ? records_[type] : malformed);
     });
-    report_loss(ring_.take_dropped(), "the ring was full");
+    const std::int64_t dropped = ring_.take_dropped();
+    dropped_ += dropped;
+    malformed_ += malformed;
+    report_loss(dropped, "the ring was full");
     report_loss(malformed, "malformed records in the ring");
     if ((ring_.damaged() || malformed > 0) && !std::exchange(damage_reported_, true)) {
         around_.console.say("process {} wrote over its ring, so events are lost", process_.pid());
@@ -92,7 +98,21 @@ bool Session::end(const ProcessEnd& how) {
     feed_.sample();
     const bool started = feed_.started();
     feed_.end(how);
+    if (around_.stats) report_work();
     return started;
+}
+
+void Session::report_work() {
+    std::map<std::string_view, std::int64_t> by_name;
+    std::int64_t read = malformed_;
+    for (const auto& [type, count] : records_) {
+        by_name[type >= GCTAP_RECORD_PRIVATE ? adapter_->name_of_record(type) : gctap_schema_of(type)->name] += count;
+        read += count;
+    }
+    std::string kinds;
+    for (const auto& [name, count] : by_name) kinds += fmt::format("{}{} {}", kinds.empty() ? "" : ", ", name, count);
+    around_.console.say("process {}: {} records read ({}), {} dropped; {} samples of CPU time, {} of placement",
+                        process_.pid(), read, kinds, dropped_, feed_.cpu_samples(), feed_.placement_samples());
 }
 
 }  // namespace gctap

@@ -14,6 +14,7 @@ public:
         Loop& loop;
         Bus& bus;
         Console& console;
+        bool stats = false;  ///< say what work each process caused
     };
 
     /// `runtime` is null for a source that needs no adapter. Throws Error if there is no memory for a ring.
@@ -32,6 +33,7 @@ private:
     void follow_demand();
     bool drain(bool writers_gone);
     void report_loss(std::int64_t count, const char* where);
+    void report_work();
     void schedule_tick(Ns after);
 
     Surroundings around_;
@@ -44,6 +46,9 @@ private:
     std::unique_ptr<Adapter> adapter_;
     Decoder decoder_;
     Loop::Watch tick_timer_;
+    std::map<std::uint32_t, std::int64_t> records_;  ///< by type
+    std::int64_t malformed_ = 0;
+    std::int64_t dropped_ = 0;
     bool damage_reported_ = false;
 };
 

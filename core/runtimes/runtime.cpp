@@ -1,9 +1,13 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/hotspot/hotspot.h"
+
 namespace gctap {
 
 const std::vector<Runtime>& runtimes() {
-    static const std::vector<Runtime> all{};
+    static const std::vector<Runtime> all{
+        hotspot::runtime(),
+    };
     return all;
 }
 

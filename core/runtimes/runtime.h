@@ -28,6 +28,7 @@ public:
         RingReader& ring;
         const Demand& demand;  ///< always the current one
         Fd gift;               ///< what the probe sent with its hello
+        pid_t pid;
     };
 
     explicit Adapter(Sink& sink) : sink_(sink) {}
@@ -38,6 +39,9 @@ public:
 
     /// A record of type GCTAP_RECORD_PRIVATE or above, whose bytes cannot be trusted. False if it is malformed.
     virtual bool on_record(std::uint32_t /*type*/, std::string_view /*bytes*/) { return false; }
+
+    /// What --stats calls a type of record that on_record() has accepted.
+    virtual std::string_view name_of_record(std::uint32_t /*type*/) const { return "private"; }
 
     /// Called before each drain of the ring, for what comes by other routes. Returns whether anything came.
     virtual bool poll() { return false; }

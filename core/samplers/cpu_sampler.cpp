@@ -13,6 +13,7 @@ CpuSampler::CpuSampler(const Process& process, Tasks& tasks, const CpuLimits& li
 
 void CpuSampler::read_from_outside() {
     if (!clock_) return;
+    ++readings_;
     const auto gc = tasks_.gc_cpu();
     const Ns time = monotonic_now();
     if (const auto total = read_clock(*clock_)) history_.add(time, {gc, *total});

@@ -19,12 +19,14 @@ public:
     /// Ask in time order. Nothing if no reading was ever had.
     std::optional<CpuSample> sample(Ns time, Moment at);
     void forget_before(Ns time) { history_.forget_before(time); }
+    std::int64_t readings() const { return readings_; }
 
 private:
     Tasks& tasks_;
     const CpuLimits& limits_;
     std::optional<clockid_t> clock_;
     CpuHistory history_;
+    std::int64_t readings_ = 0;
     std::optional<double> processors_;
     std::optional<Ns> throttled_;
 };

@@ -98,6 +98,7 @@ void NumaSampler::locate(const std::vector<const Region*>& regions) {
 }
 
 void NumaSampler::place_threads(bool residency) {
+    ++sample_count_;
     decltype(placement_.threads) threads;
     for (const auto& [tid, task] : tasks_.refresh()) {
         const std::vector<int> cpus = affinity_of(tid);

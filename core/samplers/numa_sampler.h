@@ -18,6 +18,8 @@ public:
     /// Samples the threads alone, so that a process that ends before its first cycle has a placement.
     void place_threads(bool residency);
 
+    std::int64_t samples() const { return sample_count_; }
+
 private:
     void locate(const std::vector<const Region*>& regions);
     void read_residency();
@@ -29,6 +31,7 @@ private:
     std::unordered_map<std::int64_t, std::optional<int>> node_at_;  ///< by a region's address
     Placement placement_;
     Budget samples_;
+    std::int64_t sample_count_ = 0;
 };
 
 }  // namespace gctap

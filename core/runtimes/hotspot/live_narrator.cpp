@@ -1,0 +1,220 @@
+#include "runtimes/hotspot/live_narrator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtimes/hotspot/regions.h"
+#include "system/clock.h"
+#include "system/files.h"
+#include "system/scan.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr std::size_t most_brackets = 4096;
+
+std::optional<std::int64_t> known(std::int64_t figure) {
+    return figure >= 0 && figure < std::int64_t{1} << 59 ? std::optional(figure) : std::nullopt;
+}
+
+/// Lists the spaces, and returns their sum.
+std::optional<SpaceFacts> read_spaces(const Edge& edge, Collector collector, std::vector<Space>& spaces) {
+    constexpr std::pair<const char*, SpaceRole> names[space_count] = {{"eden", SpaceRole::nursery},
+                                                                      {"survivor", SpaceRole::nursery},
+                                                                      {"old", SpaceRole::tenured},
+                                                                      {"humongous", SpaceRole::large},
+                                                                      {"heap", SpaceRole::tenured}};
+    // These two have generations, and do not say how the heap is split between them.
+    const bool undivided = collector == Collector::generational_z || collector == Collector::generational_shenandoah;
+    std::optional<SpaceFacts> sum;
+    for (std::size_t index = 0; index < space_count; ++index) {
+        const auto [used, committed] = edge.spaces[index];
+        if (!known(used) || !known(committed)) continue;
+        sum = {used + (sum ? sum->used : 0), committed + (sum ? sum->committed : 0)};
+        const auto [name, role] = names[index];
+        if (!undivided) spaces.push_back(Space().name(name).role(role).used_bytes(used).committed_bytes(committed));
+    }
+    return sum;
+}
+
+}  // namespace
+
+void LiveNarrator::saw(Sighting sighting) {
+    if (sighting.edge.is_finish == 0) {
+        // One that never finished lost its other record.
+        if (!brackets_.empty() && !brackets_.back().finish) brackets_.pop_back();
+        if (brackets_.size() == most_brackets) drop_front();
+        brackets_.push_back({std::move(sighting)});
+    } else if (!brackets_.empty() && !brackets_.back().finish && Ns(sighting.edge.time) >= brackets_.back().from()) {
+        brackets_.back().finish = std::move(sighting);
+    }
+}
+
+std::optional<Ns> LiveNarrator::earliest_untold() const {
+    for (const Bracket& bracket : brackets_) {
+        if (!bracket.told) return bracket.from();
+    }
+    return std::nullopt;
+}
+
+void LiveNarrator::drop_front() {
+    Bracket& bracket = brackets_.front();
+    if (!bracket.told && bracket.finish) tell_unlogged(bracket);
+    last_start_ = bracket.start.edge;
+    if (bracket.finish) last_finish_ = bracket.finish->edge;
+    brackets_.pop_front();
+}
+
+void LiveNarrator::give_up_on_log(Ns time) {
+    while (!brackets_.empty() && brackets_.front().to() <= time) drop_front();
+}
+
+void LiveNarrator::name(Stopping& stopping) const {
+    if (!stopping.last_tid) return;
+    stopping.last_thread = threads_.name_of(*stopping.last_tid);
+    if (!stopping.last_thread.empty()) return;
+    // A thread of the JVM's own, such as a compiler's.
+    stopping.last_thread =
+        trimmed(read_file(fmt::format("/proc/{}/task/{}/comm", pid_, *stopping.last_tid)).value_or(""));
+}
+
+void LiveNarrator::safepoint(Safepoint& safepoint, bool held_pauses) {
+    // JVMTI also reports operations that found no need to collect. The log has shown that this was one.
+    for (Bracket& bracket : brackets_) {
+        if (bracket.from() >= safepoint.span.from && bracket.to() <= safepoint.span.to) bracket.told = true;
+    }
+    give_up_on_log(safepoint.span.to);
+    threads_.advance(safepoint.span.from);
+    name(safepoint.stopping);
+    if (safepoint.span.from > unlogged_until_) Narrator::safepoint(safepoint, held_pauses);
+}
+
+void LiveNarrator::pause(Pause& pause) {
+    if (pause.work.from <= unlogged_until_) return;
+    threads_.advance(pause.work.from);
+    next_unlogged_id_ = std::max(next_unlogged_id_, pause.cycle.id + 1);
+    name(pause.stopping);
+    Cycle& cycle = pause.cycle;
+    if (cycle.requester_tid) cycle.requester = threads_.name_of(*cycle.requester_tid);
+    // A collector's own thread asks on behalf of others.
+    if (cycle.requester.empty() || cycle.requester == "gctap") cycle.requester_tid.reset();
+
+    // The log's line can be written late, and its duration then puts the start late too.
+    const Ns from = pause.standstill ? pause.standstill->from : pause.work.from;
+    while (!brackets_.empty() && brackets_.front().to() < from) drop_front();
+    Bracket* bracket = nullptr;
+    for (auto each = brackets_.begin(); each != brackets_.end() && each->from() <= pause.work.to; ++each) {
+        if (bracket == nullptr || bracket->told) bracket = &*each;
+    }
+    const bool is_last = bracket != nullptr && (!pause.standstill || bracket->to() <= pause.standstill->to);
+    tell(pause, bracket, is_last);
+}
+
+void LiveNarrator::tell(Pause& pause, Bracket* bracket, bool is_last) {
+    const bool is_first = bracket != nullptr && !std::exchange(bracket->told, true);
+    if (is_first) add_start(pause, bracket->start);
+    if (!pause.is_cycle && awaiting_start_.erase(pause.cycle.id) > 0) {
+        at_moment(pause.cycle, Moment::start, std::max(pause.cycle.start, pause.work.from));
+    }
+    if (is_last && bracket->finish) {
+        add_finish(pause, *bracket);
+        if (!is_first) pause.gc_cpu.reset();
+        regions_after_ = &bracket->finish->regions;
+    }
+    Narrator::pause(pause);
+    if (regions_after_ != nullptr) regions_ = *std::exchange(regions_after_, nullptr);
+}
+
+void LiveNarrator::add_start(Pause& pause, Sighting& start) {
+    if (const auto heap = read_spaces(start.edge, vm_.collector, pause.spaces_before)) {
+        pause.heap.before = heap->used;
+        pause.committed_before = heap->committed;
+    }
+    regions_ = std::move(start.regions);
+    threads_.advance(Ns(start.edge.time));
+    if (!start.allocation.empty()) {
+        threads_.note(start.allocation);
+        pause.allocation.allocated_bytes(threads_.allocated() - allocated_.value_or(0));
+        allocated_ = threads_.allocated();
+    }
+    if (const auto cards = known(start.edge.dirty_cards)) {
+        pause.allocation.remembered_set(cards);
+        // A full collection scans no cards.
+        if (pause.cycle.scope == Scope::local) pause.dirty_cards = cards;
+    }
+}
+
+void LiveNarrator::add_finish(Pause& pause, const Bracket& bracket) {
+    const Edge& finish = bracket.finish->edge;
+    if (const auto heap = read_spaces(finish, vm_.collector, pause.spaces_after)) {
+        pause.heap.after = heap->used;
+        pause.heap.committed = heap->committed;
+    }
+    if (known(finish.gc_cpu) && known(bracket.start.edge.gc_cpu))
+        pause.gc_cpu = Ns(finish.gc_cpu - bracket.start.edge.gc_cpu);
+
+    // The JVM leaves these counters as they were if no thread has taken a buffer since the last collection.
+    const bool fresh = finish.buffer_bytes != last_finish_.buffer_bytes ||
+                       finish.buffer_waste_bytes != last_finish_.buffer_waste_bytes ||
+                       pause.allocation.allocated_bytes() > finish.buffer_bytes / 2;
+    if (!pause.is_cycle || !known(finish.buffer_bytes) || !fresh) return;
+    pause.allocation.buffer_count(known(finish.buffer_count)).buffer_bytes(finish.buffer_bytes);
+    pause.allocation.outside_count(known(finish.outside_count));
+    if (known(finish.buffer_waste_bytes)) {
+        pause.allocation.buffer_requested_bytes(known(finish.buffer_bytes - finish.buffer_waste_bytes));
+    }
+}
+
+void LiveNarrator::tell_unlogged(Bracket& bracket) {
+    const Edge& start = bracket.start.edge;
+    const Edge& finish = bracket.finish->edge;
+    const auto counted = [&](int which) {
+        return finish.collections[which] > std::max<std::int64_t>(0, last_finish_.collections[which]);
+    };
+    Pause pause{{next_unlogged_id_++}, collects_in_pauses(vm_.collector)};
+    Cycle& cycle = pause.cycle;
+    // After an attach, the first pause has no counts to compare with.
+    if (pause.is_cycle && (known(last_finish_.collections[0]) || vm_.attached == 0)) {
+        if (counted(0)) cycle = {cycle.id, Scope::local, "young", "Young GC"};
+        if (counted(1)) cycle = {cycle.id, Scope::global, "full", "Full GC"};
+    }
+    const std::string_view cause(finish.cause, strnlen(finish.cause, sizeof finish.cause));
+    if (!cycle.kind.empty() && cause != "No GC") cycle.cause = cause;
+    pause.kind = cycle.kind;
+    pause.work = {bracket.from(), bracket.to()};
+    if (known(last_start_.safepoints) && start.safepoints == last_start_.safepoints + 1 && known(start.sync_time) &&
+        known(last_start_.sync_time) && start.sync_time >= last_start_.sync_time) {
+        pause.stopping.time_to_stop = Ns(start.sync_time - last_start_.sync_time);
+    }
+    if (vm_.has_log != 0)
+        sink_.publish(Lost(pause.work.to).what(Loss::events).count(1).where("a pause's lines in the JVM's log"));
+    unlogged_until_ = pause.work.to;
+    tell(pause, &bracket, true);
+}
+
+void LiveNarrator::cycle_started(Cycle& cycle) {
+    // G1's starts right after a pause. The others' first pause is still to come.
+    if (vm_.collector != Collector::g1) awaiting_start_.insert(cycle.id);
+    Narrator::cycle_started(cycle);
+}
+
+void LiveNarrator::at_moment(const Cycle& cycle, Moment at, Ns time) {
+    if (at == Moment::start && awaiting_start_.contains(cycle.id)) return;
+    if (at == Moment::end && awaiting_start_.erase(cycle.id) > 0) at_moment(cycle, Moment::start, time);
+    const bool wanted = cycle.scope != Scope::local || demand_.wants(Detail::local_cycles);
+    const std::string& regions = at == Moment::end && regions_after_ != nullptr ? *regions_after_ : regions_;
+    if (!regions.empty() && (demand_.wants<HeapRegions>() || (wanted && demand_.wants<AllocContexts>()))) {
+        publish_regions(regions, at_moment_of<HeapRegions>(cycle, at, time), sink_);
+    }
+    if (wanted && demand_.wants<Threads>()) threads_.publish(at_moment_of<Threads>(cycle, at, time), sink_);
+}
+
+void LiveNarrator::tell_exit(Ns time, const std::string& regions) {
+    const std::string& last = regions.empty() ? regions_ : regions;
+    if (!last.empty()) publish_regions(last, HeapRegions(time).at(Moment::exit), sink_);
+    if (demand_.wants<Threads>()) threads_.publish(Threads(time).at(Moment::exit), sink_);
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,209 @@
+// The JVMTI agent. Whatever fails here, the JVM runs on: an error from Agent_OnLoad would stop it.
+#include "pause_watch.h"
+#include "private_log.h"
+
+namespace gctap::hotspot {
+namespace {
+
+/// The agent thread does what a pause cannot: it follows the demand, tends the log, and calls the roll of threads.
+constexpr jlong turn_ms = 100;
+constexpr int turns_per_bytes = 5;
+/// After this long without a heartbeat, gctap is stopped or dead, and the log goes until it is back.
+constexpr int silent_turns = 30;
+
+struct Probe {
+    JavaVM* vm = nullptr;
+    jvmtiEnv* jvmti = nullptr;
+    /// Held for all work outside pauses and thread events. The agent thread sleeps on it, because the JVM delays its
+    /// exit for a thread that sleeps in native code.
+    jrawMonitorID monitor = nullptr;
+    bool prepared = false;
+    bool dying = false;
+    std::uint32_t connections = 0;
+    std::uint64_t heartbeat = 0;
+    int turns_without_heartbeat = 0;
+    int turns_to_bytes = 0;
+    Allowance roll_calls;
+    Link link;
+    Jvm jvm;
+    JavaThreads threads;
+    PauseWatch pauses{jvm, threads};
+    PrivateLog log;
+};
+
+constinit Probe probe;
+
+struct Locked {
+    Locked() { probe.jvmti->RawMonitorEnter(probe.monitor); }
+    ~Locked() { probe.jvmti->RawMonitorExit(probe.monitor); }
+};
+
+void set_events(jvmtiEventMode mode) {
+    for (const jvmtiEvent event : {JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
+                                   JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END, JVMTI_EVENT_VM_DEATH}) {
+        probe.jvmti->SetEventNotificationMode(mode, event, nullptr);
+    }
+}
+
+void disconnect(JNIEnv* jni) {
+    set_events(JVMTI_DISABLE);
+    probe.log.close(jni);
+    probe.link.disconnect();
+}
+
+/// Returns whether gctap still wants us.
+bool take_turn(JNIEnv* jni) {
+    const Link::Use link(probe.link);
+    if (__atomic_load_n(&link.source.ring->closed, __ATOMIC_ACQUIRE) != 0) return false;
+    const std::uint64_t heartbeat = __atomic_load_n(&link.source.ring->heartbeat, __ATOMIC_RELAXED);
+    if (heartbeat != probe.heartbeat) probe.turns_without_heartbeat = 0;
+    probe.heartbeat = heartbeat;
+    const bool reader = probe.turns_without_heartbeat < silent_turns;
+    probe.turns_without_heartbeat += reader ? 1 : 0;
+
+    probe.log.tend(probe.pauses.pauses());
+    probe.log.follow(jni, link, reader);
+    if (!reader || !link.wanted()) return true;
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
+    // Nothing tells us when a thread is renamed.
+    const bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER);
+    const bool bytes = link.wants(GCTAP_HOOK_THREADS) && --probe.turns_to_bytes <= 0;
+    if (names || bytes) {
+        probe.roll_calls.spend([&] {
+            if (bytes) probe.turns_to_bytes = turns_per_bytes;
+            probe.threads.call_roll(link, jni, bytes, probe.connections);
+        });
+    }
+    return true;
+}
+
+void JNICALL work(jvmtiEnv* jvmti, JNIEnv* jni, void* /*argument*/) {
+    const Locked locked;
+    for (;;) {
+        const bool active = probe.link.open() && !probe.dying;
+        jvmti->RawMonitorWait(probe.monitor, active ? turn_ms : 0);
+        if (probe.link.open() && !probe.dying && !take_turn(jni)) disconnect(jni);
+    }
+}
+
+bool start_agent_thread(JNIEnv* jni) {
+    // In the system's own thread group, where the program does not count it among its threads.
+    jint count = 0;
+    jthreadGroup* groups = nullptr;
+    if (probe.jvmti->GetTopThreadGroups(&count, &groups) != JVMTI_ERROR_NONE || count < 1) return false;
+    jthreadGroup group = groups[0];
+    probe.jvmti->Deallocate(reinterpret_cast<unsigned char*>(groups));
+    jclass type = jni->FindClass("java/lang/Thread");
+    jmethodID make =
+        type != nullptr ? jni->GetMethodID(type, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") : nullptr;
+    jstring name = make != nullptr ? jni->NewStringUTF("gctap") : nullptr;
+    jobject thread = name != nullptr ? jni->NewObject(type, make, group, name) : nullptr;
+    jni->ExceptionClear();
+    return thread != nullptr &&
+           probe.jvmti->RunAgentThread(thread, work, nullptr, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;
+}
+
+AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
+    const Locked locked;
+    if (!probe.prepared) {
+        if (!start_agent_thread(jni)) return unusable_jvm;
+        probe.jvm.open(reinterpret_cast<const void*>(probe.vm->functions->GetEnv));
+        probe.threads.open(probe.jvm.structs, probe.jvmti, jni);
+        probe.log.prepare(probe.vm, probe.jvmti, probe.jvm.collector);
+        probe.prepared = true;
+    }
+    if (probe.link.open()) {
+        if (take_turn(jni) && probe.turns_without_heartbeat < silent_turns) return already_traced;
+        disconnect(jni);
+    }
+    const char* no_log = probe.log.open(jni);
+    if (!probe.link.connect(address, probe.log.descriptor())) {
+        probe.log.close(jni);
+        return no_answer;
+    }
+    ++probe.connections;
+    probe.turns_without_heartbeat = 0;
+
+    const Link::Use link(probe.link);
+    probe.log.follow(jni, link, true);
+    char* version = nullptr;
+    probe.jvmti->GetSystemProperty("java.vm.version", &version);
+    probe.jvm.introduce(link, version != nullptr ? version : "", no_log, probe.threads.has_bytes(), attached);
+    probe.jvmti->Deallocate(reinterpret_cast<unsigned char*>(version));
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
+    set_events(JVMTI_ENABLE);
+    probe.threads.call_roll(link, jni, false, probe.connections);
+    probe.jvmti->RawMonitorNotifyAll(probe.monitor);
+    return connected;
+}
+
+void JNICALL on_init(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread /*thread*/) {
+    connect(jni, getenv(GCTAP_ADDRESS_VARIABLE), false);
+}
+
+void JNICALL on_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
+    const Locked locked;
+    probe.dying = true;
+    const Link::Use link(probe.link);
+    probe.pauses.send_regions_at_exit(link);
+    if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.call_roll(link, jni, true, probe.connections);
+}
+
+bool join_jvm(JavaVM* vm) {
+    if (probe.jvmti != nullptr) return true;
+    jvmtiEnv* jvmti = nullptr;
+    if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) != JNI_OK) return false;
+    jvmtiCapabilities capabilities{};
+    capabilities.can_generate_garbage_collection_events = 1;
+    jvmtiEventCallbacks calls{};
+    calls.VMInit = on_init;
+    calls.VMDeath = on_death;
+    calls.GarbageCollectionStart = [](jvmtiEnv*) { probe.pauses.start(Link::Use(probe.link)); };
+    calls.GarbageCollectionFinish = [](jvmtiEnv*) { probe.pauses.finish(Link::Use(probe.link)); };
+    calls.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+        probe.threads.announce(Link::Use(probe.link), jni, thread, ThreadNews::started);
+    };
+    calls.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+        probe.threads.announce(Link::Use(probe.link), jni, thread, ThreadNews::ended);
+    };
+    if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
+        jvmti->SetEventCallbacks(&calls, sizeof calls) != JVMTI_ERROR_NONE ||
+        jvmti->CreateRawMonitor("gctap", &probe.monitor) != JVMTI_ERROR_NONE) {
+        return false;
+    }
+    probe.vm = vm;
+    probe.jvmti = jvmti;
+    return true;
+}
+
+/// gctap keeps JAVA_TOOL_OPTIONS from the JVM that it starts itself, which would announce it on stderr. That JVM has
+/// read its options by now, so this reaches only those that it starts.
+void pass_on_to_children() {
+    const char* options = getenv(children_options_variable);
+    if (options == nullptr) return;
+    setenv("JAVA_TOOL_OPTIONS", options, 1);
+    unsetenv(children_options_variable);
+}
+
+}  // namespace
+}  // namespace gctap::hotspot
+
+extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, void* /*reserved*/) {
+    using namespace gctap::hotspot;
+    pass_on_to_children();
+    if (getenv(GCTAP_ADDRESS_VARIABLE) != nullptr && join_jvm(vm)) {
+        probe.jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
+    }
+    return JNI_OK;
+}
+
+/// `options` is gctap's address.
+extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
+    using namespace gctap::hotspot;
+    JNIEnv* jni = nullptr;
+    if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK || !join_jvm(vm)) return unusable_jvm;
+    if (jni->PushLocalFrame(16) != 0) return unusable_jvm;
+    const AttachResult result = connect(jni, options, true);
+    jni->PopLocalFrame(nullptr);
+    return result;
+}

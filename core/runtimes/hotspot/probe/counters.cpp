@@ -1,0 +1,61 @@
+#include "counters.h"
+
+namespace gctap::hotspot {
+
+void Counters::open(const VmStructs& vm) {
+    constexpr const char* names[count] = {
+        "sun.rt.safepoints",
+        "sun.rt.safepointSyncTime",
+        "sun.gc.collector.0.invocations",
+        "sun.gc.collector.1.invocations",
+        "sun.gc.collector.2.invocations",
+        "sun.gc.cause",
+        "sun.gc.lastCause",
+        "sun.gc.tlab.fills",
+        "sun.gc.tlab.alloc",
+        "sun.gc.tlab.gcWaste",
+        "sun.gc.tlab.refillWaste",
+        "sun.gc.tlab.slowAlloc",
+    };
+    Needs needs(vm);
+    const Field prologue = needs.field({"PerfMemory::_prologue"});
+    const Field first = needs.field({"PerfDataPrologue::entry_offset"});
+    const Field entries = needs.field({"PerfDataPrologue::num_entries"});
+    const Field length = needs.field({"PerfDataEntry::entry_length"});
+    const Field name = needs.field({"PerfDataEntry::name_offset"});
+    const Field data = needs.field({"PerfDataEntry::data_offset"});
+    if (!needs.met() || prologue.pointer() == nullptr) return;
+    Address entry = prologue.pointer() + first.word(prologue.pointer());
+    for (std::uint32_t left = entries.word(prologue.pointer()); left > 0; --left, entry += length.word(entry)) {
+        for (int index = 0; index < count; ++index) {
+            if (std::strcmp(entry + name.word(entry), names[index]) == 0) at_[index] = entry + data.word(entry);
+        }
+    }
+}
+
+void Counters::read_at_start(Edge& edge) const {
+    edge.safepoints = value(safepoints);
+    edge.sync_time = value(sync_time);
+}
+
+void Counters::read_at_finish(Edge& edge, bool buffers) const {
+    edge.collections[0] = value(young);
+    edge.collections[1] = value(full);
+    edge.collections[2] = value(other);
+    if (at_[cause] != nullptr && at_[last_cause] != nullptr) {
+        // Some collectors have reset the cause by now.
+        const Address text = std::strcmp(at_[cause], "No GC") == 0 ? at_[last_cause] : at_[cause];
+        std::memcpy(edge.cause, text, strnlen(text, sizeof edge.cause - 1));
+    }
+    if (!buffers || !has_buffers()) return;
+    // These count words, whatever their unit says.
+    constexpr std::int64_t word = sizeof(void*);
+    edge.buffer_count = value(fills);
+    edge.buffer_bytes = value(allocated) * word;
+    if (at_[gc_waste] != nullptr && at_[refill_waste] != nullptr) {
+        edge.buffer_waste_bytes = (value(gc_waste) + value(refill_waste)) * word;
+    }
+    edge.outside_count = value(outside);
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "runtimes/hotspot/facts.h"
+#include "vm_structs.h"
+
+namespace gctap::hotspot {
+
+/// The performance counters that jstat shows, read in place. There are none under -XX:-UsePerfData.
+class Counters {
+public:
+    void open(const VmStructs& vm);
+
+    void read_at_start(Edge& edge) const;
+    void read_at_finish(Edge& edge, bool buffers) const;
+
+    bool has_buffers() const { return at_[fills] != nullptr && at_[allocated] != nullptr; }
+
+private:
+    enum Name {
+        safepoints,
+        sync_time,
+        young,
+        full,
+        other,
+        cause,
+        last_cause,
+        fills,
+        allocated,
+        gc_waste,
+        refill_waste,
+        outside,
+        count
+    };
+
+    std::int64_t value(Name name) const { return at_[name] != nullptr ? peek<std::int64_t>(at_[name]) : unread; }
+
+    Address at_[count]{};
+};
+
+}  // namespace gctap::hotspot

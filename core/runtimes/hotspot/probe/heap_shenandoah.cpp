@@ -1,0 +1,73 @@
+#include "heap.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr struct {
+    const char* name;
+    RegionKind kind;
+} shenandoah_states[] = {
+    {"ShenandoahHeapRegion::_empty_uncommitted", RegionKind::uncommitted},
+    {"ShenandoahHeapRegion::_empty_committed", RegionKind::free},
+    {"ShenandoahHeapRegion::_humongous_start", RegionKind::humongous_start},
+    {"ShenandoahHeapRegion::_pinned_humongous_start", RegionKind::humongous_start},
+    {"ShenandoahHeapRegion::_humongous_cont", RegionKind::humongous_rest},
+    {"ShenandoahHeapRegion::_cset", RegionKind::collection_set},
+    {"ShenandoahHeapRegion::_pinned_cset", RegionKind::collection_set},
+    {"ShenandoahHeapRegion::_pinned", RegionKind::pinned},
+    {"ShenandoahHeapRegion::_trash", RegionKind::trash},
+};
+
+class ShenandoahHeap final : public Heap {
+public:
+    ShenandoahHeap(const VmStructs& vm, Address heap) : heap_(heap) {
+        Needs sizes(vm);
+        committed_ = sizes.field({"ShenandoahHeap::_committed"});
+        const Field global = vm.field({"ShenandoahHeap::_global_generation"});
+        const Field used = sizes.field({global ? "ShenandoahGeneration::_used" : "ShenandoahHeap::_used"});
+        has_spaces = sizes.met();
+        if (has_spaces) used_ = used.in(global ? global.pointer(heap) : heap);
+
+        Needs needs(vm);
+        table_ = needs.field({"ShenandoahHeap::_regions"});
+        count_ = needs.field({"ShenandoahHeap::_num_regions"});
+        size_ = needs.field({"ShenandoahHeapRegion::RegionSizeBytes"});
+        state_ = needs.field({"ShenandoahHeapRegion::_state"});
+        bottom_ = needs.field({"ShenandoahHeapRegion::_bottom"});
+        top_ = needs.field({"ShenandoahHeapRegion::_top"});
+        for (RegionKind& kind : kinds_) kind = RegionKind::regular;
+        for (const auto& [name, kind] : shenandoah_states) kinds_[needs.constant({name}) & state_mask] = kind;
+        has_regions = needs.met();
+    }
+
+    void spaces(SpaceFacts (&out)[space_count]) const override {
+        out[whole_heap] = {static_cast<std::int64_t>(peek<std::size_t>(used_)), committed_.size(heap_)};
+    }
+
+    void regions(RegionList& out) const override {
+        const auto* table = reinterpret_cast<const Address*>(table_.pointer(heap_));
+        out.header.base = reinterpret_cast<std::uintptr_t>(bottom_.pointer(table[0]));
+        out.header.granule_bytes = size_.size();
+        for (std::int64_t index = 0, count = count_.size(heap_); index < count; ++index) {
+            const Address region = table[index];
+            out.add(kinds_[state_.word(region) & state_mask], 1, top_.pointer(region) - bottom_.pointer(region));
+        }
+    }
+
+private:
+    static constexpr std::uint32_t state_mask = 31;
+
+    Address heap_;
+    Address used_ = nullptr;
+    Field committed_, table_, count_, size_, state_, bottom_, top_;
+    RegionKind kinds_[state_mask + 1]{};
+};
+
+}  // namespace
+
+const Heap& shenandoah_heap(const VmStructs& vm, Address heap) {
+    static const ShenandoahHeap shenandoah(vm, heap);
+    return shenandoah;
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,138 @@
+#include "java_threads.h"
+
+#include <sys/syscall.h>
+
+namespace gctap::hotspot {
+namespace {
+
+// Each thread's JVMTI storage holds a hash of the name that the roll call last sent, or this.
+const void* const has_ended = reinterpret_cast<const void*>(1);
+
+}  // namespace
+
+void JavaThreads::open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni) {
+    jvmti_ = jvmti;
+    if (jclass type = jni->FindClass("java/lang/Thread")) {
+        name_field_ = jni->GetFieldID(type, "name", "Ljava/lang/String;");
+        jni->ExceptionClear();
+        native_field_ = jni->GetFieldID(type, "eetop", "J");
+    }
+    jni->ExceptionClear();
+
+    Needs needs(vm);
+    os_thread_ = needs.field({"Thread::_osthread", "JavaThread::_osthread"});
+    tid_ = needs.field({"OSThread::_thread_id"});
+    has_tids_ = needs.met() && native_field_ != nullptr;
+    list_ = needs.field({"ThreadsSMRSupport::_java_thread_list"});
+    list_length_ = needs.field({"ThreadsList::_length"});
+    list_items_ = needs.field({"ThreadsList::_threads"});
+    allocated_ = needs.field({"Thread::_allocated_bytes"});
+    buffer_ = needs.field({"Thread::_tlab"});
+    buffer_start_ = needs.field({"ThreadLocalAllocBuffer::_start"});
+    buffer_top_ = needs.field({"ThreadLocalAllocBuffer::_top"});
+    has_bytes_ = has_tids_ && needs.met();
+}
+
+Address JavaThreads::native_thread(JNIEnv* jni, jthread thread) const {
+    return has_tids_ ? reinterpret_cast<Address>(jni->GetLongField(thread, native_field_)) : nullptr;
+}
+
+std::int64_t JavaThreads::tid_of(Address thread) const {
+    const Address os_thread = os_thread_.pointer(thread);
+    return os_thread != nullptr ? std::int64_t{tid_.word(os_thread)} : unread;
+}
+
+std::int64_t JavaThreads::bytes_of(Address thread) const {
+    if (!has_bytes_ || thread == nullptr) return unread;
+    // A running thread can swap its buffer between these reads. The total is read first, so that the worst that
+    // this can do is to miss the buffer.
+    const auto total = peek<std::int64_t>(allocated_.in(thread));
+    const Address start = buffer_start_.pointer(buffer_.in(thread));
+    const Address top = buffer_top_.pointer(buffer_.in(thread));
+    const bool steady =
+        start == buffer_start_.pointer(buffer_.in(thread)) && total == peek<std::int64_t>(allocated_.in(thread));
+    constexpr std::int64_t largest_buffer = std::int64_t{1} << 31;
+    return total + (steady && start != nullptr && top >= start && top - start < largest_buffer ? top - start : 0);
+}
+
+void JavaThreads::read_name(JNIEnv* jni, jthread thread, Name& name) const {
+    auto* text = name_field_ != nullptr ? static_cast<jstring>(jni->GetObjectField(thread, name_field_)) : nullptr;
+    if (text == nullptr) return;
+    name.length = jni->GetStringLength(text);
+    if (name.length > Name::longest) name.length = Name::longest;
+    jni->GetStringRegion(text, 0, name.length, name.text);
+    jni->DeleteLocalRef(text);
+}
+
+void JavaThreads::announce(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadNews news) {
+    if (jvmti_ == nullptr) return;
+    if (news == ThreadNews::ended) {
+        pthread_mutex_lock(&exit_gate_);
+        jvmti_->SetThreadLocalStorage(nullptr, has_ended);
+        pthread_mutex_unlock(&exit_gate_);
+    }
+    if (!link.wanted() || jni->ExceptionCheck() != 0) return;
+    Name name;
+    read_name(jni, thread, name);
+    const ThreadName record{gctap_now(), news, syscall(SYS_gettid), bytes_of(native_thread(jni, thread))};
+    link.send(name_record, record, name.text, name.length * sizeof(jchar));
+}
+
+void JavaThreads::send_bytes(const Link::Use& link, std::int64_t time) const {
+    if (!has_bytes_) return;
+    const Address list = list_.pointer();
+    const std::uint32_t count = list_length_.word(list);
+    char* room = link.reserve(sizeof(AllocationHeader) + count * sizeof(ThreadBytes));
+    if (room == nullptr) return;
+    *reinterpret_cast<AllocationHeader*>(room) = {time, 1};
+    auto* out = reinterpret_cast<ThreadBytes*>(room + sizeof(AllocationHeader));
+    const auto* threads = reinterpret_cast<const Address*>(list_items_.pointer(list));
+    for (std::uint32_t index = 0; index < count; ++index)
+        out[index] = {tid_of(threads[index]), bytes_of(threads[index])};
+    gctap_ring_commit(room, allocation_record);
+}
+
+void JavaThreads::call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection) {
+    jint count = 0;
+    jthread* threads = nullptr;
+    if (!has_tids_ || jni->PushLocalFrame(16) != 0) return jni->ExceptionClear();
+    ThreadBytes* all = nullptr;
+    if (jvmti_->GetAllThreads(&count, &threads) == JVMTI_ERROR_NONE) {
+        // Without this, -Xcheck:jni warns on the program's output.
+        if (jni->EnsureLocalCapacity(count + 16) != 0) jni->ExceptionClear();
+        all = static_cast<ThreadBytes*>(calloc(count, sizeof(ThreadBytes)));
+    }
+    std::size_t listed = 0;
+    for (jint index = 0; all != nullptr && index < count; ++index) {
+        Name name;
+        read_name(jni, threads[index], name);
+        std::uintptr_t hash = connection;
+        for (jsize at = 0; at < name.length; ++at) hash = hash * 1'000'003 + name.text[at];
+        const void* stamp = reinterpret_cast<const void*>(hash << 2U | 2U);
+
+        pthread_mutex_lock(&exit_gate_);
+        void* stored = nullptr;
+        const bool alive =
+            jvmti_->GetThreadLocalStorage(threads[index], &stored) == JVMTI_ERROR_NONE && stored != has_ended;
+        if (const Address native = alive ? native_thread(jni, threads[index]) : nullptr) {
+            const ThreadBytes thread = all[listed++] = {tid_of(native), bytes_of(native)};
+            if (stored != stamp) {
+                jvmti_->SetThreadLocalStorage(threads[index], stamp);
+                const ThreadName record{gctap_now(), ThreadNews::seen, thread.tid, thread.bytes};
+                link.send(name_record, record, name.text, name.length * sizeof(jchar));
+            }
+        }
+        pthread_mutex_unlock(&exit_gate_);
+    }
+    std::int64_t bytes = connection;
+    for (std::size_t index = 0; index < listed; ++index) bytes += all[index].bytes;
+    if (with_bytes && bytes != bytes_sent_) {
+        link.send(allocation_record, AllocationHeader{gctap_now(), 0}, all, listed * sizeof(ThreadBytes));
+        bytes_sent_ = bytes;
+    }
+    free(all);
+    jvmti_->Deallocate(reinterpret_cast<unsigned char*>(threads));
+    jni->PopLocalFrame(nullptr);
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <jvmti.h>
+#include <pthread.h>
+
+#include "link.h"
+#include "runtimes/hotspot/facts.h"
+#include "vm_structs.h"
+
+namespace gctap::hotspot {
+
+/// Tells the adapter the names of Java threads, and how much each has allocated.
+class JavaThreads {
+public:
+    void open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni);
+
+    bool has_bytes() const { return has_bytes_; }
+
+    /// On the thread itself, from its JVMTI event.
+    void announce(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadNews news);
+
+    /// With the world stopped.
+    void send_bytes(const Link::Use& link, std::int64_t time) const;
+
+    /// On a Java thread, while the others run: sends each name that is new or has changed, and, if asked and
+    /// any thread has allocated, all bytes.
+    /// `connection` numbers the gctap that listens, so that a later one is told every name again.
+    void call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection);
+
+private:
+    struct Name {
+        static constexpr jsize longest = 1024;
+        jchar text[longest];
+        jsize length = 0;
+    };
+
+    void read_name(JNIEnv* jni, jthread thread, Name& name) const;
+    Address native_thread(JNIEnv* jni, jthread thread) const;
+    std::int64_t tid_of(Address thread) const;
+    std::int64_t bytes_of(Address thread) const;
+
+    jvmtiEnv* jvmti_ = nullptr;
+    jfieldID name_field_ = nullptr;
+    jfieldID native_field_ = nullptr;
+    Field list_, list_length_, list_items_, os_thread_, tid_, allocated_, buffer_, buffer_start_, buffer_top_;
+    std::int64_t bytes_sent_ = 0;
+    bool has_tids_ = false;
+    bool has_bytes_ = false;
+    /// A thread passes this as it ends. So while it is held, one that has not passed cannot be freed.
+    pthread_mutex_t exit_gate_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,106 @@
+#include "jvm.h"
+
+#include <gctap/events.hpp>
+
+namespace gctap::hotspot {
+namespace {
+
+class UnknownHeap final : public Heap {};
+
+Collector collector_of(const VmStructs& vm) {
+    if (vm.flag_is_on("UseG1GC")) return Collector::g1;
+    if (vm.flag_is_on("UseSerialGC")) return Collector::serial;
+    if (vm.flag_is_on("UseParallelGC")) return Collector::parallel;
+    if (vm.flag_is_on("UseZGC")) {
+        // The flag came with the generational form, and went with the older one.
+        const bool generational = vm.flag("ZGenerational") != nullptr
+                                      ? vm.flag_is_on("ZGenerational")
+                                      : !vm.field({"ZGlobalsForVMStructs::_ZAddressGoodMask"});
+        return generational ? Collector::generational_z : Collector::z;
+    }
+    if (vm.flag_is_on("UseShenandoahGC")) {
+        const Address mode = vm.flag("ShenandoahGCMode");
+        const bool generational = mode != nullptr && std::strcmp(peek<Address>(mode), "generational") == 0;
+        return generational ? Collector::generational_shenandoah : Collector::shenandoah;
+    }
+    return Collector::unknown;
+}
+
+const Heap& heap_of(const VmStructs& vm, Collector collector) {
+    static constexpr UnknownHeap unknown;
+    const Field heap = vm.field({"Universe::_collectedHeap"});
+    switch (heap ? collector : Collector::unknown) {
+        case Collector::serial: return serial_heap(vm, heap.pointer());
+        case Collector::parallel: return parallel_heap(vm);
+        case Collector::g1: return g1_heap(vm, heap.pointer());
+        case Collector::z: return z_heap(vm, heap.pointer(), false);
+        case Collector::generational_z: return z_heap(vm, heap.pointer(), true);
+        case Collector::shenandoah:
+        case Collector::generational_shenandoah: return shenandoah_heap(vm, heap.pointer());
+        default: return unknown;
+    }
+}
+
+constexpr const char* unnamed = "this JVM does not describe the structures that hold it";
+
+/// Why cards cannot be counted, or "".
+const char* why_no_cards(Collector collector, const Heap& heap, const char* no_log) {
+    switch (collector) {
+        case Collector::serial:
+        case Collector::parallel: return heap.has_cards ? "" : unnamed;
+        case Collector::g1:
+        case Collector::generational_shenandoah: return no_log;
+        case Collector::z: return "ZGC has no card table";
+        case Collector::generational_z: return "generational ZGC remembers fields in bitmaps, and has no card table";
+        case Collector::shenandoah: return "Shenandoah has no card table unless it is generational";
+        default: return "gctap does not know this collector";
+    }
+}
+
+}  // namespace
+
+void Jvm::open(const void* in_libjvm) {
+    structs.open(in_libjvm);
+    collector = collector_of(structs);
+    heap = &heap_of(structs, collector);
+    counters.open(structs);
+}
+
+void Jvm::introduce(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+                    bool attached) const {
+    link.send(vm_record, VmFacts{collector, no_log == nullptr, attached});
+    if (no_log == nullptr) no_log = "";
+    const bool pausing = collects_in_pauses(collector);
+    const char* no_cards = why_no_cards(collector, *heap, no_log);
+    const char* no_counters = counters.has_buffers() ? "" : "the JVM keeps no counters under -XX:-UsePerfData";
+    const auto gives = [](const char* name, const char* reason = "") { return Capability().name(name).reason(reason); };
+    const Capability capabilities[] = {
+        gives("cycle_start", pausing ? "" : no_log),
+        gives("cycle_end", pausing ? "" : no_log),
+        gives("pause_start"),
+        gives("pause_end"),
+        gives("stop", no_log),
+        gives("stall", pausing ? "" : no_log),
+        gives("threads", has_thread_bytes ? "" : unnamed),
+        gives("heap_regions", !heap->has_regions ? unnamed
+                              : pausing          ? ""
+                                                 : no_log),
+        gives("card_cleaning", no_cards),
+        gives("card_refinement", collector == Collector::g1 ? no_log : "only G1 refines cards between pauses"),
+        gives("cpu_sample", collector != Collector::unknown ? "" : "gctap does not know this collector's threads"),
+        gives("last_thread", no_log),
+        gives("requester", pausing ? no_log : "this collector's own thread starts every cycle"),
+        gives("remembered_set", pausing ? no_cards : "this collector does not count one"),
+        gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
+    };
+
+    ProcessStart start{Ns(gctap_now())};
+    start.runtime("HotSpot").version(version).collector(name_of(collector)).capabilities(capabilities);
+    if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
+    const Field universe = structs.field({"Universe::_collectedHeap"});
+    const Field collections = structs.field({"CollectedHeap::_total_collections"});
+    if (universe && collections) start.unobserved_cycles(collections.word(universe.pointer()));
+    gctap_publish(&link.source, &start.raw.event);
+}
+
+}  // namespace gctap::hotspot

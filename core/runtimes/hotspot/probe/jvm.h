@@ -1,0 +1,23 @@
+#pragma once
+
+#include "counters.h"
+#include "heap.h"
+#include "link.h"
+
+namespace gctap::hotspot {
+
+/// What this JVM is, and what can be read from it.
+struct Jvm {
+    void open(const void* in_libjvm);
+
+    /// Publishes process_start. `no_log` is why there is no private log, or null.
+    void introduce(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+                   bool attached) const;
+
+    VmStructs structs;
+    Collector collector = Collector::unknown;
+    const Heap* heap = nullptr;
+    Counters counters;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <gctap/source.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cstring>
+
+namespace gctap::hotspot {
+
+/// The connection to gctap, which an attach can replace while other threads use it.
+class Link {
+public:
+    /// Keeps the ring mapped for as long as it lives. With no connection, it wants nothing and sends nothing.
+    class Use {
+    public:
+        explicit Use(Link& link) : link_(link) {
+            ++link.users_;
+            if (link.open_) source = link.source_;
+        }
+        Use(const Use&) = delete;
+        ~Use() { --link_.users_; }
+
+        bool wants(unsigned hook) const { return gctap_wants(&source, hook) != 0; }
+        bool wants_detail(unsigned detail) const { return gctap_wants_detail(&source, detail) != 0; }
+        /// gctap wants cycles whenever it has any plugin.
+        bool wanted() const { return wants(GCTAP_HOOK_CYCLE_END); }
+
+        template <class Head>
+        void send(std::uint32_t type, const Head& head, const void* rest = nullptr, std::size_t rest_bytes = 0) const {
+            if (char* room = reserve(sizeof head + rest_bytes)) {
+                std::memcpy(room, &head, sizeof head);
+                if (rest_bytes > 0) std::memcpy(room + sizeof head, rest, rest_bytes);
+                gctap_ring_commit(room, type);
+            }
+        }
+
+        char* reserve(std::size_t bytes) const {
+            return source.ring != nullptr ? static_cast<char*>(gctap_ring_reserve(source.ring, source.capacity, bytes))
+                                          : nullptr;
+        }
+
+        gctap_source source{};
+
+    private:
+        Link& link_;
+    };
+
+    bool connect(const char* address, int gift) {
+        open_ = gctap_connect_to(&source_, address, "hotspot", gift) != 0;
+        return open_;
+    }
+
+    /// The calling thread must hold no Use.
+    void disconnect() {
+        open_ = false;
+        while (users_ > 0) sched_yield();
+        gctap_disconnect(&source_);
+    }
+
+    bool open() const { return open_; }
+
+private:
+    gctap_source source_{};
+    std::atomic<bool> open_ = false;
+    std::atomic<int> users_ = 0;
+};
+
+/// Lets a piece of work take at most a hundredth of the time.
+class Allowance {
+public:
+    template <class Work>
+    void spend(Work work) {
+        // Work this small is not worth putting off.
+        constexpr std::int64_t trifle_ns = 20'000;
+        const std::int64_t began = gctap_now();
+        if (began < next_) return;
+        work();
+        // The clock also runs while this thread waits for a CPU, so one slow turn alone proves nothing.
+        const std::int64_t cost = gctap_now() - began;
+        const std::int64_t usual = cost < last_cost_ ? cost : last_cost_;
+        last_cost_ = cost;
+        next_ = usual > trifle_ns ? began + 100 * usual : 0;
+    }
+
+private:
+    std::int64_t next_ = 0;
+    std::int64_t last_cost_ = 0;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,78 @@
+#include "pause_watch.h"
+
+#include <gctap/events.hpp>
+
+namespace gctap::hotspot {
+namespace {
+
+// Apart from the rest of the probe's state, so that it takes no room in the file.
+constinit RegionList region_list;
+
+}  // namespace
+
+void PauseWatch::send_regions(const Link::Use& link, std::int64_t time, bool at_exit) {
+    const bool wanted = link.wants(GCTAP_HOOK_HEAP_REGIONS) || link.wants(GCTAP_HOOK_ALLOC_CONTEXTS);
+    if (!wanted || !jvm_.heap->has_regions || listing_.exchange(true)) return;
+    region_list.clear();
+    jvm_.heap->regions(region_list);
+    region_list.header.time = time;
+    region_list.header.at_exit = at_exit ? 1 : 0;
+    // A list that is too long is dropped by the ring, which counts it.
+    link.send(regions_record, region_list.header, region_list.runs(),
+              region_list.whole() ? region_list.bytes() : GCTAP_RING_MAX_RECORD);
+    listing_ = false;
+}
+
+void PauseWatch::start(const Link::Use& link) {
+    if (!link.wanted()) return;
+    Edge edge{gctap_now()};
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
+        threads_at_start_ = GcClock::count_threads();
+        edge.gc_cpu = gc_clock_.read();
+    }
+    if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
+    jvm_.counters.read_at_start(edge);
+    if (jvm_.heap->has_cards &&
+        (link.wants(GCTAP_HOOK_CARD_CLEANING) || link.wants_detail(GCTAP_DETAIL_REMEMBERED_SET))) {
+        edge.dirty_cards = jvm_.heap->dirty_cards();
+    }
+    send_regions(link, edge.time, false);
+    if (link.wants(GCTAP_HOOK_THREADS) || link.wants(GCTAP_HOOK_PAUSE_START)) {
+        thread_walks_.spend([&] { threads_.send_bytes(link, edge.time); });
+    }
+    link.send(edge_record, edge);
+}
+
+void PauseWatch::finish(const Link::Use& link) {
+    ++pauses_;
+    if (!link.wanted()) return;
+    Edge edge{gctap_now(), 1};
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
+        // The program can start no thread during a pause, so those that are new are the collector's.
+        const std::int64_t started = threads_at_start_ > 0 ? GcClock::count_threads() - threads_at_start_ : 0;
+        if (started > 0) gc_clock_.look(started);
+        threads_at_start_ = 0;
+        edge.gc_cpu = gc_clock_.read();
+        const std::int64_t total = GcClock::read_process();
+        if (edge.gc_cpu != unread && total >= edge.gc_cpu) {
+            CpuSample reading{Ns(edge.time)};
+            gctap_publish(&link.source,
+                          &reading.gc_cpu(Ns(edge.gc_cpu)).mutator_cpu(Ns(total - edge.gc_cpu)).raw.event);
+        }
+    }
+    if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
+    jvm_.counters.read_at_finish(edge, link.wants_detail(GCTAP_DETAIL_BUFFERS));
+    send_regions(link, edge.time, false);
+    link.send(edge_record, edge);
+}
+
+void PauseWatch::look_for_gc_threads() {
+    const std::int64_t threads = GcClock::count_threads();
+    if (threads == threads_at_search_) return;
+    thread_searches_.spend([&] {
+        gc_clock_.look();
+        threads_at_search_ = threads;
+    });
+}
+
+}  // namespace gctap::hotspot

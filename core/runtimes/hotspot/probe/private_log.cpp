@@ -1,0 +1,173 @@
+#include "private_log.h"
+
+#include <dlfcn.h>
+#include <sys/resource.h>
+
+#include <climits>
+#include <cstdio>
+#include <gctap/events.hpp>
+
+#include "system_calls.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr off_t most_unread_bytes = 4 << 20;
+constexpr rlim_t least_size_limit = 32 << 20;
+
+constexpr std::uint32_t only(Collector collector) { return 1U << static_cast<std::uint32_t>(collector); }
+constexpr std::uint32_t any_shenandoah = only(Collector::shenandoah) | only(Collector::generational_shenandoah);
+constexpr std::uint32_t pausing = only(Collector::serial) | only(Collector::parallel) | only(Collector::g1);
+
+/// Tags that one need of one collector takes. Each is a command of its own, as an unknown tag spoils the whole.
+struct Group {
+    std::uint32_t collectors;
+    bool is_detail;
+    unsigned need;
+    const char* on;
+    const char* off;
+};
+
+constexpr Group groups[] = {
+    {only(Collector::z), false, GCTAP_HOOK_CYCLE_END, "gc+start=info,gc+phases=info", "gc+start=off,gc+phases=off"},
+    {only(Collector::generational_z), false, GCTAP_HOOK_CYCLE_END, "gc+phases=info", "gc+phases=off"},
+    {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, "gc+ergo=info,gc+start=info",
+     "gc+ergo=off,gc+start=off"},
+    {any_shenandoah, false, GCTAP_HOOK_STALL, "gc+stats=info", "gc+stats=off"},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, "gc+phases=debug,gc+phases+task=trace",
+     "gc+phases=off,gc+phases+task=off"},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, "gc+refine+stats=debug", "gc+refine+stats=off"},
+    {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, "gc+remset=debug", "gc+remset=off"},
+    {~0U, true, GCTAP_DETAIL_LAST_THREAD, "safepoint=trace", "safepoint=info"},
+    {pausing, true, GCTAP_DETAIL_REQUESTER, "vmthread=debug", "vmthread=off"},
+};
+
+constexpr const char* basic_tags = "gc=info,safepoint=info";
+
+rlim_t file_size_limit() {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+void tell_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
+    Unavailable news{Ns(gctap_now())};
+    news.name(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name);
+    gctap_publish(&link.source, &news.reason("this JDK does not have the log tags for it").raw.event);
+}
+
+}  // namespace
+
+// The MBean would do the same, after loading hundreds of classes.
+void PrivateLog::prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector) {
+    collector_ = collector;
+    char* home = nullptr;
+    if (jvmti->GetSystemProperty("java.home", &home) != JVMTI_ERROR_NONE) return;
+    char path[PATH_MAX];
+    std::snprintf(path, sizeof path, "%s/lib/libmanagement_ext.so", home);
+    jvmti->Deallocate(reinterpret_cast<unsigned char*>(home));
+    void* library = dlopen(path, RTLD_LAZY);
+    if (library == nullptr) return;
+    const auto on_load = reinterpret_cast<jint (*)(JavaVM*, void*)>(dlsym(library, "JNI_OnLoad"));
+    if (on_load == nullptr || on_load(vm, nullptr) < 0) return;
+    execute_ = reinterpret_cast<Execute>(
+        dlsym(library, "Java_com_sun_management_internal_DiagnosticCommandImpl_executeDiagnosticCommand"));
+}
+
+bool PrivateLog::select(JNIEnv* jni, const char* tags) {
+    char command[256];
+    // The JVM complains of options for an output that it already has.
+    std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
+                  file_, logging_ ? "" : "output_options=filecount=0", tags);
+    bool done = false;
+    if (jni->PushLocalFrame(4) == 0) {
+        jstring text = jni->NewStringUTF(command);
+        jstring complaint = text != nullptr ? execute_(jni, nullptr, text) : nullptr;
+        done = jni->ExceptionCheck() == 0 && (complaint == nullptr || jni->GetStringLength(complaint) == 0);
+        jni->ExceptionClear();
+        jni->PopLocalFrame(nullptr);
+    }
+    jni->ExceptionClear();
+    return done;
+}
+
+const char* PrivateLog::open(JNIEnv* jni) {
+    if (execute_ == nullptr)
+        return "this Java runtime lacks the module jdk.management, which gives gctap the JVM's log";
+    if (file_size_limit() < least_size_limit) return "the limit on file size (ulimit -f) is too low for the JVM's log";
+    struct stat status {};
+    file_ = make_memory_file("gctap-log");
+    if (file_ >= 0 && status_of(file_, "", status)) {
+        inode_ = status.st_ino;
+        // The JVM would print an error of its own on a path that it cannot open.
+        char path[32];
+        std::snprintf(path, sizeof path, "/proc/self/fd/%d", file_);
+        logging_ = access(path, W_OK) == 0 && select(jni, basic_tags);
+    }
+    if (logging_) return nullptr;
+    close(jni);
+    return "the JVM could not open a log for gctap";
+}
+
+bool PrivateLog::is_still_ours(struct stat& status) const {
+    return file_ >= 0 && status_of(file_, "", status) && status.st_ino == inode_ && status.st_nlink == 0;
+}
+
+void PrivateLog::close(JNIEnv* jni) {
+    // An output with no tags is removed.
+    if (logging_) select(jni, "all=off");
+    struct stat status {};
+    if (is_still_ours(status)) ::close(file_);
+    file_ = -1;
+    logging_ = false;
+    groups_on_ = 0;
+}
+
+void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
+    struct stat status {};
+    // If the program has closed our descriptor, its number may be a file of the program's by now.
+    if (!is_still_ours(status)) return close(jni);
+    if (!reader || !link.wanted()) {
+        if (logging_) select(jni, "all=off");
+        logging_ = false;
+        return;
+    }
+    // The user's "VM.log disable" removes our output with theirs.
+    constexpr int patience = 10;
+    if (!logging_ || silent_turns_ > patience) {
+        logging_ = false;
+        select(jni, basic_tags);
+        logging_ = true;
+        groups_on_ = 0;
+        silent_turns_ = 0;
+    }
+    std::uint32_t bit = 1;
+    for (const Group& group : groups) {
+        const bool wanted = (group.collectors & only(collector_)) != 0 &&
+                            (group.is_detail ? link.wants_detail(group.need) : link.wants(group.need));
+        if (wanted != ((groups_on_ & bit) != 0)) {
+            groups_on_ ^= bit;
+            if (!select(jni, wanted ? group.on : group.off) && wanted)
+                tell_unavailable(link, group.is_detail, group.need);
+        }
+        bit <<= 1U;
+    }
+}
+
+void PrivateLog::tend(std::int64_t pauses) {
+    struct stat status {};
+    if (!is_still_ours(status)) return;
+    if (status.st_size != size_seen_ || !logging_) {
+        silent_turns_ = 0;
+        size_seen_ = status.st_size;
+        pauses_seen_ = pauses;
+    } else if (pauses > pauses_seen_ + 1) {
+        ++silent_turns_;
+    }
+    // Holes do not make a file shorter, and one that reached the limit would have the JVM print errors.
+    if (static_cast<rlim_t>(status.st_size) > file_size_limit() / 2 && ftruncate(file_, 0) == 0) return;
+    if (status.st_blocks * 512 > most_unread_bytes) {
+        fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, status.st_size);
+    }
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <jvmti.h>
+#include <sys/stat.h>
+
+#include "link.h"
+#include "runtimes/hotspot/facts.h"
+
+namespace gctap::hotspot {
+
+/// An output of the JVM's unified log that is ours alone, for the facts that nothing else has. It is a memory file,
+/// which gctap reads and empties: a pipe that filled would freeze the JVM. Use it from one Java thread at a time.
+class PrivateLog {
+public:
+    /// Finds the way to run diagnostic commands. Call once.
+    void prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector);
+
+    /// Starts a new log with the basic tags. Returns why it cannot, or null.
+    const char* open(JNIEnv* jni);
+    void close(JNIEnv* jni);
+    int descriptor() const { return file_; }
+
+    /// Logs what the demand needs, or nothing if there is no `reader`.
+    void follow(JNIEnv* jni, const Link::Use& link, bool reader);
+
+    /// Keeps the file small whether or not gctap reads it. `pauses` is how many there have been.
+    void tend(std::int64_t pauses);
+
+private:
+    using Execute = jstring (*)(JNIEnv*, jobject, jstring);
+
+    bool select(JNIEnv* jni, const char* tags);
+    bool is_still_ours(struct stat& status) const;
+
+    Execute execute_ = nullptr;
+    Collector collector_ = Collector::unknown;
+    int file_ = -1;
+    ino_t inode_ = 0;
+    bool logging_ = false;
+    std::uint32_t groups_on_ = 0;
+    off_t size_seen_ = 0;
+    std::int64_t pauses_seen_ = 0;
+    int silent_turns_ = 0;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,98 @@
+// What HotSpot's collectors do, as plain values: a log tells most of it, and the probe fills in the rest.
+#pragma once
+
+#include <vector>
+
+#include "events/sink.h"
+
+namespace gctap::hotspot {
+
+struct Occupancy {
+    std::optional<std::int64_t> before;
+    std::optional<std::int64_t> after;
+    std::optional<std::int64_t> committed;
+};
+
+struct Cycle {
+    std::int64_t id = 0;
+    Scope scope = Scope::unknown;
+    std::string kind;
+    std::string title;
+    std::string cause;
+    bool concurrent = false;
+    Ns start{};
+    Ns end{};
+    Outcome outcome = Outcome::complete;
+    Occupancy heap;
+    std::optional<std::int64_t> requester_tid;
+    std::string requester;
+    std::optional<Ns> remembered_set_scan;
+};
+
+/// How a safepoint was reached.
+struct Stopping {
+    std::optional<Ns> time_to_stop;
+    std::optional<Ns> mean_time_to_stop;
+    std::optional<std::int64_t> threads_total;
+    std::optional<std::int64_t> threads_waited;
+    std::optional<std::int64_t> last_tid;
+    std::string last_thread;
+};
+
+struct Safepoint {
+    std::string operation;
+    Interval span;
+    Stopping stopping;
+    std::optional<std::int64_t> requester_tid;
+};
+
+struct Pause {
+    Cycle cycle;            ///< as it stood at the time
+    bool is_cycle = false;  ///< the pause is the whole cycle
+    std::string kind;
+    Interval work;
+    std::optional<Interval> standstill;
+    Stopping stopping;
+    bool delayed = false;
+    bool evacuation_failed = false;
+    Occupancy heap;
+    std::optional<std::int64_t> committed_before;
+    std::vector<Space> spaces_before;  ///< their names are constants
+    std::vector<Space> spaces_after;
+    std::optional<Ns> gc_cpu;
+    PauseStart allocation = PauseStart();  ///< holds the fields from allocated_bytes on, and nothing else
+    std::vector<CardWorker> card_workers;
+    std::optional<std::int64_t> dirty_cards;
+    std::optional<CardRefinement> refinement;
+};
+
+Trigger trigger_of(std::string_view cause);
+
+/// Turns these into events. They come out of time order by as much as a pause is long.
+class Narrator {
+public:
+    explicit Narrator(Sink& sink) : sink_(sink) {}
+    virtual ~Narrator() = default;
+
+    /// These two are for cycles that are more than one pause.
+    virtual void cycle_started(Cycle& cycle);
+    virtual void cycle_ended(Cycle& cycle);
+    virtual void pause(Pause& pause);
+    /// Comes for every safepoint, after the pauses that it held, if it `held_pauses`.
+    virtual void safepoint(Safepoint& safepoint, bool held_pauses);
+    virtual void stall(const Stall& stall) { sink_.publish(stall); }
+
+protected:
+    /// Called just inside a cycle's start and end, for the events that belong there.
+    virtual void at_moment(const Cycle& /*cycle*/, Moment /*at*/, Ns /*time*/) {}
+
+    Sink& sink_;
+};
+
+template <Event E>
+E at_moment_of(const Cycle& cycle, Moment at, Ns time, E event = E()) {
+    event.raw.event.time_ns = time.count();
+    return event.cycle(cycle.id).at(at).scope(cycle.scope).kind(cycle.kind);
+}
+
+}  // namespace gctap::hotspot
