@@ -1,11 +1,35 @@
 #include "replay/playback.h"
 
-#include <gctap/text.hpp>
+#include <gctap/schema.h>
+
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "system/scan.h"
 
 namespace gctap {
+namespace {
+
+#define SIZE_OF_EVENT(name, Class, CONSTANT, number) sizeof(Class),
+constexpr std::size_t largest_event = std::max({GCTAP_HOOKS(SIZE_OF_EVENT)});
+
+/// Whether its text is ASCII and its durations are not negative, so that the Decoder would have nothing to mend.
+bool is_plain(const gctap_event& event) {
+    const gctap_schema& schema = *gctap_schema_of(event.hook);
+    const char* slots = reinterpret_cast<const char*>(&event) + schema.present_offset;
+    for (const gctap_field& field : std::span(schema.fields, schema.count)) {
+        const void* value = slots + 8 * field.slot;
+        if (field.kind == GCTAP_KIND_SPAN && *static_cast<const std::int64_t*>(value) < 0) return false;
+        if (field.kind != GCTAP_KIND_TEXT) continue;
+        for (const char* text = *static_cast<const char* const*>(value); *text != 0; ++text) {
+            if ((*text & 0x80) != 0) return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
 
 Playback::Playback(Stage& stage, ProcessStart start)
     : bus_(stage.bus), channel_(&bus_.open(start.id(stage.next_process++))), now_(start.time()) {
@@ -49,13 +73,28 @@ void LogPlayback::take(const gctap_event& event) {
         const auto& news = event_cast<Unavailable>(event);
         return lacks(news.name(), std::string(news.reason()));
     }
-    if (stage_.bus.demand().wants_hook(event.hook)) timeline_.take(event);
+    if (!stage_.bus.demand().wants_hook(event.hook)) return;
+    if (!playback_) return timeline_.take(event);
+    if (is_plain(event)) {
+        // The bus stamps the event, so it gets a copy.
+        alignas(gctap_event) std::array<char, largest_event> copy;
+        return pass_on(*static_cast<gctap_event*>(std::memcpy(copy.data(), &event, event.size)));
+    }
+    std::string bytes;
+    encode(event, bytes);
+    if (gctap_event* valid = decoder_.decode(event.hook, bytes)) return pass_on(*valid);
+    ++unparsed_;
+}
+
+void LogPlayback::pass_on(gctap_event& event) {
+    if (unparsed_ > 0) playback_.value().publish(Lost().what(Loss::lines).count(std::exchange(unparsed_, 0)).raw.event);
+    playback_.value().publish(event);
 }
 
 void LogPlayback::lacks(std::string_view name, const std::string& reason) {
     if (std::find(gives_.begin(), gives_.end(), name) == gives_.end()) return;
     const auto [entry, is_new] = lacking_.emplace(name, reason);
-    if (is_new && playback_) playback_->publish(Unavailable().name(entry->first).reason(reason).raw.event);
+    if (is_new && playback_) playback_.value().publish(Unavailable().name(entry->first).reason(reason).raw.event);
 }
 
 void LogPlayback::unparsed(const Bytes& file, std::string_view line) {
@@ -66,8 +105,8 @@ void LogPlayback::unparsed(const Bytes& file, std::string_view line) {
                        trimmed(line).substr(0, most_shown));
 }
 
-Playback& LogPlayback::playback() {
-    if (playback_) return *playback_;
+void LogPlayback::start() {
+    if (playback_) return;
     const std::vector<std::string_view> all = Demand{~std::uint64_t{0}, ~std::uint64_t{0}}.capabilities();
     const std::vector<std::string> names(all.begin(), all.end());
     std::vector<Capability> capabilities;
@@ -81,18 +120,15 @@ Playback& LogPlayback::playback() {
     start.pid(known.pid).command(known.command).runtime(known.runtime).version(known.version);
     start.collector(known.collector).processors(known.processors).wall_clock(known.wall_clock);
     start.utc_offset_s(known.utc_offset_s).heap_max_bytes(known.heap_max_bytes).capabilities(capabilities);
-    return playback_.emplace(stage_, start);
-}
-
-void LogPlayback::release(Ns time) {
-    Playback& to = playback();
-    unparsed_ += timeline_.release(time, [&](gctap_event& event) { to.publish(event); });
-    if (unparsed_ > 0) to.publish(Lost().what(Loss::lines).count(std::exchange(unparsed_, 0)).raw.event);
+    playback_.emplace(stage_, start);
+    const std::int64_t malformed = timeline_.release(Ns::max(), [&](gctap_event& event) { pass_on(event); });
+    unparsed_ += malformed;
 }
 
 void LogPlayback::end(Ns time) {
-    release(Ns::max());
-    playback().end(ProcessEnd(time));
+    start();
+    if (unparsed_ > 0) playback_.value().publish(Lost().what(Loss::lines).count(unparsed_).raw.event);
+    playback_.value().end(ProcessEnd(time));
 }
 
 }  // namespace gctap

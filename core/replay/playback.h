@@ -30,10 +30,10 @@ private:
     Ns next_tick_{};
 };
 
-/// One process of a log, whose events come out of order and whose description comes bit by bit.
+/// One process of a log, which shows only bit by bit what the process is and what the log holds.
 class LogPlayback : public Sink {
 public:
-    /// It reaches plugins with the first events, so it can change until then.
+    /// It can change until start().
     struct Description {
         std::string command;
         std::string runtime;
@@ -51,7 +51,7 @@ public:
     LogPlayback(Stage& stage, std::vector<std::string_view> gives, std::string otherwise)
         : stage_(stage), gives_(std::move(gives)), otherwise_(std::move(otherwise)) {}
 
-    /// Leaves out what no plugin wants.
+    /// Takes events in time order, give or take the coarseness of a log's clock.
     void take(const gctap_event& event) override;
 
     /// This log has turned out to lack a hook or a detail. Plugins hear it once, before any further event.
@@ -60,8 +60,8 @@ public:
     /// Counts a GC line that was not understood, and shows the user the first.
     void unparsed(const Bytes& file, std::string_view line);
 
-    /// No event before `time` is still to come.
-    void release(Ns time);
+    /// Lets plugins see the process, and the events that were held until now.
+    void start();
     void end(Ns time);
 
     bool started() const { return playback_.has_value(); }
@@ -70,13 +70,14 @@ public:
     Description description;
 
 private:
-    Playback& playback();
+    void pass_on(gctap_event& event);
 
     Stage& stage_;
     std::vector<std::string_view> gives_;
     std::string otherwise_;
     std::map<std::string, std::string, std::less<>> lacking_;
     Timeline timeline_;
+    Decoder decoder_;
     std::optional<Playback> playback_;
     std::int64_t unparsed_ = 0;  ///< not yet published
     bool showed_unparsed_ = false;

@@ -5,6 +5,7 @@
 
 #include "recording/recording_reader.h"
 #include "replay/parts.h"
+#include "runtimes/hotspot/unified_log.h"
 #include "runtimes/openj9/verbose_log.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -14,9 +15,8 @@ namespace {
 
 const std::vector<Format>& formats() {
     static const std::vector<Format> all{
-        recording::format(),
-        openj9::verbose_format(),
-        openj9::old_format(),
+        recording::format(),      hotspot::unified_format(), hotspot::old_format(),
+        openj9::verbose_format(), openj9::old_format(),
     };
     return all;
 }

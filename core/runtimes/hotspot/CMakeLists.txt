@@ -1,5 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(offline decorators.cpp logged_run.cpp space_log.cpp unified_log.cpp)
+list(TRANSFORM offline PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${offline})
 target_sources(gctap_core PRIVATE ${sources})
+target_sources(gctap_replay PRIVATE ${offline})
 
 # The headers alone: the probe works with every JDK, and links to none.
 find_program(JAVAC javac)

@@ -17,6 +17,7 @@ enum class Collector : std::uint32_t {
     generational_z,
     shenandoah,
     generational_shenandoah,
+    cms,  ///< only in logs, as it left before JDK 17
 };
 
 constexpr const char* name_of(Collector collector) {
@@ -28,6 +29,7 @@ constexpr const char* name_of(Collector collector) {
         case Collector::generational_z: return "Generational ZGC";
         case Collector::shenandoah: return "Shenandoah";
         case Collector::generational_shenandoah: return "Generational Shenandoah";
+        case Collector::cms: return "CMS";
         default: return "";
     }
 }

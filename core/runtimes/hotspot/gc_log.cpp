@@ -66,8 +66,11 @@ bool GcLog::read_of_cycle(Ns time, std::int64_t id, std::string_view text) {
     }
     const auto duration = take_duration(text);
     const Occupancy heap = take_occupancy(text);
-    const Message message{time, id, duration, heap, Phrase(text)};
-    if (!is_pause) return read_g1_cycle(message) || read_z_cycle(message) || read_shenandoah_phase(message);
+    const Message message{time, id, duration, heap, Phrase(text), text.ends_with(") Aborted")};
+    if (!is_pause) {
+        return read_g1_cycle(message) || read_z_cycle(message) || read_shenandoah_phase(message) ||
+               read_cms_phase(message);
+    }
     if (duration) read_pause(message);
     return true;
 }
@@ -80,7 +83,10 @@ void GcLog::read_pause(const Message& message) {
     pause.evacuation_failed = std::exchange(evacuation_failed_, false) || phrase.has("Evacuation Failure");
     pause.is_cycle = phrase.name == "Pause Young" || phrase.name == "Pause Full" || phrase.name == "Pause Mixed" ||
                      phrase.name == "Pause Degenerated GC";
+    // Before JDK 11 G1 gave this name, with a cause, to a young pause. CMS's has no cause.
+    if (phrase.name == "Pause Initial Mark" && !phrase.remarks.empty()) pause.is_cycle = true;
     cards_.move_to(pause);
+    if (absorb_inner_pause(pause, message)) return;
 
     // Only a young pause and the full ones that it leads to share a safepoint.
     if (phrase.name != "Pause Full" || untold_.size() > 8) flush();
@@ -104,6 +110,39 @@ void GcLog::read_pause(const Message& message) {
     pause.kind = lower_case(after(phrase.name, "Pause "));
     untold_.emplace_back(std::move(pause));
     if (phrase.name == "Pause Final Roots" && !reports_cycles_) close(message.id, message.time);
+}
+
+// Up to JDK 12, Serial and CMS log a full pause inside the young one that led to it, and CMS may log a young pause
+// inside its remark. The inner one ends first, and has the later number. Returns whether `outer` is dealt with.
+bool GcLog::absorb_inner_pause(Pause& outer, const Message& message) {
+    if (collector_ != Collector::serial && collector_ != Collector::cms && collector_ != Collector::unknown)
+        return false;
+    for (auto item = untold_.rbegin(); item != untold_.rend(); ++item) {
+        Pause* inner = std::get_if<Pause>(&*item);
+        if (inner == nullptr) continue;
+        if (inner->cycle.id <= message.id || inner->work.length() > outer.work.length()) return false;
+        if (message.phrase.name == "Pause Young" && inner->kind == "full") {
+            inner->work = outer.work;
+            inner->heap = outer.heap;
+            inner->outer_cycle = message.id;
+            return true;
+        }
+        if (message.phrase.name == "Pause Remark" && outer.work.from < inner->work.from + inner->work.length() / 2) {
+            untold_.erase(std::next(item).base());
+            if (!untold_.empty() && !std::holds_alternative<Pause>(untold_.front())) flush();
+        }
+        return false;
+    }
+    return false;
+}
+
+bool GcLog::read_cms_phase(const Message& message) {
+    if (collector_ != Collector::cms) return false;
+    const auto found = open_.find(message.id);
+    if (found == open_.end() || !message.duration) return true;
+    found->second.cycle.end = message.time;
+    if (message.phrase.name == "Concurrent Reset") close(message.id, message.time);
+    return true;
 }
 
 void GcLog::read_safepoint(Safepoint& safepoint) {
@@ -153,6 +192,9 @@ bool GcLog::read_z_cycle(const Message& message) {
     if (message.heap.after) {
         cycle.heap = {message.heap.before, message.heap.after, std::nullopt};
         close(message.id, message.time);
+    } else if (message.aborted) {
+        cycle.outcome = Outcome::abandoned;
+        close(message.id, message.time);
     }
     return true;
 }
@@ -160,6 +202,12 @@ bool GcLog::read_z_cycle(const Message& message) {
 GcLog::Open& GcLog::open_for(const Message& message) {
     if (const auto found = open_.find(message.id); found != open_.end()) return found->second;
     if (is_shenandoah()) return open_shenandoah(message);
+    // CMS runs one cycle at a time, and does not log the end of one that it gives up.
+    if (collector_ == Collector::cms && !open_.empty()) {
+        Cycle& earlier = open_.begin()->second.cycle;
+        earlier.outcome = Outcome::abandoned;
+        close(earlier.id, earlier.end);
+    }
     const std::string_view name = message.phrase.name;
     Cycle cycle{message.id, Scope::global, "concurrent", "Concurrent GC"};
     if (name == "Major Collection") cycle = {message.id, Scope::global, "major", "Major Collection"};

@@ -15,6 +15,9 @@ class GcLog {
 public:
     GcLog(Narrator& narrator, Collector collector) : narrator_(narrator), collector_(collector) {}
 
+    /// A log may show only after some lines which it is.
+    void set_collector(Collector collector) { collector_ = collector; }
+
     /// Returns whether the line meant something here.
     bool read(const LogLine& line);
 
@@ -43,12 +46,15 @@ private:
         std::optional<Ns> duration;
         Occupancy heap;
         Phrase phrase;
+        bool aborted;
     };
 
     bool read_of_cycle(Ns time, std::int64_t id, std::string_view text);
     bool read_without_cycle(const LogLine& line);
     void read_safepoint(Safepoint& safepoint);
     void read_pause(const Message& message);
+    bool absorb_inner_pause(Pause& outer, const Message& message);
+    bool read_cms_phase(const Message& message);
     bool read_g1_cycle(const Message& message);
     bool read_z_cycle(const Message& message);
     bool read_shenandoah_phase(const Message& message);

@@ -13,6 +13,8 @@ std::string_view last_word(std::string_view text) { return text.substr(text.rfin
 
 void drop_last_word(std::string_view& text) { text = trimmed(text.substr(0, text.size() - last_word(text).size())); }
 
+}  // namespace
+
 std::optional<std::int64_t> eat_size(std::string_view& text) {
     const auto number = starts_with_digit(text) ? eat_integer(text) : std::nullopt;
     const std::size_t unit = text.empty() ? std::string_view::npos : std::string_view("BKMGT").find(text[0]);
@@ -20,8 +22,6 @@ std::optional<std::int64_t> eat_size(std::string_view& text) {
     text.remove_prefix(1);
     return *number << (10 * unit);
 }
-
-}  // namespace
 
 std::optional<Ns> eat_decimal(std::string_view& text, Ns unit) {
     while (eat(text, " ")) continue;

@@ -18,6 +18,9 @@ struct LogLine {
 /// Reads "12.345" as that many `unit`s.
 std::optional<Ns> eat_decimal(std::string_view& text, Ns unit);
 
+/// Reads "64M" as bytes.
+std::optional<std::int64_t> eat_size(std::string_view& text);
+
 /// Takes a last word such as "1.234ms" or "0.012s" off the end.
 std::optional<Ns> take_duration(std::string_view& text);
 

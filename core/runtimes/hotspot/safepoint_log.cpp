@@ -21,7 +21,13 @@ bool SafepointLog::read(const LogLine& line, std::optional<Safepoint>& finished)
         finished = finish(line, text);
         return finished.has_value();
     }
-    if (eat(text, "Thread: 0x")) {
+    if (eat(text, "Total time for which application threads were stopped: ")) {
+        finished = finish_as_before_13(line, text);
+        return finished.has_value();
+    }
+    if (eat(text, "Entering safepoint region: ")) {
+        entered_ = text;
+    } else if (eat(text, "Thread: 0x")) {
         // The VM thread lists those that still run, each time that it looks.
         text = after(text, "[");
         const auto tid = eat(text, "0x") ? eat_integer(text, 16) : eat_integer(text);
@@ -42,6 +48,16 @@ bool SafepointLog::read(const LogLine& line, std::optional<Safepoint>& finished)
         return false;
     }
     return true;
+}
+
+std::optional<Safepoint> SafepointLog::finish_as_before_13(const LogLine& line, std::string_view text) {
+    Safepoint safepoint{std::exchange(entered_, {})};
+    const auto total = eat_decimal(text, std::chrono::seconds(1));
+    if (!total || !eat(text, " seconds")) return std::nullopt;
+    safepoint.span = {line.time - *total, line.time};
+    text = after(text, "Stopping threads took: ");
+    safepoint.stopping.time_to_stop = eat_decimal(text, std::chrono::seconds(1));
+    return safepoint;
 }
 
 std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_view text) {

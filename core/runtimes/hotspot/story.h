@@ -47,8 +47,9 @@ struct Safepoint {
 };
 
 struct Pause {
-    Cycle cycle;            ///< as it stood at the time
-    bool is_cycle = false;  ///< the pause is the whole cycle
+    Cycle cycle;                              ///< as it stood at the time
+    bool is_cycle = false;                    ///< the pause is the whole cycle
+    std::optional<std::int64_t> outer_cycle;  ///< the number of the young pause that this full one was logged inside
     std::string kind;
     Interval work;
     std::optional<Interval> standstill;

@@ -239,7 +239,7 @@ private:
             return open.ending || overtaken;
         });
         ++pauses_;
-        playback_.release(now_);
+        playback_.start();
     }
 
     void begin_cycle(Cycle& open, const Pause& pause, Ns time) {

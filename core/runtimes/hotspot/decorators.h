@@ -1,0 +1,43 @@
+// What stands before the message in a line of a user's unified log, whichever decorators the user chose.
+#pragma once
+
+#include <gctap/events.hpp>
+
+namespace gctap::hotspot {
+
+struct Decorators {
+    enum class Tags { unknown, gc_alone, gc_and_more, stops };
+
+    std::optional<Ns> wall_clock;
+    std::optional<std::int64_t> utc_offset_s;
+    std::optional<Ns> uptime;
+    std::optional<Ns> nanoseconds;  ///< uptimenanos, or else timenanos, which looks the same
+    std::optional<std::int64_t> pid;
+    std::optional<std::int64_t> tid;
+    std::optional<std::int64_t> pid_or_tid;  ///< one number alone may be either
+    Tags tags = Tags::unknown;
+    bool verbose = false;  ///< its level is debug or trace
+
+    bool timed() const { return wall_clock || uptime || nanoseconds; }
+};
+
+/// Finds the JVM's lines among others.
+class LineSplitter {
+public:
+    /// The message, if this is a line about GC or safepoints. Text may stand before it, as a container's runtime or
+    /// the program's own unended line leaves.
+    std::optional<std::string_view> split(std::string_view line);
+
+    /// Those of the last line that had a message.
+    const Decorators& decorators() const { return found_; }
+
+private:
+    bool eat_decorators(std::string_view& text);
+    bool read_date(std::string_view text);
+
+    Decorators found_;
+    std::string minute_;  ///< the last date up to its minute, which spares most lines the calendar
+    Ns minute_began_{};
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,77 @@
+#include "runtimes/hotspot/space_log.h"
+
+#include <utility>
+
+namespace gctap::hotspot {
+namespace {
+
+struct SpaceLabel {
+    std::string_view label;
+    const char* name;
+    SpaceRole role;
+};
+
+constexpr SpaceLabel space_labels[] = {
+    {"Eden regions: ", "eden", SpaceRole::nursery},
+    {"Survivor regions: ", "survivor", SpaceRole::nursery},
+    {"Old regions: ", "old", SpaceRole::tenured},
+    {"Archive regions: ", "archive", SpaceRole::tenured},
+    {"Humongous regions: ", "humongous", SpaceRole::large},
+    {"DefNew: ", "young", SpaceRole::nursery},
+    {"ParNew: ", "young", SpaceRole::nursery},
+    {"PSYoungGen: ", "young", SpaceRole::nursery},
+    {"Tenured: ", "old", SpaceRole::tenured},
+    {"CMS: ", "old", SpaceRole::tenured},
+    {"ParOldGen: ", "old", SpaceRole::tenured},
+    {"PSOldGen: ", "old", SpaceRole::tenured},
+};
+
+/// "17472K(19648K)", where older JDKs leave out the first size in brackets.
+Space eat_space(std::string_view& text, Space space) {
+    space.used_bytes(eat_size(text));
+    if (eat(text, "(")) space.committed_bytes(eat_size(text));
+    eat(text, ")");
+    return space;
+}
+
+}  // namespace
+
+bool SpaceLog::read(std::int64_t cycle, std::string_view text) {
+    for (const auto& [label, name, role] : space_labels) {
+        if (text.empty() || text[0] != label[0] || !eat(text, label)) continue;
+        Change change{Space().name(name).role(role), Space().name(name).role(role)};
+        if (label.ends_with(" regions: ")) {
+            if (!region_bytes) return true;
+            const auto before = eat_integer(text);
+            const auto now = eat(text, "->") ? eat_integer(text) : std::nullopt;
+            if (!before || !now || (*before | *now) >> 24 != 0) return false;
+            change.before.used_bytes(*before * *region_bytes);
+            change.after.used_bytes(*now * *region_bytes);
+        } else {
+            change.before = eat_space(text, change.before);
+            if (!eat(text, "->")) return false;
+            change.after = eat_space(text, change.after);
+        }
+        Changes& changes = recent_[static_cast<std::uint64_t>(cycle) % recent_.size()];
+        if (std::exchange(changes.cycle, cycle) != cycle || changes.spaces.size() > 8) changes.spaces.clear();
+        changes.spaces.push_back(change);
+        return true;
+    }
+    return false;
+}
+
+void SpaceLog::add_to(Pause& pause) const {
+    // A full pause inside a young one is logged under the young one's number.
+    for (const std::int64_t cycle : {pause.cycle.id, pause.outer_cycle.value_or(pause.cycle.id)}) {
+        const Changes& changes = recent_[static_cast<std::uint64_t>(cycle) % recent_.size()];
+        if (changes.cycle != cycle || !pause.is_cycle || !pause.spaces_after.empty()) continue;
+        pause.spaces_before.reserve(changes.spaces.size());
+        pause.spaces_after.reserve(changes.spaces.size());
+        for (const Change& change : changes.spaces) {
+            pause.spaces_before.push_back(change.before);
+            pause.spaces_after.push_back(change.after);
+        }
+    }
+}
+
+}  // namespace gctap::hotspot

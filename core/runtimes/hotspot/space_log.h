@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "runtimes/hotspot/log_text.h"
+
+namespace gctap::hotspot {
+
+/// Reads the sizes of spaces from the `gc+heap` lines of a user's log. A live JVM's come from its memory instead.
+class SpaceLog {
+public:
+    /// Takes a message without its "GC(n)". Returns whether it was one of these.
+    bool read(std::int64_t cycle, std::string_view text);
+
+    /// Gives the pause the spaces of its cycle, if they were logged.
+    void add_to(Pause& pause) const;
+
+    /// G1 counts regions, and logs their size only as it starts.
+    std::optional<std::int64_t> region_bytes;
+
+private:
+    struct Change {
+        Space before;
+        Space after;
+    };
+    struct Changes {
+        std::int64_t cycle = -1;
+        std::vector<Change> spaces;
+    };
+
+    /// A pause is told up to two pauses late.
+    std::array<Changes, 4> recent_;
+};
+
+}  // namespace gctap::hotspot
