@@ -22,6 +22,7 @@ void Feed::take(const gctap_event& event) {
             return;
         case CpuSample::hook: return cpu_.add(event_cast<CpuSample>(event));
         case HeapRegions::hook: return derive(event_cast<HeapRegions>(event));
+        case Threads::hook: note_gc_threads(event_cast<Threads>(event)); return timeline_.take(event);
         case ProcessEnd::hook:
         case OutputOpen::hook:
         case OutputClose::hook: return;
@@ -47,7 +48,9 @@ void Feed::start(const ProcessStart& given) {
     gives_cpu_ = cpu != nullptr && cpu->reason().empty();
     gives_contexts_ = listed(AllocContexts::hook_name) != nullptr;
     if (const Capability* regions = listed(HeapRegions::hook_name)) {
-        capabilities.push_back(Capability(*regions).name(NumaPlacement::hook_name));
+        if (listed(NumaPlacement::hook_name) == nullptr) {
+            capabilities.push_back(Capability(*regions).name(NumaPlacement::hook_name));
+        }
         if (!gives_contexts_) capabilities.push_back(Capability(*regions).name(AllocContexts::hook_name));
     }
 
@@ -62,13 +65,24 @@ void Feed::start(const ProcessStart& given) {
     if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
 }
 
+void Feed::note_gc_threads(const Threads& listed) {
+    bool news = false;
+    for (const Thread& thread : listed.threads()) {
+        const auto tid = static_cast<pid_t>(thread.tid().value_or(0));
+        if (thread.role() != ThreadRole::gc || tasks_.is_gc(tid)) continue;
+        tasks_.mark_gc(tid);
+        news = true;
+    }
+    if (news && numa_) numa_->count_threads();
+}
+
 void Feed::derive(const HeapRegions& heap) {
     const Demand& demand = bus_.demand();
     const bool at_cycle = heap.at() == Moment::start || heap.at() == Moment::end;
     const bool nodes = demand.wants<NumaPlacement>() && at_cycle;
     const bool contexts = demand.wants<AllocContexts>() && !gives_contexts_ &&
                           (heap.scope() != Scope::local || demand.wants(Detail::local_cycles));
-    if (demand.wants<HeapRegions>()) timeline_.publish(heap);
+    if (demand.wants<HeapRegions>() && GCTAP_HAS(&heap.raw, regions)) timeline_.publish(heap);
     if (!nodes && !contexts) return;
     const Placement& placement = numa().place(heap, demand.wants(Detail::residency));
     if (nodes) publish_nodes(heap, placement, timeline_);

@@ -33,6 +33,7 @@ public:
 
 private:
     void start(const ProcessStart& given);
+    void note_gc_threads(const Threads& listed);
     void derive(const HeapRegions& heap);
     void deliver(gctap_event& event);
     void publish_now(gctap_event& event);

@@ -99,19 +99,26 @@ void NumaSampler::locate(const std::vector<const Region*>& regions) {
 
 void NumaSampler::place_threads(bool residency) {
     ++sample_count_;
-    decltype(placement_.threads) threads;
+    decltype(nodes_of_thread_) threads;
     for (const auto& [tid, task] : tasks_.refresh()) {
         const std::vector<int> cpus = affinity_of(tid);
         std::set<int> nodes;
         for (const int cpu : cpus) {
             if (const auto found = node_of_cpu_.find(cpu); found != node_of_cpu_.end()) nodes.insert(found->second);
         }
-        if (!cpus.empty()) ++threads[{task.gc, nodes}];
+        if (!cpus.empty()) threads[tid] = nodes;
     }
     if (process_.gone()) return;
-    placement_.threads = std::move(threads);
+    nodes_of_thread_ = std::move(threads);
+    count_threads();
     placement_.residency = false;
     if (residency) read_residency();
+}
+
+void NumaSampler::count_threads() {
+    ++sample_count_;
+    placement_.threads.clear();
+    for (const auto& [tid, nodes] : nodes_of_thread_) ++placement_.threads[{tasks_.is_gc(tid), nodes}];
 }
 
 void NumaSampler::read_residency() {

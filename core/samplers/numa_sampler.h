@@ -17,6 +17,8 @@ public:
 
     /// Samples the threads alone, so that a process that ends before its first cycle has a placement.
     void place_threads(bool residency);
+    /// Splits the threads last placed into GC threads and others anew.
+    void count_threads();
 
     std::int64_t samples() const { return sample_count_; }
 
@@ -29,6 +31,7 @@ private:
     std::map<int, int> node_of_cpu_;
     std::optional<int> only_memory_node_;
     std::unordered_map<std::int64_t, std::optional<int>> node_at_;  ///< by a region's address
+    std::map<pid_t, std::set<int>> nodes_of_thread_;
     Placement placement_;
     Budget samples_;
     std::int64_t sample_count_ = 0;

@@ -67,8 +67,10 @@ void publish_nodes(const HeapRegions& heap, const Placement& placement, Sink& si
         tally.gc_threads += gc ? count : 0;
     }
 
+    const bool has_regions = GCTAP_HAS(&heap.raw, regions) != 0;
     const auto line = [&](const NodeTally& tally) {
-        Node node = Node().regions(tally.regions).committed(tally.committed).free(tally.free).unknown(tally.unknown);
+        Node node;
+        if (has_regions) node.regions(tally.regions).committed(tally.committed).free(tally.free).unknown(tally.unknown);
         return placement.threads.empty() ? node : node.threads(tally.threads).gc_threads(tally.gc_threads);
     };
     std::vector<Node> nodes;
@@ -79,7 +81,8 @@ void publish_nodes(const HeapRegions& heap, const Placement& placement, Sink& si
         node.resident_bytes(value_or_zero(placement.resident_bytes, number));
     }
     nodes.push_back(line(any));
-    sink.publish(at_moment_of<NumaPlacement>(heap).nodes(nodes).age(placement.age).problem(placement.problem));
+    const char* problem = has_regions ? placement.problem.c_str() : "the runtime does not tell where its heap lies";
+    sink.publish(at_moment_of<NumaPlacement>(heap).nodes(nodes).age(placement.age).problem(problem));
 }
 
 void publish_contexts(const HeapRegions& heap, const Placement& placement, Sink& sink) {

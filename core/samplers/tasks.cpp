@@ -45,13 +45,23 @@ void Tasks::scan() {
             task.gc = is_gc_(trimmed(read_file(process_.path("task/" + name + "/comm")).value_or("")));
             const std::string schedstat = process_.path("task/" + name + "/schedstat");
             if (task.gc) task.schedstat = Fd(open(schedstat.c_str(), O_RDONLY | O_CLOEXEC));
+            task.gc = marked_.erase(tid) > 0 || task.gc;
         }
         if (now[tid].schedstat) gc_tids_.push_back(tid);
     }
     for (const auto& [tid, ended] : tasks_) {
-        if (ended.gc) ended_gc_cpu_ = ended_gc_cpu_.value_or(Ns{}) + ended.cpu;
+        if (ended.schedstat) ended_gc_cpu_ = ended_gc_cpu_.value_or(Ns{}) + ended.cpu;
     }
     tasks_ = std::move(now);
+}
+
+void Tasks::mark_gc(pid_t tid) {
+    constexpr std::size_t most_marked = 4096;
+    if (const auto task = tasks_.find(tid); task != tasks_.end()) {
+        task->second.gc = true;
+    } else if (marked_.size() < most_marked) {
+        marked_.insert(tid);
+    }
 }
 
 std::optional<Ns> Tasks::gc_cpu() {

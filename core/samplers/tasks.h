@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "samplers/process.h"
 #include "system/fd.h"
@@ -41,6 +42,10 @@ public:
     /// Looks for threads that have begun or ended. Once the process is gone, the last list stands.
     const std::map<pid_t, Task>& refresh();
 
+    /// Counts a thread as a GC thread whatever its name. Its CPU time is left for the source to count.
+    void mark_gc(pid_t tid);
+    bool is_gc(pid_t tid) const { return tasks_.contains(tid) && tasks_.at(tid).gc; }
+
     /// The CPU time of all GC threads, those that have ended too. Nothing if there never was one.
     std::optional<Ns> gc_cpu();
 
@@ -51,6 +56,7 @@ private:
     IsGcThread is_gc_;
     std::map<pid_t, Task> tasks_;
     std::vector<pid_t> gc_tids_;
+    std::set<pid_t> marked_;  ///< and not yet seen
     std::optional<Ns> ended_gc_cpu_;
     Budget scans_{Ns{}};
     std::uint64_t links_ = 0;
