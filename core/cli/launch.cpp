@@ -25,6 +25,8 @@ Launch plain_launch(const std::vector<std::string>& command) { return {command, 
 Launch traced_launch(const std::vector<std::string>& command, const std::string& address, const std::string& only) {
     Launch launch = plain_launch(command);
     launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
+    // One preloaded library serves several runtimes, and an outer gctap run may have left its probes and its choice.
+    if (!only.empty() || std::getenv("GCTAP_ONLY") != nullptr) launch.environment["GCTAP_ONLY"] = only;
     const std::string probes = Installation::find().probes;
     for (const Runtime& runtime : runtimes()) {
         if (only.empty() || only == runtime.name) runtime.inject(launch, probes);

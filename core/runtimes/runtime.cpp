@@ -1,12 +1,18 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/boehm/boehm.h"
+#include "runtimes/cpython/cpython.h"
 #include "runtimes/hotspot/hotspot.h"
+#include "runtimes/node/node.h"
 
 namespace gctap {
 
 const std::vector<Runtime>& runtimes() {
     static const std::vector<Runtime> all{
         hotspot::runtime(),
+        node::runtime(),
+        cpython::runtime(),
+        boehm::runtime(),
     };
     return all;
 }

@@ -6,3 +6,9 @@ add_custom_command(OUTPUT ${classes}/stamp DEPENDS ${sources} COMMENT "Compiling
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 17 -encoding UTF-8 -Xlint:all -Werror -d ${classes} ${sources}
   COMMAND ${CMAKE_COMMAND} -E touch ${classes}/stamp)
 add_custom_target(workloads ALL DEPENDS ${classes}/stamp)
+
+find_library(GC_LIBRARY gc REQUIRED)
+add_executable(boehm_workload boehm.c)
+target_link_libraries(boehm_workload PRIVATE ${GC_LIBRARY} Threads::Threads)
+set_target_properties(boehm_workload PROPERTIES OUTPUT_NAME boehm RUNTIME_OUTPUT_DIRECTORY ${classes})
+add_dependencies(workloads boehm_workload)

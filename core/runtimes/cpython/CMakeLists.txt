@@ -1,0 +1,2 @@
+# The probe is a part of the preloaded library.
+target_sources(gctap_core PRIVATE cpython.cpp)

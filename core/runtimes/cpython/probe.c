@@ -1,0 +1,230 @@
+/* What runs at each collection. CPython runs one at a time, so this state needs no lock. */
+#include "python.h"
+#include "records.h"
+
+enum { MOST_ARENAS = 100000 }; /* their addresses fit in one record */
+
+/* CPU clocks are system calls, and would be much of the cost of a short collection. So they are read when a collection
+ * starts and the last reading is this old, and when a long one stops. In between, the thread is taken to be running. */
+enum { READING_LASTS_NS = 1000000, LONG_COLLECTION_NS = 100000 };
+
+static struct {
+    int connected;
+    int forked; /* and has not tried to connect since */
+    int free_threaded;
+    int surveying;
+    int64_t began;
+    cpython_record record;
+    struct {
+        int64_t time, thread, process;
+        int tid;
+    } reading;
+    probe_allowance surveys[2]; /* of local collections, and of global ones */
+} python;
+
+static PROBE_THREAD_LOCAL int own_tid;
+
+/* Interpreters with a lock of their own allocate arenas at the same time. */
+static struct {
+    py_arena_allocator next;
+    uint8_t shift;
+    uint32_t count;
+    uint32_t slots_used;
+    uint64_t* slots;
+} arenas;
+
+static void* allocate_arena(void* context, size_t size) {
+    void* arena = arenas.next.allocate(context, size);
+    /* The frame stack takes its chunks here too. */
+    if (arena == NULL || size != (size_t)1 << arenas.shift) return arena;
+    __atomic_add_fetch(&arenas.count, 1, __ATOMIC_RELAXED);
+    for (uint32_t i = 0; i < MOST_ARENAS; i++) {
+        if (arenas.slots[i] != 0 || !__sync_bool_compare_and_swap(&arenas.slots[i], 0, (uintptr_t)arena)) continue;
+        for (uint32_t used; (used = __atomic_load_n(&arenas.slots_used, __ATOMIC_RELAXED)) <= i;) {
+            __sync_bool_compare_and_swap(&arenas.slots_used, used, i + 1);
+        }
+        break;
+    }
+    return arena;
+}
+
+static void release_arena(void* context, void* arena, size_t size) {
+    if (size == (size_t)1 << arenas.shift) {
+        __atomic_sub_fetch(&arenas.count, 1, __ATOMIC_RELAXED);
+        uint32_t i = __atomic_load_n(&arenas.slots_used, __ATOMIC_RELAXED);
+        while (i > 0 && arenas.slots[i - 1] != (uintptr_t)arena) i--;
+        if (i > 0) __atomic_store_n(&arenas.slots[i - 1], 0, __ATOMIC_RELAXED);
+    }
+    arenas.next.release(context, arena, size);
+}
+
+void cpython_watch_arenas(int minor) {
+    arenas.slots = probe_map(MOST_ARENAS * sizeof *arenas.slots);
+    if (arenas.slots == NULL) return;
+    arenas.shift = minor >= 10 && sizeof(void*) == 8 ? 20 : 18;
+    py.PyObject_GetArenaAllocator(&arenas.next);
+    py_arena_allocator watching = {arenas.next.context, allocate_arena, release_arena};
+    py.PyObject_SetArenaAllocator(&watching);
+}
+
+void cpython_leave_parent(void) {
+    if (!python.connected) return;
+    gctap_disconnect(&probe_source);
+    memset(&python, 0, sizeof python);
+    python.forked = 1;
+    own_tid = 0;
+}
+
+static void announce(int64_t earlier) {
+    static const char no_cards[] = "CPython has no cards or remembered set: it counts references";
+    const char* full_version = py.Py_GetVersion();
+    python.free_threaded = strstr(full_version, "free-threading") != NULL;
+    const char* no_arenas = arenas.count == 0 ? "this interpreter does not allocate with pymalloc" : NULL;
+    const char* no_classes = py.print_allocator == NULL ? "this interpreter does not export its size classes" : NULL;
+    const probe_capability capabilities[] = {
+        {"stop", python.free_threaded ? "CPython does not tell when it stops all threads for other reasons" : NULL},
+        {"stall"},
+        {"heap_regions", no_arenas},
+        {"residency", no_arenas},
+        {"alloc_contexts", no_arenas != NULL ? no_arenas : no_classes},
+        {"threads", "CPython does not count what each thread allocates"},
+        {"card_cleaning", no_cards},
+        {"card_refinement", no_cards},
+        {"remembered_set", no_cards},
+        {"last_thread", python.free_threaded ? "CPython does not tell which thread stopped last"
+                                             : "the thread that collects holds the GIL, so there is none to wait for"},
+        {"buffers", "CPython has no thread-local allocation buffers"},
+    };
+    char version[32];
+    snprintf(version, sizeof version, "%.*s", (int)strcspn(full_version, " "), full_version);
+    gctap_process_start start;
+    GCTAP_BEGIN(&start, GCTAP_HOOK_PROCESS_START, gctap_now());
+    GCTAP_SET(&start, runtime, "CPython");
+    GCTAP_SET(&start, version, version);
+    GCTAP_SET(&start, collector, "cycle collector");
+    if (earlier >= 0) GCTAP_SET(&start, unobserved_cycles, earlier);
+    probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
+}
+
+int cpython_connect(int64_t earlier) {
+    if (probe_source.ring != NULL) return 1;
+    python.forked = 0;
+    if (!probe_connect("cpython")) return 0;
+    python.connected = 1;
+    announce(earlier);
+    python.record.cycle = earlier > 0 ? earlier : 0;
+    python.record.arena_shift = arenas.count > 0 ? arenas.shift : 0;
+    return 1;
+}
+
+static void send_record(uint32_t type, uint32_t addresses, const char* text, size_t length) {
+    python.record.arenas = arenas.count;
+    python.record.addresses = addresses;
+    const size_t list = addresses * sizeof *arenas.slots;
+    char* room = gctap_ring_reserve(probe_source.ring, probe_source.capacity, sizeof python.record + list + length);
+    if (room == NULL) return;
+    memcpy(room, &python.record, sizeof python.record);
+    if (list > 0) memcpy(room + sizeof python.record, arenas.slots, list);
+    if (length > 0) memcpy(room + sizeof python.record + list, text, length);
+    gctap_ring_commit(room, type);
+}
+
+static int wants_classes(void) {
+    return probe_wants(GCTAP_HOOK_ALLOC_CONTEXTS) && py.print_allocator != NULL &&
+           (python.record.global || probe_wants_detail(GCTAP_DETAIL_LOCAL_CYCLES));
+}
+
+static void send_survey(uint32_t type) {
+    const int64_t cpu = probe_clock(CLOCK_THREAD_CPUTIME_ID);
+    char* text = NULL;
+    size_t length = 0;
+    FILE* stream = wants_classes() ? open_memstream(&text, &length) : NULL;
+    if (stream != NULL) {
+        py.print_allocator(stream);
+        fclose(stream);
+    }
+    if (type == CPYTHON_RECORD_START) python.record.time = gctap_now();
+    const uint32_t addresses = probe_wants(GCTAP_HOOK_HEAP_REGIONS) ? arenas.slots_used : 0;
+    send_record(type, addresses, text, text != NULL ? length : 0);
+    free(text);
+    /* What gctap does with a survey counts too, or it could not keep up with young collections. */
+    const int64_t gctap_ns = 20000 + 200 * (int64_t)addresses;
+    probe_spend(&python.surveys[python.record.global], python.record.time,
+                probe_clock(CLOCK_THREAD_CPUTIME_ID) - cpu + gctap_ns);
+}
+
+static void read_cpu(int64_t now) {
+    python.reading.time = now;
+    python.reading.tid = own_tid;
+    python.reading.thread = probe_clock(CLOCK_THREAD_CPUTIME_ID);
+    python.reading.process = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static void start_collection(py_object* info) {
+    cpython_record* record = &python.record;
+    /* The generation is the first item. Looking it up by name would make a string each time. */
+    ssize_t position = 0;
+    py_object* generation = NULL;
+    if (!py.PyDict_Next(info, &position, NULL, &generation)) return;
+    if (own_tid == 0) own_tid = probe_tid();
+    record->cycle++;
+    record->tid = own_tid;
+    record->generation = (uint8_t)py.PyLong_AsLong(generation);
+    record->global = record->generation == 2 || python.free_threaded;
+    record->cause = cpython_asked ? CPYTHON_BY_PROGRAM : CPYTHON_BY_THRESHOLD;
+    if (record->generation == 2 && !cpython_asked && !py.Py_IsInitialized()) record->cause = CPYTHON_BY_EXIT;
+    record->time = gctap_now();
+    python.surveying = record->arena_shift != 0 && (probe_wants(GCTAP_HOOK_HEAP_REGIONS) || wants_classes()) &&
+                       probe_can_afford(&python.surveys[record->global], record->time);
+    if (python.surveying) {
+        send_survey(CPYTHON_RECORD_START);
+    } else {
+        send_record(CPYTHON_RECORD_START, 0, NULL, 0);
+    }
+    python.began = record->time;
+    if (probe_wants(GCTAP_HOOK_CPU_SAMPLE) &&
+        (python.began - python.reading.time > READING_LASTS_NS || python.reading.tid != own_tid)) {
+        read_cpu(python.began);
+    }
+}
+
+static void count_cpu(int64_t now) {
+    int64_t cpu = now - python.began;
+    if (cpu > LONG_COLLECTION_NS) {
+        const int64_t thread_before = python.reading.thread + python.began - python.reading.time;
+        read_cpu(now);
+        cpu = python.reading.thread > thread_before ? python.reading.thread - thread_before : 0;
+    }
+    python.record.gc_cpu += cpu;
+    python.record.process_cpu = python.reading.process + now - python.reading.time;
+}
+
+static void stop_collection(void) {
+    python.record.time = gctap_now();
+    python.record.process_cpu = 0;
+    if (python.began - python.reading.time <= READING_LASTS_NS) count_cpu(python.record.time);
+    python.began = 0;
+    if (python.surveying) {
+        send_survey(CPYTHON_RECORD_STOP);
+    } else {
+        send_record(CPYTHON_RECORD_STOP, 0, NULL, 0);
+    }
+}
+
+py_object* cpython_on_collection(py_object* self, py_object* const* arguments, ssize_t count, py_object* names) {
+    (void)self, (void)names;
+    const int saved_errno = errno;
+    /* Python code can call this too, with anything. */
+    const char* phase = count == 2 ? py.PyUnicode_AsUTF8(arguments[0]) : NULL;
+    if (phase == NULL) {
+        py.PyErr_Clear();
+    } else if (strcmp(phase, "start") == 0) {
+        if (python.forked) cpython_connect(0);
+        if (probe_source.ring != NULL && probe_source.ring->hooks != 0) start_collection(arguments[1]);
+    } else if (python.began != 0) {
+        stop_collection();
+    }
+    errno = saved_errno;
+    py.Py_IncRef(py.none);
+    return py.none;
+}

@@ -1,0 +1,84 @@
+/* The parts of CPython's C API that the probe calls, which have the same form from 3.8 on. */
+#pragma once
+
+#include "runtimes/shared/probe.h"
+
+#include <stdio.h>
+
+typedef struct py_object py_object;
+typedef py_object* py_function(py_object* self, py_object* const* arguments, ssize_t count, py_object* names);
+
+enum { PY_FASTCALL_WITH_KEYWORDS = 0x82, PY_RAW_MEMORY = 0 };
+
+typedef struct py_method {
+    const char* name;
+    py_function* function;
+    int flags;
+    const char* doc;
+} py_method;
+
+typedef struct py_allocator {
+    void* context;
+    void* (*allocate)(void* context, size_t size);
+    void* others[3];
+} py_allocator;
+
+typedef struct py_arena_allocator {
+    void* context;
+    void* (*allocate)(void* context, size_t size);
+    void (*release)(void* context, void* arena, size_t size);
+} py_arena_allocator;
+
+/* F(result, name, parameters) */
+#define PYTHON_FUNCTIONS(F)                                                         \
+    F(const char*, Py_GetVersion, (void))                                           \
+    F(int, Py_IsInitialized, (void))                                                \
+    F(void, Py_IncRef, (py_object*))                                                \
+    F(void, Py_DecRef, (py_object*))                                                \
+    F(py_object*, Py_BuildValue, (const char*, ...))                                \
+    F(void, PyErr_Clear, (void))                                                    \
+    F(int, PySys_AddAuditHook, (int (*)(const char*, py_object*, void*), void*))    \
+    F(void, PyMem_GetAllocator, (int, py_allocator*))                               \
+    F(void, PyMem_SetAllocator, (int, py_allocator*))                               \
+    F(void, PyObject_GetArenaAllocator, (py_arena_allocator*))                      \
+    F(void, PyObject_SetArenaAllocator, (py_arena_allocator*))                      \
+    F(py_object*, PyImport_GetModuleDict, (void))                                   \
+    F(py_object*, PyEval_GetGlobals, (void))                                        \
+    F(py_object*, PyModule_New, (const char*))                                      \
+    F(int, PyModule_AddStringConstant, (py_object*, const char*, const char*))      \
+    F(py_object*, PyObject_GetAttrString, (py_object*, const char*))                \
+    F(py_object*, PyObject_Call, (py_object*, py_object*, py_object*))              \
+    F(py_object*, PyObject_CallMethod, (py_object*, const char*, const char*, ...)) \
+    F(py_object*, PyDict_GetItemString, (py_object*, const char*))                  \
+    F(int, PyDict_DelItemString, (py_object*, const char*))                         \
+    F(int, PyDict_Next, (py_object*, ssize_t*, py_object**, py_object**))           \
+    F(ssize_t, PyList_Size, (py_object*))                                           \
+    F(py_object*, PyList_GetItem, (py_object*, ssize_t))                            \
+    F(int, PyList_Append, (py_object*, py_object*))                                 \
+    F(long, PyLong_AsLong, (py_object*))                                            \
+    F(const char*, PyUnicode_AsUTF8, (py_object*))                                  \
+    F(py_object*, PyCapsule_New, (void*, const char*, void (*)(py_object*)))        \
+    F(py_object*, PyCFunction_NewEx, (py_method*, py_object*, py_object*))          \
+    F(py_function*, PyCFunction_GetFunction, (py_object*))
+
+#define PYTHON_POINTER(result, name, parameters) result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+typedef struct python_api {
+    PYTHON_FUNCTIONS(PYTHON_POINTER)
+    py_object* none;
+    int (*print_allocator)(FILE*); /* may be null */
+} python_api;
+
+extern python_api py;
+
+/* attach.c calls these, in probe.c. */
+
+/* Before the interpreter starts. `minor` is its version's second number. */
+void cpython_watch_arenas(int minor);
+/* Returns whether gctap answered. `earlier` collections have run in this process. */
+int cpython_connect(int64_t earlier);
+/* In the child of a fork, where no Python code may run yet. */
+void cpython_leave_parent(void);
+/* For gc.callbacks. */
+py_function cpython_on_collection;
+/* Set while this thread is in gc.collect(). */
+extern PROBE_THREAD_LOCAL int cpython_asked;

@@ -1,0 +1,23 @@
+/* Between the CPython probe and its adapter. A young collection can take ten microseconds, so the probe writes one
+ * small record as it starts and one as it stops, and the adapter makes the events. */
+#pragma once
+
+#include <gctap/ring.h>
+
+enum { CPYTHON_RECORD_START = GCTAP_RECORD_PRIVATE, CPYTHON_RECORD_STOP };
+enum { CPYTHON_BY_THRESHOLD, CPYTHON_BY_PROGRAM, CPYTHON_BY_EXIT };
+
+/* In a survey, the address of each arena follows, and then the text of sys._debugmallocstats(). */
+typedef struct cpython_record {
+    int64_t time;
+    int64_t cycle;
+    int64_t gc_cpu;      /* totals, in a stop record */
+    int64_t process_cpu; /* 0 unless cpu_sample is wanted */
+    int32_t tid;
+    uint32_t arenas;
+    uint32_t addresses;
+    uint8_t arena_shift; /* an arena has 2 to this power bytes; 0 if pymalloc is not in use */
+    uint8_t generation;
+    uint8_t global;
+    uint8_t cause;
+} cpython_record;

@@ -1,0 +1,430 @@
+/* A Node addon. Each isolate, the main thread's or a worker's, has a heap of its own and collects on its own thread,
+ * so nothing here takes a lock. */
+#include "v8.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum { MOST_SPACES = 24, MOST_ISOLATES = 4096, PAGE_BYTES = 256 * 1024 };
+enum { SLOT_FREE, SLOT_TAKEN, SLOT_LISTED };
+
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
+#define STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_SEQ_CST)
+#define ADD(word, value) __atomic_add_fetch(&(word), (value), __ATOMIC_SEQ_CST)
+
+typedef struct heap_reading {
+    size_t count;
+    gctap_space spaces[MOST_SPACES];
+    int64_t used;
+    int64_t committed;
+} heap_reading;
+
+typedef struct isolate_state {
+    /* Other threads read these. */
+    int slot;
+    int tid;
+    int64_t id;
+    int64_t allocated;
+    char name[24];
+    int64_t cpu_counted; /* in a pause, the CPU time of its thread up to which gc_cpu holds it; else 0 */
+
+    void* isolate;
+    int64_t allocated_at_pause;
+    int64_t used_after[MOST_SPACES];       /* at the last reading */
+    int64_t shared_used, shared_committed; /* its part of the process's totals */
+    int64_t others_used, others_committed; /* the rest, as this pause began */
+    int depth;                             /* another callback may start a collection inside ours */
+    int marking;
+    probe_cycle marking_cycle, cycle;
+    int64_t marking_began, began, used_before, own_cpu, helpers_cpu;
+} isolate_state;
+
+#define V8_POINTER(result, name, parameters, symbol)                \
+    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) \
+                               */
+static struct { V8_FUNCTIONS(V8_POINTER) } v8;
+
+static struct {
+    int tried;
+    isolate_state* isolates;
+    int slots_used;
+    int64_t isolate_ids, cycle_ids;
+    int64_t used, committed;
+    int64_t threads_listed_at;
+    probe_helpers helpers;
+    int collecting; /* pauses and marking phases under way */
+    int64_t helpers_seen, gc_cpu;
+} node;
+
+static int role_of(const char* space) {
+    if (strncmp(space, "new_", 4) == 0) return GCTAP_SPACE_NURSERY;
+    return strstr(space, "large_object") != NULL ? GCTAP_SPACE_LARGE : GCTAP_SPACE_TENURED;
+}
+
+/* Returns the bytes allocated since the last reading. */
+static int64_t read_heap(isolate_state* state, heap_reading* heap) {
+    int64_t grown = 0;
+    heap->count = 0;
+    heap->used = heap->committed = 0;
+    const size_t count = v8.space_count(state->isolate);
+    for (size_t i = 0; i < count && i < MOST_SPACES; i++) {
+        v8_space given;
+        if (!v8.space(state->isolate, &given, i)) continue;
+        const int64_t used = (int64_t)given.used;
+        /* Sweeping shrinks the old spaces between pauses, which must not hide allocation in others. */
+        if (used > state->used_after[i]) grown += used - state->used_after[i];
+        state->used_after[i] = used;
+        /* These stay empty unless a flag or the build turns them on. */
+        if (given.size == 0 && (strncmp(given.name, "shared", 6) == 0 || strncmp(given.name, "read", 4) == 0)) continue;
+        gctap_space* space = &heap->spaces[heap->count++];
+        space->present = 0;
+        GCTAP_SET(space, name, given.name);
+        GCTAP_SET(space, role, role_of(given.name));
+        GCTAP_SET(space, used_bytes, used);
+        GCTAP_SET(space, committed_bytes, (int64_t)given.size);
+        heap->used += used;
+        heap->committed += (int64_t)given.size;
+    }
+    return grown;
+}
+
+static void share_heap(isolate_state* state, int64_t used, int64_t committed) {
+    state->others_used = ADD(node.used, used - state->shared_used) - used;
+    state->others_committed = ADD(node.committed, committed - state->shared_committed) - committed;
+    state->shared_used = used;
+    state->shared_committed = committed;
+}
+
+/* V8's helper threads also compile, so their time is GC time only while some isolate collects or marks. Counts it up
+ * to now, as `change` such phases begin, and returns their total. */
+static int64_t count_helpers(int change) {
+    const int collecting = ADD(node.collecting, change) - change;
+    if (!probe_wants(GCTAP_HOOK_CPU_SAMPLE)) return 0;
+    const int64_t total = probe_helpers_cpu(&node.helpers);
+    int64_t seen = LOAD(node.helpers_seen);
+    while (seen < total &&
+           !__atomic_compare_exchange_n(&node.helpers_seen, &seen, total, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    }
+    if (collecting > 0 && seen > 0 && seen < total) ADD(node.gc_cpu, total - seen);
+    return total;
+}
+
+/* Pauses that are under way in other threads would else count as the mutators' time until they end. */
+static void publish_cpu(int64_t time) {
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        isolate_state* other = &node.isolates[i];
+        const int64_t counted = LOAD(other->cpu_counted);
+        const int64_t cpu = counted > 0 ? probe_thread_cpu(other->tid) : 0;
+        if (cpu > counted && __sync_bool_compare_and_swap(&other->cpu_counted, counted, cpu)) {
+            ADD(node.gc_cpu, cpu - counted);
+        }
+    }
+    probe_publish_cpu(time, LOAD(node.gc_cpu));
+}
+
+static void describe_thread(gctap_thread* thread, const isolate_state* state) {
+    GCTAP_SET(thread, id, state->id);
+    GCTAP_SET(thread, tid, state->tid);
+    GCTAP_SET(thread, name, state->name);
+    GCTAP_SET(thread, role, GCTAP_THREAD_MUTATOR);
+    GCTAP_SET(thread, allocated_bytes, LOAD(state->allocated));
+}
+
+static void publish_threads(int64_t time, const probe_cycle* cycle, int at, const isolate_state* ending) {
+    const int slots = LOAD(node.slots_used);
+    /* With a copy of each name, as a slot can change hands while the event is being measured and written. */
+    const size_t room = (size_t)slots + (size_t)node.helpers.count + 1;
+    gctap_thread* threads = calloc(room, sizeof *threads + sizeof ending->name);
+    if (threads == NULL) return;
+    char* names = (char*)(threads + room);
+    probe_list_helpers(&node.helpers, threads);
+    size_t count = (size_t)node.helpers.count;
+    for (int i = 0; i < slots; i++) {
+        const isolate_state* state = &node.isolates[i];
+        if (state != ending && LOAD(state->slot) != SLOT_LISTED) continue;
+        describe_thread(&threads[count], state);
+        threads[count].name = memcpy(names + count * sizeof state->name, state->name, sizeof state->name - 1);
+        if (state == ending && at != GCTAP_AT_EXIT) GCTAP_SET(&threads[count], ended, 1);
+        count++;
+    }
+    gctap_threads event;
+    PROBE_BEGIN_MOMENT(&event, GCTAP_HOOK_THREADS, time, cycle, at);
+    GCTAP_SET_LIST(&event, threads, threads, count);
+    probe_publish(&event.event);
+    free(threads);
+    STORE(node.threads_listed_at, time);
+}
+
+static void publish_contexts(int64_t time, const probe_cycle* cycle, int at, const isolate_state* state,
+                             const heap_reading* heap) {
+    gctap_context contexts[MOST_SPACES];
+    char names[MOST_SPACES][80];
+    size_t count = 0;
+    for (size_t i = 0; i < heap->count; i++) {
+        const gctap_space* space = &heap->spaces[i];
+        if (space->committed_bytes == 0) continue;
+        gctap_context* context = &contexts[count++];
+        context->present = 0;
+        snprintf(names[i], sizeof names[i], state->id == 0 ? "%s" : "%s (%s)", space->name, state->name);
+        GCTAP_SET(context, name, names[i]);
+        GCTAP_SET(context, mutators, 1);
+        GCTAP_SET(context, used_bytes, space->used_bytes);
+        /* Each large object has a page of its own size. */
+        if (strstr(space->name, "large_object") != NULL) continue;
+        GCTAP_SET(context, regions, (space->committed_bytes + PAGE_BYTES - 1) / PAGE_BYTES);
+    }
+    gctap_alloc_contexts event;
+    PROBE_BEGIN_MOMENT(&event, GCTAP_HOOK_ALLOC_CONTEXTS, time, cycle, at);
+    GCTAP_SET_LIST(&event, contexts, contexts, count);
+    probe_publish(&event.event);
+}
+
+/* What is reported at the start and the end of a cycle. */
+static void publish_moment(int64_t time, const probe_cycle* cycle, int at, const isolate_state* state,
+                           const heap_reading* heap) {
+    /* Without regions, this asks gctap to place the threads alone. */
+    gctap_heap_regions regions;
+    PROBE_BEGIN_MOMENT(&regions, GCTAP_HOOK_HEAP_REGIONS, time, cycle, at);
+    probe_publish(&regions.event);
+
+    const int due = cycle->scope == GCTAP_SCOPE_GLOBAL || probe_wants_detail(GCTAP_DETAIL_LOCAL_CYCLES);
+    if (due && probe_wants(GCTAP_HOOK_ALLOC_CONTEXTS)) publish_contexts(time, cycle, at, state, heap);
+    if (!probe_wants(GCTAP_HOOK_THREADS)) return;
+    if (due) {
+        publish_threads(time, cycle, at, NULL);
+    } else if (time - LOAD(node.threads_listed_at) > 1000000000) {
+        publish_threads(time, NULL, GCTAP_AT_TICK, NULL);
+    }
+}
+
+static void note_flags(probe_cycle* cycle, int flags) {
+    if (flags & V8_FORCED) {
+        cycle->cause = "forced";
+        cycle->trigger = GCTAP_TRIGGER_PROGRAM;
+    } else if (flags & V8_ALL_AVAILABLE) {
+        cycle->cause = "all available garbage";
+    } else if (flags & V8_EXTERNAL_MEMORY) {
+        cycle->cause = "external memory";
+        cycle->trigger = GCTAP_TRIGGER_HEURISTIC;
+    }
+}
+
+/* V8 tells callbacks less than its log: not whether an allocation failed, for one. */
+static probe_cycle new_cycle(const isolate_state* state, int type, int flags) {
+    probe_cycle cycle = {ADD(node.cycle_ids, 1), GCTAP_SCOPE_GLOBAL, "full"};
+    cycle.requester_tid = state->tid;
+    cycle.requester = state->name;
+    if (type & V8_YOUNG) {
+        cycle.scope = GCTAP_SCOPE_LOCAL;
+        cycle.kind = "young";
+        cycle.cause = "new space filled";
+        cycle.trigger = GCTAP_TRIGGER_ALLOCATION;
+    } else if (type == V8_MARKING_STARTS) {
+        cycle.kind = "concurrent";
+        cycle.cause = "incremental marking";
+        cycle.trigger = GCTAP_TRIGGER_HEURISTIC;
+        cycle.concurrent = 1;
+    }
+    note_flags(&cycle, flags);
+    return cycle;
+}
+
+static void start_marking(isolate_state* state, int flags) {
+    heap_reading heap;
+    ADD(state->allocated, read_heap(state, &heap));
+    state->marking = 1;
+    state->marking_cycle = new_cycle(state, V8_MARKING_STARTS, flags);
+    count_helpers(1);
+    state->marking_began = gctap_now();
+    publish_cpu(state->marking_began);
+    probe_start_cycle(&state->marking_cycle, state->marking_began);
+    publish_moment(state->marking_began, &state->marking_cycle, GCTAP_AT_START, state, &heap);
+}
+
+static void start_pause(isolate_state* state, int type, int flags) {
+    heap_reading heap;
+    ADD(state->allocated, read_heap(state, &heap));
+    share_heap(state, heap.used, heap.committed);
+    state->used_before = heap.used;
+    const int ends_marking = state->marking && type == V8_MARK_COMPACT;
+    if (ends_marking) {
+        state->cycle = state->marking_cycle;
+        state->cycle.kind = "full";
+        note_flags(&state->cycle, flags);
+    } else {
+        state->cycle = new_cycle(state, type, flags);
+    }
+    state->helpers_cpu = count_helpers(1);
+    state->own_cpu = probe_wants(GCTAP_HOOK_CPU_SAMPLE) ? probe_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    STORE(state->cpu_counted, state->own_cpu);
+    state->began = gctap_now();
+    if (!ends_marking) {
+        probe_start_cycle(&state->cycle, state->began);
+        publish_moment(state->began, &state->cycle, GCTAP_AT_START, state, &heap);
+    }
+    gctap_pause_start pause;
+    PROBE_BEGIN_CYCLE(&pause, GCTAP_HOOK_PAUSE_START, state->began, &state->cycle);
+    GCTAP_SET_LIST(&pause, spaces, heap.spaces, heap.count);
+    GCTAP_SET(&pause, heap_used_bytes, state->others_used + heap.used);
+    GCTAP_SET(&pause, heap_committed_bytes, state->others_committed + heap.committed);
+    GCTAP_SET(&pause, allocated_bytes, state->allocated - state->allocated_at_pause);
+    state->allocated_at_pause = state->allocated;
+    probe_publish(&pause.event);
+}
+
+static void end_pause(isolate_state* state) {
+    const int64_t now = gctap_now();
+    gctap_pause_end pause;
+    PROBE_BEGIN_CYCLE(&pause, GCTAP_HOOK_PAUSE_END, now, &state->cycle);
+    const int64_t counted = __atomic_exchange_n(&state->cpu_counted, 0, __ATOMIC_SEQ_CST);
+    const int64_t own_cpu = counted > 0 ? probe_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    const int64_t helpers_cpu = count_helpers(state->cycle.concurrent ? -2 : -1) - state->helpers_cpu;
+    if (state->own_cpu > 0 && helpers_cpu >= 0) GCTAP_SET(&pause, gc_cpu_ns, own_cpu - state->own_cpu + helpers_cpu);
+    ADD(node.gc_cpu, own_cpu - counted);
+    publish_cpu(now);
+
+    heap_reading heap;
+    read_heap(state, &heap);
+    GCTAP_SET(&pause, duration_ns, now - state->began);
+    GCTAP_SET_LIST(&pause, spaces, heap.spaces, heap.count);
+    GCTAP_SET(&pause, heap_before_bytes, state->others_used + state->used_before);
+    GCTAP_SET(&pause, heap_used_bytes, state->others_used + heap.used);
+    GCTAP_SET(&pause, heap_committed_bytes, state->others_committed + heap.committed);
+    probe_publish(&pause.event);
+    share_heap(state, heap.used, heap.committed);
+
+    if (state->cycle.concurrent) {
+        state->cycle.kind = state->marking_cycle.kind;
+        state->began = state->marking_began;
+        state->marking = 0;
+    }
+    publish_moment(now, &state->cycle, GCTAP_AT_END, state, &heap);
+    probe_end_cycle(&state->cycle, state->began, now, &pause);
+}
+
+static void on_prologue(void* isolate, int type, int flags, void* data) {
+    (void)isolate;
+    isolate_state* state = data;
+    if (probe_source.ring == NULL) return;
+    if (type != V8_MARKING_STARTS) {
+        if (state->depth++ == 0) start_pause(state, type, flags);
+    } else if (!state->marking && state->depth == 0) {
+        start_marking(state, flags);
+    }
+}
+
+static void on_epilogue(void* isolate, int type, int flags, void* data) {
+    (void)isolate, (void)type;
+    isolate_state* state = data;
+    if (state->depth == 0 || --state->depth > 0) return;
+    /* Node 18 gives the flags only now. */
+    note_flags(&state->cycle, flags);
+    end_pause(state);
+}
+
+/* Unlike cleanup hooks, this also runs on process.exit(). */
+static void on_exit_of_thread(void* data) {
+    isolate_state* state = data;
+    v8.remove_prologue(state->isolate, on_prologue, state);
+    v8.remove_epilogue(state->isolate, on_epilogue, state);
+    heap_reading heap;
+    ADD(state->allocated, read_heap(state, &heap));
+    share_heap(state, 0, 0);
+    /* Before the time is read, so that no later list holds this thread. */
+    STORE(state->slot, SLOT_TAKEN);
+    const int64_t now = gctap_now();
+    if (state->marking) {
+        count_helpers(-1);
+        probe_end_cycle(&state->marking_cycle, state->marking_began, now, NULL);
+    }
+    if (state->id == 0) publish_contexts(now, NULL, GCTAP_AT_EXIT, state, &heap);
+    publish_threads(now, NULL, state->id == 0 ? GCTAP_AT_EXIT : GCTAP_AT_TICK, state);
+    STORE(state->slot, SLOT_FREE);
+}
+
+static void announce(void* env) {
+    static const char no_set[] = "V8 does not tell what its remembered sets hold";
+    static const probe_capability capabilities[] = {
+        {"stop"},
+        {"threads"},
+        {"alloc_contexts"},
+        {"numa_placement"},
+        {"residency"},
+        {"stall", "V8 does not tell of the marking and sweeping steps that it makes a thread take"},
+        {"heap_regions", "V8 does not tell where its pages are"},
+        {"card_cleaning", no_set},
+        {"card_refinement", no_set},
+        {"remembered_set", no_set},
+        {"last_thread", "V8 stops only the thread that owns the heap, so there is none to wait for"},
+        {"buffers", "V8 does not count its allocation buffers"},
+    };
+    gctap_process_start start;
+    GCTAP_BEGIN(&start, GCTAP_HOOK_PROCESS_START, gctap_now());
+    GCTAP_SET(&start, runtime, "Node");
+    GCTAP_SET(&start, collector, "V8");
+    const node_version* number = NULL;
+    char version[40];
+    if (v8.version(env, &number) == 0) {
+        snprintf(version, sizeof version, "%u.%u.%u", number->major, number->minor, number->patch);
+        GCTAP_SET(&start, version, version);
+    }
+    v8_heap heap;
+    v8.heap(v8.isolate(), &heap);
+    GCTAP_SET(&start, heap_max_bytes, (int64_t)heap.limit);
+    probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
+}
+
+/* Only an addon can fork and go on in V8, and that child has lost V8's threads. */
+static void leave_parent(void) { gctap_disconnect(&probe_source); }
+
+static void start_process(void* env, void* exports) {
+#define V8_FIND(result, name, parameters, symbol) PROBE_FIND(v8.name, RTLD_DEFAULT, symbol)&&
+    if (!probe_enabled("node") || !(V8_FUNCTIONS(V8_FIND) 1)) return;
+    node.isolates = probe_map(MOST_ISOLATES * sizeof *node.isolates);
+    if (node.isolates == NULL || !probe_connect("node")) return;
+    pthread_atfork(NULL, NULL, leave_parent);
+    /* Before Node 22 the helpers have no names. They are started right after the thread for delayed tasks. */
+    void* value = NULL;
+    int32_t helpers = 0;
+    if (v8.property(env, exports, "helpers", &value) == 0) v8.integer(env, value, &helpers);
+    probe_find_helpers(&node.helpers, "", 2, helpers);
+    announce(env);
+    probe_announce_helpers(&node.helpers);
+}
+
+static isolate_state* take_slot(void) {
+    for (int i = 0; i < MOST_ISOLATES; i++) {
+        isolate_state* state = &node.isolates[i];
+        if (!__sync_bool_compare_and_swap(&state->slot, SLOT_FREE, SLOT_TAKEN)) continue;
+        for (int used; (used = LOAD(node.slots_used)) <= i;)
+            __sync_bool_compare_and_swap(&node.slots_used, used, i + 1);
+        *state = (isolate_state){SLOT_TAKEN};
+        return state;
+    }
+    return NULL;
+}
+
+/* Node calls this on each thread that loads the addon, and first on the main one. */
+PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
+    if (ADD(node.tried, 1) == 1) start_process(env, exports);
+    if (probe_source.ring == NULL) return exports;
+    void* isolate = v8.isolate();
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        if (LOAD(node.isolates[i].slot) == SLOT_LISTED && node.isolates[i].isolate == isolate) return exports;
+    }
+    void* environment = v8.environment(v8.context(isolate));
+    isolate_state* state = environment != NULL ? take_slot() : NULL;
+    if (state == NULL) return exports;
+    state->isolate = isolate;
+    state->id = ADD(node.isolate_ids, 1) - 1;
+    state->tid = probe_tid();
+    snprintf(state->name, sizeof state->name, state->id == 0 ? "main" : "worker %d", (int)state->id);
+    heap_reading heap;
+    state->allocated = state->allocated_at_pause = read_heap(state, &heap);
+    share_heap(state, heap.used, heap.committed);
+    STORE(state->slot, SLOT_LISTED);
+    v8.at_exit(environment, on_exit_of_thread, state);
+    v8.add_prologue(isolate, on_prologue, state, V8_YOUNG | V8_MARK_COMPACT | V8_MARKING_STARTS);
+    v8.add_epilogue(isolate, on_epilogue, state, V8_YOUNG | V8_MARK_COMPACT);
+    return exports;
+}

@@ -1,0 +1,46 @@
+/* The parts of V8's and Node's public C++ API that the probe calls, which have the same form in Node 18 to 24. */
+#pragma once
+
+#include "runtimes/shared/probe.h"
+
+enum { V8_YOUNG = 1 | 2, V8_MARK_COMPACT = 4, V8_MARKING_STARTS = 8 };
+enum { V8_FORCED = 4, V8_ALL_AVAILABLE = 16, V8_EXTERNAL_MEMORY = 32 };
+
+typedef void v8_callback(void* isolate, int type, int flags, void* data);
+
+/* Both leave room for fields that later versions append. */
+typedef struct v8_space {
+    const char* name;
+    size_t size, used, available, physical;
+    size_t later[11];
+} v8_space;
+
+typedef struct v8_heap {
+    size_t total, executable, physical, available, used, limit;
+    size_t later[42];
+} v8_heap;
+
+typedef struct node_version {
+    uint32_t major, minor, patch;
+} node_version;
+
+/* F(result, name, parameters, symbol) */
+#define V8_FUNCTIONS(F)                                                                                               \
+    F(void*, isolate, (void), "_ZN2v87Isolate10GetCurrentEv")                                                         \
+    F(void*, context, (void*), "_ZN2v87Isolate17GetCurrentContextEv")                                                 \
+    F(size_t, space_count, (void*), "_ZN2v87Isolate18NumberOfHeapSpacesEv")                                           \
+    F(_Bool, space, (void*, v8_space*, size_t), "_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm") \
+    F(void, heap, (void*, v8_heap*), "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE")                       \
+    F(void, add_prologue, (void*, v8_callback*, void*, int),                                                          \
+      "_ZN2v87Isolate21AddGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_")                       \
+    F(void, add_epilogue, (void*, v8_callback*, void*, int),                                                          \
+      "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_")                       \
+    F(void, remove_prologue, (void*, v8_callback*, void*),                                                            \
+      "_ZN2v87Isolate24RemoveGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_")                       \
+    F(void, remove_epilogue, (void*, v8_callback*, void*),                                                            \
+      "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_")                       \
+    F(void*, environment, (void*), "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE")                      \
+    F(void, at_exit, (void*, void (*)(void*), void*), "_ZN4node6AtExitEPNS_11EnvironmentEPFvPvES2_")                  \
+    F(int, version, (void*, const node_version**), "napi_get_node_version")                                           \
+    F(int, property, (void*, void*, const char*, void**), "napi_get_named_property")                                  \
+    F(int, integer, (void*, void*, int32_t*), "napi_get_value_int32")

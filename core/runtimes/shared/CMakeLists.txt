@@ -1,0 +1,29 @@
+target_sources(gctap_core PRIVATE last_known.cpp preload.cpp)
+
+# One library is preloaded for all runtimes, so that a program with no collector pays for loading only one.
+gctap_add_probe(preload probe.c sanitizer.c
+  ../boehm/attach.c ../boehm/imports.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/guard.c)
+
+# The loader complains of a preloaded library of the wrong word size. So LD_PRELOAD names preload-${PLATFORM}.so,
+# which the loader completes for each program, and 32-bit programs find an empty library under their names.
+function(gctap_preload_for library)
+  foreach(platform IN LISTS ARGN)
+    set(link ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR}/preload-${platform}.so)
+    file(CREATE_LINK ${library} ${link} SYMBOLIC)
+    install(FILES ${link} DESTINATION ${GCTAP_PROBE_DIR} COMPONENT runtime)
+  endforeach()
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set(empty ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR}/empty32.so)
+  add_custom_command(OUTPUT ${empty} COMMENT "Linking an empty 32-bit library"
+    COMMAND ${CMAKE_C_COMPILER} -m32 -shared -nostdlib -s -Wl,-z,noexecstack -x c /dev/null -o ${empty})
+  add_custom_target(empty32 ALL DEPENDS ${empty})
+  add_dependencies(product empty32)
+  install(FILES ${empty} DESTINATION ${GCTAP_PROBE_DIR} COMPONENT runtime)
+  gctap_preload_for(preload.so x86_64 haswell xeon_phi)
+  gctap_preload_for(empty32.so i386 i486 i586 i686)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  gctap_preload_for(preload.so aarch64)
+endif()

@@ -1,0 +1,177 @@
+#include "probe.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+gctap_source probe_source;
+
+static struct {
+    int read;
+    char address[GCTAP_TOKEN_LENGTH + sizeof(struct sockaddr_un)];
+    char only[24];
+} settings;
+
+static void keep_variable(char* copy, size_t size, const char* name) {
+    const char* value = getenv(name);
+    if (value != NULL && strlen(value) < size) memcpy(copy, value, strlen(value) + 1);
+}
+
+int probe_enabled(const char* runtime) {
+    if (!settings.read) {
+        keep_variable(settings.address, sizeof settings.address, GCTAP_ADDRESS_VARIABLE);
+        keep_variable(settings.only, sizeof settings.only, "GCTAP_ONLY");
+        settings.read = 1;
+    }
+    return dlsym != NULL && settings.address[0] != '\0' &&
+           (settings.only[0] == '\0' || strcmp(settings.only, runtime) == 0);
+}
+
+int probe_connect(const char* runtime) {
+    gctap_disconnect(&probe_source);
+    return gctap_connect_to(&probe_source, settings.address, runtime, -1);
+}
+
+void* probe_symbol(void* library, const char* name) {
+    void* symbol = dlsym(library, name);
+    if (symbol == NULL) dlerror();
+    return symbol;
+}
+
+void probe_announce(gctap_process_start* start, const probe_capability* capabilities, size_t count) {
+    static const probe_capability always[] = {
+        {"cycle_start"}, {"cycle_end"}, {"pause_start"}, {"pause_end"}, {"cpu_sample"}, {"requester"}, {"local_cycles"},
+    };
+    gctap_capability list[32];
+    size_t size = 0;
+    memset(list, 0, sizeof list);
+    for (; size < PROBE_COUNT(always) + count && size < PROBE_COUNT(list); size++) {
+        const probe_capability* each =
+            size < PROBE_COUNT(always) ? &always[size] : &capabilities[size - PROBE_COUNT(always)];
+        GCTAP_SET(&list[size], name, each->name);
+        if (each->reason != NULL) GCTAP_SET(&list[size], reason, each->reason);
+    }
+    GCTAP_SET_LIST(start, capabilities, list, size);
+    probe_publish(&start->event);
+    start->capabilities = (gctap_list){NULL, 0, 0};
+}
+
+void probe_withdraw(const char* hook, const char* reason) {
+    gctap_unavailable news;
+    GCTAP_BEGIN(&news, GCTAP_HOOK_UNAVAILABLE, gctap_now());
+    GCTAP_SET(&news, name, hook);
+    GCTAP_SET(&news, reason, reason);
+    probe_publish(&news.event);
+}
+
+void probe_start_cycle(const probe_cycle* cycle, int64_t time) {
+    gctap_cycle_start start;
+    PROBE_BEGIN_CYCLE(&start, GCTAP_HOOK_CYCLE_START, time, cycle);
+    probe_publish(&start.event);
+}
+
+void probe_end_cycle(const probe_cycle* cycle, int64_t began, int64_t time, const gctap_pause_end* pause) {
+    gctap_cycle_end end;
+    PROBE_BEGIN_CYCLE(&end, GCTAP_HOOK_CYCLE_END, time, cycle);
+    GCTAP_SET(&end, duration_ns, time - began);
+    GCTAP_SET(&end, outcome, pause != NULL ? GCTAP_OUTCOME_COMPLETE : GCTAP_OUTCOME_ABANDONED);
+    if (pause != NULL) {
+        GCTAP_SET(&end, heap_before_bytes, pause->heap_before_bytes);
+        GCTAP_SET(&end, heap_used_bytes, pause->heap_used_bytes);
+        GCTAP_SET(&end, heap_committed_bytes, pause->heap_committed_bytes);
+    }
+    probe_publish(&end.event);
+}
+
+int probe_tid(void) { return (int)syscall(SYS_gettid); }
+
+int64_t probe_clock(clockid_t clock) {
+    struct timespec time = {0, 0};
+    clock_gettime(clock, &time);
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* By the kernel's number for that clock, which libc makes only from a pthread_t. */
+int64_t probe_thread_cpu(int tid) { return probe_clock((clockid_t)(~(unsigned)tid << 3 | 6)); }
+
+void probe_publish_cpu(int64_t time, int64_t gc_ns) {
+    if (!probe_wants(GCTAP_HOOK_CPU_SAMPLE)) return;
+    const int64_t total = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+    gctap_cpu_sample reading;
+    GCTAP_BEGIN(&reading, GCTAP_HOOK_CPU_SAMPLE, time);
+    GCTAP_SET(&reading, gc_cpu_ns, gc_ns);
+    GCTAP_SET(&reading, mutator_cpu_ns, total > gc_ns ? total - gc_ns : 0);
+    probe_publish(&reading.event);
+}
+
+static int name_begins_with(int tid, const char* prefix) {
+    char path[48];
+    char name[17] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return 0;
+    const int named = read(file, name, sizeof name - 1) > 0;
+    close(file);
+    return named && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* Without readdir, which allocates: the caller may hold the lock of a collector that has replaced malloc. */
+void probe_find_helpers(probe_helpers* helpers, const char* prefix, int skipped, int most) {
+    struct entry {
+        uint64_t inode;
+        int64_t offset;
+        unsigned short size;
+        unsigned char type;
+        char name[];
+    };
+    _Alignas(struct entry) char entries[1024];
+    if (most > (int)PROBE_COUNT(helpers->tids)) most = PROBE_COUNT(helpers->tids);
+    helpers->count = 0;
+    const int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return;
+    for (long size; helpers->count < most && (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < size && helpers->count < most;) {
+            const struct entry* entry = (const struct entry*)(const void*)(entries + at);
+            at += entry->size;
+            int tid = 0;
+            for (const char* digit = entry->name; *digit >= '0' && *digit <= '9'; digit++)
+                tid = tid * 10 + *digit - '0';
+            if (tid > 0 && name_begins_with(tid, prefix) && skipped-- <= 0) helpers->tids[helpers->count++] = tid;
+        }
+    }
+    close(folder);
+}
+
+int64_t probe_helpers_cpu(const probe_helpers* helpers) {
+    int64_t total = 0;
+    for (int i = 0; i < helpers->count; i++) total += probe_thread_cpu(helpers->tids[i]);
+    return total;
+}
+
+void probe_list_helpers(const probe_helpers* helpers, gctap_thread* threads) {
+    for (int i = 0; i < helpers->count; i++) {
+        memset(&threads[i], 0, sizeof threads[i]);
+        GCTAP_SET(&threads[i], id, (INT64_C(1) << 32) + helpers->tids[i]);
+        GCTAP_SET(&threads[i], tid, helpers->tids[i]);
+        GCTAP_SET(&threads[i], role, GCTAP_THREAD_GC);
+    }
+}
+
+void probe_announce_helpers(const probe_helpers* helpers) {
+    gctap_thread threads[PROBE_COUNT(helpers->tids)];
+    probe_list_helpers(helpers, threads);
+    gctap_threads event;
+    GCTAP_BEGIN(&event, GCTAP_HOOK_THREADS, gctap_now());
+    GCTAP_SET(&event, at, GCTAP_AT_TICK);
+    GCTAP_SET_LIST(&event, threads, threads, helpers->count);
+    const size_t size = gctap_encode(&event.event, NULL, 0);
+    void* room = gctap_ring_reserve(probe_source.ring, probe_source.capacity, size);
+    if (room == NULL) return;
+    gctap_encode(&event.event, room, size);
+    gctap_ring_commit(room, GCTAP_HOOK_THREADS);
+}
+
+void* probe_map(size_t size) {
+    void* memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory != MAP_FAILED ? memory : NULL;
+}

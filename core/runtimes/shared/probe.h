@@ -1,0 +1,133 @@
+/* What the probes for Node, CPython and Boehm have in common. They run in other people's programs, on any glibc from
+ * 2.17, so they use few functions of libc, and old ones. Include this header first. */
+#pragma once
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <gctap/source.h>
+
+/* glibc 2.34 gave these a new version as it moved them out of libdl. They are weak because, before that, only some
+ * programs load libdl: every runtime does. */
+#pragma weak dlsym
+#pragma weak dlopen
+#pragma weak dlclose
+#pragma weak dlerror
+#pragma weak dladdr1
+#if defined(__x86_64__)
+__asm__(
+    ".symver dlsym,dlsym@GLIBC_2.2.5; .symver dlopen,dlopen@GLIBC_2.2.5; .symver dlclose,dlclose@GLIBC_2.2.5;"
+    ".symver dlerror,dlerror@GLIBC_2.2.5; .symver dladdr1,dladdr1@GLIBC_2.3.3");
+#elif defined(__aarch64__)
+__asm__(
+    ".symver dlsym,dlsym@GLIBC_2.17; .symver dlopen,dlopen@GLIBC_2.17; .symver dlclose,dlclose@GLIBC_2.17;"
+    ".symver dlerror,dlerror@GLIBC_2.17; .symver dladdr1,dladdr1@GLIBC_2.17");
+#endif
+
+#define PROBE_EXPORT __attribute__((visibility("default")))
+#define PROBE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* Safe in a signal handler, as it is never allocated on first use. For the preloaded library alone. */
+#define PROBE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* A process has one connection, which belongs to the first runtime that starts in it. */
+extern gctap_source probe_source;
+
+/* Whether gctap asks for this runtime. The first call keeps gctap's address, as the environment may change. */
+int probe_enabled(const char* runtime);
+/* Leaves any earlier connection, such as a parent's, and makes a new one. */
+int probe_connect(const char* runtime);
+
+static inline int probe_wants(unsigned hook) { return gctap_wants(&probe_source, hook); }
+static inline int probe_wants_detail(unsigned detail) { return gctap_wants_detail(&probe_source, detail); }
+static inline void probe_publish(const gctap_event* event) { gctap_publish(&probe_source, event); }
+
+/* dlsym, without leaving an error for the program's next dlerror. */
+void* probe_symbol(void* library, const char* name);
+/* Sets a pointer of any type from a symbol, and gives whether there was one. */
+#define PROBE_FIND(pointer, library, name) (((pointer) = (__typeof__(pointer))probe_symbol((library), (name))) != NULL)
+
+/* A hook or detail, and why it cannot be given; null if it can. */
+typedef struct probe_capability {
+    const char* name;
+    const char* reason;
+} probe_capability;
+
+/* Publishes `start` with these capabilities, and with the hooks of cycles, pauses and CPU time. */
+void probe_announce(gctap_process_start* start, const probe_capability* capabilities, size_t count);
+void probe_withdraw(const char* hook, const char* reason);
+
+typedef struct probe_cycle {
+    int64_t id;
+    int scope;
+    const char* kind;
+    const char* cause;
+    int trigger;
+    int concurrent;
+    int requester_tid;
+    const char* requester;
+} probe_cycle;
+
+/* GCTAP_BEGIN for an event with GCTAP_GROUP_CYCLE. */
+#define PROBE_BEGIN_CYCLE(record, hook, time, of)                                   \
+    do {                                                                            \
+        GCTAP_BEGIN(record, hook, time);                                            \
+        GCTAP_SET(record, cycle, (of)->id);                                         \
+        GCTAP_SET(record, scope, (of)->scope);                                      \
+        GCTAP_SET(record, kind, (of)->kind);                                        \
+        GCTAP_SET(record, trigger, (of)->trigger);                                  \
+        if ((of)->cause != NULL) GCTAP_SET(record, cause, (of)->cause);             \
+        if ((of)->concurrent) GCTAP_SET(record, concurrent, 1);                     \
+        GCTAP_SET(record, requester_tid, (of)->requester_tid);                      \
+        if ((of)->requester != NULL) GCTAP_SET(record, requester, (of)->requester); \
+    } while (0)
+
+/* GCTAP_BEGIN for an event with GCTAP_GROUP_MOMENT. `of` is null outside a cycle. */
+#define PROBE_BEGIN_MOMENT(record, hook, time, of, moment) \
+    do {                                                   \
+        GCTAP_BEGIN(record, hook, time);                   \
+        GCTAP_SET(record, at, moment);                     \
+        if ((of) == NULL) break;                           \
+        GCTAP_SET(record, cycle, (of)->id);                \
+        GCTAP_SET(record, scope, (of)->scope);             \
+        GCTAP_SET(record, kind, (of)->kind);               \
+    } while (0)
+
+void probe_start_cycle(const probe_cycle* cycle, int64_t time);
+/* Ends the cycle with its last pause; without one, it was abandoned. */
+void probe_end_cycle(const probe_cycle* cycle, int64_t began, int64_t time, const gctap_pause_end* pause);
+
+int probe_tid(void);
+/* A clock in nanoseconds, or 0. CPU clocks are system calls. */
+int64_t probe_clock(clockid_t clock);
+int64_t probe_thread_cpu(int tid);
+/* Publishes a reading of the CPU time so far, of which `gc_ns` went to the collector. */
+void probe_publish_cpu(int64_t time, int64_t gc_ns);
+
+/* The threads that work for a collector. */
+typedef struct probe_helpers {
+    int count;
+    int tids[128];
+} probe_helpers;
+
+/* Takes at most `most` of the threads whose name begins with `prefix`, oldest first, after skipping `skipped`. */
+void probe_find_helpers(probe_helpers* helpers, const char* prefix, int skipped, int most);
+int64_t probe_helpers_cpu(const probe_helpers* helpers);
+/* Fills in one gctap_thread for each. */
+void probe_list_helpers(const probe_helpers* helpers, gctap_thread* threads);
+/* Tells gctap which threads these are, even if no plugin wants threads: it counts them when it places threads. */
+void probe_announce_helpers(const probe_helpers* helpers);
+
+/* Keeps work that can be left out to a hundredth of the time, beyond a first 20 ms. All zero is a full allowance. */
+typedef struct probe_allowance {
+    int64_t repaid_at;
+} probe_allowance;
+
+static inline int probe_can_afford(const probe_allowance* allowance, int64_t now) {
+    return allowance->repaid_at < now + INT64_C(2000000000);
+}
+
+static inline void probe_spend(probe_allowance* allowance, int64_t now, int64_t cost_ns) {
+    allowance->repaid_at = (allowance->repaid_at > now ? allowance->repaid_at : now) + 100 * cost_ns;
+}
+
+/* Zeroed memory that no conservative collector scans, and that costs only the pages touched; or null. */
+void* probe_map(size_t size);

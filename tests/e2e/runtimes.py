@@ -1,0 +1,63 @@
+"""What the tests of Node, CPython and Boehm share."""
+import os
+import shutil
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+from harness import BUILD, FIVE, ROOT, RUNTIMES, gctap, missing, records, the, trace
+
+WORKLOADS = ROOT / "tests/workloads"
+BOEHM = BUILD / "workloads/boehm"
+SOAK = bool(os.environ.get("GCTAP_SOAK"))
+
+
+def versions(prefix, required):
+    """The distribution's, the one that CI needs, and any other that is installed beside it."""
+    return ["system", *sorted({required, *(folder.name for folder in RUNTIMES.glob(prefix + "*"))})]
+
+
+def program(version, name):
+    path = Path("/usr/bin") / name if version == "system" else RUNTIMES / version / "bin" / name
+    return path if path.exists() else missing(path)
+
+
+def between_markers(pauses, cause):
+    """The pauses between the first and the last one with this cause."""
+    marks = [index for index, pause in enumerate(pauses) if pause.get("cause") == cause]
+    assert len(marks) >= 2, pauses
+    return pauses[marks[0] + 1:marks[-1]]
+
+
+def reasons(plugin):
+    return {record["name"]: record["reason"] for record in records(plugin, "unavailable")}
+
+
+def text_reports(command, **options):
+    """Runs the five tracers, checks what holds for every runtime, and returns each one's text."""
+    gctap("run", "-t", FIVE, "-o", "text", "--", *command, **options)
+    texts = {name: the(list(Path("text").glob(name + "-*"))).read_text() for name in FIVE.split(",")}
+    assert ElementTree.fromstring(texts["verbose"]).find("sys/gc") is not None
+    assert "At end of " in texts["mmu"] and "MMU: " in texts["mmu"]
+    assert "NUMA node any has" in texts["numa"]
+    assert "AC sum GCSTART" in texts["allocctx"] and "allocctx: exit" in texts["allocctx"]
+    for text in texts.values():
+        assert "this source does not give it" not in text
+    return texts
+
+
+def cpu_ms(key, cycles):
+    """CPU time, from the percentages in mmu's cycle records."""
+    return sum(cycle.get(key, 0) / 100 * cycle["period_ms"] * cycle["processors"] for cycle in cycles)
+
+
+def campaign(command):
+    """Runs a command that prints the pids of its processes, again and again: each must have one output."""
+    for _ in range(200 if SOAK else 3):
+        shutil.rmtree("out", ignore_errors=True)
+        done = trace("summary,verbose", command, timeout=60)
+        pids = sorted(done.stdout.split())
+        assert len(pids) >= 3
+        assert sorted(file.stem.removeprefix("verbose-") for file in Path("out").glob("verbose-*")) == pids
+        summaries = records("summary", "summary")
+        assert sorted(str(summary["pid"]) for summary in summaries) == pids
+        assert not any(summary["events_lost"] for summary in summaries)

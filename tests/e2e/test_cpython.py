@@ -1,0 +1,135 @@
+"""CPython, against gc.get_stats() and its own test suite."""
+import collections
+import json
+import os
+import re
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import pytest
+
+from harness import missing, records, run, summary, the, trace
+from runtimes import SOAK, WORKLOADS, between_markers, campaign, cpu_ms, program, reasons, text_reports, versions
+
+CHURN = WORKLOADS / "churn.py"
+KEPT = "import gc, sys, time; gc.disable(); kept = [[number] for number in range(500_000)]\n"
+
+
+@pytest.fixture(params=versions("python", "python313"))
+def python(request, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return program(request.param, "python3")
+
+
+def test_counts_equal_the_interpreters(python):
+    counts = json.loads(trace("summary,verbose", [python, CHURN, 40_000]).stdout)
+    pauses = records("verbose", "pause")
+    marked = between_markers(pauses, "gc.collect()")
+    expected = {f"generation {number}": after - before
+                for number, (before, after) in enumerate(zip(counts["before"], counts["after"])) if after > before}
+    assert collections.Counter(pause["kind"] for pause in marked) == expected
+    assert len(marked) > 20 and {pause["cause"] for pause in marked} == {"threshold"}
+    assert summary()["unobserved_cycles"] + pauses.index(marked[0]) == sum(counts["before"])
+    assert summary()["events_lost"] == 0
+    assert run(python, "-V").stdout.split()[1] == summary()["version"]
+
+
+def test_pause_and_cpu_times_match_the_programs_clocks(python):
+    done = trace("verbose,mmu", [python, "-c", KEPT + """
+gc.collect()
+wall, cpu = time.monotonic(), time.process_time()
+for _ in range(20): gc.collect()
+wall, collected = time.monotonic() - wall, time.process_time()
+sum(range(10**7))
+print(1000 * wall, 1000 * (collected - cpu), 1000 * (time.process_time() - collected))
+gc.collect()"""])
+    wall, collecting, computing = map(float, done.stdout.split())
+    assert sum(pause["duration_ms"] for pause in records("verbose", "pause")[-21:-1]) == pytest.approx(wall, rel=0.1)
+    cycles = records("mmu", "cycle")
+    assert cpu_ms("gcu_percent", cycles[-21:-1]) == pytest.approx(collecting, rel=0.1)
+    assert cpu_ms("mu_percent", cycles[-1:]) == pytest.approx(computing, rel=0.1)
+
+
+def test_each_tracer_prints_figures_or_its_reason(python):
+    texts = text_reports([python, CHURN, 5_000])
+    assert "card_cleaning is unavailable: CPython" in texts["cardcleaning"]
+    assert "threads is unavailable: CPython" in texts["allocctx"]
+
+
+def test_arenas_and_size_classes_match_its_own_statistics(python):
+    code = "import sys; kept = [bytes(440) for _ in range(50_000)]; gc.collect(); sys._debugmallocstats()"
+    done = trace("numa,allocctx", [python, "-c", "import gc; gc.disable(); " + code])
+    arenas = int(re.search(r"# arenas allocated current *= *(\d+)", done.stderr)[1])
+    nodes = records("numa", "node")
+    last = [node for node in nodes if (node["cycle"], node["at"]) == (nodes[-1]["cycle"], "end")]
+    assert sum(node["regions"] for node in last) == arenas
+    context = the([each for each in records("allocctx", "context")
+                   if (each["name"], each["at"]) == ("size class 480", "end")])
+    assert context["used_bytes"] == pytest.approx(50_000 * 480, rel=0.01)
+    assert context["regions"] == int(re.search(r"^ *29 +480 +(\d+)", done.stderr, re.MULTILINE)[1])
+
+
+def test_without_pymalloc_it_says_so_and_still_counts(python):
+    trace("summary,numa,allocctx", [python, CHURN, 5_000], env={**os.environ, "PYTHONMALLOC": "malloc"})
+    assert "pymalloc" in reasons("numa")["numa_placement"] and "pymalloc" in reasons("allocctx")["alloc_contexts"]
+    assert summary()["pauses"]["count"] > 2
+
+
+@pytest.mark.parametrize("flags", ["-Xdev", "-IS", "-Xtracemalloc"])
+def test_the_program_sees_the_same_modules(python, flags):
+    code = "import sys; print(sorted(sys.modules)); import gc; print(gc.collect, gc.collect(0) >= 0)"
+    command = [python, flags, "-c", code]
+    assert trace("summary", command).stdout == run(*command).stdout
+    assert "gc.collect()" in {group["cause"] for group in summary()["pause_groups"]}
+
+
+def test_the_audit_hook_is_gone(python):
+    # The arguments of an event are built only while some hook exists.
+    check = "import ctypes; print(ctypes.pythonapi.PySys_Audit(b'test', b'O&', ctypes.CFUNCTYPE(ctypes.py_object)(" \
+            "lambda: print('an event was built')), None))"
+    assert trace("summary", [python, "-c", check]).stdout == "0\n"
+    assert "built" in run(python, "-c", "import sys; sys.addaudithook(lambda *_: None);" + check).stdout
+
+
+def test_a_program_that_clears_the_callbacks_gets_no_false_count(python):
+    trace("summary", [python, "-c", "import gc; gc.callbacks[0](1, 2); gc.callbacks.clear(); gc.collect()"])
+    assert "gc.callbacks" in reasons("summary")["pause_end"] and "pauses" not in summary()
+
+
+def test_it_is_found_in_a_virtualenv_behind_a_script(python):
+    run(python, "-m", "venv", "--without-pip", "env")
+    Path("start.sh").write_text(f". env/bin/activate\npython {CHURN} 5000\n")
+    trace("summary", ["bash", "start.sh"])
+    assert summary()["runtime"] == "CPython"
+
+
+def test_a_child_on_its_way_to_exec_has_no_output(python):
+    trace("summary", [python, "-c", "import gc, subprocess; gc.disable(); subprocess.run('true', preexec_fn=int)"])
+    assert summary()["runtime"] == "CPython"
+
+
+def test_a_pool_has_one_output_for_each_process():
+    campaign([program("system", "python3"), "-B", WORKLOADS / "pool.py", "fork"])
+
+
+# These compare gc.callbacks with a list of their own.
+INSPECT_CALLBACKS = set()
+
+
+def verdicts(path):
+    return {case.get("name"): sorted(child.tag for child in case if child.tag in ("failure", "error", "skipped"))
+            for case in ElementTree.parse(path).iter("testcase")}
+
+
+@pytest.mark.parametrize("suite", ["test_gc", "test_threading", "test_subprocess"] if SOAK else ["test_gc"])
+def test_its_own_tests_give_the_same_results(python, suite):
+    if run(python, "-c", f"import test.{suite}", status=None).returncode != 0:
+        if python.parent == Path("/usr/bin"):
+            missing("CPython's test suite")
+        pytest.skip("this build comes without the test suite")
+    command = [python, "-m", "test", suite, "--junit-xml"]
+    run(*command, Path("bare.xml").resolve(), status=None, timeout=900)
+    trace("summary,mmu,numa,allocctx", [*command, Path("traced.xml").resolve()], status=None, timeout=900)
+    bare, traced = verdicts("bare.xml"), verdicts("traced.xml")
+    assert len(bare) > 30 and bare.keys() == traced.keys() and records("summary", "summary")
+    assert {name for name in bare if bare[name] != traced[name]} <= INSPECT_CALLBACKS

@@ -1,0 +1,141 @@
+"""Node, against V8's own --trace-gc-nvp."""
+import collections
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import GCTAP, records, run, summary, trace
+from runtimes import WORKLOADS, between_markers, campaign, cpu_ms, program, text_reports, versions
+
+CHURN = WORKLOADS / "churn.js"
+KINDS = {"s": "young", "ms": "full", "mc": "full"}
+
+
+@pytest.fixture(params=versions("node", "node24"))
+def node(request):
+    return program(request.param, "node")
+
+
+def logged(text):
+    return [dict(re.findall(r"(\S+)=(\S+)", line)) for line in re.findall(r"pause=.*", text)]
+
+
+def allocated_bytes():
+    return sum(each["allocated_bytes"] for each in records("allocctx", "allocator"))
+
+
+def test_pauses_match_the_log(node):
+    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=8", CHURN,
+                                              1_000_000])
+    log = logged(done.stdout.split("begin main")[1].split("end main")[0])[:-1]
+    pauses = between_markers(records("verbose", "pause"), "forced")
+    assert [pause["kind"] for pause in pauses] == [KINDS[line["gc"]] for line in log]
+    assert {pause["kind"] for pause in pauses} == {"young", "full"}
+    total = sum(float(line["pause"]) for line in log)
+    assert sum(pause["duration_ms"] for pause in pauses) == pytest.approx(total, rel=0.1)
+    for pause, line in zip(pauses, log):
+        assert sum(space["after_bytes"] for space in pause["spaces"]) == pytest.approx(
+            int(line.get("total_size_after") or line["end_object_size"]), rel=0.1)
+
+    allocated = sum(int(line["allocated"]) for line in logged(done.stdout) if int(line["allocated"]) < 2**60)
+    assert allocated_bytes() == pytest.approx(allocated, rel=0.1)
+    assert summary()["version"] == run(node, "-p", "process.versions.node").stdout.strip()
+    assert summary()["events_lost"] == 0
+    # V8 does not say how many collections came before the probe, so no number may be given.
+    assert "unobserved_cycles" not in summary()
+
+
+def test_workers_share_one_output(node):
+    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--max-semi-space-size=2", CHURN, 100_000, 2])
+    assert done.stdout.count("end worker") == 2
+    pauses = records("verbose", "pause")
+    assert len({pause["cycle"] for pause in pauses}) == len(pauses) == summary()["pauses"]["count"]
+    assert sum(pause.get("cause") == "forced" for pause in pauses) == 6
+    allocated = collections.Counter()
+    for record in records("allocctx", "allocator"):
+        allocated[record["thread"]] += record["allocated_bytes"]
+    assert set(allocated) == {"main", "worker 1", "worker 2"}
+    assert allocated["worker 1"] == pytest.approx(allocated["worker 2"], rel=0.1)
+
+
+def test_a_workers_pauses_match_the_log(node):
+    Path("main.js").write_text(f"new (require('worker_threads').Worker)({json.dumps(str(CHURN))}, {{workerData: 5e5}})")
+    done = trace("verbose", [node, "--expose-gc", "--trace-gc-nvp", "--no-allocation-site-pretenuring", "main.js"])
+    log = logged(done.stdout.split("begin worker")[1].split("end worker")[0])[:-1]
+    assert len(between_markers(records("verbose", "pause"), "forced")) == len(log) > 5
+
+
+def test_each_tracer_prints_figures_or_its_reason(node):
+    texts = text_reports([node, "--expose-gc", CHURN, 100_000])
+    assert "card_cleaning is unavailable: V8" in texts["cardcleaning"]
+    assert "GCEND old_space regionCount" in texts["allocctx"]
+    assert "<nursery " in texts["verbose"] and "<loa " in texts["verbose"]
+    assert "(4 GC threads)" in texts["numa"] and " regions " not in texts["numa"]
+    assert "does not tell where its heap lies" in texts["numa"]
+
+
+def test_gc_time_is_the_cpu_time_of_collections(node):
+    Path("busy.js").write_text("""
+        const spent = (work) => { const at = process.cpuUsage(); work(); const {user, system} = process.cpuUsage(at);
+                                  return (user + system) / 1000; };
+        const kept = Array.from({length: 3e5}, (_, number) => ({number}));
+        gc();
+        const collecting = spent(() => { for (let count = 0; count < 20; count++) gc(); });
+        const computing = spent(() => { require('crypto').pbkdf2Sync('a', 'b', 3e5, 32, 'sha256'); });
+        gc();
+        console.log(collecting, computing, kept.length);""")
+    collecting, computing, _ = map(float, trace("mmu", [node, "--expose-gc", "busy.js"]).stdout.split())
+    cycles = records("mmu", "cycle")
+    assert cpu_ms("gcu_percent", cycles[-21:-1]) == pytest.approx(collecting, rel=0.15)
+    assert cpu_ms("mu_percent", cycles[-1:]) == pytest.approx(computing, rel=0.15, abs=10)
+
+
+def test_process_exit_keeps_its_status_and_the_last_figures(node):
+    trace("allocctx", [node, "-e", "global.kept = new Array(5e6).fill(1.5); process.exit(7)"], status=7)
+    assert allocated_bytes() > 5e6 * 8
+    assert "exit" in {context["at"] for context in records("allocctx", "context")}
+
+
+def test_the_program_sees_its_own_options_and_modules(node):
+    Path("own.js").write_text("global.own = 'loaded'")
+    command = [node, "-p", "[own, Object.keys(require.cache), process.execArgv.length, process.title].join()"]
+    env = {**os.environ, "NODE_OPTIONS": "--require ./own.js --title=mine"}
+    assert trace("summary", command, env=env).stdout == run(*command, env=env).stdout
+    assert summary()["runtime"] == "Node"
+
+
+def test_a_node_that_may_not_load_the_probe_runs_untraced(node):
+    flags = [flag for flag in ("--no-addons", "--permission", "--experimental-permission")
+             if run(node, flag, "-e", "0", status=None).returncode == 0]
+    assert flags
+    for flag in flags:
+        assert trace("summary", ["sh", "-c", f"{node} {flag} -p 6*7"]).stdout == "42\n"
+    assert not records("summary")
+
+
+def test_it_is_found_behind_npm():
+    npm = program("node24", "npm")
+    Path("package.json").write_text(json.dumps({"type": "module", "scripts": {"start": "node -p process.pid"}}))
+    env = {**os.environ, "PATH": f"{npm.parent}:{os.environ['PATH']}", "npm_config_update_notifier": "false",
+           "npm_config_cache": str(Path("cache").resolve())}
+    done = trace("summary", [npm, "--silent", "--offline", "start"], env=env)
+    assert int(done.stdout) in {record["pid"] for record in records("summary", "summary")}
+
+
+def test_an_install_under_an_odd_path_traces_all_runtimes():
+    prefix = Path('my "tools": $HOME\\').resolve()
+    for part in "bin", "lib/gctap", "share":
+        shutil.copytree(GCTAP.parents[1] / part, prefix / part, symlinks=True)
+    script = f"{program('system', 'node')} -e 0; {program('system', 'python3')} -c 0"
+    done = run(prefix / "bin/gctap", "run", "-t", "summary", "-o", "out", "--format", "json", "--", "sh", "-c", script,
+               env={**os.environ, "XDG_CACHE_HOME": str(Path("cache").resolve())})
+    assert sorted(record["runtime"] for record in records("summary", "summary")) == ["CPython", "Node"]
+    assert "ld.so" not in done.stderr
+
+
+def test_a_cluster_has_one_output_for_each_process():
+    campaign([program("system", "node"), WORKLOADS / "cluster.js"])
