@@ -2,9 +2,21 @@
 
 namespace gctap {
 
+void Tracer::ask_attention() {
+    if (joined_ != nullptr) joined_->attention_ = true;
+}
+
+Ns Tracer::time_of(const ProcessStart& process) const {
+    if (joined_ == nullptr) return process.time();
+    const std::list<Channel>& channels = joined_->channels_;
+    const auto found = std::find_if(channels.begin(), channels.end(),
+                                    [&](const Channel& channel) { return &channel.process() == &process; });
+    return found != channels.end() ? found->now() : process.time();
+}
+
 Tracer& Bus::add(std::unique_ptr<Tracer> tracer) {
     Tracer& added = *tracers_.emplace_back(std::move(tracer));
-    added.attention_ = &attention_;
+    added.joined_ = this;
     sum_demand();
     for (Channel& channel : channels_) channel.admit(added);
     return added;
@@ -17,7 +29,7 @@ std::unique_ptr<Tracer> Bus::remove(Tracer& tracer) {
     tracers_.erase(at);
     sum_demand();
     removed->finish();
-    removed->attention_ = nullptr;
+    removed->joined_ = nullptr;
     failed_run_ = failed_run_ || removed->failed_run;
     return removed;
 }
@@ -29,6 +41,7 @@ Channel& Bus::open(const ProcessStart& process) {
 }
 
 void Bus::close(Channel& channel, const ProcessEnd& end) {
+    advance(channel, end.time());
     for (const auto& tracer : tracers_) channel.dismiss(*tracer, end);
     channels_.remove_if([&](const Channel& each) { return &each == &channel; });
 }
@@ -53,6 +66,10 @@ void Bus::attend() {
     bool changed = false;
     for (const auto& tracer : tracers_) changed = tracer->attend() || changed;
     if (!changed) return;
+    const Demand before = demand_;
+    sum_demand();
+    // Sources take a new baseline at each generation, so one that brings nothing new is not announced.
+    if (demand_ == before) --generation_;
     for (Channel& channel : channels_) channel.ask_for_listeners();
 }
 

@@ -36,11 +36,12 @@ public:
     /// Whether any tracer, present or past, has failed the run.
     bool failed_run() const;
 
-    /// Grows when a tracer joins or leaves.
+    /// Grows when a tracer joins or leaves, or the demand changes.
     std::int64_t generation() const { return generation_; }
 
 private:
     friend class Channel;
+    friend class Tracer;
     void attend();
     void sum_demand();
 

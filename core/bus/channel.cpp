@@ -88,7 +88,6 @@ void Channel::build_routes() {
 }
 
 void Channel::publish_with_care(gctap_event& event) {
-    now_ = Ns(event.time_ns);
     open_.follow(event);
     if (event.hook == Tick::hook) process_->utc_offset_s(event_cast<Tick>(event).utc_offset_s());
     if (event.hook == Unavailable::hook) {

@@ -20,6 +20,7 @@ public:
         const Route& route = routes_[event.hook % hook_limit];
         if (route.first == nullptr) return;
         event.process = &process_->raw;
+        now_ = Ns(event.time_ns);
         if (route.first == route.last || --untimed_ <= 0) return publish_with_care(event);
         for (const Call* call = route.first; call != route.last; ++call) call->call(call->instance, &event);
         if (attention_) attend();
@@ -27,6 +28,7 @@ public:
     void publish(Event auto event) { publish(event.raw.event); }
 
     const ProcessStart& process() const { return *process_; }
+    Ns now() const { return now_; }
 
 private:
     friend class Bus;

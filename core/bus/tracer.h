@@ -6,6 +6,8 @@
 
 namespace gctap {
 
+class Bus;
+
 struct Listener {
     std::uint32_t hook;
     void (*call)(void* instance, const gctap_event* event);
@@ -37,24 +39,28 @@ public:
     virtual void leave(const ProcessStart& process) = 0;
 
     /// Work that cannot be done inside a call to a listener. Comes soon after ask_attention().
-    /// Returns whether its listeners have changed.
+    /// Returns whether its listeners or its demand have changed.
     virtual bool attend() { return false; }
     /// Live, this comes after each batch of events.
     virtual void flush() = 0;
-    /// The last call, after all processes have left.
+    /// Comes after all processes have left. Only busy() follows.
     virtual void finish() = 0;
+    /// Whether it is still starting or finishing, in another process. Each call moves that work on, and none waits.
+    virtual bool busy() { return false; }
+
+    /// How far the bus has come in this process's time.
+    Ns time_of(const ProcessStart& process) const;
 
     Account account;
     bool failed_run = false;
 
 protected:
-    void ask_attention() {
-        if (attention_ != nullptr) *attention_ = true;
-    }
+    void ask_attention();
+    bool on_bus() const { return joined_ != nullptr; }
 
 private:
     friend class Bus;
-    bool* attention_ = nullptr;
+    Bus* joined_ = nullptr;
 };
 
 }  // namespace gctap

@@ -20,18 +20,25 @@ public:
         cycles_.push_back(cycle);
     }
 
+    void remove(std::int64_t cycle) { std::erase(cycles_, cycle); }
+
     /// Keeps the set equal to the open cycles, if it sees every event.
     void follow(const gctap_event& event) {
         if (event.hook == CycleStart::hook) add(event_cast<CycleStart>(event).cycle());
-        if (event.hook == CycleEnd::hook) std::erase(cycles_, event_cast<CycleEnd>(event).cycle());
+        if (event.hook == CycleEnd::hook) remove(event_cast<CycleEnd>(event).cycle());
     }
 
-    /// Whether the event belongs to one of them. A cycle's end takes it out of the set.
-    bool claims(const gctap_event& event) {
+    /// Whether the event belongs to one of them.
+    bool holds(const gctap_event& event) const {
         if (cycles_.empty()) return false;
         const auto cycle = cycle_of(event);
-        if (!cycle || std::find(cycles_.begin(), cycles_.end(), *cycle) == cycles_.end()) return false;
-        if (event.hook == CycleEnd::hook) std::erase(cycles_, *cycle);
+        return cycle && std::find(cycles_.begin(), cycles_.end(), *cycle) != cycles_.end();
+    }
+
+    /// The same, but a cycle's end takes it out of the set.
+    bool claims(const gctap_event& event) {
+        if (!holds(event)) return false;
+        if (event.hook == CycleEnd::hook) follow(event);
         return true;
     }
 

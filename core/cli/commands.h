@@ -28,5 +28,6 @@ int check_config(const std::string& file);
 int list_plugins(const ConfigRequest& request);
 int show_plugin(const ConfigRequest& request, const std::string& name);
 int new_plugin(const std::string& name, const std::string& language);
+int check_plugin(const std::string& file, const std::vector<std::string>& settings);
 
 }  // namespace gctap

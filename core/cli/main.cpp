@@ -3,6 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/tracing_child.h"
+#include "isolation/frames.h"
+#include "isolation/worker.h"
 #include "runtimes/runtime.h"
 
 namespace gctap {
@@ -100,6 +102,14 @@ void add_plugins(CLI::App& app, Action& action) {
     create.add_option("--lang", flags->language, "Its language; c++ unless given")
         ->transform(CLI::IsMember({"c", "c++"}, CLI::ignore_case));
     create.callback([&action, flags] { action = [flags] { return new_plugin(flags->name, flags->language); }; });
+
+    CLI::App& check = *plugins.add_subcommand("check", "Check a plugin's manifest, and try it on hard events");
+    check.add_option("FILE", flags->name, "The plugin's .so")->required();
+    check.add_option("-s,--set", flags->config.settings, "One of its options")
+        ->type_name("OPT=V")
+        ->allow_extra_args(false);
+    check.callback(
+        [&action, flags] { action = [flags] { return check_plugin(flags->name, flags->config.settings); }; });
 }
 
 void add_config(CLI::App& app, Action& action) {
@@ -131,6 +141,7 @@ int dispatch(std::vector<std::string> arguments) {
     add_plugins(app, action);
     add_config(app, action);
     try {
+        if (!arguments.empty() && arguments[0] == worker_command) return run_worker();
         std::reverse(arguments.begin(), arguments.end());
         app.parse(arguments);
         return action();

@@ -4,6 +4,24 @@
 #include "system/error.h"
 
 namespace gctap {
+namespace {
+
+/// Marks, while it lives, time that is the output's and not the plugin's.
+class OutputWait {
+public:
+    explicit OutputWait(Vitals* vitals) : vitals_(vitals) { step(); }
+    OutputWait(const OutputWait&) = delete;
+    ~OutputWait() { step(); }
+
+private:
+    void step() {
+        if (vitals_ != nullptr) ++vitals_->output_steps;
+    }
+
+    Vitals* vitals_;
+};
+
+}  // namespace
 
 Instance::Instance(const Shared& shared, bool trial) : shared_(shared) {
     for (const auto& [name, value] : shared.plan.options) {
@@ -17,13 +35,18 @@ Instance::Instance(const Shared& shared, bool trial) : shared_(shared) {
         subscribe();
         return;
     }
-    if (plugin_ != nullptr && manifest.destroy != nullptr) manifest.destroy(plugin_);
+    destroy();
     throw Error("{} cannot start: {}", shared.plan.manifest.name, gave_up_.value_or("its create() returned null"));
 }
 
 Instance::~Instance() {
-    if (const auto destroy = shared_.library.manifest().destroy) destroy(plugin_);
+    destroy();
     if (output_) shared_.tracer.account.records_dropped += output_->close();
+}
+
+void Instance::destroy() {
+    const auto function = shared_.library.manifest().destroy;
+    if (void* plugin = std::exchange(plugin_, nullptr); plugin != nullptr && function != nullptr) function(plugin);
 }
 
 void Instance::connect(bool trial) {
@@ -44,11 +67,16 @@ void Instance::connect(bool trial) {
     host.tick_every = [](H h, std::int64_t period) { of(h).demand_.periods.insert(std::max<Ns>(Ns(period), 1ms)); };
     host.write = [](H h, const char* data, std::size_t size) { of(h).write({data, size}); };
     host.log = [](H h, const char* message) {
-        if (h->trial == 0) of(h).shared_.console.say("{}: {}", h->plugin, message);
+        const Shared& shared = of(h).shared_;
+        if (h->trial != 0 || (shared.vitals != nullptr && shared.vitals->quiet != 0)) return;
+        const OutputWait wait(shared.vitals);
+        shared.console.say("{}: {}", h->plugin, message);
     };
     host.fail_run = [](H h, const char* reason) {
+        if (h->trial != 0) return;
+        of(h).shared_.tracer.failed_run = true;
+        if (Vitals* vitals = of(h).shared_.vitals) vitals->failed_run = 1;
         h->log(h, reason);
-        if (h->trial == 0) of(h).shared_.tracer.failed_run = true;
     };
     host.give_up = [](H h, const char* reason) {
         if (!of(h).gave_up_) of(h).gave_up_ = reason;
@@ -65,11 +93,12 @@ void Instance::subscribe() {
     for (const gctap_subscription& subscription : shared_.library.subscriptions()) {
         if (ignored_.contains(subscription.hook)) continue;
         if (const auto hook = hook_named(subscription.hook)) {
-            listeners_.push_back({*hook, subscription.call, plugin_});
+            // First, as only the filter looks whether an earlier call for the same event gave up.
+            listeners_.insert(listeners_.begin(), {*hook, subscription.call, plugin_});
         } else {
             listeners_.push_back({Custom::hook, filter, &custom_hooks_.emplace_back(CustomHook{this, subscription})});
         }
-        demand_.hooks |= Demand::bit(listeners_.back().hook);
+        demand_.hooks |= Demand::bit(hook_named(subscription.hook).value_or(Custom::hook));
     }
 }
 
@@ -78,7 +107,10 @@ void Instance::write(std::string_view record) {
         early_output_ += record;
         return;
     }
+    const OutputWait wait(shared_.vitals);
     output_->write(record);
+    // Its next step may be a crash.
+    if (shared_.vitals != nullptr) output_->flush();
     if (output_->full()) shared_.ask_attention();
 }
 
@@ -91,13 +123,19 @@ void Instance::tell(gctap_event& event) {
 
 void Instance::open_output(const ProcessStart* process) {
     process_ = process;
-    output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : getpid());
-    tell(OutputOpen().part(0).raw.event);
+    {
+        const OutputWait wait(shared_.vitals);
+        // An instance of the whole run is named for the tracing process, wherever it runs.
+        const pid_t tracing = shared_.vitals != nullptr ? getppid() : getpid();
+        output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : tracing);
+    }
+    tell(OutputOpen(now()).part(0).raw.event);
     if (!early_output_.empty()) write(std::exchange(early_output_, {}));
 }
 
-void Instance::close_output() {
-    if (output_) tell(OutputClose().last(true).raw.event);
+void Instance::end() {
+    if (output_) tell(OutputClose(now()).last(true).raw.event);
+    destroy();
 }
 
 void Instance::flush() {
@@ -106,9 +144,9 @@ void Instance::flush() {
 
 void Instance::rotate() {
     if (!output_ || !output_->full()) return;
-    tell(OutputClose().last(false).raw.event);
+    tell(OutputClose(now()).last(false).raw.event);
     output_->rotate();
-    tell(OutputOpen().part(++part_).raw.event);
+    tell(OutputOpen(now()).part(++part_).raw.event);
 }
 
 }  // namespace gctap

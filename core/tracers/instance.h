@@ -6,6 +6,7 @@
 #include "bus/tracer.h"
 #include "config/config.h"
 #include "loader/library.h"
+#include "tracers/vitals.h"
 
 namespace gctap {
 
@@ -19,6 +20,7 @@ public:
         Console& console;
         Tracer& tracer;
         std::function<void()> ask_attention;
+        Vitals* vitals;  ///< null, unless this is the plugin's own process
     };
 
     /// Throws Error if the plugin refuses.
@@ -28,7 +30,8 @@ public:
 
     /// `process` is null for an instance of the whole run. Throws Error if the output cannot be opened.
     void open_output(const ProcessStart* process);
-    void close_output();
+    /// Closes the output and destroys the plugin's instance, which may still give up in either.
+    void end();
     void flush();
     /// Moves to the output's next part, if it is time.
     void rotate();
@@ -50,6 +53,8 @@ private:
 
     static Instance& of(const gctap_host* host) { return *reinterpret_cast<const Bridge*>(host)->self; }
     void connect(bool trial);
+    void destroy();
+    Ns now() const { return process_ != nullptr ? shared_.tracer.time_of(*process_) : Ns{}; }
     void subscribe();
     void write(std::string_view record);
     void tell(gctap_event& event);

@@ -5,8 +5,10 @@
 #include <sys/stat.h>
 
 #include <gctap/text.hpp>
+#include <thread>
 
 #include "config/document.h"
+#include "isolation/isolated_tracer.h"
 #include "recording/recorder.h"
 #include "system/clock.h"
 #include "tracers/local_tracer.h"
@@ -23,41 +25,95 @@ Lineup::Lineup(Bus& bus, Console& console, ConfigRequest request, Installation i
     // A pipe can be read only once.
     struct stat status {};
     watching_ = !applied_.empty() && stat(applied_[0].path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-    const Config config = make_config(applied_, request_, installation_, console_);
-    apply(config);
-}
-
-std::unique_ptr<Tracer> Lineup::load(const PlannedTracer& planned, bool trial) {
-    try {
-        return at_place(planned.place, [&]() -> std::unique_ptr<Tracer> {
-            return std::make_unique<LocalTracer>(planned.plan, console_, trial);
-        });
-    } catch (const Error& error) {
-        if (!planned.optional) throw;
-        console_.say("warning: {}; this plugin is left out", error.what());
-        return nullptr;
+    prepare(make_config(applied_, request_, installation_, console_));
+    await_arriving();
+    if (!trial_) {
+        for_arriving([](Arriving& each) { each.tracer->start(); });
+        await_arriving();
     }
+    apply();
 }
 
-void Lineup::apply(const Config& config) {
-    std::vector<const PlannedTracer*> arriving;
+void Lineup::prepare(Config config) {
+    arriving_.clear();
     for (const PlannedTracer& planned : config.tracers) {
         const auto same = [&](const Running& running) { return running.plan == planned.plan; };
-        if (std::none_of(running_.begin(), running_.end(), same)) arriving.push_back(&planned);
+        if (std::none_of(running_.begin(), running_.end(), same)) arriving_.push_back({planned, nullptr});
     }
-    // A plugin may need what the one that it replaces holds, such as a port. So it is tried before that one goes,
-    // and started after.
-    if (!running_.empty()) std::erase_if(arriving, [&](const PlannedTracer* planned) { return !load(*planned, true); });
+    coming_ = std::move(config);
+    for_arriving([&](Arriving& each) {
+        using Purpose = IsolatedTracer::Purpose;
+        const TracerPlan& plan = each.planned.plan;
+        if (plan.isolate) {
+            each.tracer = std::make_unique<IsolatedTracer>(plan, console_, trial_ ? Purpose::check : Purpose::trace);
+        } else {
+            each.tracer = std::make_unique<LocalTracer>(plan, console_);
+        }
+    });
+}
+
+void Lineup::for_arriving(const std::function<void(Arriving&)>& step) {
+    for (auto each = arriving_.begin(); each != arriving_.end();) {
+        try {
+            at_place(each->planned.place, [&] { step(*each); });
+            ++each;
+        } catch (const Error& error) {
+            if (!each->planned.optional) throw;
+            console_.say("warning: {}; this plugin is left out", error.what());
+            each = arriving_.erase(each);
+        }
+    }
+}
+
+bool Lineup::arriving_busy() {
+    bool busy = false;
+    for_arriving([&](Arriving& each) {
+        busy = each.tracer->busy() || busy;
+        each.tracer->require_accepted();
+    });
+    return busy;
+}
+
+// They load side by side, so any number that hang cost the time of one.
+void Lineup::await_arriving() {
+    while (arriving_busy()) std::this_thread::sleep_for(500us);
+}
+
+void Lineup::apply() {
+    const Config config = *std::exchange(coming_, std::nullopt);
+    // First, as it is the last step that can refuse the whole edit.
+    if (!trial_ && config.recording != recording_) record(config.recording);
     std::erase_if(running_, [&](const Running& running) {
         const auto same = [&](const PlannedTracer& planned) { return running.plan == planned.plan; };
         if (std::any_of(config.tracers.begin(), config.tracers.end(), same)) return false;
-        retire(bus_.remove(*running.tracer));
+        leaving_.push_back(bus_.remove(*running.tracer));
         return true;
     });
-    for (const PlannedTracer* planned : arriving) {
-        if (auto tracer = load(*planned, trial_)) running_.push_back({planned->plan, &bus_.add(std::move(tracer))});
+    for (Arriving& each : std::exchange(arriving_, {})) {
+        running_.push_back({each.planned.plan, each.tracer.get()});
+        bus_.add(std::move(each.tracer));
     }
-    if (!trial_ && config.recording != recording_) record(config.recording);
+    if (!trial_) follow_leaving();
+}
+
+// A plugin may need what the one that it replaces holds, such as a port. So it starts once that one has gone, and
+// its events wait for it until then.
+void Lineup::follow_leaving() {
+    std::erase_if(leaving_, [&](std::unique_ptr<Tracer>& tracer) {
+        if (tracer->busy()) return false;
+        retire(std::move(tracer));
+        return true;
+    });
+    for (Running& running : running_) {
+        const auto replaced = [&](const auto& tracer) { return tracer->name() == running.tracer->name(); };
+        if (running.started || std::any_of(leaving_.begin(), leaving_.end(), replaced)) continue;
+        running.started = true;
+        try {
+            running.tracer->start();
+        } catch (const Error& error) {
+            console_.say("{}", error.what());
+        }
+    }
 }
 
 void Lineup::record(const std::optional<RecordingPlan>& plan) {
@@ -67,8 +123,23 @@ void Lineup::record(const std::optional<RecordingPlan>& plan) {
     recording_ = plan;
 }
 
-// Reading the files again sees every way of saving them: in place, by rename, or by swapping a link above them.
 void Lineup::follow_edits() {
+    follow_leaving();
+    try {
+        if (!coming_) look_for_edits();
+        if (!coming_ || arriving_busy()) return;
+        apply();
+        console_.say("the config changed; now running: {}",
+                     fmt::join(running_.empty() ? std::vector<std::string>{"nothing"} : names(), ", "));
+    } catch (const Error& error) {
+        coming_.reset();
+        arriving_.clear();
+        console_.say("{}; the edit is ignored", error.what());
+    }
+}
+
+// Reading the files again sees every way of saving them: in place, by rename, or by swapping a link above them.
+void Lineup::look_for_edits() {
     if (!watching_ || monotonic_now() < next_look_) return;
     next_look_ = monotonic_now() + 250ms;
     std::vector<ConfigFile> files;
@@ -84,17 +155,12 @@ void Lineup::follow_edits() {
         return;
     }
     if (std::exchange(applied_, files) == files) return;
-    try {
-        if (!problem.empty()) throw Error("{}", problem);
-        apply(make_config(files, request_, installation_, console_));
-        console_.say("the config changed; now running: {}",
-                     fmt::join(running_.empty() ? std::vector<std::string>{"nothing"} : names(), ", "));
-    } catch (const Error& error) {
-        console_.say("{}; the edit is ignored", error.what());
-    }
+    if (!problem.empty()) throw Error("{}", problem);
+    prepare(make_config(files, request_, installation_, console_));
 }
 
 void Lineup::retire(std::unique_ptr<Tracer> tracer) {
+    failed_run_ = failed_run_ || tracer->failed_run;
     Account& account = accounts_[tracer->name()];
     account.time += tracer->account.time;
     account.events_dropped += tracer->account.events_dropped;
@@ -104,13 +170,15 @@ void Lineup::retire(std::unique_ptr<Tracer> tracer) {
 
 bool Lineup::finish(bool accounts) {
     running_.clear();
-    for (auto& tracer : bus_.finish()) retire(std::move(tracer));
+    arriving_.clear();
+    for (auto& tracer : bus_.finish()) leaving_.push_back(std::move(tracer));
+    for (follow_leaving(); !leaving_.empty(); follow_leaving()) std::this_thread::sleep_for(500us);
     for (const auto& [name, account] : accounts_) {
         if (!accounts) break;
         console_.say("{}: {} ms, {} events dropped, {} records dropped, {} restarts", name, ms(account.time),
                      account.events_dropped, account.records_dropped, account.restarts);
     }
-    return bus_.failed_run();
+    return failed_run_;
 }
 
 std::vector<std::string> Lineup::names() const {

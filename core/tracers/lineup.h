@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+
 #include "bus/bus.h"
 #include "config/config.h"
+#include "tracers/plugin_tracer.h"
 
 namespace gctap {
 
@@ -12,7 +15,7 @@ public:
     Lineup(Bus& bus, Console& console, ConfigRequest request, Installation installation, bool trial = false);
 
     /// Call often. When the config's files have changed and settled, adds, removes and replaces tracers to match.
-    /// A bad edit is reported and changes nothing.
+    /// A bad edit is reported and changes nothing. It never waits for a plugin in another process.
     void follow_edits();
 
     /// Lets every tracer finish, and says what each cost if `accounts`. Returns whether one has failed the run.
@@ -23,12 +26,23 @@ public:
 private:
     struct Running {
         TracerPlan plan;
-        Tracer* tracer;
+        PluginTracer* tracer;
+        bool started = false;
+    };
+    struct Arriving {
+        PlannedTracer planned;
+        std::unique_ptr<PluginTracer> tracer;
     };
 
-    void apply(const Config& config);
+    void prepare(Config config);
+    /// Takes this step for each plugin that is arriving. One from a fragment that fails it is left out.
+    void for_arriving(const std::function<void(Arriving&)>& step);
+    bool arriving_busy();
+    void await_arriving();
+    void apply();
+    void follow_leaving();
+    void look_for_edits();
     void record(const std::optional<RecordingPlan>& plan);
-    std::unique_ptr<Tracer> load(const PlannedTracer& planned, bool trial);
     void retire(std::unique_ptr<Tracer> tracer);
 
     Bus& bus_;
@@ -37,6 +51,10 @@ private:
     Installation installation_;
     bool trial_;
     std::vector<Running> running_;
+    std::optional<Config> coming_;  ///< applied once all that it brings has loaded
+    std::vector<Arriving> arriving_;
+    std::vector<std::unique_ptr<Tracer>> leaving_;
+    bool failed_run_ = false;
     std::optional<RecordingPlan> recording_;
     Tracer* recorder_ = nullptr;
     std::vector<ConfigFile> applied_;  ///< or refused

@@ -4,17 +4,23 @@
 
 namespace gctap {
 
-LocalTracer::LocalTracer(TracerPlan plan, Console& console, bool trial)
+LocalTracer::LocalTracer(TracerPlan plan, Console& console, Vitals* vitals)
     : plan_(std::move(plan)),
       library_(plan_.manifest.path),
-      shared_{plan_, library_, console, *this, [this] { ask_attention(); }},
+      shared_{plan_, library_, console, *this, [this] { ask_attention(); }, vitals},
       per_run_(plan_.manifest.instances == GCTAP_PER_RUN ||
                (plan_.manifest.instances == GCTAP_PER_OUTPUT && plan_.output.is_console())) {
-    if (per_run_ && !trial) {
-        demand_ = instances_.try_emplace(whole_run, shared_, false).first->second.demand();
-    } else {
-        demand_ = Instance(shared_, true).demand();
-    }
+    demand_ = Instance(shared_, true).demand();
+}
+
+void LocalTracer::start() {
+    if (per_run_ && !run_output_open_) instances_.try_emplace(whole_run, shared_, false);
+}
+
+void LocalTracer::fail(const std::string& reason) {
+    failure_ = reason;
+    // Of a plugin in its own process, the tracing process tells.
+    if (shared_.vitals == nullptr) shared_.console.say("plugin {} failed: {}", name(), reason);
 }
 
 void LocalTracer::join(const ProcessStart& process) {
@@ -22,9 +28,8 @@ void LocalTracer::join(const ProcessStart& process) {
     try {
         instances_.try_emplace(key(process), shared_, false).first->second.open_output(per_run_ ? nullptr : &process);
     } catch (const Error& error) {
-        shared_.console.say("{}: {}", name(), error.what());
+        fail(error.what());
         instances_.erase(key(process));
-        broke_ = true;
     }
 }
 
@@ -41,11 +46,8 @@ void LocalTracer::end(std::int64_t key) {
     auto ending = instances_.extract(key);
     if (!ending) return;
     Instance& instance = ending.mapped();
-    instance.close_output();
-    if (const auto& reason = instance.gave_up()) {
-        shared_.console.say("plugin {} failed: {}", name(), *reason);
-        broke_ = true;
-    }
+    instance.end();
+    if (const auto& reason = instance.gave_up()) fail(*reason);
 }
 
 bool LocalTracer::attend() {

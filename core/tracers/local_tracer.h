@@ -1,17 +1,19 @@
 #pragma once
 
 #include "tracers/instance.h"
+#include "tracers/plugin_tracer.h"
 
 namespace gctap {
 
 /// A plugin that runs in this process.
-class LocalTracer : public Tracer {
+class LocalTracer : public PluginTracer {
 public:
-    /// Throws Error if it cannot load, or refuses its options. A `trial` opens no output.
-    LocalTracer(TracerPlan plan, Console& console, bool trial);
+    /// Throws Error if it cannot load, or refuses its options. `vitals` is given in the plugin's own process.
+    LocalTracer(TracerPlan plan, Console& console, Vitals* vitals = nullptr);
 
     const std::string& name() const override { return plan_.manifest.name; }
     const Demand& demand() const override { return demand_; }
+    void start() override;
     void join(const ProcessStart& process) override;
     std::vector<Listener> listeners(const ProcessStart& process) override;
     void leave(const ProcessStart& process) override;
@@ -19,8 +21,8 @@ public:
     void flush() override;
     void finish() override;
 
-    /// Whether any instance has given up.
-    bool broke() const { return broke_; }
+    /// Why an instance has failed, if one has.
+    const std::optional<std::string>& failure() const { return failure_; }
 
 private:
     /// The key of the one instance of a plugin that sees the whole run.
@@ -28,13 +30,14 @@ private:
 
     std::int64_t key(const ProcessStart& process) const { return per_run_ ? whole_run : process.id(); }
     void end(std::int64_t key);
+    void fail(const std::string& reason);
 
     TracerPlan plan_;
     Library library_;
     Instance::Shared shared_;
     bool per_run_;
     bool run_output_open_ = false;
-    bool broke_ = false;
+    std::optional<std::string> failure_;
     Demand demand_;
     std::map<std::int64_t, Instance> instances_;
 };

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "bus/tracer.h"
+
+namespace gctap {
+
+/// A plugin's tracer. Making one only tries the plugin's options, so it can stand beside the one it will replace.
+class PluginTracer : public Tracer {
+public:
+    /// Lets the plugin take what only one can hold, such as a port. Throws Error if it refuses at once.
+    virtual void start() = 0;
+
+    /// Once it is no longer busy(), throws Error if the plugin has refused to load or start.
+    virtual void require_accepted() const {}
+};
+
+}  // namespace gctap
