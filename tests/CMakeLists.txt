@@ -14,5 +14,6 @@ endfunction()
 
 add_subdirectory(plugins)
 add_subdirectory(core)
+add_subdirectory(authors)
 add_subdirectory(workloads)
 add_subdirectory(e2e)
