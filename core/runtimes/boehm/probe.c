@@ -260,7 +260,7 @@ static void end_pause(int collected) {
                             boehm.helpers_cpu;
         GCTAP_SET(&pause, gc_cpu_ns, cpu > 0 ? cpu : 0);
         boehm.gc_cpu += pause.gc_cpu_ns;
-        probe_publish_cpu(work_ended, boehm.gc_cpu);
+        probe_publish_cpu(work_ended, probe_clock(CLOCK_PROCESS_CPUTIME_ID), boehm.gc_cpu);
     }
     probe_publish(&pause.event);
     if (collected || !is_incremental()) end_cycle(collected ? &pause : NULL, work_ended);
@@ -291,7 +291,7 @@ void boehm_end_request(void) {
 }
 
 void boehm_on_event(int event) {
-    if (event == GC_EVENT_START || (!boehm.in_pause && event != GC_EVENT_END)) follow_process();
+    if (event == GC_EVENT_START || (!boehm.in_pause && announced.time == 0 && event != GC_EVENT_END)) follow_process();
     if (!boehm.connected) return;
     switch (event) {
         case GC_EVENT_START:

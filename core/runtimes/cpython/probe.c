@@ -4,10 +4,6 @@
 
 enum { MOST_ARENAS = 100000 }; /* their addresses fit in one record */
 
-/* CPU clocks are system calls, and would be much of the cost of a short collection. So they are read when a collection
- * starts and the last reading is this old, and when a long one stops. In between, the thread is taken to be running. */
-enum { READING_LASTS_NS = 1000000, LONG_COLLECTION_NS = 100000 };
-
 static struct {
     int connected;
     int forked; /* and has not tried to connect since */
@@ -15,10 +11,8 @@ static struct {
     int surveying;
     int64_t began;
     cpython_record record;
-    struct {
-        int64_t time, thread, process;
-        int tid;
-    } reading;
+    int timing;
+    probe_stopwatch watch;
     probe_allowance surveys[2]; /* of local collections, and of global ones */
 } python;
 
@@ -153,13 +147,6 @@ static void send_survey(uint32_t type) {
                 probe_clock(CLOCK_THREAD_CPUTIME_ID) - cpu + gctap_ns);
 }
 
-static void read_cpu(int64_t now) {
-    python.reading.time = now;
-    python.reading.tid = own_tid;
-    python.reading.thread = probe_clock(CLOCK_THREAD_CPUTIME_ID);
-    python.reading.process = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
-}
-
 static void start_collection(py_object* info) {
     cpython_record* record = &python.record;
     /* The generation is the first item. Looking it up by name would make a string each time. */
@@ -182,27 +169,17 @@ static void start_collection(py_object* info) {
         send_record(CPYTHON_RECORD_START, 0, NULL, 0);
     }
     python.began = record->time;
-    if (probe_wants(GCTAP_HOOK_CPU_SAMPLE) &&
-        (python.began - python.reading.time > READING_LASTS_NS || python.reading.tid != own_tid)) {
-        read_cpu(python.began);
-    }
-}
-
-static void count_cpu(int64_t now) {
-    int64_t cpu = now - python.began;
-    if (cpu > LONG_COLLECTION_NS) {
-        const int64_t thread_before = python.reading.thread + python.began - python.reading.time;
-        read_cpu(now);
-        cpu = python.reading.thread > thread_before ? python.reading.thread - thread_before : 0;
-    }
-    python.record.gc_cpu += cpu;
-    python.record.process_cpu = python.reading.process + now - python.reading.time;
+    python.timing = probe_wants(GCTAP_HOOK_CPU_SAMPLE);
+    if (python.timing) probe_stopwatch_start(&python.watch, python.began, own_tid);
 }
 
 static void stop_collection(void) {
     python.record.time = gctap_now();
     python.record.process_cpu = 0;
-    if (python.began - python.reading.time <= READING_LASTS_NS) count_cpu(python.record.time);
+    if (python.timing) {
+        python.record.gc_cpu += probe_stopwatch_stop(&python.watch, python.began, python.record.time);
+        python.record.process_cpu = probe_stopwatch_process(&python.watch, python.record.time);
+    }
     python.began = 0;
     if (python.surveying) {
         send_survey(CPYTHON_RECORD_STOP);

@@ -30,13 +30,17 @@ typedef struct isolate_state {
 
     void* isolate;
     int64_t allocated_at_pause;
+    int roles[MOST_SPACES]; /* 0 until looked up */
+    int listed[MOST_SPACES];
     int64_t used_after[MOST_SPACES];       /* at the last reading */
     int64_t shared_used, shared_committed; /* its part of the process's totals */
     int64_t others_used, others_committed; /* the rest, as this pause began */
     int depth;                             /* another callback may start a collection inside ours */
     int marking;
     probe_cycle marking_cycle, cycle;
-    int64_t marking_began, began, used_before, own_cpu, helpers_cpu;
+    int64_t marking_began, began, used_before;
+    probe_stopwatch watch;
+    int64_t helpers_cpu; /* as this pause began, if they were read; else 0 */
 } isolate_state;
 
 #define V8_POINTER(result, name, parameters, symbol)                \
@@ -54,6 +58,7 @@ static struct {
     probe_helpers helpers;
     int collecting; /* pauses and marking phases under way */
     int64_t helpers_seen, gc_cpu;
+    int64_t unread_ns; /* the length of the pauses since the helpers were last read */
 } node;
 
 static int role_of(const char* space) {
@@ -74,12 +79,17 @@ static int64_t read_heap(isolate_state* state, heap_reading* heap) {
         /* Sweeping shrinks the old spaces between pauses, which must not hide allocation in others. */
         if (used > state->used_after[i]) grown += used - state->used_after[i];
         state->used_after[i] = used;
-        /* These stay empty unless a flag or the build turns them on. */
-        if (given.size == 0 && (strncmp(given.name, "shared", 6) == 0 || strncmp(given.name, "read", 4) == 0)) continue;
+        if (state->roles[i] == 0) {
+            state->roles[i] = role_of(given.name);
+            state->listed[i] = state->roles[i] == GCTAP_SPACE_NURSERY;
+        }
+        /* Several spaces stay empty for good. One that has held something is listed from then on. */
+        state->listed[i] |= given.size > 0;
+        if (!state->listed[i]) continue;
         gctap_space* space = &heap->spaces[heap->count++];
         space->present = 0;
         GCTAP_SET(space, name, given.name);
-        GCTAP_SET(space, role, role_of(given.name));
+        GCTAP_SET(space, role, state->roles[i]);
         GCTAP_SET(space, used_bytes, used);
         GCTAP_SET(space, committed_bytes, (int64_t)given.size);
         heap->used += used;
@@ -95,22 +105,22 @@ static void share_heap(isolate_state* state, int64_t used, int64_t committed) {
     state->shared_committed = committed;
 }
 
-/* V8's helper threads also compile, so their time is GC time only while some isolate collects or marks. Counts it up
- * to now, as `change` such phases begin, and returns their total. */
-static int64_t count_helpers(int change) {
-    const int collecting = ADD(node.collecting, change) - change;
+/* V8's helper threads also compile, so their time is GC time only as far as some isolate was collecting or marking.
+ * Counts it up to now, and returns their total. */
+static int64_t count_helpers(void) {
     if (!probe_wants(GCTAP_HOOK_CPU_SAMPLE)) return 0;
     const int64_t total = probe_helpers_cpu(&node.helpers);
-    int64_t seen = LOAD(node.helpers_seen);
-    while (seen < total &&
-           !__atomic_compare_exchange_n(&node.helpers_seen, &seen, total, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    const int64_t most = __atomic_exchange_n(&node.unread_ns, 0, __ATOMIC_SEQ_CST) * node.helpers.count;
+    int64_t seen;
+    while ((seen = LOAD(node.helpers_seen)) < total && !__sync_bool_compare_and_swap(&node.helpers_seen, seen, total)) {
     }
-    if (collecting > 0 && seen > 0 && seen < total) ADD(node.gc_cpu, total - seen);
+    const int64_t more = seen > 0 && seen < total ? total - seen : 0;
+    ADD(node.gc_cpu, LOAD(node.collecting) > 0 || more < most ? more : most);
     return total;
 }
 
 /* Pauses that are under way in other threads would else count as the mutators' time until they end. */
-static void publish_cpu(int64_t time) {
+static void count_other_pauses(void) {
     for (int i = 0; i < LOAD(node.slots_used); i++) {
         isolate_state* other = &node.isolates[i];
         const int64_t counted = LOAD(other->cpu_counted);
@@ -119,7 +129,35 @@ static void publish_cpu(int64_t time) {
             ADD(node.gc_cpu, cpu - counted);
         }
     }
-    probe_publish_cpu(time, LOAD(node.gc_cpu));
+}
+
+static void start_timing(isolate_state* state, int64_t now) {
+    state->helpers_cpu = 0;
+    if (probe_wants(GCTAP_HOOK_CPU_SAMPLE)) {
+        probe_stopwatch_start(&state->watch, now, state->tid);
+        if (state->watch.read_at == now) state->helpers_cpu = count_helpers();
+        STORE(state->cpu_counted, state->watch.thread_at_start);
+    }
+    ADD(node.collecting, 1);
+}
+
+static void stop_timing(isolate_state* state, gctap_pause_end* pause) {
+    const int64_t now = pause->event.time_ns;
+    const int64_t counted = __atomic_exchange_n(&state->cpu_counted, 0, __ATOMIC_SEQ_CST);
+    if (counted > 0) {
+        const int64_t own = probe_stopwatch_stop(&state->watch, state->began, now);
+        ADD(node.gc_cpu, own - (counted - state->watch.thread_at_start));
+        if (state->helpers_cpu > 0 || state->watch.read_at == now || state->cycle.concurrent) {
+            const int64_t helpers = count_helpers() - state->helpers_cpu;
+            if (state->helpers_cpu > 0 && helpers >= 0) GCTAP_SET(pause, gc_cpu_ns, own + helpers);
+            count_other_pauses();
+            probe_stopwatch_read(&state->watch, now);
+        } else {
+            ADD(node.unread_ns, now - state->began);
+        }
+        probe_publish_cpu(now, probe_stopwatch_process(&state->watch, now), LOAD(node.gc_cpu));
+    }
+    ADD(node.collecting, state->cycle.concurrent ? -2 : -1);
 }
 
 static void describe_thread(gctap_thread* thread, const isolate_state* state) {
@@ -234,9 +272,10 @@ static void start_marking(isolate_state* state, int flags) {
     ADD(state->allocated, read_heap(state, &heap));
     state->marking = 1;
     state->marking_cycle = new_cycle(state, V8_MARKING_STARTS, flags);
-    count_helpers(1);
+    count_helpers();
+    ADD(node.collecting, 1);
     state->marking_began = gctap_now();
-    publish_cpu(state->marking_began);
+    probe_publish_cpu(state->marking_began, probe_clock(CLOCK_PROCESS_CPUTIME_ID), LOAD(node.gc_cpu));
     probe_start_cycle(&state->marking_cycle, state->marking_began);
     publish_moment(state->marking_began, &state->marking_cycle, GCTAP_AT_START, state, &heap);
 }
@@ -254,10 +293,8 @@ static void start_pause(isolate_state* state, int type, int flags) {
     } else {
         state->cycle = new_cycle(state, type, flags);
     }
-    state->helpers_cpu = count_helpers(1);
-    state->own_cpu = probe_wants(GCTAP_HOOK_CPU_SAMPLE) ? probe_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
-    STORE(state->cpu_counted, state->own_cpu);
     state->began = gctap_now();
+    start_timing(state, state->began);
     if (!ends_marking) {
         probe_start_cycle(&state->cycle, state->began);
         publish_moment(state->began, &state->cycle, GCTAP_AT_START, state, &heap);
@@ -276,12 +313,7 @@ static void end_pause(isolate_state* state) {
     const int64_t now = gctap_now();
     gctap_pause_end pause;
     PROBE_BEGIN_CYCLE(&pause, GCTAP_HOOK_PAUSE_END, now, &state->cycle);
-    const int64_t counted = __atomic_exchange_n(&state->cpu_counted, 0, __ATOMIC_SEQ_CST);
-    const int64_t own_cpu = counted > 0 ? probe_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
-    const int64_t helpers_cpu = count_helpers(state->cycle.concurrent ? -2 : -1) - state->helpers_cpu;
-    if (state->own_cpu > 0 && helpers_cpu >= 0) GCTAP_SET(&pause, gc_cpu_ns, own_cpu - state->own_cpu + helpers_cpu);
-    ADD(node.gc_cpu, own_cpu - counted);
-    publish_cpu(now);
+    stop_timing(state, &pause);
 
     heap_reading heap;
     read_heap(state, &heap);
@@ -334,7 +366,7 @@ static void on_exit_of_thread(void* data) {
     STORE(state->slot, SLOT_TAKEN);
     const int64_t now = gctap_now();
     if (state->marking) {
-        count_helpers(-1);
+        ADD(node.collecting, -1);
         probe_end_cycle(&state->marking_cycle, state->marking_began, now, NULL);
     }
     if (state->id == 0) publish_contexts(now, NULL, GCTAP_AT_EXIT, state, &heap);

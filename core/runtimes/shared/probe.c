@@ -38,6 +38,24 @@ void* probe_symbol(void* library, const char* name) {
     return symbol;
 }
 
+/* Not gctap_publish, which encodes an event with a list of spaces twice. */
+static void publish_always(const gctap_event* event) {
+    unsigned char usual[1024];
+    const size_t size = gctap_encode(event, usual, sizeof usual);
+    void* room = gctap_ring_reserve(probe_source.ring, probe_source.capacity, size);
+    if (room == NULL) return;
+    if (size <= sizeof usual) {
+        memcpy(room, usual, size);
+    } else {
+        gctap_encode(event, room, size);
+    }
+    gctap_ring_commit(room, event->hook);
+}
+
+void probe_publish(const gctap_event* event) {
+    if (probe_wants(event->hook)) publish_always(event);
+}
+
 void probe_announce(gctap_process_start* start, const probe_capability* capabilities, size_t count) {
     static const probe_capability always[] = {
         {"cycle_start"}, {"cycle_end"}, {"pause_start"}, {"pause_end"}, {"cpu_sample"}, {"requester"}, {"local_cycles"},
@@ -65,6 +83,7 @@ void probe_withdraw(const char* hook, const char* reason) {
 }
 
 void probe_start_cycle(const probe_cycle* cycle, int64_t time) {
+    if (!probe_wants(GCTAP_HOOK_CYCLE_START)) return;
     gctap_cycle_start start;
     PROBE_BEGIN_CYCLE(&start, GCTAP_HOOK_CYCLE_START, time, cycle);
     probe_publish(&start.event);
@@ -94,13 +113,17 @@ int64_t probe_clock(clockid_t clock) {
 /* By the kernel's number for that clock, which libc makes only from a pthread_t. */
 int64_t probe_thread_cpu(int tid) { return probe_clock((clockid_t)(~(unsigned)tid << 3 | 6)); }
 
-void probe_publish_cpu(int64_t time, int64_t gc_ns) {
-    if (!probe_wants(GCTAP_HOOK_CPU_SAMPLE)) return;
-    const int64_t total = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+void probe_stopwatch_read(probe_stopwatch* watch, int64_t now) {
+    watch->read_at = now;
+    watch->thread = probe_clock(CLOCK_THREAD_CPUTIME_ID);
+    watch->process = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void probe_publish_cpu(int64_t time, int64_t process_ns, int64_t gc_ns) {
     gctap_cpu_sample reading;
     GCTAP_BEGIN(&reading, GCTAP_HOOK_CPU_SAMPLE, time);
     GCTAP_SET(&reading, gc_cpu_ns, gc_ns);
-    GCTAP_SET(&reading, mutator_cpu_ns, total > gc_ns ? total - gc_ns : 0);
+    GCTAP_SET(&reading, mutator_cpu_ns, process_ns > gc_ns ? process_ns - gc_ns : 0);
     probe_publish(&reading.event);
 }
 
@@ -164,11 +187,7 @@ void probe_announce_helpers(const probe_helpers* helpers) {
     GCTAP_BEGIN(&event, GCTAP_HOOK_THREADS, gctap_now());
     GCTAP_SET(&event, at, GCTAP_AT_TICK);
     GCTAP_SET_LIST(&event, threads, threads, helpers->count);
-    const size_t size = gctap_encode(&event.event, NULL, 0);
-    void* room = gctap_ring_reserve(probe_source.ring, probe_source.capacity, size);
-    if (room == NULL) return;
-    gctap_encode(&event.event, room, size);
-    gctap_ring_commit(room, GCTAP_HOOK_THREADS);
+    publish_always(&event.event);
 }
 
 void* probe_map(size_t size) {

@@ -38,7 +38,7 @@ int probe_connect(const char* runtime);
 
 static inline int probe_wants(unsigned hook) { return gctap_wants(&probe_source, hook); }
 static inline int probe_wants_detail(unsigned detail) { return gctap_wants_detail(&probe_source, detail); }
-static inline void probe_publish(const gctap_event* event) { gctap_publish(&probe_source, event); }
+void probe_publish(const gctap_event* event);
 
 /* dlsym, without leaving an error for the program's next dlerror. */
 void* probe_symbol(void* library, const char* name);
@@ -99,8 +99,38 @@ int probe_tid(void);
 /* A clock in nanoseconds, or 0. CPU clocks are system calls. */
 int64_t probe_clock(clockid_t clock);
 int64_t probe_thread_cpu(int tid);
-/* Publishes a reading of the CPU time so far, of which `gc_ns` went to the collector. */
-void probe_publish_cpu(int64_t time, int64_t gc_ns);
+/* Publishes a reading of the CPU time so far: the process's, and the part of it that went to the collector. */
+void probe_publish_cpu(int64_t time, int64_t process_ns, int64_t gc_ns);
+
+/* Times the CPU of pauses that are too short and frequent to pay for system calls. The clocks are read when a pause
+ * starts and the last reading is 2 ms old, and when a long pause stops. In between, the thread is taken to be running.
+ * All zero is a stopwatch that has no reading. */
+typedef struct probe_stopwatch {
+    int tid;
+    int64_t read_at, thread, process;
+    int64_t thread_at_start;
+} probe_stopwatch;
+
+enum { PROBE_READING_LASTS_NS = 2000000, PROBE_LONG_PAUSE_NS = 500000 };
+
+void probe_stopwatch_read(probe_stopwatch* watch, int64_t now);
+
+static inline void probe_stopwatch_start(probe_stopwatch* watch, int64_t now, int tid) {
+    if (now - watch->read_at > PROBE_READING_LASTS_NS || watch->tid != tid) probe_stopwatch_read(watch, now);
+    watch->tid = tid;
+    watch->thread_at_start = watch->thread + now - watch->read_at;
+}
+
+/* Returns the pause's CPU time. */
+static inline int64_t probe_stopwatch_stop(probe_stopwatch* watch, int64_t began, int64_t now) {
+    if (now - began <= PROBE_LONG_PAUSE_NS) return now - began;
+    probe_stopwatch_read(watch, now);
+    return watch->thread > watch->thread_at_start ? watch->thread - watch->thread_at_start : 0;
+}
+
+static inline int64_t probe_stopwatch_process(const probe_stopwatch* watch, int64_t now) {
+    return watch->process + now - watch->read_at;
+}
 
 /* The threads that work for a collector. */
 typedef struct probe_helpers {
