@@ -112,10 +112,6 @@ def test_a_pool_has_one_output_for_each_process():
     campaign([program("system", "python3"), "-B", WORKLOADS / "pool.py", "fork"])
 
 
-# These compare gc.callbacks with a list of their own.
-INSPECT_CALLBACKS = set()
-
-
 def verdicts(path):
     return {case.get("name"): sorted(child.tag for child in case if child.tag in ("failure", "error", "skipped"))
             for case in ElementTree.parse(path).iter("testcase")}
@@ -131,5 +127,5 @@ def test_its_own_tests_give_the_same_results(python, suite):
     run(*command, Path("bare.xml").resolve(), status=None, timeout=900)
     trace("summary,mmu,numa,allocctx", [*command, Path("traced.xml").resolve()], status=None, timeout=900)
     bare, traced = verdicts("bare.xml"), verdicts("traced.xml")
-    assert len(bare) > 30 and bare.keys() == traced.keys() and records("summary", "summary")
-    assert {name for name in bare if bare[name] != traced[name]} <= INSPECT_CALLBACKS
+    assert len(bare) > 30 and records("summary", "summary")
+    assert traced == bare

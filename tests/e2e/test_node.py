@@ -100,6 +100,16 @@ def test_process_exit_keeps_its_status_and_the_last_figures(node):
     assert "exit" in {context["at"] for context in records("allocctx", "context")}
 
 
+@pytest.mark.parametrize("ending, status", [("process.exit(7)", 7), ("process.kill(process.pid, 9)", -9)])
+def test_a_worker_counts_once_however_the_process_ends(ending, status):
+    script = f"""new (require('worker_threads').Worker)('global.kept = new Array(5e6)', {{eval: true}})
+                 .on('exit', () => {ending})"""
+    trace("allocctx", [program("system", "node"), "-e", script], status=status)
+    worker = [each["allocated_bytes"] for each in records("allocctx", "allocator") if each["thread"] == "worker 1"]
+    assert 5e6 * 8 < sum(worker) < 1.5 * 5e6 * 8
+    assert sum(each.get("ended", False) for each in records("allocctx", "allocator")) <= 1
+
+
 def test_the_program_sees_its_own_options_and_modules(node):
     Path("own.js").write_text("global.own = 'loaded'")
     command = [node, "-p", "[own, Object.keys(require.cache), process.execArgv.length, process.title].join()"]
@@ -115,6 +125,8 @@ def test_a_node_that_may_not_load_the_probe_runs_untraced(node):
     for flag in flags:
         assert trace("summary", ["sh", "-c", f"{node} {flag} -p 6*7"]).stdout == "42\n"
     assert not records("summary")
+    trace("summary", [node, "-e", "0", "--", "--permission-mode"])
+    assert summary()["runtime"] == "Node"
 
 
 def test_it_is_found_behind_npm():

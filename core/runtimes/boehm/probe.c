@@ -161,6 +161,8 @@ static void start_cycle(const gc_stats* stats, int whole) {
     boehm.last_id = boehm.cycle.id;
     if (asked) boehm.cycle.cause = boehm_request;
     if (asked) boehm.cycle.trigger = starting ? GCTAP_TRIGGER_HEURISTIC : GCTAP_TRIGGER_PROGRAM;
+    /* Finalizers run before the call returns, and can allocate enough for another collection. */
+    if (asked) boehm_request = NULL;
     if (!whole && !boehm.full_mark) {
         boehm.cycle.scope = libgc.has_log ? GCTAP_SCOPE_LOCAL : GCTAP_SCOPE_UNKNOWN;
         boehm.cycle.kind = libgc.has_log ? "partial" : "incremental";

@@ -72,7 +72,7 @@ public:
 
 private:
     bool plausible(const cpython_record& record) const {
-        constexpr std::int64_t most = std::int64_t{1} << 60;
+        constexpr std::int64_t most = std::int64_t{1} << 58;
         const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value < limit; };
         return within(record.time, latest_.count()) && within(record.cycle, most) && within(record.gc_cpu, most) &&
                within(record.process_cpu, most) && record.generation < python_kinds.size() &&

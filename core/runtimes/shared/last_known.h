@@ -16,7 +16,13 @@ public:
     void finish(Ns now) override;
 
 private:
-    std::map<std::uint32_t, std::string> last_;  ///< encoded, by hook
+    template <Event E>
+    void keep(const gctap_event& event, std::optional<Kept<E>>& last);
+
+    Demand seen_at_exit_;
+    std::optional<Kept<HeapRegions>> regions_;
+    std::optional<Kept<AllocContexts>> contexts_;
+    std::optional<Kept<Threads>> threads_;
 };
 
 }  // namespace gctap
