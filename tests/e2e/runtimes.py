@@ -4,7 +4,7 @@ import shutil
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-from harness import BUILD, FIVE, ROOT, RUNTIMES, gctap, missing, records, the, trace
+from harness import BUILD, FIVE, GCTAP, ROOT, RUNTIMES, gctap, missing, records, the, trace, until
 
 WORKLOADS = ROOT / "tests/workloads"
 BOEHM = BUILD / "workloads/boehm"
@@ -43,6 +43,16 @@ def text_reports(command, **options):
     for text in texts.values():
         assert "this source does not give it" not in text
     return texts
+
+
+def await_gc_threads(start, count, command):
+    """Placement is sampled, so this watches a command that goes on collecting."""
+    def last_report():
+        nodes = records("numa", "node")
+        return [node for node in nodes if (node["cycle"], node["at"]) == (nodes[-1]["cycle"], "start")]
+
+    start(GCTAP, "run", "-t", "numa", "-o", "out", "--format", "json", "--", *command)
+    until(lambda: sum(node.get("gc_threads", 0) for node in last_report()) == count, f"{count} GC threads")
 
 
 def cpu_ms(key, cycles):

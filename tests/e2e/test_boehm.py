@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import records, run, summary, the, tool, trace
-from runtimes import BOEHM, WORKLOADS, between_markers, campaign, cpu_ms, program, reasons, text_reports
+from runtimes import (BOEHM, WORKLOADS, await_gc_threads, between_markers, campaign, cpu_ms, program, reasons,
+                      text_reports)
 
 LOGGED = {"GC_PRINT_STATS": "1", "GC_LOG_FILE": "gc.log"}
 
@@ -29,11 +30,14 @@ def test_guiles_counts_and_times_match_its_own():
 
 
 def test_each_tracer_prints_figures_or_its_reason():
-    texts = text_reports(guile(50_000), env={**os.environ, "GC_MARKERS": "3"})
+    texts = text_reports(guile(50_000))
     assert "only in incremental mode" in texts["cardcleaning"]
     assert "GCEND pointer-free regionCount" in texts["allocctx"]
-    assert "(2 GC threads)" in texts["numa"]
     assert "<loa " in texts["verbose"]
+
+
+def test_its_markers_count_as_gc_threads(start):
+    await_gc_threads(start, 2, ["env", "GC_MARKERS=3", tool("guile"), "-c", "(while #t (gc) (usleep 50000))"])
 
 
 def test_gc_time_holds_the_markers_and_the_collecting_thread():

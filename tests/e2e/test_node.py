@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, records, run, summary, trace
-from runtimes import WORKLOADS, between_markers, campaign, cpu_ms, program, text_reports, versions
+from runtimes import WORKLOADS, await_gc_threads, between_markers, campaign, cpu_ms, program, text_reports, versions
 
 CHURN = WORKLOADS / "churn.js"
 KINDS = {"s": "young", "ms": "full", "mc": "full"}
@@ -74,7 +74,7 @@ def test_each_tracer_prints_figures_or_its_reason(node):
     assert "card_cleaning is unavailable: V8" in texts["cardcleaning"]
     assert "GCEND old_space regionCount" in texts["allocctx"]
     assert "<nursery " in texts["verbose"] and "<loa " in texts["verbose"]
-    assert "(4 GC threads)" in texts["numa"] and " regions " not in texts["numa"]
+    assert " regions " not in texts["numa"]
     assert "does not tell where its heap lies" in texts["numa"]
 
 
@@ -116,6 +116,24 @@ def test_the_program_sees_its_own_options_and_modules(node):
     env = {**os.environ, "NODE_OPTIONS": "--require ./own.js --title=mine"}
     assert trace("summary", command, env=env).stdout == run(*command, env=env).stdout
     assert summary()["runtime"] == "Node"
+
+
+def test_a_script_may_set_its_own_options_and_a_child_may_be_restricted(node):
+    Path("parent.js").write_text("""
+        const flag = ['--permission', '--experimental-permission', '--no-addons']
+            .find((each) => process.allowedNodeEnvironmentFlags.has(each));
+        for (const flags of [[], [flag]]) require('child_process').execFileSync(
+            process.execPath, [...flags, '-p', 'process.env.NODE_OPTIONS'], {stdio: ['ignore', 'inherit', 'ignore']});
+        """)
+    done = trace("summary", ["sh", "-c", f"NODE_OPTIONS=--title=mine {node} parent.js"])
+    plain, restricted = done.stdout.splitlines()
+    assert plain.count("gctap-node.cjs") == 1 and plain.endswith(" --title=mine")
+    assert restricted.endswith("--title=mine")
+    assert len(records("summary", "summary")) == 2
+
+
+def test_its_helpers_count_as_gc_threads(node, start):
+    await_gc_threads(start, 3, [node, "--v8-pool-size=3", "--expose-gc", "-e", "setInterval(gc, 50)"])
 
 
 def test_a_node_that_may_not_load_the_probe_runs_untraced(node):

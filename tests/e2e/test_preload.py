@@ -91,7 +91,7 @@ def test_a_run_inside_another_takes_its_programs_over():
     inner = [GCTAP, "run", "-t", "summary", "-o", "inner", "--format", "json", "--", *all_three()]
     done = trace("summary", inner, "--only", "node")
     assert (traced_runtimes(), traced_runtimes("inner")) == ([], ["boehm", "cpython", "node"])
-    assert done.stdout.count("/probes/preload") == done.stdout.count("gctap-node.cjs") == 1
+    assert done.stdout.count("/probes/preload") == 1
 
 
 @pytest.mark.parametrize("probe", ["preload.so", "node.so"])

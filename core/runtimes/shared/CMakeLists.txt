@@ -2,7 +2,7 @@ target_sources(gctap_core PRIVATE last_known.cpp preload.cpp)
 
 # One library is preloaded for all runtimes, so that a program with no collector pays for loading only one.
 gctap_add_probe(preload probe.c sanitizer.c
-  ../boehm/attach.c ../boehm/imports.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/guard.c)
+  ../boehm/attach.c ../boehm/imports.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/attach.c)
 # Two mappings instead of four, in every program that starts.
 target_link_options(preload PRIVATE LINKER:-z,noseparate-code)
 

@@ -11,6 +11,13 @@
 namespace gctap {
 namespace {
 
+/// The value that the command will find in its environment; empty if there is none.
+std::string variable_of(const Launch& launch, const std::string& name) {
+    if (const auto set = launch.environment.find(name); set != launch.environment.end()) return set->second;
+    const char* inherited = std::getenv(name.c_str());
+    return inherited != nullptr ? inherited : "";
+}
+
 bool loader_can_spell(std::string_view path) {
     return path.starts_with('/') && path.find_first_of(" :$") == std::string_view::npos;
 }
@@ -32,15 +39,9 @@ std::string spellable_folder(const Launch& launch, const std::string& folder) {
 
 }  // namespace
 
-std::string variable_of(const Launch& launch, const std::string& name) {
-    if (const auto set = launch.environment.find(name); set != launch.environment.end()) return set->second;
-    const char* inherited = std::getenv(name.c_str());
-    return inherited != nullptr ? inherited : "";
-}
-
 void inject_preload(Launch& launch, const std::string& probes) {
     const auto give_up = [&](const std::string& why) {
-        const std::string note = "CPython and Boehm programs are not traced: " + why;
+        const std::string note = "Node, CPython and Boehm programs are not traced: " + why;
         if (std::count(launch.notes.begin(), launch.notes.end(), note) == 0) launch.notes.push_back(note);
     };
     if (access((probes + "/preload.so").c_str(), R_OK) != 0) return give_up("cannot read " + probes + "/preload.so");
