@@ -7,7 +7,8 @@ namespace gctap {
 
 std::string plan_bytes(const TracerPlan& plan) {
     std::string bytes;
-    const auto add = [&](const std::string& word) { bytes.append(word.c_str()).push_back('\0'); };
+    // YAML can put a NUL in text, and a plugin would see no further than that.
+    const auto add = [&](const std::string& word) { bytes.append(word, 0, word.find('\0')).push_back('\0'); };
     const Rotation rotation = plan.output.rotation.value_or(Rotation{});
     add(plan.manifest.path);
     add(plan.output.pattern);

@@ -196,7 +196,7 @@ std::optional<std::string> IsolatedTracer::watch_for_hang(const Progress& now) {
         stuck_for_ += passed;
     }
     blocked_for_ = blocked ? blocked_for_ + passed : Ns{};
-    if (live() && finish_by_ && blocked_for_ > longest_lag) return "has an output that nobody reads, and stuck";
+    if (live() && finish_by_ && blocked_for_ > longest_lag) return "waited in vain for a reader of its output";
     if (stuck_for_ > longest_call) return "hung for " + duration_text(longest_call);
     return std::nullopt;
 }

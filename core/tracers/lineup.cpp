@@ -28,7 +28,7 @@ Lineup::Lineup(Bus& bus, Console& console, ConfigRequest request, Installation i
     prepare(make_config(applied_, request_, installation_, console_));
     await_arriving();
     if (!trial_) {
-        for_arriving([](Arriving& each) { each.tracer->start(); });
+        start_newcomers();
         await_arriving();
     }
     apply();
@@ -63,6 +63,15 @@ void Lineup::for_arriving(const std::function<void(Arriving&)>& step) {
             each = arriving_.erase(each);
         }
     }
+}
+
+// One that replaces nothing can start before anything has changed, so that its refusal refuses the whole edit.
+void Lineup::start_newcomers() {
+    std::vector<std::string> present = names();
+    for (const auto& tracer : leaving_) present.push_back(tracer->name());
+    for_arriving([&](Arriving& each) {
+        if (std::count(present.begin(), present.end(), each.tracer->name()) == 0) each.tracer->start();
+    });
 }
 
 bool Lineup::arriving_busy() {
@@ -127,7 +136,9 @@ void Lineup::follow_edits() {
     follow_leaving();
     try {
         if (!coming_) look_for_edits();
-        if (!coming_ || arriving_busy()) return;
+        if (!coming_) return;
+        start_newcomers();
+        if (arriving_busy()) return;
         apply();
         console_.say("the config changed; now running: {}",
                      fmt::join(running_.empty() ? std::vector<std::string>{"nothing"} : names(), ", "));

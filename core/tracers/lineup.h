@@ -37,6 +37,7 @@ private:
     void prepare(Config config);
     /// Takes this step for each plugin that is arriving. One from a fragment that fails it is left out.
     void for_arriving(const std::function<void(Arriving&)>& step);
+    void start_newcomers();
     bool arriving_busy();
     void await_arriving();
     void apply();

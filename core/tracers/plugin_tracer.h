@@ -8,6 +8,7 @@ namespace gctap {
 class PluginTracer : public Tracer {
 public:
     /// Lets the plugin take what only one can hold, such as a port. Throws Error if it refuses at once.
+    /// A second call does nothing.
     virtual void start() = 0;
 
     /// Once it is no longer busy(), throws Error if the plugin has refused to load or start.

@@ -113,6 +113,13 @@ def test_shipped_plugins_write_the_same_when_isolated():
     assert outputs[0] == outputs[1] and len(outputs[0]) == len(names)
 
 
+def test_an_output_that_nobody_reads_does_not_hold_the_run():
+    os.mkfifo("pipe")
+    Path("c.yaml").write_text(f"plugins: [{{path: {misfit('none-ever')}, output: pipe}}]")
+    done = gctap("run", "-c", "c.yaml", "--", MARKSWEEP, 300)
+    assert "plugin none-ever waited in vain for a reader" in done.stderr and "hung" not in done.stderr
+
+
 def test_failing_the_run_outlasts_a_crash():
     assert "fail-run: over budget" in gctap("run", "-t", misfit("fail-run"), "--", MARKSWEEP, 300, status=1).stderr
 
@@ -215,6 +222,9 @@ def test_edits_by_link_and_by_rename_retune_an_isolated_plugin_and_bad_ones_chan
     until_cycles_in(1)
     edit(running, "plugins: [sumary]", rename, "the edit is ignored")
     edit(running, config("three", ", " + misfit("throw-create")), rename, "the edit is ignored")
+    for isolate in "true", "false":
+        exporter = f", {{name: prometheus, isolate: {isolate}, options: {{textfile: absent/m.prom}}}}"
+        edit(running, config("three", exporter), rename, "the edit is ignored")
     edit(running, "plugins: [summary]", rename)
     until(lambda: not workers(running))
     first, second = lives("none-ever")
