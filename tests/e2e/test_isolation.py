@@ -179,19 +179,22 @@ def test_cardcleaning_goes_on_and_off_50_times_with_no_leak_and_no_pause_lost(st
         return memory, len(os.listdir(f"/proc/{pid}/fd")), Path(f"/proc/{pid}/maps").read_text().count("cardcleaning")
 
     tracing, held = running.tracing_child(), []
-    for _ in range(50):
+    for turn in range(50):
+        # Memory grows with the first few thousand pauses, edits or none, so leaks are sought in a calm second half.
+        if turn == 24:
+            running.tell("rest")
         before = set(Path("out").glob("cardcleaning-*"))
         edit(running, "plugins: [summary, cardcleaning]")
         output = the(list(set(Path("out").glob("cardcleaning-*")) - before))
-        until(lambda: '"type":"cards"' in output.read_text(), "cards")
+        # The probe learns of the demand a moment after the edit is announced.
+        until(lambda: running.tell("allocate 3") or '"type":"cards"' in output.read_text(), "cards")
         edit(running, "plugins: [summary]")
         held.append(holdings(tracing))
-    running.tell("rest")
     assert running.finish() == 0
     assert summary()["pauses"]["count"] == logged_pauses() and summary()["events_lost"] == 0
     assert all(record["cards"] >= 0 and record["workers"] for record in records("cardcleaning", "cards"))
-    (early_kb, early_files, _), (late_kb, late_files, mapped) = held[9], held[-1]
-    assert late_kb - early_kb < 256 and late_files <= early_files and mapped == 0
+    (early_kb, early_files, _), (late_kb, late_files, mapped) = held[25], held[-1]
+    assert late_kb - early_kb < 64 and late_files <= early_files and mapped == 0
 
 
 def test_edits_by_link_and_by_rename_retune_an_isolated_plugin_and_bad_ones_change_nothing(start):
