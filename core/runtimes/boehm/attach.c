@@ -55,9 +55,7 @@ static void* hidden_function(void** global, const char* name, const void* caller
     return function;
 }
 
-#define HIDDEN(variable, name) \
-    static void* global;       \
-    __typeof__(name)* variable = (__typeof__(name)*)hidden_function(&global, #name, __builtin_return_address(0))
+#define HIDDEN(name) ((__typeof__(name)*)hidden_function(&global, #name, __builtin_return_address(0)))
 
 static void on_event(int event) {
     gc_listener* listener = __atomic_load_n(&attached.listener, __ATOMIC_ACQUIRE);
@@ -138,7 +136,8 @@ __attribute__((constructor)) static void look_for_libgc(void) {
 }
 
 PROBE_EXPORT void GC_init(void) {
-    HIDDEN(init, GC_init);
+    static void* global;
+    __auto_type init = HIDDEN(GC_init);
     if (init == NULL) return;
     const int saved_errno = errno;
     if (probe_enabled("boehm")) attach((const void*)init);
@@ -150,7 +149,8 @@ PROBE_EXPORT void GC_init(void) {
 }
 
 PROBE_EXPORT void GC_set_on_collection_event(gc_listener* listener) {
-    HIDDEN(set, GC_set_on_collection_event);
+    static void* global;
+    __auto_type set = HIDDEN(GC_set_on_collection_event);
     if (set == NULL) return;
     const int traced = set == attached.set_listener;
     if (traced) __atomic_store_n(&attached.listener, listener, __ATOMIC_RELEASE);
@@ -159,27 +159,31 @@ PROBE_EXPORT void GC_set_on_collection_event(gc_listener* listener) {
 }
 
 PROBE_EXPORT gc_listener* GC_get_on_collection_event(void) {
-    HIDDEN(get, GC_get_on_collection_event);
+    static void* global;
+    __auto_type get = HIDDEN(GC_get_on_collection_event);
     gc_listener* listener = get != NULL ? get() : NULL;
     return listener == on_event ? attached.listener : listener;
 }
 
 PROBE_EXPORT void GC_gcollect(void) {
-    HIDDEN(collect, GC_gcollect);
+    static void* global;
+    __auto_type collect = HIDDEN(GC_gcollect);
     boehm_request = "GC_gcollect";
     if (collect != NULL) collect();
     boehm_end_request();
 }
 
 PROBE_EXPORT void GC_gcollect_and_unmap(void) {
-    HIDDEN(collect, GC_gcollect_and_unmap);
+    static void* global;
+    __auto_type collect = HIDDEN(GC_gcollect_and_unmap);
     boehm_request = "GC_gcollect_and_unmap";
     if (collect != NULL) collect();
     boehm_end_request();
 }
 
 PROBE_EXPORT int GC_try_to_collect(int (*should_stop)(void)) {
-    HIDDEN(collect, GC_try_to_collect);
+    static void* global;
+    __auto_type collect = HIDDEN(GC_try_to_collect);
     boehm_request = "GC_try_to_collect";
     const int finished = collect != NULL ? collect(should_stop) : 0;
     boehm_end_request();
