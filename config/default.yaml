@@ -5,6 +5,7 @@
 # %p the traced process's pid and %e the usual extension.
 plugins:
   - summary
+  - doctor
   - name: numa
     output: "%L/%n-%p.%e"
   - name: cardcleaning

@@ -10,6 +10,19 @@ namespace analysis {
 
 using namespace gctap;
 
+inline Json durations_json(const Histogram& durations, Json json = {}) {
+    return json.add("count", durations.count())
+        .add("total_ms", durations.total())
+        .add("max_ms", durations.max())
+        .add("p50_ms", durations.percentile(50))
+        .add("p99_ms", durations.percentile(99));
+}
+
+/// A concurrent cycle's pause that frees nothing sees a heap that is still to be collected.
+inline bool collects(const PauseEnd& pause) {
+    return !pause.concurrent() || pause.heap_before_bytes() > pause.heap_used_bytes();
+}
+
 /// Bytes allocated, and in how long.
 struct Allocation {
     std::int64_t bytes = 0;
@@ -79,8 +92,7 @@ public:
     void add(const PauseEnd& pause) {
         both([&](Tally& tally) { tally.add_pause(pause); });
         add_standstill(pause);
-        // A concurrent cycle's pause that frees nothing sees a heap that is still to be collected.
-        if (!pause.concurrent() || pause.heap_before_bytes() > pause.heap_used_bytes()) add_collection(pause);
+        if (collects(pause)) add_collection(pause);
     }
 
     void add(const CycleEnd& cycle) {

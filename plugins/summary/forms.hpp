@@ -19,14 +19,6 @@ inline std::vector<const std::pair<const Tally::KindAndCause, Histogram>*> ranke
     return ranked;
 }
 
-inline Json durations_json(const Histogram& durations, Json json = {}) {
-    return json.add("count", durations.count())
-        .add("total_ms", durations.total())
-        .add("max_ms", durations.max())
-        .add("p50_ms", durations.percentile(50))
-        .add("p99_ms", durations.percentile(99));
-}
-
 inline Json tally_json(Json json, const ProcessStart& process, const Account& account, const Tally& tally, Ns now) {
     json.add("command", process.command()).add("runtime", process.runtime()).add("version", process.version());
     json.add("collector", process.collector()).add("duration_ms", now - tally.from);

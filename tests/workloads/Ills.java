@@ -1,0 +1,128 @@
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Has the ill that its first argument names, in a heap of 128 MB. With a second argument, "control", it does the same
+ * kind of work in a way that does no harm. The property "culprit" names the thread that does the work.
+ */
+public class Ills {
+    record Link(long value, Link next) { }
+
+    static final String CULPRIT = System.getProperty("culprit", "culprit");
+    static volatile Object sink;
+    static volatile long digest;
+    static boolean ill;
+
+    static void rest(int milliseconds) {
+        LockSupport.parkNanos(milliseconds * 1_000_000L);
+    }
+
+    static void litter(int kilobytes) {
+        for (int i = 0; i < kilobytes * 2; i++) sink = new long[62];
+    }
+
+    /** As a list, which no collector can copy in parallel. */
+    static Link chain(int kilobytes) {
+        Link head = null;
+        for (int i = 0; i < kilobytes * 1024 / 24; i++) head = new Link(i, head);
+        return head;
+    }
+
+    static void bystander(int megabytes, int restAfterEach) {
+        for (int i = 0; i < megabytes; i++) {
+            litter(1024);
+            rest(restAfterEach);
+        }
+    }
+
+    static long mix(int length, long state) {
+        for (int i = 0; i < length; i++) state = Long.rotateLeft(state, 7) * 31 + i;
+        return state;
+    }
+
+    static void slowToStop() {
+        for (int i = 0; i < 30_000; i++) digest = mix(1000, digest);
+        Thread other = new Thread(() -> bystander(500, 1), "bystander");
+        other.start();
+        while (other.isAlive()) digest = mix(ill ? 80_000_000 : 1000, digest);
+    }
+
+    static void explicitGc() {
+        Link index = chain(ill ? 20_000 : 100);
+        for (int request = 0; request < 8; request++) {
+            if (ill || request == 0) System.gc();
+            bystander(10, 10);
+        }
+        sink = index;
+    }
+
+    static void allocationHog() {
+        new Thread(() -> bystander(50, 10), "bystander").start();
+        Link[] pending = new Link[ill ? 100 : 1];
+        for (int i = 0; i < (ill ? 12_000 : 1000); i++) {
+            pending[i % pending.length] = chain(100);
+            if (!ill) rest(1);
+        }
+    }
+
+    static void largeObjects() {
+        Link index = chain(ill ? 6000 : 100);
+        for (int frame = 0; frame < (ill ? 800 : 40); frame++) {
+            sink = new int[1_300_000];
+            if (!ill) rest(30);
+        }
+        sink = index;
+    }
+
+    /** The control's cache fills early, and then turns over, so that its garbage reaches the old generation. */
+    static void heapGrowth() {
+        Map<Integer, byte[]> sessions = new HashMap<>();
+        for (int id = 0; id < 25_000; id++) {
+            sessions.put(ill ? id : id % 2500, new byte[4000]);
+            litter(16);
+            if (id % 16 == 0) rest(1);
+        }
+        sink = sessions;
+    }
+
+    static void cardStorm() {
+        Object[][] grid = new Object[1000][10_000];
+        var random = new SplittableRandom(7);
+        for (int step = 0; step < 300; step++) {
+            Object mark = new Object();
+            for (int i = 0; i < (ill ? 6000 : 5); i++) grid[random.nextInt(1000)][random.nextInt(10_000)] = mark;
+            litter(3000);
+            if (!ill) rest(5);
+        }
+    }
+
+    /** Allocates flat out beside live data that is slow to mark, or at its ease. */
+    static void allocationStall() {
+        Link index = chain(ill ? 40_000 : 100);
+        bystander(ill ? 1000 : 100, ill ? 0 : 15);
+        sink = index;
+    }
+
+    static void gcThrash() {
+        List<Link> live = new ArrayList<>();
+        for (int i = 0; i < (ill ? 104 : 2); i++) live.add(chain(1024));
+        bystander(200, ill ? 0 : 5);
+        sink = live;
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        ill = args.length == 1;
+        Thread culprit = new Thread(Map.<String, Runnable>of(
+                "slow-to-stop", Ills::slowToStop, "explicit-gc", Ills::explicitGc,
+                "allocation-hog", Ills::allocationHog, "large-objects", Ills::largeObjects,
+                "heap-growth", Ills::heapGrowth, "card-storm", Ills::cardStorm,
+                "allocation-stall", Ills::allocationStall, "gc-thrash", Ills::gcThrash).get(args[0]), CULPRIT);
+        culprit.setUncaughtExceptionHandler((thread, error) -> Runtime.getRuntime().halt(3));
+        culprit.start();
+        culprit.join();
+    }
+}
