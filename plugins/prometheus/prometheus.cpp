@@ -1,6 +1,4 @@
-#include <arpa/inet.h>
 #include <fmt/core.h>
-#include <prometheus/exposer.h>
 #include <prometheus/text_serializer.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,31 +6,10 @@
 #include <cstring>
 #include <gctap/plugin.hpp>
 
+#include "endpoint.hpp"
 #include "run_metrics.hpp"
 
 namespace exporter {
-
-struct Address {
-    std::string host;
-    std::uint16_t port = 0;
-};
-
-/// The server would take a port alone to mean every interface, and a comma to begin another address.
-static Address parse_address(const std::string& text) {
-    const std::size_t colon = text.rfind(':');
-    Address address{colon == std::string::npos ? "" : text.substr(0, colon)};
-    if (address.host.empty() || address.host == "localhost") address.host = "127.0.0.1";
-    const char* end = text.data() + text.size();
-    const auto port = std::from_chars(text.data() + (colon + 1), end, address.port);
-    const bool v6 = address.host.starts_with('[') && address.host.ends_with(']');
-    const std::string bare = v6 ? address.host.substr(1, address.host.size() - 2) : address.host;
-    in6_addr ignored{};
-    if (port.ec != std::errc() || port.ptr != end || inet_pton(v6 ? AF_INET6 : AF_INET, bare.c_str(), &ignored) != 1) {
-        throw std::runtime_error(
-            fmt::format("listen is \"{}\"; write a port, or a numeric address as in 127.0.0.1:9747, or none", text));
-    }
-    return address;
-}
 
 /// A reader sees the old file or the new one, never a part. Returns what went wrong.
 static std::optional<std::string> replace_file(const std::string& path, const std::string& text) {
@@ -77,7 +54,7 @@ public:
         const std::string where = host.get(listen).value_or(textfile_ ? "none" : "127.0.0.1:9747");
         const auto address = where == "none" ? std::nullopt : std::optional(parse_address(where));
         if (host.trial()) return;
-        if (address) serve(*address);
+        if (address) host.log("serving http://" + server_.emplace(*address, metrics_).address().text() + "/metrics");
         if (!textfile_) return;
         if (const auto problem = replace_file(*textfile_, exposition())) throw std::runtime_error(*problem);
     }
@@ -121,19 +98,6 @@ public:
     }
 
 private:
-    void serve(const Address& address) {
-        try {
-            server_.emplace(fmt::format("{}:{}", address.host, address.port));
-        } catch (const std::exception&) {
-            throw std::runtime_error(fmt::format(
-                "cannot listen on {}:{}: the port is taken or forbidden, or the address is not this machine's; "
-                "choose another with the option listen",
-                address.host, address.port));
-        }
-        server_->RegisterCollectable(metrics_);
-        host_.log(fmt::format("serving http://{}:{}/metrics", address.host, server_->GetListeningPorts().at(0)));
-    }
-
     std::string exposition() const { return prometheus::TextSerializer().Serialize(metrics_->Collect()); }
 
     void refresh() {
@@ -165,7 +129,7 @@ private:
     std::optional<std::string> textfile_;
     Every every_;
     std::shared_ptr<RunMetrics> metrics_;
-    std::optional<prometheus::Exposer> server_;
+    std::optional<Endpoint> server_;
     std::map<std::int64_t, Every> running_;
     bool failing_ = false;
 };

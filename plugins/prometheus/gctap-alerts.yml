@@ -1,0 +1,55 @@
+# Example alerts on the metrics of gctap's prometheus plugin. Copy them, and fit the figures to your service.
+groups:
+  - name: gctap
+    rules:
+      - alert: GcLongPause
+        expr: >-
+          increase(gctap_pause_seconds_count[5m])
+          > ignoring (le) increase(gctap_pause_seconds_bucket{le="0.5"}[5m])
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) had a GC pause of over 500 ms"
+
+      - alert: GcSlowToStop
+        expr: >-
+          increase(gctap_time_to_stop_seconds_count[5m])
+          > ignoring (le) increase(gctap_time_to_stop_seconds_bucket{le="0.1"}[5m])
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) waited over 100 ms for a thread to stop"
+
+      - alert: GcStoppedOften
+        expr: rate(gctap_stopped_seconds_total[5m]) > 0.1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) stands still over a tenth of the time"
+
+      - alert: GcUsesManyProcessors
+        expr: gctap_gcu_ratio > 0.25 and gctap_process_running == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) spends over a quarter of its processors on GC"
+
+      - alert: GcHeapNearlyFull
+        expr: >-
+          min_over_time(gctap_heap_after_gc_bytes[15m]) / gctap_heap_max_bytes > 0.85
+          and gctap_process_running == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) has a heap that stays 85% full after GC"
+
+      - alert: GcAllocationStalls
+        expr: rate(gctap_stall_seconds_sum[5m]) > 0.01
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) allocates faster than its collector frees"
+
+      - alert: GctapLosesEvents
+        expr: increase(gctap_lost_events_total[10m]) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "The GC figures of {{ $labels.command }} (pid {{ $labels.pid }}) are incomplete"

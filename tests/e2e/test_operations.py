@@ -1,0 +1,112 @@
+"""production.yaml, the exporter beside a real Prometheus, and budgets."""
+import json
+import re
+import socket
+import urllib.request
+from pathlib import Path
+
+import yaml
+
+from harness import GCTAP, ROOT, gctap, java, records, run, the, tool, trace, until
+
+ALERTS = ROOT / "plugins/prometheus/gctap-alerts.yml"
+PRODUCTION = ROOT / "config/production.yaml"
+
+
+def fetch(url):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30) as response:
+        return response.read().decode()
+
+
+def logged_pauses():
+    return [float(ms) for ms in re.findall(r"Pause .* ([\d.]+)ms$", Path("gc.log").read_text(), re.MULTILINE)]
+
+
+def test_prometheus_scrapes_the_pauses_that_the_jvm_logged(start):
+    service = start(GCTAP, "run", "-t", "prometheus", "-s", "prometheus.listen=0", "--",
+                    *java("-Xlog:gc:file=gc.log", "Service")).ready()
+    target = until(lambda: re.search(r"serving http://(127\.0\.0\.1:\d+)/metrics", service.stderr()))[1]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    Path("prometheus.yml").write_text(json.dumps({
+        "global": {"scrape_interval": "200ms"}, "rule_files": [str(ALERTS)],
+        "scrape_configs": [{"job_name": "gctap", "static_configs": [{"targets": [target]}]}]}))
+    server = start(tool("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=tsdb",
+                   f"--web.listen-address={address}")
+    for line in "allocate 200", "gc", "gc":
+        service.tell(line)
+    until(lambda: "ready to receive web requests" in server.stderr(), "Prometheus to start")
+
+    def scraped():
+        found = json.loads(fetch(f"http://{address}/api/v1/query?query=gctap_pause_seconds_count"))["data"]["result"]
+        return [(int(each["metric"]["pid"]), int(each["value"][1])) for each in found]
+
+    assert len(logged_pauses()) > 2
+    until(lambda: scraped() == [(service.service_pid, len(logged_pauses()))], "Prometheus to have every pause")
+    run(tool("promtool"), "check", "metrics", input=fetch(f"http://{target}/metrics"))
+    assert service.finish() == 0
+
+
+def test_a_port_that_is_taken_stops_the_run_before_the_command():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = gctap("run", "-t", "prometheus", "-s", f"prometheus.listen={port}", "--", "echo", "ran", status=125)
+        assert f"cannot listen on 127.0.0.1:{port}" in done.stderr and done.stdout == ""
+        Path("taken.yaml").write_text(f"plugins: [{{name: prometheus, options: {{listen: {port}}}}}]")
+        gctap("config", "check", "taken.yaml")
+
+
+def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use():
+    gctap("run", "-t", "prometheus", "-s", "prometheus.textfile=gc.prom", "--", *java("Churn", collector="Z"))
+    metrics = Path("gc.prom").read_text()
+    run(tool("promtool"), "check", "metrics", input=metrics)
+    assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
+
+
+def test_each_alert_fires_for_a_sick_process_and_not_for_a_well_one():
+    # Per minute: a metric, its further labels, and its values when sick and when well.
+    series = [("pause_seconds_count", "", "0+9x30", "0+9x30"), ("pause_seconds_bucket", 'le="0.5"', "0+8x30", "0+9x30"),
+              ("time_to_stop_seconds_count", "", "0+9x30", "0+9x30"),
+              ("time_to_stop_seconds_bucket", 'le="0.1"', "0+8x30", "0+9x30"),
+              ("stopped_seconds_total", "", "0+7x30", "0+5x30"), ("gcu_ratio", "", "0.3x30", "0.2x30"),
+              ("heap_after_gc_bytes", "", "90x30", "80x30"), ("heap_max_bytes", "", "100x30", "100x30"),
+              ("stall_seconds_sum", "", "0+1x30", "0x30"), ("lost_events_total", "", "0+1x30", "5x30"),
+              ("process_running", "", "1x30", "1x30")]
+    inputs = [{"series": f'gctap_{name}{{pid="{pid}",{labels}}}', "values": values}
+              for name, labels, *both in series for pid, values in zip(("sick", "well"), both)]
+    rules = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
+    firing = {"expr": 'count by (pid) (ALERTS{alertstate="firing"})', "eval_time": "25m",
+              "exp_samples": [{"labels": '{pid="sick"}', "value": len(rules)}]}
+    Path("cases.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [
+        {"interval": "1m", "input_series": inputs, "promql_expr_test": [firing]}]}))
+    run(tool("promtool"), "check", "rules", ALERTS)
+    run(tool("promtool"), "test", "rules", "cases.yml")
+
+
+def test_a_breach_fails_a_run_and_its_replay():
+    command = java("-Xlog:gc:file=gc.log", "Churn")
+    done = trace("budget", command, "-s", "budget.max_pause=1us", "--record", "run.gctap", status=1)
+    assert done.stdout == "done\n" and "failed max_pause" in done.stderr
+    longest = max(logged_pauses())
+    assert abs(the(records("budget", "limit"))["measured_ms"] - longest) <= 0.002
+    for source in "run.gctap", "gc.log":
+        for limit, status in (longest - 0.01, 1), (longest + 0.01, 0):
+            gctap("replay", "-t", "budget", "-s", f"budget.max_pause={round(limit * 1000)}us", source, status=status)
+
+
+def test_a_budget_keeps_the_status_of_a_command_that_failed_or_kept_within_it():
+    gctap("run", "-t", "budget", "-s", "budget.max_pause=1us", "--", *java("Service"), input="gc\nexit 7\n", status=7)
+    gctap("run", "-t", "budget", "-s", "budget.max_pause=1h", "--", *java("Service"), input="gc\n", status=0)
+
+
+def test_production_prints_long_stops_reports_by_interval_and_rotates(start):
+    hurried = PRODUCTION.read_text().replace("100ms", "1us").replace("20MB", "4KB")
+    Path("hurried.yaml").write_text(re.sub(r"\d+min", "100ms", hurried))
+    service = start(GCTAP, "run", "-c", "hurried.yaml", "--", *java("Service")).ready()
+    service.tell("busy")
+    until(lambda: all(list(Path("logs").glob(f"{name}-*.log.1")) for name in ("mmu", "doctor")), "rotated files")
+    service.tell("gc")
+    assert service.finish() == 0
+    assert re.search(r"^summary: stood still for .*System\.gc", service.stderr(), re.MULTILINE)
+    assert "summary: interval of" in service.stderr()
+    assert "Not looked for: card-storm" in the(list(Path("logs").glob("doctor-*.log.1"))).read_text()
