@@ -1,0 +1,210 @@
+// All that the report says of one process, in bounded memory.
+#pragma once
+
+#include "analysis/account.hpp"
+#include "diagnosis/examination.hpp"
+#include "series.hpp"
+
+namespace report {
+
+using namespace diagnosis;
+using namespace std::chrono_literals;
+
+class Dossier {
+public:
+    Dossier(const ProcessStart& start, Depth depth, std::size_t points)
+        : examination_(start, depth),
+          account_(start.time()),
+          all_({1ms, 2ms, 5ms, 10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s, 2s, 5s, 10s, 30s, 100s}, start.time()),
+          work_(all_),
+          stops_(points),
+          stalls_(points / 4),
+          local_cycles_(points / 4),
+          global_cycles_(points / 4),
+          heap_(points / 2),
+          cpu_(points / 4) {}
+
+    void add(const Event auto& event) {
+        if constexpr (requires { examination_.add(event); }) examination_.add(event);
+        if constexpr (requires { account_.add(event); }) account_.add(event);
+        note(event);
+    }
+
+    Ns stopped() const { return account_.whole().stopped; }
+
+    Json finish(Json json, const ProcessEnd& end) {
+        examination_.finish();
+        const ProcessStart& process = end.process();
+        json.add("command", process.command()).add("runtime", process.runtime()).add("version", process.version());
+        json.add("collector", process.collector());
+        add_totals(json, end.time());
+        json.add("findings", json_of(examination_.findings(examination_.whole(), end.time())));
+        json.add("not_looked_for", json_of(examination_.gaps())).add("unavailable", unavailable_);
+        json.add("longest", json_of(longest_.all())).add("percentiles", percentiles()).add("mmu", mmu(end.time()));
+        json.add("allocators", allocators()).add("cards", cards()).add("nodes", nodes_);
+        json.add("stops_slice_ms", stops_.slice()).add("stops", in_order(stops_.points(), [](auto& p) {
+                                                           return p.time;
+                                                       }));
+        json.add("stalls", in_order(stalls_.points(), [](auto& p) { return p.time - p.duration; }));
+        json.add("cycles", json_of(global_cycles_.points(), json_of(local_cycles_.points())));
+        return json.add("heap", json_of(heap_.points())).add("cpu", json_of(cpu_.points()));
+    }
+
+private:
+    /// Over less, a share of the processors is mostly noise.
+    static constexpr Ns shortest_period = 100ms;
+    static constexpr std::size_t most_workers = 1024;
+
+    struct Worker {
+        std::optional<std::int64_t> cards;
+        std::optional<Ns> time;
+    };
+
+    void note(const Event auto& /*event*/) {}
+    void note(const Stall& stall) { stalls_.add({stall.time(), stall.duration()}); }
+    void note(const Stop& stop) { note_standstill(Standstill(stop)); }
+
+    void note(const Unavailable& event) {
+        unavailable_.push_back(Json().add("name", event.name()).add("reason", event.reason()));
+    }
+
+    void note(const PauseEnd& pause) {
+        note_standstill(Standstill(pause));
+        work_.add(work_of(pause));
+        if (collects(pause)) note_heap(pause);
+    }
+
+    void note(const CycleEnd& cycle) {
+        (cycle.scope() == Scope::global ? global_cycles_ : local_cycles_)
+            .add({cycle.time(), cycle.duration(), cycle.cycle(), cycle.scope(), cycle.concurrent(),
+                  std::string(cycle.kind())});
+        if (cycle.outcome() != Outcome::abandoned && cycle.cycle() != collected_cycle_) note_heap(cycle);
+    }
+
+    void note(const CpuSample& sample) {
+        period_.add(sample);
+        const CpuUse use = period_.use();
+        if (use.period < shortest_period) return;
+        if (use.processors) cpu_.add({sample.time() - use.period, use});
+        period_ = {};
+        period_.add(CpuSample(sample).processors(use.processors));
+    }
+
+    void note(const CardCleaning& event) {
+        ++card_cycles_;
+        cards_ += event.cards().value_or(0);
+        cards_counted_ = event.counted();
+        for (const CardWorker& each : event.workers()) {
+            if (workers_.size() >= most_workers && !workers_.contains(each.id())) continue;
+            Worker& worker = workers_[each.id()];
+            if (const auto cards = each.cards()) worker.cards = worker.cards.value_or(0) + *cards;
+            if (const auto time = each.duration()) worker.time = worker.time.value_or(Ns{}) + *time;
+        }
+    }
+
+    void note(const NumaPlacement& placement) {
+        nodes_.clear();
+        for (const Node& node : placement.nodes()) {
+            Json& json = nodes_.emplace_back().add("node", node.node()).add("regions", node.regions());
+            json.add("committed", node.committed()).add("free", node.free()).add("unknown", node.unknown());
+            json.add("threads", node.threads()).add("gc_threads", node.gc_threads());
+        }
+    }
+
+    void note_standstill(const Standstill& still) {
+        stops_.add({still.time, still.stopped, still.time_to_stop, still.cycle, still.kind});
+        longest_.add(still);
+        all_.add({still.time, still.time + still.stopped});
+    }
+
+    void note_heap(const auto& event) {
+        const auto used = event.heap_used_bytes();
+        if (!used) return;
+        heap_.add({event.time(), event.heap_before_bytes(), *used, event.heap_committed_bytes()});
+        collected_cycle_ = event.cycle();
+    }
+
+    /// Events come in the order of their ends, and a chart needs that of their beginnings.
+    template <class Point>
+    static std::vector<Json> in_order(std::vector<Point> points, const auto& begin) {
+        std::stable_sort(points.begin(), points.end(), [&](auto& a, auto& b) { return begin(a) < begin(b); });
+        return json_of(points);
+    }
+
+    void add_totals(Json& json, Ns now) const {
+        const Tally& tally = account_.whole();
+        json.add("from_ms", tally.from).add("duration_ms", now - tally.from);
+        if (account_.knows_pauses()) json.add("pauses", durations_json(tally.pauses));
+        if (account_.knows_stopped()) json.add("stopped_ms", tally.stopped);
+        json.add("allocation_bytes_per_s", tally.allocation_rate()).add("missed", examination_.whole().missed);
+    }
+
+    std::vector<Json> percentiles() const {
+        const Tally& tally = account_.whole();
+        std::vector<Json> list;
+        for (const double percent : {0.0, 25.0, 50.0, 75.0, 90.0, 99.0, 99.9, 99.99, 100.0}) {
+            const bool enough = percent == 100 || (100 - percent) * static_cast<double>(tally.pauses.count()) > 99;
+            if (tally.pauses.count() == 0 || !enough) continue;
+            Json& json = list.emplace_back().add("percentile", percent);
+            json.add("pause_ms", tally.pauses.percentile(percent));
+            json.add("time_to_stop_ms", tally.time_to_stop.percentile(percent));
+        }
+        return list;
+    }
+
+    std::vector<Json> mmu(Ns now) const {
+        std::vector<Json> list;
+        const auto all = all_.worst(now);
+        const auto work = work_.worst(now);
+        for (std::size_t i = 0; account_.knows_pauses() && i < std::min(all.size(), work.size()); ++i) {
+            Json& json = list.emplace_back().add("window_ms", work[i].window).add("gc_only_percent", work[i].percent());
+            if (account_.knows_stopped()) json.add("percent", all[i].percent());
+        }
+        return list;
+    }
+
+    std::vector<Json> allocators() const {
+        const Shares& shares = examination_.whole().allocators;
+        std::vector<Json> list;
+        for (const Shares::Share& share : shares.top(10)) {
+            Json& json = list.emplace_back().add("thread", share.thread).add("allocated_bytes", share.amount);
+            json.add("percent", 100 * shares.part(share));
+        }
+        return list;
+    }
+
+    std::optional<Json> cards() const {
+        if (card_cycles_ == 0) return std::nullopt;
+        std::vector<Json> list;
+        for (const auto& [id, worker] : workers_) {
+            list.push_back(Json().add("id", id).add("cards", worker.cards).add("time_ms", worker.time));
+        }
+        return Json()
+            .add("counted", cards_counted_)
+            .add("cycles", card_cycles_)
+            .add("cards", cards_)
+            .add("workers", list);
+    }
+
+    Examination examination_;
+    Account account_;
+    MinimumUtilisation all_;
+    MinimumUtilisation work_;
+    Longest longest_{10};
+    Thinned<StopPoint> stops_;
+    Thinned<StallPoint> stalls_;
+    Thinned<CyclePoint> local_cycles_;
+    Thinned<CyclePoint> global_cycles_;
+    Thinned<HeapPoint> heap_;
+    Thinned<CpuPoint> cpu_;
+    CpuSpan period_;
+    std::optional<std::int64_t> collected_cycle_;
+    std::int64_t card_cycles_ = 0;
+    std::int64_t cards_ = 0;
+    std::string cards_counted_;
+    std::map<std::int64_t, Worker> workers_;
+    std::vector<Json> nodes_;
+    std::vector<Json> unavailable_;
+};
+
+}  // namespace report
