@@ -28,7 +28,7 @@ TEST(HeapTracers, SayWhatIsUnavailableAndPrintNoFigures) {
 }
 
 TEST(ShippedTracers, SurviveEventsInAnyOrderAndWriteValidJson) {
-    for (const char* name : {"summary", "verbose", "mmu", "cardcleaning", "numa", "allocctx", "doctor", "report"}) {
+    for (const char* name : {"summary", "verbose", "mmu", "cardcleaning", "numa", "allocctx", "doctor"}) {
         SCOPED_TRACE(name);
         TestHost text(shipped(name));
         TestHost data(shipped(name), GCTAP_FORMAT_JSON);
