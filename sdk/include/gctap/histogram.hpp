@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <vector>
 
 #include "events.hpp"
 
@@ -28,7 +29,7 @@ public:
         count_ += other.count_;
         total_ += other.total_;
         max_ = std::max(max_, other.max_);
-        for (const auto& [duration, times] : other.counts_) put(duration, times);
+        other.each([&](Ns duration, std::int64_t times) { put(duration, times); });
     }
 
     std::int64_t count() const { return count_; }
@@ -41,32 +42,52 @@ public:
         const auto rank = static_cast<std::int64_t>(std::ceil(percent * static_cast<double>(count_) / 100 - 1e-7));
         if (rank >= count_) return max();
         std::int64_t seen = 0;
-        for (const auto& [duration, times] : counts_) {
+        std::optional<Ns> found;
+        each([&](Ns duration, std::int64_t times) {
             seen += times;
-            if (seen >= rank) return std::min(duration, max_);
-        }
-        return max();
+            if (!found && seen >= rank) found = std::min(duration, max_);
+        });
+        return found ? found : max();
     }
 
 private:
-    /// The middle of a bucket. Each doubling has 64 of them, so this is off by 1/128 at most.
-    static Ns rounded(Ns duration) {
+    /// Each doubling has 64 buckets, so the middle of one is off by 1/128 at most.
+    static std::size_t bucket_of(Ns duration) {
         const auto value = static_cast<std::uint64_t>(duration.count());
-        const std::uint64_t width = std::bit_floor(value) / 64;
-        return width <= 1 ? duration : Ns(value / width * width + width / 2);
+        const std::size_t shift = std::bit_width(value >> 7U);
+        return shift * 64 + (value >> shift);
+    }
+    static Ns middle_of(std::size_t bucket) {
+        const std::size_t shift = bucket < 128 ? 0 : bucket / 64 - 1;
+        return Ns((static_cast<std::uint64_t>(bucket - shift * 64) << shift) + (std::uint64_t{1} << shift) / 2);
+    }
+
+    /// From the shortest.
+    template <class Visit>
+    void each(const Visit& visit) const {
+        for (const auto& [duration, times] : exact_) visit(duration, times);
+        for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) {
+            if (buckets_[bucket] > 0) visit(middle_of(bucket), buckets_[bucket]);
+        }
     }
 
     void put(Ns duration, std::int64_t times) {
-        counts_[exact_ ? duration : rounded(duration)] += times;
-        if (!exact_ || counts_.size() <= exact_limit) return;
-        exact_ = false;
-        std::map<Ns, std::int64_t> buckets;
-        for (const auto& [value, count] : counts_) buckets[rounded(value)] += count;
-        counts_ = std::move(buckets);
+        if (!buckets_.empty()) return put_in_bucket(duration, times);
+        exact_[duration] += times;
+        if (exact_.size() <= exact_limit) return;
+        for (const auto& [value, count] : exact_) put_in_bucket(value, count);
+        exact_.clear();
     }
 
-    std::map<Ns, std::int64_t> counts_;
-    bool exact_ = true;
+    void put_in_bucket(Ns duration, std::int64_t times) {
+        const std::size_t bucket = bucket_of(duration);
+        if (bucket >= buckets_.size()) buckets_.resize(bucket + 1);
+        buckets_[bucket] += times;
+    }
+
+    /// One of these two is empty.
+    std::map<Ns, std::int64_t> exact_;
+    std::vector<std::int64_t> buckets_;
     std::int64_t count_ = 0;
     Ns total_{};
     Ns max_{};

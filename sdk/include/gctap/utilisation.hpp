@@ -52,6 +52,7 @@ public:
 
 private:
     std::deque<Stretch>::const_iterator first_ending_from(Ns time) const {
+        if (stretches_.empty() || stretches_.back().to < time) return stretches_.end();
         return std::partition_point(stretches_.begin(), stretches_.end(),
                                     [&](const Stretch& stretch) { return stretch.to < time; });
     }
