@@ -16,17 +16,28 @@ constexpr std::size_t largest_event = std::max({GCTAP_HOOKS(SIZE_OF_EVENT)});
 
 /// Whether its text is ASCII and its durations are not negative, so that the Decoder would have nothing to mend.
 bool is_plain(const gctap_event& event) {
-    const gctap_schema& schema = *gctap_schema_of(event.hook);
-    const char* slots = reinterpret_cast<const char*>(&event) + schema.present_offset;
-    for (const gctap_field& field : std::span(schema.fields, schema.count)) {
+    static const auto suspects = [] {
+        std::array<std::vector<gctap_field>, hook_limit> by_hook;
+        for (std::uint32_t hook = 0; hook < hook_limit; ++hook) {
+            const gctap_schema* schema = gctap_schema_of(hook);
+            if (schema == nullptr) continue;
+            for (const gctap_field& field : std::span(schema->fields, schema->count)) {
+                if (field.kind == GCTAP_KIND_SPAN || field.kind == GCTAP_KIND_TEXT) by_hook[hook].push_back(field);
+            }
+        }
+        return by_hook;
+    }();
+    const char* slots = reinterpret_cast<const char*>(&event) + gctap_schema_of(event.hook)->present_offset;
+    unsigned char bits = 0;
+    for (const gctap_field& field : suspects[event.hook]) {
         const void* value = slots + 8 * field.slot;
-        if (field.kind == GCTAP_KIND_SPAN && *static_cast<const std::int64_t*>(value) < 0) return false;
-        if (field.kind != GCTAP_KIND_TEXT) continue;
-        for (const char* text = *static_cast<const char* const*>(value); *text != 0; ++text) {
-            if ((*text & 0x80) != 0) return false;
+        if (field.kind == GCTAP_KIND_TEXT) {
+            for (const char* text = *static_cast<const char* const*>(value); *text != 0; ++text) bits |= *text;
+        } else if (*static_cast<const std::int64_t*>(value) < 0) {
+            return false;
         }
     }
-    return true;
+    return bits < 0x80;
 }
 
 }  // namespace

@@ -35,6 +35,15 @@ inline std::string_view eat_until(std::string_view& text, char separator) {
 inline std::optional<std::int64_t> eat_integer(std::string_view& text, int base = 10) {
     while (text.starts_with(' ')) text.remove_prefix(1);
     std::int64_t value = 0;
+    // Logs are full of short numbers, which cannot overflow, and from_chars takes twice as long over them.
+    std::size_t digits = 0;
+    for (; base == 10 && digits < text.size() && digits < 18 && text[digits] >= '0' && text[digits] <= '9'; ++digits) {
+        value = value * 10 + (text[digits] - '0');
+    }
+    if (digits > 0 && digits < 18) {
+        text.remove_prefix(digits);
+        return value;
+    }
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
     if (error != std::errc{}) return std::nullopt;
     text.remove_prefix(end - text.data());

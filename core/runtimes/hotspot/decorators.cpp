@@ -10,6 +10,7 @@ namespace {
 
 using Tags = Decorators::Tags;
 
+constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr std::size_t most_decorator_bytes = 300;  // a host name has up to 255
 
 /// How messages begin, for a log without tags.
@@ -42,6 +43,17 @@ Tags tags_of(std::string_view word) {
     return word == "safepoint" || word == "vmthread" ? Tags::stops : Tags::unknown;
 }
 
+/// Two thirds of a gc* log hold nothing that events carry. `text` begins at a line's tags.
+bool tells_nothing(std::string_view text) {
+    if (!eat(text, "[gc,")) return false;
+    if (text.starts_with("cpu") || text.starts_with("task") || text.starts_with("metaspace")) return true;
+    // The line that ends a pause repeats the one that starts it.
+    if (text.starts_with("start")) return text.substr(std::min(text.find(')'), text.size())).starts_with(") Pause ");
+    // "Other: 0.1ms" is a part of a pause. ZGC's pauses have the same tags, and no colon.
+    text = trimmed(text);
+    return text.starts_with("phases") && text.ends_with("ms") && text.substr(0, text.rfind(' ')).ends_with(':');
+}
+
 void read_number(std::string_view word, Decorators& found) {
     if (word.ends_with("ns") || word.ends_with("ms")) {
         const bool fine = word.ends_with("ns");
@@ -66,11 +78,40 @@ void read_number(std::string_view word, Decorators& found) {
 }  // namespace
 
 std::optional<std::string_view> LineSplitter::split(std::string_view line) {
+    const auto message = split_plain(line);
+    if (message && !line.ends_with('m')) return message;
+    if (!contains(line, "\033[") && !contains(line, no_break_space)) return message;
+    // A terminal or a web page has had the line, and left colours or no-break spaces in it.
+    plain_.clear();
+    while (!line.empty()) {
+        if (eat(line, "\033[")) {
+            eat_until(line, 'm');
+        } else if (eat(line, no_break_space)) {
+            plain_ += ' ';
+        } else {
+            plain_ += line.front();
+            line.remove_prefix(1);
+        }
+    }
+    return split_plain(plain_);
+}
+
+std::optional<std::string_view> LineSplitter::split_plain(std::string_view line) {
+    // Most lines have their tags where the line before had, and many have all its decorators.
+    if (tags_at_ < line.size() && tells_nothing(line.substr(tags_at_))) return "";
+    if (!lead_.empty() && line.starts_with(lead_)) return trimmed(line.substr(lead_.size()));
+    lead_.clear();
+
     for (std::string_view text = line; !text.empty();) {
         if (text.front() != '[') text.remove_prefix(std::min(text.find('['), text.size()));
         if (text.empty() || !eat_decorators(text)) continue;
-        text = trimmed(text);
-        if (found_.tags != Tags::unknown || opens_as_gc(text)) return text;
+        if (found_.tags == Tags::unknown) {
+            if (opens_as_gc(trimmed(text))) return trimmed(text);
+            continue;
+        }
+        lead_ = line.substr(0, line.size() - text.size() + 1);
+        tags_at_ = lead_.rfind('[');
+        return tells_nothing(line.substr(tags_at_)) ? "" : trimmed(text);
     }
     found_ = {};
     return opens_as_gc(line) ? std::optional(trimmed(line)) : std::nullopt;
@@ -84,13 +125,12 @@ bool LineSplitter::eat_decorators(std::string_view& text) {
         if (size == std::string_view::npos) return false;
         std::string_view word = text.substr(0, size);
         while (word.ends_with(' ')) word.remove_suffix(1);
-        if (word.empty()) return false;
+        if (word.empty() || std::find(word.begin(), word.end(), '[') != word.end()) return false;
         if (word[0] >= '0' && word[0] <= '9') {
             if (!read_date(word)) read_number(word, found_);
         } else if (word == "debug" || word == "trace") {
             found_.verbose = true;
         } else if (word != "info") {
-            if (word.find('[') != std::string_view::npos) return false;
             found_.tags = tags_of(word);
         }
         text.remove_prefix(size + 1);

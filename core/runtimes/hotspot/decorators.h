@@ -25,17 +25,21 @@ struct Decorators {
 class LineSplitter {
 public:
     /// The message, if this is a line about GC or safepoints. Text may stand before it, as a container's runtime or
-    /// the program's own unended line leaves.
+    /// the program's own unended line leaves. The message is empty if nothing could be learnt from it.
     std::optional<std::string_view> split(std::string_view line);
 
     /// Those of the last line that had a message.
     const Decorators& decorators() const { return found_; }
 
 private:
+    std::optional<std::string_view> split_plain(std::string_view line);
     bool eat_decorators(std::string_view& text);
     bool read_date(std::string_view text);
 
     Decorators found_;
+    std::string plain_;
+    std::string lead_;  ///< what `found_` was read from, if it has tags
+    std::size_t tags_at_ = std::string::npos;
     std::string minute_;  ///< the last date up to its minute, which spares most lines the calendar
     Ns minute_began_{};
 };

@@ -56,6 +56,7 @@ Occupancy take_occupancy(std::string_view& text) {
 Phrase::Phrase(std::string_view text) : name(trimmed(text.substr(0, text.find('(')))) {
     std::size_t depth = 0;
     std::size_t opened = 0;
+    if (name.size() < text.size()) remarks.reserve(4);
     for (std::size_t at = name.size(); at < text.size(); ++at) {
         if (text[at] == '(' && depth++ == 0) opened = at + 1;
         if (text[at] == ')' && depth > 0 && --depth == 0) remarks.push_back(text.substr(opened, at - opened));

@@ -51,12 +51,16 @@ constexpr Clue clues[] = {
 };
 
 /// Whether a line that meant nothing to GcLog may have told of a pause or a stop.
-bool should_mean_something(const Decorators& line, std::string_view message, bool has_cycle) {
+bool should_mean_something(const Decorators& line, std::string_view message, bool has_cycle, Collector collector) {
     if (!has_cycle) {
         return message.starts_with("Safepoint \"") || message.starts_with("Total time for which") ||
                message.starts_with("Allocation Stall (") || message.starts_with("GC(");
     }
     if (line.tags != Decorators::Tags::gc_alone || line.verbose) return false;
+    // A stall that has a cycle's number is a GC worker's own, and Shenandoah remarks on much under this tag.
+    if (contains(message, " Stall (")) return false;
+    const bool remarks = collector == Collector::shenandoah || collector == Collector::generational_shenandoah;
+    if (remarks && !message.ends_with("ms")) return false;
     constexpr std::string_view harmless[] = {"Concurrent ", "Cancel", "Coalescing", "Failed to ", "Using ", "Trigger"};
     return std::none_of(std::begin(harmless), std::end(harmless), [&](auto each) { return message.starts_with(each); });
 }
@@ -166,7 +170,7 @@ void LoggedRun::read(const Decorators& line, std::string_view message, const Byt
     }
 
     const bool understood = log_.read({std::min(*time, now_), line.tid, message});
-    if (understood ? is_broken_pause(line, text) : should_mean_something(line, text, cycle.has_value())) {
+    if (understood ? is_broken_pause(line, text) : should_mean_something(line, text, cycle.has_value(), collector_)) {
         playback_.unparsed(file, message);
     }
     if (!stalls_.empty() && (!log_.earliest_untold() || stalls_.size() > 1000)) {

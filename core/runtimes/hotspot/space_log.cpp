@@ -26,31 +26,30 @@ constexpr SpaceLabel space_labels[] = {
     {"PSOldGen: ", "old", SpaceRole::tenured},
 };
 
-/// "17472K(19648K)", where older JDKs leave out the first size in brackets.
-Space eat_space(std::string_view& text, Space space) {
-    space.used_bytes(eat_size(text));
-    if (eat(text, "(")) space.committed_bytes(eat_size(text));
-    eat(text, ")");
-    return space;
-}
-
 }  // namespace
+
+// "17472K(19648K)", where older JDKs leave out the first size in brackets.
+SpaceLog::Fill SpaceLog::eat_fill(std::string_view& text) {
+    const Fill fill{eat_size(text), eat(text, "(") ? eat_size(text) : std::nullopt};
+    eat(text, ")");
+    return fill;
+}
 
 bool SpaceLog::read(std::int64_t cycle, std::string_view text) {
     for (const auto& [label, name, role] : space_labels) {
         if (text.empty() || text[0] != label[0] || !eat(text, label)) continue;
-        Change change{Space().name(name).role(role), Space().name(name).role(role)};
+        Change change{name, role};
         if (label.ends_with(" regions: ")) {
             if (!region_bytes) return true;
             const auto before = eat_integer(text);
             const auto now = eat(text, "->") ? eat_integer(text) : std::nullopt;
             if (!before || !now || (*before | *now) >> 24 != 0) return false;
-            change.before.used_bytes(*before * *region_bytes);
-            change.after.used_bytes(*now * *region_bytes);
+            change.before.used = *before * *region_bytes;
+            change.after.used = *now * *region_bytes;
         } else {
-            change.before = eat_space(text, change.before);
+            change.before = eat_fill(text);
             if (!eat(text, "->")) return false;
-            change.after = eat_space(text, change.after);
+            change.after = eat_fill(text);
         }
         Changes& changes = recent_[static_cast<std::uint64_t>(cycle) % recent_.size()];
         if (std::exchange(changes.cycle, cycle) != cycle || changes.spaces.size() > 8) changes.spaces.clear();
@@ -68,8 +67,12 @@ void SpaceLog::add_to(Pause& pause) const {
         pause.spaces_before.reserve(changes.spaces.size());
         pause.spaces_after.reserve(changes.spaces.size());
         for (const Change& change : changes.spaces) {
-            pause.spaces_before.push_back(change.before);
-            pause.spaces_after.push_back(change.after);
+            const auto add = [&](std::vector<Space>& spaces, const Fill& fill) {
+                Space& space = spaces.emplace_back().name(change.name).role(change.role);
+                space.used_bytes(fill.used).committed_bytes(fill.committed);
+            };
+            add(pause.spaces_before, change.before);
+            add(pause.spaces_after, change.after);
         }
     }
 }

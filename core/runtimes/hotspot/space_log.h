@@ -19,14 +19,22 @@ public:
     std::optional<std::int64_t> region_bytes;
 
 private:
+    struct Fill {
+        std::optional<std::int64_t> used;
+        std::optional<std::int64_t> committed;
+    };
     struct Change {
-        Space before;
-        Space after;
+        const char* name;
+        SpaceRole role;
+        Fill before;
+        Fill after;
     };
     struct Changes {
         std::int64_t cycle = -1;
         std::vector<Change> spaces;
     };
+
+    static Fill eat_fill(std::string_view& text);
 
     /// A pause is told up to two pauses late.
     std::array<Changes, 4> recent_;

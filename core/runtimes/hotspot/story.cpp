@@ -28,14 +28,14 @@ constexpr std::pair<std::string_view, Trigger> triggers[] = {
 };
 
 template <Event E>
-E of_cycle(E event, Ns time, const Cycle& cycle, const std::string& kind) {
+E& of_cycle(E& event, Ns time, const Cycle& cycle, const std::string& kind) {
     event.raw.event.time_ns = time.count();
     event.cycle(cycle.id).scope(cycle.scope).kind(kind).cause(cycle.cause).trigger(trigger_of(cycle.cause));
     return event.concurrent(cycle.concurrent).requester_tid(cycle.requester_tid).requester(cycle.requester);
 }
 
 template <Event E>
-E with_stopping(E event, const Stopping& stopping) {
+E& with_stopping(E& event, const Stopping& stopping) {
     event.time_to_stop(stopping.time_to_stop).mean_time_to_stop(stopping.mean_time_to_stop);
     event.threads_total(stopping.threads_total).threads_waited(stopping.threads_waited);
     return event.last_tid(stopping.last_tid).last_thread(stopping.last_thread);
@@ -44,6 +44,7 @@ E with_stopping(E event, const Stopping& stopping) {
 void publish_cards(Sink& sink, const Pause& pause) {
     const Ns time = pause.work.to;
     if (pause.refinement) sink.publish(at_moment_of(pause.cycle, Moment::end, time, *pause.refinement));
+    if (!pause.dirty_cards && pause.card_workers.empty()) return;
     auto cards = at_moment_of<CardCleaning>(pause.cycle, Moment::end, time);
     if (pause.dirty_cards) sink.publish(cards.counted("dirty cards").cards(pause.dirty_cards));
     if (pause.card_workers.empty()) return;
@@ -57,6 +58,7 @@ void publish_cards(Sink& sink, const Pause& pause) {
 }  // namespace
 
 Trigger trigger_of(std::string_view cause) {
+    if (cause == "G1 Evacuation Pause") return Trigger::allocation;  // by far the commonest, so spared the search
     for (const auto& [text, trigger] : triggers) {
         if (contains(cause, text)) return trigger;
     }
@@ -64,7 +66,8 @@ Trigger trigger_of(std::string_view cause) {
 }
 
 void Narrator::cycle_started(Cycle& cycle) {
-    sink_.publish(of_cycle(CycleStart(), cycle.start, cycle, cycle.kind));
+    CycleStart start;
+    sink_.publish(of_cycle(start, cycle.start, cycle, cycle.kind));
     at_moment(cycle, Moment::start, cycle.start);
 }
 
@@ -74,7 +77,8 @@ void Narrator::cycle_ended(Cycle& cycle) {
         sink_.publish(cards.counted("time of the remembered-set scan").duration(cycle.remembered_set_scan));
     }
     at_moment(cycle, Moment::end, cycle.end);
-    CycleEnd end = of_cycle(CycleEnd(), cycle.end, cycle, cycle.kind);
+    CycleEnd end;
+    of_cycle(end, cycle.end, cycle, cycle.kind);
     end.duration(cycle.end - cycle.start).title(cycle.title).outcome(cycle.outcome);
     sink_.publish(end.heap_before_bytes(cycle.heap.before)
                       .heap_used_bytes(cycle.heap.after)
@@ -92,12 +96,14 @@ void Narrator::pause(Pause& pause) {
 
     // A log's times can be coarser than its durations.
     const Ns began = std::clamp(cycle.start, pause.work.from, pause.work.to);
-    PauseStart start = with_stopping(of_cycle(pause.allocation, began, cycle, pause.kind), pause.stopping);
+    PauseStart start = pause.allocation;
+    with_stopping(of_cycle(start, began, cycle, pause.kind), pause.stopping);
     start.delayed(pause.delayed).heap_used_bytes(pause.heap.before).heap_committed_bytes(pause.committed_before);
     if (!pause.spaces_before.empty()) start.spaces(pause.spaces_before);
     sink_.publish(start);
 
-    PauseEnd end = with_stopping(of_cycle(PauseEnd(), pause.work.to, cycle, pause.kind), pause.stopping);
+    PauseEnd end;
+    with_stopping(of_cycle(end, pause.work.to, cycle, pause.kind), pause.stopping);
     end.duration(pause.work.length()).gc_cpu(pause.gc_cpu).evacuation_failed(pause.evacuation_failed);
     end.heap_before_bytes(pause.heap.before)
         .heap_used_bytes(pause.heap.after)
@@ -112,7 +118,8 @@ void Narrator::pause(Pause& pause) {
 
 void Narrator::safepoint(Safepoint& safepoint, bool held_pauses) {
     if (held_pauses) return;
-    Stop stop = with_stopping(Stop(safepoint.span.to), safepoint.stopping);
+    Stop stop(safepoint.span.to);
+    with_stopping(stop, safepoint.stopping);
     sink_.publish(stop.operation(safepoint.operation).duration(safepoint.span.length()));
 }
 

@@ -18,7 +18,7 @@ bool is_old_line(std::string_view line) {
 bool is_unified_line(std::string_view line) {
     LineSplitter splitter;
     auto message = splitter.split(line);
-    if (!message) return false;
+    if (!message || message->empty()) return false;
     const Decorators& found = splitter.decorators();
     // JDK 8 wrote some of the same sentences, and a JVM that is told to log in its way warns under the tag gc.
     if (found.tags != Decorators::Tags::unknown) return !contains(*message, " is deprecated");
@@ -34,6 +34,7 @@ public:
         bool first = true;
         while (const auto line = file.line()) {
             const auto message = splitter_.split(*line);
+            if (message && message->empty()) continue;
             const Decorators& decorators = splitter_.decorators();
             // A JVM decorates all its lines alike, so a bare one among them is the program's own, or damaged.
             if (message && (first || decorators.timed() || !current_->timed())) {
@@ -86,7 +87,7 @@ Opening opening_of(Bytes& bytes) {
     LineSplitter splitter;
     for (bool first = true; const auto line = bytes.line();) {
         auto message = splitter.split(*line);
-        if (!message) continue;
+        if (!message || message->empty()) continue;
         if (const Decorators& found = splitter.decorators(); std::exchange(first, false)) {
             opening = {found.wall_clock, found.uptime ? found.uptime : found.nanoseconds, std::nullopt, found.pid};
         }
