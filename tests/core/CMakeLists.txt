@@ -1,2 +1,2 @@
-gctap_add_unit_tests(core_tests gctap_core)
+gctap_add_unit_tests(core_tests gctap_core gctap_replay)
 add_dependencies(core_tests product)

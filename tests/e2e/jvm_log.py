@@ -1,0 +1,45 @@
+"""The oracle: what a JVM says of itself in its own log."""
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import summary
+
+COLLECTORS = {
+    17: ["Serial", "Parallel", "G1", "Z", "Shenandoah"],
+    21: ["Serial", "Parallel", "G1", "Z", "Z -XX:+ZGenerational", "Shenandoah"],
+    25: ["Serial", "Parallel", "G1", "Z", "Shenandoah", "Shenandoah -XX:ShenandoahGCMode=generational"],
+}
+EVERY_COLLECTOR = [(version, collector) for version, collectors in COLLECTORS.items() for collector in collectors]
+GENERATIONAL_SHENANDOAH = COLLECTORS[25][-1]
+
+
+def logging(tags="", file="jvm.log"):
+    """The flag for a log with the pauses, the safepoints and these further tags."""
+    return f"-Xlog:gc,gc+phases,safepoint{',' if tags else ''}{tags}:file={file}:uptimenanos:filecount=0"
+
+
+def find(pattern, file="jvm.log"):
+    return re.findall(pattern, Path(file).read_text("utf-8", "replace"), re.MULTILINE)
+
+
+def pauses_ms(file="jvm.log"):
+    return [float(ms) for ms in find(r"GC\(\d+\) (?:\w: )?Pause .* ([\d.]+)ms$", file)]
+
+
+def safepoints_ms(file="jvm.log"):
+    return [int(ns) / 1e6 for ns in find(r'Safepoint ".*Total: (\d+) ns', file)]
+
+
+def within(expected, count):
+    """5%, and 0.1 ms for each of the things added up."""
+    return pytest.approx(expected, abs=0.05 * expected + 0.1 * count)
+
+
+def assert_pauses_match(reported=None, file="jvm.log"):
+    reported = reported or summary()
+    logged = pauses_ms(file)
+    assert logged
+    assert reported["pauses"]["count"] == len(logged)
+    assert reported["pauses"]["total_ms"] == within(sum(logged), len(logged))
