@@ -1,6 +1,8 @@
 // What to try. A finding's advice is its general sentence, then those that name the collector in use.
 #pragma once
 
+#include <algorithm>
+
 #include "analysis/naming.hpp"
 
 namespace diagnosis {
@@ -86,6 +88,14 @@ inline constexpr Advice advice_table[] = {
      "Raise -Xmx, to twice the live data or more."},
     {"gc-thrash", "|V8|", "Raise --max-old-space-size."},
 };
+
+/// A collector that has no name of its own, such as CPython's, goes by its runtime's.
+inline std::string advice_key(const gctap::ProcessStart& process) {
+    const std::string runtime = "|" + std::string(process.runtime()) + "|";
+    const auto names_it = [&](const Advice& advice) { return advice.collectors == runtime; };
+    return std::string(std::any_of(std::begin(advice_table), std::end(advice_table), names_it) ? process.runtime()
+                                                                                               : process.collector());
+}
 
 inline std::string advice_for(std::string_view finding, std::string_view collector) {
     const std::string key = "|" + std::string(collector) + "|";

@@ -1,5 +1,6 @@
 #include "examination.hpp"
 
+#include "advice.hpp"
 #include "analysis/account.hpp"
 
 namespace diagnosis {
@@ -92,7 +93,7 @@ Json Gap::json(Json record) const {
 }
 
 Examination::Examination(const ProcessStart& start, Depth depth)
-    : collector_(start.collector()), heap_(start.heap_max_bytes()) {
+    : collector_(advice_key(start)), heap_(start.heap_max_bytes()) {
     whole_.from = interval_.from = start.time();
     if (depth != Depth::full) unavailable_[CardCleaning::hook_name] = "it needs the option evidence: full";
     if (depth != Depth::cheap) return;

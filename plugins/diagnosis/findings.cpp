@@ -131,8 +131,8 @@ public:
         const Cost& stalls = e_.stalls;
         if (!harms(stalls, 0.02) && stalls.longest_work < noticeable) return {};
         std::string text =
-            fmt::format("Threads waited {} for the collector to free memory: {} in all, at worst {}.",
-                        counted(stalls.count, "time"), time_text(stalls.wall), time_text(stalls.longest_wall));
+            fmt::format("{} for the collector to free memory took {} in all, at worst {}.",
+                        counted(stalls.count, "wait"), time_text(stalls.wall), time_text(stalls.longest_wall));
         for (const auto& held : e_.stalled.top(1)) {
             text += fmt::format(" \"{}\" waited most: {}.", held.thread, took(Ns(held.amount)));
         }

@@ -134,6 +134,7 @@ function showHeader(report) {
         ["Pauses", maybe(pauses.count, whole)],
         ["99th percentile", maybe(pauses.p99_ms, span)],
         ["Longest pause", maybe(pauses.max_ms, span)],
+        ["Longest stop", maybe(report.longest[0], stop => span(stop.stopped_ms))],
         ["Stood still", maybe(report.stopped_ms, ms => percent(100 * ms / report.duration_ms || 0))],
         ["Allocation", maybe(report.allocation_bytes_per_s, rate => `${size(rate)}/s`)],
     ].filter(([, value]) => known(value));
@@ -203,7 +204,8 @@ function showTimeline(report) {
             title: "Heap", points: report.heap, format: size, height: 140,
             series: [["committed", "quiet", p => p.committed_bytes], ["before GC", "wait", p => p.before_bytes],
                 ["after GC", "gc", p => p.used_bytes]],
-            options: {labelsKMG2: true, connectSeparatedPoints: true, drawPoints: report.heap.length < 100},
+            axes: {y: {labelsKMG2: true}},
+            options: {connectSeparatedPoints: true, drawPoints: report.heap.length < 100},
         });
     }
     if (report.cpu.length) {

@@ -81,6 +81,12 @@ TEST_F(DoctorPlugin, RanksFindingsByCostAndFitsAdviceToTheCollector) {
     EXPECT_THAT(text.output(), HasSubstr("-XX:+UseCountedLoopSafepoints"));
 }
 
+TEST_F(DoctorPlugin, ACollectorWithoutANameOfItsOwnGetsItsRuntimesAdvice) {
+    feed(ProcessStart().id(1).runtime("CPython").collector("cycle collector"));
+    collect(young(1s, 500ms).trigger(Trigger::program));
+    EXPECT_THAT(text.finish(), HasSubstr("gc.freeze()"));
+}
+
 TEST_F(DoctorPlugin, AdviceForAnUnknownCollectorNamesNoFlag) {
     start("G");
     collect(young(1s, 500ms).trigger(Trigger::program));
