@@ -20,7 +20,11 @@ public:
         if (top_ == 0 && !out_.json()) host.ignore<Threads>();
     }
 
-    void on(const ProcessStart& start) { reported_at_ = start.time(); }
+    void on(const ProcessStart& start) {
+        reported_at_ = start.time();
+        ledger_.start(start);
+    }
+
     void on(const Unavailable& event) { report_unavailable(out_, name, event); }
 
     void on(const AllocContexts& event) {
@@ -35,6 +39,7 @@ public:
     }
 
     void on(const Threads& event) {
+        if (ledger_.awaits_baseline()) reported_at_ = event.time();
         ledger_.add(event);
         if (is_due(event)) {
             report(event, event.at(), event.cycle());

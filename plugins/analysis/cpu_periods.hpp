@@ -53,17 +53,20 @@ public:
         if (sample.at() == Moment::tick) tick_ = totals;
         const auto cycle = sample.cycle();
         if (!cycle) return;
-        if (sample.at() == Moment::start) remember(starts_, *cycle, totals);
         if (sample.at() == Moment::end) remember(ends_, *cycle, totals);
     }
 
     /// Absent if the cycle was abandoned or lacks a sample; its CPU time then counts in the next period.
     std::optional<CpuUse> end_cycle(const CycleEnd& cycle) {
-        const auto start = starts_.extract(cycle.cycle());
         const auto end = ends_.extract(cycle.cycle());
         if (!end || cycle.outcome() == Outcome::abandoned) return std::nullopt;
-        if (!is_increment(cycle)) return advance(cycle_base_, end.mapped());
-        return start ? std::optional(between(start.mapped(), end.mapped())) : std::nullopt;
+        if (!is_increment(cycle)) {
+            last_cycle_ = cycle.cycle();
+            return advance(cycle_base_, end.mapped());
+        }
+        // Marking that goes straight on from the cycle that began it is no increment of its own.
+        if (!cycle_base_ || cycle.cycle() == last_cycle_) return std::nullopt;
+        return between(*cycle_base_, end.mapped());
     }
 
     /// Absent if the timer has brought no sample since the last call.
@@ -104,7 +107,7 @@ private:
     std::optional<Totals> cycle_base_;
     std::optional<Totals> timer_base_;
     std::optional<Totals> tick_;
-    ByCycle starts_;
+    std::optional<std::int64_t> last_cycle_;
     ByCycle ends_;
 };
 

@@ -26,11 +26,17 @@ inline void sort_by_bytes(std::vector<Allocator>& allocators) {
 
 class Ledger {
 public:
+    /// A plugin that is turned on in a running process counts from its first listing.
+    void start(const ProcessStart& start) { awaits_baseline_ = start.time() > start.process().time(); }
+    bool awaits_baseline() const { return awaits_baseline_; }
+
     void add(const Threads& event) {
+        const bool is_baseline = std::exchange(awaits_baseline_, false);
         ++listings_;
         for (const Thread& thread : event.threads()) {
             Entry& entry = live_[thread.id()];
             const std::int64_t total = std::max(entry.total, thread.allocated_bytes().value_or(0));
+            if (is_baseline) entry.total = total;
             entry.allocator.id = thread.id();
             entry.allocator.bytes += total - std::exchange(entry.total, total);
             entry.allocator.ended = thread.ended();
@@ -81,6 +87,7 @@ private:
     std::map<std::int64_t, Entry> live_;
     std::vector<Allocator> ended_;
     std::int64_t listings_ = 0;
+    bool awaits_baseline_ = false;
 };
 
 }  // namespace analysis

@@ -37,15 +37,17 @@ TEST_F(MmuPlugin, APeriodRunsFromTheEndOfTheCycleBefore) {
 }
 
 TEST_F(MmuPlugin, OldMarkingIsDividedByTheProcessorCountAndStartsNoPeriod) {
-    feed(cpu(0s, 0s, 0s), cpu(1s, 0s, 1s).at(Moment::start).cycle(1));
-    end(CycleEnd(1100ms).cycle(1).outcome(Outcome::increment), 80ms, 1100ms);
-    feed(cpu(1500ms, 100ms, 1500ms).at(Moment::start).cycle(2));
-    end(CycleEnd(1600ms).cycle(2).outcome(Outcome::last_increment), 300ms, 1500ms);
-    end(CycleEnd(2s).cycle(3).title("Mixed Concurrent GC"), 400ms, 2s);
-    const std::string subsumed = " for duration 0.100s (totals to be subsumed in next gc report)";
+    feed(cpu(0s, 0s, 0s));
+    end(CycleEnd(1s).cycle(1).title("Concurrent Bootstrap GC"), 0s, 1s);
+    end(CycleEnd(1050ms).cycle(1).outcome(Outcome::increment), 40ms, 1050ms);
+    end(CycleEnd(1100ms).cycle(2).outcome(Outcome::increment), 80ms, 1100ms);
+    end(CycleEnd(1500ms).cycle(3).outcome(Outcome::last_increment), 300ms, 1500ms);
+    end(CycleEnd(3s).cycle(4).title("Mixed Concurrent GC"), 400ms, 3s);
+    const std::string subsumed = "s (totals to be subsumed in next gc report)";
     EXPECT_THAT(cycle_lines(),
-                ElementsAre("At end of OLD marking increment: GCU: 40.0%, MU: 50.0%" + subsumed,
-                            "At end of last OLD marking increment: GCU: 100.0%, MU: 0.0%" + subsumed,
+                ElementsAre("At end of Concurrent Bootstrap GC: GCU: 0.0%, MU: 50.0% during period of 1.000s",
+                            "At end of OLD marking increment: GCU: 40.0%, MU: 50.0% for duration 0.100" + subsumed,
+                            "At end of last OLD marking increment: GCU: 30.0%, MU: 50.0% for duration 0.500" + subsumed,
                             "At end of Mixed Concurrent GC: GCU: 10.0%, MU: 50.0% during period of 2.000s"));
 }
 
