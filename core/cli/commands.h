@@ -1,6 +1,8 @@
 // What each command does once its flags are read. Each returns its exit status, or throws Error.
 #pragma once
 
+#include <gctap/events.hpp>
+
 #include "config/config.h"
 
 namespace gctap {
@@ -22,6 +24,12 @@ struct ReplayFlags : TraceFlags {
     std::vector<std::string> files;
 };
 
+struct AttachFlags : TraceFlags {
+    std::optional<int> pid;
+    std::optional<Ns> duration;
+};
+
+int attach_command(const AttachFlags& flags);
 int run_command(RunFlags flags);
 int replay_command(const ReplayFlags& flags);
 int check_config(const std::string& file);

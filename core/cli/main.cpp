@@ -3,9 +3,11 @@
 
 #include "cli/commands.h"
 #include "cli/tracing_child.h"
+#include "config/values.h"
 #include "isolation/frames.h"
 #include "isolation/worker.h"
 #include "runtimes/runtime.h"
+#include "system/error.h"
 
 namespace gctap {
 namespace {
@@ -62,6 +64,28 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
         if (command.empty()) throw CLI::RequiredError("A command, as in \"gctap run -- java App\",");
         action = [flags] { return run_command(*flags); };
     });
+}
+
+void add_attach(CLI::App& app, Action& action) {
+    const auto flags = std::make_shared<AttachFlags>();
+    CLI::App& attach = *app.add_subcommand("attach", "Trace a running JVM, until Ctrl-C");
+    add_trace_flags(attach, *flags);
+    const auto set_duration = [flags](const std::string& text) {
+        try {
+            flags->duration = parse_duration(text);
+        } catch (const Error& error) {
+            throw CLI::ValidationError("--duration", error.what());
+        }
+    };
+    attach.add_option_function<std::string>("--duration", set_duration, "Detach after this long")->type_name("30s");
+    attach.add_option("PID", flags->pid, "The JVM; without it, list those that can be attached")
+        ->check(CLI::PositiveNumber.description(""));
+    attach.footer(
+        "Examples:\n"
+        "  gctap attach\n"
+        "  gctap attach --duration 30s 4242\n"
+        "  gctap attach -t doctor --record incident.gctap 4242");
+    attach.callback([&action, flags] { action = [flags] { return attach_command(*flags); }; });
 }
 
 void add_replay(CLI::App& app, Action& action) {
@@ -137,6 +161,7 @@ int dispatch(std::vector<std::string> arguments) {
         "  gctap run --help");
     Action action;
     add_run(app, action, after_dashes);
+    add_attach(app, action);
     add_replay(app, action);
     add_plugins(app, action);
     add_config(app, action);

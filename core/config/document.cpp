@@ -79,7 +79,8 @@ private:
     void end() {
         Open done = std::move(open_.back());
         open_.pop_back();
-        const std::size_t weight = 1 + nodes_ - std::exchange(nodes_, done.nodes_before);
+        const std::size_t weight = 1 + nodes_ - done.nodes_before;
+        nodes_ = done.nodes_before;
         add(std::move(done.node), done.anchor, weight);
     }
 
@@ -120,15 +121,21 @@ private:
     std::size_t nodes_ = 0;
 };
 
-void refuse_tabs(const std::string& file, std::string_view text) {
+/// A tab before a comment or on a blank line means nothing, though yaml-cpp refuses it.
+std::string without_leading_tabs(const std::string& file, std::string_view text) {
+    std::string clean;
     for (int number = 1; !text.empty(); ++number) {
-        const std::string_view line = eat_until(text, '\n');
-        const std::size_t content = line.find_first_not_of(" \t\r");
-        if (content != std::string_view::npos && line[content] != '#' && line.find('\t') < content) {
+        const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+        text.remove_prefix(line.size());
+        const std::size_t content = std::min(line.find_first_not_of(" \t"), line.size());
+        const bool has_tab = line.find('\t') < content;
+        if (has_tab && !trimmed(line).empty() && line[content] != '#') {
             throw Error("{}:{}:{}: YAML does not allow a tab here; indent with spaces", file, number,
                         line.find('\t') + 1);
         }
+        clean += line.substr(has_tab ? content : 0);
     }
+    return clean;
 }
 
 Error wrong_kind(const YamlNode& node, std::string_view what, std::string_view wanted) {
@@ -170,8 +177,7 @@ const YamlNode* YamlNode::find(std::string_view key) const {
 
 YamlNode parse_yaml(const std::string& file_name, const std::string& bytes) {
     if (bytes.size() > largest_config_bytes) throw Error("{}:1:1: a config may have at most 1 MB", file_name);
-    refuse_tabs(file_name, bytes);
-    std::istringstream input(bytes);
+    std::istringstream input(without_leading_tabs(file_name, bytes));
     TreeBuilder first(file_name);
     try {
         YAML::Parser parser(input);

@@ -92,12 +92,15 @@ bool Session::poll() {
 }
 
 bool Session::end(const ProcessEnd& how) {
+    if (how.ending() == Ending::detached) adapter_->take_leave();
     ring_.set_demand({});
     drain(how.ending() != Ending::detached);
-    adapter_->finish(how.time());
+    ProcessEnd last = how;
+    if (how.ending() == Ending::detached) last.raw.event.time_ns = monotonic_now().count();
+    adapter_->finish(last.time());
     feed_.sample();
     const bool started = feed_.started();
-    feed_.end(how);
+    feed_.end(last);
     if (around_.stats) report_work();
     return started;
 }

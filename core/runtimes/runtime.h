@@ -50,6 +50,9 @@ public:
     /// an event still to come can have, which holds later events back.
     virtual Ns settle(Ns now) { return now; }
 
+    /// We are about to leave a process that runs on. It may wait a moment for the probe's last word.
+    virtual void take_leave() {}
+
     /// The process has ended, or we are leaving it: publish all that is left.
     virtual void finish(Ns /*now*/) {}
 

@@ -50,9 +50,9 @@ const Placement& NumaSampler::place(const HeapRegions& heap, bool residency) {
         locate(regions);
     };
     const bool sampled = samples_.run([&] {
-        if (process_.gone()) return;
-        node_at_.clear();
+        auto before = std::exchange(node_at_, {});
         locate_where([](const Region&) { return true; });
+        if (tasks_.ending()) node_at_ = std::move(before);
         place_threads(residency);
     });
     // Regions that have come into use since the sample had no pages then.
@@ -108,7 +108,7 @@ void NumaSampler::place_threads(bool residency) {
         }
         if (!cpus.empty()) threads[tid] = nodes;
     }
-    if (process_.gone()) return;
+    if (tasks_.ending()) return;
     nodes_of_thread_ = std::move(threads);
     count_threads();
     placement_.residency = false;

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "system/clock.h"
 #include "system/files.h"
 #include "system/scan.h"
@@ -58,6 +60,15 @@ bool Process::gone() const {
     const std::string stat = text_of(path("stat"));
     // A leader that has ended is a zombie while its other threads run on.
     return stat.empty() || (after_command(stat).starts_with('Z') && stat_field(path("stat"), 20) <= 1);
+}
+
+bool Process::is_ending(pid_t tid) const {
+    constexpr std::int64_t exiting_or_signalled = 0x404;
+    constexpr std::int64_t kill_pending = 1 << (SIGKILL - 1);
+    // In the order in which a thread passes through them.
+    const std::string stat = path(fmt::format("task/{}/stat", tid));
+    return (stat_field(stat, 31).value_or(kill_pending) & kill_pending) != 0 ||
+           (stat_field(stat, 9).value_or(exiting_or_signalled) & exiting_or_signalled) != 0;
 }
 
 std::vector<int> affinity_of(pid_t tid) {

@@ -20,6 +20,9 @@ public:
     /// Whether it has ended, though its parent may not have reaped it yet.
     bool gone() const;
 
+    /// Whether this thread is gone or going, as all are while the process ends.
+    bool is_ending(pid_t tid) const;
+
     /// A field of a `stat` file, by its number in proc(5), from 4 on.
     static std::optional<std::int64_t> stat_field(const std::string& path, int number);
 

@@ -11,6 +11,10 @@
 
 namespace gctap {
 
+namespace {
+constexpr int most_looks = 4;
+}  // namespace
+
 bool Budget::run(const std::function<void()>& work) {
     if (monotonic_now() < next_) return false;
     const Ns before = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Ns{});
@@ -25,29 +29,42 @@ const std::map<pid_t, Tasks::Task>& Tasks::refresh() {
     // The folder's link count follows the number of threads, and costs far less than listing it.
     struct stat folder {};
     if (stat(process_.path("task").c_str(), &folder) != 0) return tasks_;
-    if (folder.st_nlink != links_ || monotonic_now() - scans_.last() > 1s) {
+    if (folder.st_nlink != links_ || unnamed_ || monotonic_now() - scans_.last() > 1s) {
         if (scans_.run([this] { scan(); })) links_ = folder.st_nlink;
     }
     return tasks_;
 }
 
+bool Tasks::ending() const {
+    // The leader can end long before the others, and any one of them can end at any time.
+    int looked = 0;
+    for (auto task = tasks_.begin(); task != tasks_.end() && looked < 4; ++task, ++looked) {
+        if (!process_.is_ending(task->first)) return false;
+    }
+    return process_.is_ending(process_.pid());
+}
+
 void Tasks::scan() {
     const std::vector<std::string> names = list_folder(process_.path("task"));
-    if (names.size() <= 1 && process_.gone()) return;
+    if (ending()) return;
+    const std::string inherited = process_.command();
     std::map<pid_t, Task> now;
     gc_tids_.clear();
-    for (const std::string& name : names) {
-        const auto tid = static_cast<pid_t>(std::stol(name));
-        if (auto known = tasks_.extract(tid)) {
-            now.insert(std::move(known));
-        } else {
-            Task& task = now[tid];
-            task.gc = is_gc_(trimmed(read_file(process_.path("task/" + name + "/comm")).value_or("")));
-            const std::string schedstat = process_.path("task/" + name + "/schedstat");
-            if (task.gc) task.schedstat = Fd(open(schedstat.c_str(), O_RDONLY | O_CLOEXEC));
-            task.gc = marked_.erase(tid) > 0 || task.gc;
+    unnamed_ = false;
+    for (const std::string& number : names) {
+        const auto tid = static_cast<pid_t>(std::stol(number));
+        auto known = tasks_.extract(tid);
+        Task& task = known ? now.insert(std::move(known)).position->second : now[tid];
+        if (task.looks++ < most_looks) {
+            const std::string name(trimmed(read_file(process_.path("task/" + number + "/comm")).value_or("")));
+            const std::string schedstat = process_.path("task/" + number + "/schedstat");
+            const bool by_name = is_gc_(name);
+            if (by_name) task.schedstat = Fd(open(schedstat.c_str(), O_RDONLY | O_CLOEXEC));
+            task.gc = marked_.erase(tid) > 0 || task.gc || by_name;
+            if (task.gc || name != inherited) task.looks = most_looks;
+            unnamed_ = unnamed_ || task.looks == 1;
         }
-        if (now[tid].schedstat) gc_tids_.push_back(tid);
+        if (task.schedstat) gc_tids_.push_back(tid);
     }
     for (const auto& [tid, ended] : tasks_) {
         if (ended.schedstat) ended_gc_cpu_ = ended_gc_cpu_.value_or(Ns{}) + ended.cpu;

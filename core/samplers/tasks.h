@@ -35,6 +35,7 @@ public:
         bool gc = false;
         Fd schedstat;  ///< of a GC thread
         Ns cpu{};
+        int looks = 0;  ///< at its name, which is its parent's until it first runs
     };
 
     Tasks(const Process& process, IsGcThread is_gc) : process_(process), is_gc_(std::move(is_gc)) {}
@@ -45,6 +46,9 @@ public:
     /// Counts a thread as a GC thread whatever its name. Its CPU time is left for the source to count.
     void mark_gc(pid_t tid);
     bool is_gc(pid_t tid) const { return tasks_.contains(tid) && tasks_.at(tid).gc; }
+
+    /// Whether the process has begun to end, so that what was just read of its threads may be a remnant.
+    bool ending() const;
 
     /// The CPU time of all GC threads, those that have ended too. Nothing if there never was one.
     std::optional<Ns> gc_cpu();
@@ -60,6 +64,7 @@ private:
     std::optional<Ns> ended_gc_cpu_;
     Budget scans_{Ns{}};
     std::uint64_t links_ = 0;
+    bool unnamed_ = false;
 };
 
 }  // namespace gctap

@@ -56,6 +56,11 @@ std::vector<std::string> list_folder(const std::string& path) {
     return names;
 }
 
+bool is_regular_file(const std::string& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
 void require_trusted(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;

@@ -16,6 +16,8 @@ std::size_t write_all(int fd, std::string_view bytes);
 /// The names in a folder, sorted; none if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
 
+bool is_regular_file(const std::string& path);
+
 /// A plugin is code, so a config is too: throws if any user could change this file.
 void require_trusted(const std::string& path);
 

@@ -1,4 +1,5 @@
 #include <boost/locale/encoding_utf.hpp>
+#include <thread>
 
 #include "runtimes/hotspot/gc_log.h"
 #include "runtimes/hotspot/hotspot.h"
@@ -23,7 +24,11 @@ std::vector<T> array_of(std::string_view bytes) {
 class HotSpotAdapter : public Adapter {
 public:
     explicit HotSpotAdapter(Context context)
-        : Adapter(context.sink), demand_(context.demand), pid_(context.pid), tail_(std::move(context.gift)) {}
+        : Adapter(context.sink),
+          ring_(context.ring),
+          demand_(context.demand),
+          pid_(context.pid),
+          tail_(std::move(context.gift)) {}
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type == vm_record) return read_vm(bytes);
@@ -54,6 +59,13 @@ public:
             std::min({now, narrator_->earliest_untold().value_or(now), log_->earliest_untold().value_or(now)});
         report_threads(complete);
         return complete;
+    }
+
+    void take_leave() override {
+        if (!demand_.wants<Threads, AllocContexts>()) return;
+        ring_.share(last_word_asked, 1);
+        const Ns deadline = monotonic_now() + 300ms;
+        while (ring_.shared(last_word_given) == 0 && monotonic_now() < deadline) std::this_thread::sleep_for(2ms);
     }
 
     void finish(Ns now) override {
@@ -141,6 +153,7 @@ private:
         threads_.forget_ended();
     }
 
+    RingReader& ring_;
     const Demand& demand_;
     pid_t pid_;
     PrivateLogTail tail_;

@@ -60,6 +60,9 @@ enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answ
 /// A figure that the probe could not read.
 constexpr std::int64_t unread = -1;
 
+/// The words of gctap_ring::shared.
+enum SharedWord { last_word_asked, last_word_given };
+
 enum RecordType : std::uint32_t {
     vm_record = GCTAP_RECORD_PRIVATE,  ///< VmFacts, before process_start
     edge_record,                       ///< Edge

@@ -164,6 +164,7 @@ void GcLog::read_safepoint(Safepoint& safepoint) {
             last_gc_stop_end_ && safepoint.span.from - *last_gc_stop_end_ < back_to_back && held.front()->is_cycle;
         last_gc_stop_end_ = safepoint.span.to;
     }
+    for (std::size_t next = 1; next < held.size(); ++next) held[next - 1]->next_in_safepoint = held[next]->work.from;
     Ns from = safepoint.span.from;
     for (Pause* pause : held) {
         const Ns to = pause == held.back() ? safepoint.span.to : std::clamp(pause->work.to, from, safepoint.span.to);

@@ -39,6 +39,27 @@ std::optional<SpaceFacts> read_spaces(const Edge& edge, Collector collector, std
     return sum;
 }
 
+// Serial and Parallel can satisfy the allocation that failed before JVMTI reports the finish. The log's total, which
+// it rounds down to megabytes, shows whether they have.
+void add_spaces_after(Pause& pause, Edge finish, Collector collector) {
+    const auto logged =
+        collector == Collector::serial || collector == Collector::parallel ? pause.heap.after : std::nullopt;
+    const auto agrees = [&](std::int64_t used) { return !logged || (used >= *logged && used - *logged < 1 << 20); };
+    auto heap = read_spaces(finish, collector, pause.spaces_after);
+    if (!heap) return;
+    if (logged && pause.cycle.scope == Scope::local && agrees(heap->used - finish.spaces[eden_space].used)) {
+        finish.spaces[eden_space].used = 0;
+        pause.spaces_after.clear();
+        heap = read_spaces(finish, collector, pause.spaces_after);
+    }
+    pause.heap.committed = heap->committed;
+    if (agrees(heap->used)) {
+        pause.heap.after = heap->used;
+    } else {
+        pause.spaces_after.clear();
+    }
+}
+
 }  // namespace
 
 void LiveNarrator::saw(Sighting sighting) {
@@ -108,7 +129,7 @@ void LiveNarrator::pause(Pause& pause) {
     for (auto each = brackets_.begin(); each != brackets_.end() && each->from() <= pause.work.to; ++each) {
         if (bracket == nullptr || bracket->told) bracket = &*each;
     }
-    const bool is_last = bracket != nullptr && (!pause.standstill || bracket->to() <= pause.standstill->to);
+    const bool is_last = bracket != nullptr && bracket->to() <= pause.next_in_safepoint.value_or(Ns::max());
     tell(pause, bracket, is_last);
 }
 
@@ -118,13 +139,17 @@ void LiveNarrator::tell(Pause& pause, Bracket* bracket, bool is_last) {
     if (!pause.is_cycle && awaiting_start_.erase(pause.cycle.id) > 0) {
         at_moment(pause.cycle, Moment::start, std::max(pause.cycle.start, pause.work.from));
     }
+    // Nobody saw the heap between two pauses of one bracket.
+    static const std::string unseen;
+    regions_after_ = &unseen;
+    if (bracket == nullptr) regions_.clear();
     if (is_last && bracket->finish) {
         add_finish(pause, *bracket);
         if (!is_first) pause.gc_cpu.reset();
         regions_after_ = &bracket->finish->regions;
     }
     Narrator::pause(pause);
-    if (regions_after_ != nullptr) regions_ = *std::exchange(regions_after_, nullptr);
+    regions_ = *std::exchange(regions_after_, nullptr);
 }
 
 void LiveNarrator::add_start(Pause& pause, Sighting& start) {
@@ -148,17 +173,14 @@ void LiveNarrator::add_start(Pause& pause, Sighting& start) {
 
 void LiveNarrator::add_finish(Pause& pause, const Bracket& bracket) {
     const Edge& finish = bracket.finish->edge;
-    if (const auto heap = read_spaces(finish, vm_.collector, pause.spaces_after)) {
-        pause.heap.after = heap->used;
-        pause.heap.committed = heap->committed;
-    }
+    add_spaces_after(pause, finish, vm_.collector);
     if (known(finish.gc_cpu) && known(bracket.start.edge.gc_cpu))
         pause.gc_cpu = Ns(finish.gc_cpu - bracket.start.edge.gc_cpu);
 
     // The JVM leaves these counters as they were if no thread has taken a buffer since the last collection.
     const bool fresh = finish.buffer_bytes != last_finish_.buffer_bytes ||
                        finish.buffer_waste_bytes != last_finish_.buffer_waste_bytes ||
-                       pause.allocation.allocated_bytes() > finish.buffer_bytes / 2;
+                       bracket.start.edge.spaces[eden_space].used > finish.buffer_bytes / 2;
     if (!pause.is_cycle || !known(finish.buffer_bytes) || !fresh) return;
     pause.allocation.buffer_count(known(finish.buffer_count)).buffer_bytes(finish.buffer_bytes);
     pause.allocation.outside_count(known(finish.outside_count));

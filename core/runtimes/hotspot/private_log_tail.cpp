@@ -13,7 +13,12 @@ constexpr std::size_t longest_line = 64 << 10;
 }  // namespace
 
 PrivateLogTail::PrivateLogTail(Fd file) {
-    if (fcntl(file.get(), F_GET_SEALS) >= 0) file_ = std::move(file);
+    if (fcntl(file.get(), F_GET_SEALS) < 0) return;
+    file_ = std::move(file);
+    // The kernel lets go of it if we die, which is how the probe knows.
+    struct flock lock {};
+    lock.l_type = F_RDLCK;
+    fcntl(file_.get(), F_SETLK, &lock);
 }
 
 bool PrivateLogTail::fetch() {

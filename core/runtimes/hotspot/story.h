@@ -53,6 +53,7 @@ struct Pause {
     std::string kind;
     Interval work;
     std::optional<Interval> standstill;
+    std::optional<Ns> next_in_safepoint;  ///< when the next pause of the same stop began
     Stopping stopping;
     bool delayed = false;
     bool evacuation_failed = false;

@@ -8,7 +8,7 @@ namespace {
 /// The agent thread does what a pause cannot: it follows the demand, tends the log, and calls the roll of threads.
 constexpr jlong turn_ms = 100;
 constexpr int turns_per_bytes = 5;
-/// After this long without a heartbeat, gctap is stopped or dead, and the log goes until it is back.
+/// After this long without a heartbeat, gctap is stopped, and the log goes until it is back.
 constexpr int silent_turns = 30;
 
 struct Probe {
@@ -51,10 +51,15 @@ void disconnect(JNIEnv* jni) {
     probe.link.disconnect();
 }
 
+void send_last_word(const Link::Use& link, JNIEnv* jni) {
+    probe.pauses.send_regions_at_exit(link);
+    if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.call_roll(link, jni, true, probe.connections);
+}
+
 /// Returns whether gctap still wants us.
 bool take_turn(JNIEnv* jni) {
     const Link::Use link(probe.link);
-    if (__atomic_load_n(&link.source.ring->closed, __ATOMIC_ACQUIRE) != 0) return false;
+    if (__atomic_load_n(&link.source.ring->closed, __ATOMIC_ACQUIRE) != 0 || probe.log.reader_is_dead()) return false;
     const std::uint64_t heartbeat = __atomic_load_n(&link.source.ring->heartbeat, __ATOMIC_RELAXED);
     if (heartbeat != probe.heartbeat) probe.turns_without_heartbeat = 0;
     probe.heartbeat = heartbeat;
@@ -64,6 +69,11 @@ bool take_turn(JNIEnv* jni) {
     probe.log.tend(probe.pauses.pauses());
     probe.log.follow(jni, link, reader);
     if (!reader || !link.wanted()) return true;
+    std::uint64_t* shared = link.source.ring->shared;
+    if (__atomic_exchange_n(&shared[last_word_asked], 0, __ATOMIC_ACQUIRE) != 0) {
+        send_last_word(link, jni);
+        __atomic_store_n(&shared[last_word_given], 1, __ATOMIC_RELEASE);
+    }
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     // Nothing tells us when a thread is renamed.
     const bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER);
@@ -144,9 +154,7 @@ void JNICALL on_init(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread /*thread*/) {
 void JNICALL on_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
     const Locked locked;
     probe.dying = true;
-    const Link::Use link(probe.link);
-    probe.pauses.send_regions_at_exit(link);
-    if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.call_roll(link, jni, true, probe.connections);
+    send_last_word(Link::Use(probe.link), jni);
 }
 
 bool join_jvm(JavaVM* vm) {

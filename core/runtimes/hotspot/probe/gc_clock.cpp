@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <ctime>
+#include <utility>
 
 #include "runtimes/hotspot/facts.h"
 #include "system_calls.h"
@@ -42,9 +43,10 @@ void GcClock::look(std::int64_t newest) {
                 tid = tid * 10 + *digit - '0';
             wrapped = wrapped || tid < last;
             last = tid;
-            if (tid > 0 && (newest > 0 || wrapped || tid > newest_seen_)) consider(dirfd(folder), entry->d_name, tid);
+            if (tid > 0 && (newest > 0 || wrapped || tid > seen_twice_)) consider(dirfd(folder), entry->d_name, tid);
         }
-        if (newest == 0) newest_seen_ = last;
+        // A thread has its parent's name until it first runs, so each is looked at twice.
+        if (newest == 0) seen_twice_ = std::exchange(seen_once_, last);
         closedir(folder);
     }
     looking_ = false;
@@ -59,7 +61,6 @@ void GcClock::consider(int folder, const char* name, pid_t tid) {
     if (file < 0) return;
     const ssize_t length = ::read(file, text, sizeof text);
     close(file);
-    // A thread that has not named itself yet has its parent's name, and only GC threads start GC threads.
     if (length <= 0 || !is_gc_thread_name({text, static_cast<std::size_t>(length)})) return;
     tids_[count] = tid;
     count_ = count + 1;

@@ -13,7 +13,7 @@ public:
     /// How many threads the process has.
     static std::int64_t count_threads();
 
-    /// Looks for GC threads among the `newest` threads, or among all that are new since the last such call if that
+    /// Looks for GC threads among the `newest` threads, or among all that are fairly new if that
     /// is 0. If another thread is looking, it does not wait.
     void look(std::int64_t newest = 0);
 
@@ -31,7 +31,8 @@ private:
     std::int64_t readings_[capacity]{};
     std::atomic<int> count_ = 0;
     std::atomic<bool> looking_ = false;
-    pid_t newest_seen_ = 0;
+    pid_t seen_once_ = 0;  ///< the newest thread that has been
+    pid_t seen_twice_ = 0;
 };
 
 }  // namespace gctap::hotspot

@@ -72,7 +72,7 @@ void Jvm::introduce(const Link::Use& link, const char* version, const char* no_l
     if (no_log == nullptr) no_log = "";
     const bool pausing = collects_in_pauses(collector);
     const char* no_cards = why_no_cards(collector, *heap, no_log);
-    const char* no_counters = counters.has_buffers() ? "" : "the JVM keeps no counters under -XX:-UsePerfData";
+    const char* no_counters = counters.has_buffers() ? "" : "-XX:-UsePerfData or -XX:-UseTLAB is set";
     const auto gives = [](const char* name, const char* reason = "") { return Capability().name(name).reason(reason); };
     const Capability capabilities[] = {
         gives("cycle_start", pausing ? "" : no_log),

@@ -72,7 +72,7 @@ public:
     template <class Work>
     void spend(Work work) {
         // Work this small is not worth putting off.
-        constexpr std::int64_t trifle_ns = 20'000;
+        constexpr std::int64_t trifle_ns = 100'000;
         const std::int64_t began = gctap_now();
         if (began < next_) return;
         work();

@@ -50,7 +50,13 @@ void PauseWatch::finish(const Link::Use& link) {
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
         // The program can start no thread during a pause, so those that are new are the collector's.
         const std::int64_t started = threads_at_start_ > 0 ? GcClock::count_threads() - threads_at_start_ : 0;
-        if (started > 0) gc_clock_.look(started);
+        // By the first pause, the workers that the JVM started with have run, and so have their names.
+        constexpr std::int64_t few_threads = 100;
+        if (pauses_ == 1 && threads_at_start_ <= few_threads) {
+            gc_clock_.look(few_threads + started);
+        } else if (started > 0) {
+            gc_clock_.look(started);
+        }
         threads_at_start_ = 0;
         edge.gc_cpu = gc_clock_.read();
         const std::int64_t total = GcClock::read_process();
@@ -68,9 +74,10 @@ void PauseWatch::finish(const Link::Use& link) {
 
 void PauseWatch::look_for_gc_threads() {
     const std::int64_t threads = GcClock::count_threads();
-    if (threads == threads_at_search_) return;
+    if (threads == threads_at_search_ && !search_again_) return;
     thread_searches_.spend([&] {
         gc_clock_.look();
+        search_again_ = threads != threads_at_search_;
         threads_at_search_ = threads;
     });
 }

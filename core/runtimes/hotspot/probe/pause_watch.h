@@ -31,6 +31,7 @@ private:
     Allowance thread_searches_;
     std::int64_t threads_at_start_ = 0;
     std::int64_t threads_at_search_ = 0;
+    bool search_again_ = false;
     std::atomic<std::int64_t> pauses_ = 0;
     std::atomic<bool> listing_ = false;
 };

@@ -91,21 +91,23 @@ bool PrivateLog::select(JNIEnv* jni, const char* tags) {
 }
 
 const char* PrivateLog::open(JNIEnv* jni) {
-    if (execute_ == nullptr)
-        return "this Java runtime lacks the module jdk.management, which gives gctap the JVM's log";
-    if (file_size_limit() < least_size_limit) return "the limit on file size (ulimit -f) is too low for the JVM's log";
     struct stat status {};
     file_ = make_memory_file("gctap-log");
-    if (file_ >= 0 && status_of(file_, "", status)) {
-        inode_ = status.st_ino;
-        // The JVM would print an error of its own on a path that it cannot open.
-        char path[32];
-        std::snprintf(path, sizeof path, "/proc/self/fd/%d", file_);
-        logging_ = access(path, W_OK) == 0 && select(jni, basic_tags);
-    }
-    if (logging_) return nullptr;
-    close(jni);
-    return "the JVM could not open a log for gctap";
+    inode_ = file_ >= 0 && status_of(file_, "", status) ? status.st_ino : 0;
+    if (execute_ == nullptr) return "this Java runtime lacks the module jdk.management, which opens the JVM's log";
+    if (file_size_limit() < least_size_limit) return "the limit on file size (ulimit -f) is too low for the JVM's log";
+    // The JVM would print an error of its own on a path that it cannot open.
+    char path[32];
+    std::snprintf(path, sizeof path, "/proc/self/fd/%d", file_);
+    usable_ = logging_ = access(path, W_OK) == 0 && select(jni, basic_tags);
+    return usable_ ? nullptr : "the JVM could not open a log for gctap";
+}
+
+bool PrivateLog::reader_is_dead() const {
+    struct stat status {};
+    struct flock lock {};
+    lock.l_type = F_WRLCK;
+    return is_still_ours(status) && fcntl(file_, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
 bool PrivateLog::is_still_ours(struct stat& status) const {
@@ -118,7 +120,7 @@ void PrivateLog::close(JNIEnv* jni) {
     struct stat status {};
     if (is_still_ours(status)) ::close(file_);
     file_ = -1;
-    logging_ = false;
+    usable_ = logging_ = false;
     groups_on_ = 0;
 }
 
@@ -126,7 +128,7 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
     struct stat status {};
     // If the program has closed our descriptor, its number may be a file of the program's by now.
     if (!is_still_ours(status)) return close(jni);
-    if (!reader || !link.wanted()) {
+    if (!usable_ || !reader || !link.wanted()) {
         if (logging_) select(jni, "all=off");
         logging_ = false;
         return;

@@ -20,6 +20,9 @@ public:
     void close(JNIEnv* jni);
     int descriptor() const { return file_; }
 
+    /// gctap holds a lock on the file, even one that the JVM cannot log to, for as long as it lives.
+    bool reader_is_dead() const;
+
     /// Logs what the demand needs, or nothing if there is no `reader`.
     void follow(JNIEnv* jni, const Link::Use& link, bool reader);
 
@@ -36,6 +39,7 @@ private:
     Collector collector_ = Collector::unknown;
     int file_ = -1;
     ino_t inode_ = 0;
+    bool usable_ = false;
     bool logging_ = false;
     std::uint32_t groups_on_ = 0;
     off_t size_seen_ = 0;

@@ -1,0 +1,70 @@
+#include <csignal>
+#include <gctap/text.hpp>
+
+#include "cli/commands.h"
+#include "live/server.h"
+#include "runtimes/hotspot/attachment.h"
+#include "system/clock.h"
+#include "system/error.h"
+#include "tracers/lineup.h"
+
+namespace gctap {
+namespace {
+
+int list_jvms() {
+    const std::vector<pid_t> pids = hotspot::RunningJvm::candidates();
+    if (pids.empty())
+        fmt::print("No JVM is running{}.\n", geteuid() == 0 ? "" : " as this user; root can see them all");
+    for (const pid_t pid : pids) {
+        try {
+            std::string command = read_file(hotspot::RunningJvm(pid).process.path("cmdline")).value_or("");
+            std::replace(command.begin(), command.end(), '\0', ' ');
+            // The end names the program, after what can be pages of flags.
+            constexpr std::size_t width = 100;
+            const std::size_t cut = command.size() > width ? command.find(' ', command.size() - width) : 0;
+            if (cut > 0) command = Process(pid).command() + " ..." + command.substr(cut);
+            fmt::print("{:>8}  {}\n", pid, printable(command));
+        } catch (const Error& error) {
+            fmt::print("{:>8}  cannot be attached: {}\n", pid, printable(error.what()));
+        }
+    }
+    return 0;
+}
+
+}  // namespace
+
+int attach_command(const AttachFlags& flags) {
+    if (!flags.pid) return list_jvms();
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    std::optional<hotspot::Attachment> attachment(hotspot::RunningJvm{*flags.pid});
+    const Installation installation = Installation::find();
+    Console console(Pace::live);
+    Bus bus;
+    Lineup lineup(bus, console, flags.config, installation);
+    Loop loop;
+    const Loop::Watch signals = loop.signalled({SIGINT, SIGTERM, SIGHUP}, [&] { loop.stop(); });
+
+    std::optional<Server> server;
+    std::string address;
+    attachment->offer_socket([&](const std::string& ours, const std::string& its) {
+        address = server.emplace(Session::Surroundings{loop, bus, console, flags.stats}, ours).address(its);
+    });
+    Loop::Watch timer = loop.at(monotonic_now() + 1min, [&] { throw Error("process {} did not answer", *flags.pid); });
+    Loop::Watch answer = loop.readable(attachment->request(installation.probes + "/hotspot.so", address), [&] {
+        if (!attachment->read_answer()) return;
+        answer = nullptr;
+        attachment.reset();
+        timer = flags.duration ? loop.at(monotonic_now() + *flags.duration, [&] { loop.stop(); }) : nullptr;
+        console.say("attached to process {}{}", *flags.pid, flags.duration ? "" : "; Ctrl-C detaches");
+    });
+    server->after_poll = [&] {
+        lineup.follow_edits();
+        if (!attachment && server->idle()) loop.stop();
+    };
+    loop.run();
+    server->leave_all();
+    return lineup.finish(flags.stats) ? 1 : 0;
+}
+
+}  // namespace gctap

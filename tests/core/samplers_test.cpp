@@ -1,0 +1,117 @@
+#include <gmock/gmock.h>
+#include <sys/prctl.h>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "events/codec.h"
+#include "samplers/cpu_history.h"
+#include "samplers/placement.h"
+#include "samplers/tasks.h"
+#include "system/clock.h"
+
+namespace gctap {
+namespace {
+
+TEST(CpuHistory, PutsGcWorkBeforeACyclesEndAndAfterItsStart) {
+    const auto split_at_4ms = [](Moment at) {
+        CpuHistory history;
+        history.add(0ms, {100ms, 300ms});
+        history.add(10ms, {103ms, 313ms});
+        const auto split = history.split(4ms, at, 2).value_or(CpuHistory::Split{});
+        return std::pair(split.gc, split.mutator);
+    };
+    EXPECT_THAT(split_at_4ms(Moment::end), testing::Pair(103ms, 204ms));
+    EXPECT_THAT(split_at_4ms(Moment::start), testing::Pair(100ms, 204ms));
+}
+
+TEST(CpuHistory, NeverDecreasesWhenAReadingLags) {
+    CpuHistory history;
+    history.add(1ms, {50ms, 90ms});
+    history.add(2ms, {48ms, 86ms});
+    history.split(1ms, Moment::end, 2);
+    const auto later = history.split(2ms, Moment::end, 2).value_or(CpuHistory::Split{});
+    EXPECT_EQ(later.gc, 50ms);
+    EXPECT_EQ(later.mutator, 40ms);
+}
+
+TEST(Tasks, TheTimeOfAGcThreadThatHasEndedIsNotChargedToTheMutators) {
+    const Process self(getpid());
+    Tasks tasks(self, [](std::string_view name) { return name == "collector"; });
+    std::atomic<bool> seen = false;
+    std::thread collector([&] {
+        prctl(PR_SET_NAME, "collector");
+        while (!seen) continue;
+    });
+    while (tasks.gc_cpu() < 20ms) std::this_thread::sleep_for(1ms);
+    seen = true;
+    collector.join();
+    while (tasks.refresh().size() > 1) std::this_thread::sleep_for(1ms);
+    EXPECT_GE(tasks.gc_cpu(), 20ms);
+}
+
+class CpuQuota : public testing::Test {
+protected:
+    void SetUp() override { std::filesystem::create_directories(root / "pod/app"); }
+    void TearDown() override { std::filesystem::remove_all(root); }
+    void write(const std::string& file, const std::string& text) const { std::ofstream(root / file) << text << '\n'; }
+
+    std::filesystem::path root = testing::TempDir() + "cgroup-" + std::to_string(getpid());
+};
+
+TEST_F(CpuQuota, IsTheTightestAboveTheProcessInVersion2) {
+    write("pod/app/cpu.max", "max 100000");
+    write("pod/cpu.max", "25000 100000");
+    write("pod/cpu.stat", "nr_throttled 3\nthrottled_usec 1500");
+    const CpuLimits limits(getpid(), "0::/pod/app\n", "30 1 0:26 / " + root.string() + " rw - cgroup2 cgroup2 rw\n");
+    EXPECT_EQ(limits.processors(), 0.25);
+    EXPECT_EQ(limits.throttled(), 1500us);
+}
+
+TEST_F(CpuQuota, IsFoundInAContainersViewOfVersion1) {
+    write("cpu.cfs_quota_us", "50000");
+    write("cpu.cfs_period_us", "100000");
+    const std::string mounts = "30 1 0:26 /docker/x /nowhere rw - cgroup cgroup rw,cpuset\n31 1 0:27 /docker/x " +
+                               root.string() + " rw - cgroup cgroup rw,cpu,cpuacct\n";
+    EXPECT_EQ(CpuLimits(getpid(), "3:cpuset:/docker/x\n2:cpu,cpuacct:/docker/x\n0::/\n", mounts).processors(), 0.5);
+}
+
+template <Event E>
+struct Last : Sink {
+    void take(const gctap_event& taken) override { event = Kept(event_cast<E>(taken)); }
+    Kept<E> event{E()};
+};
+
+/// Nodes 0 and 250. The mutators may run on node 0 alone, and one GC thread on both.
+class TwoNodes : public testing::Test {
+protected:
+    const Region eden = Region().space("eden").state("full").committed(true).for_mutators(true);
+    const std::vector<Region> regions{eden,    eden, eden, eden, Region().space("free").committed(true).free(true),
+                                      Region()};
+    const HeapRegions heap = HeapRegions().regions(regions);
+    const Placement placement{{0, 250}, {0, 250, 250, {}, {}, {}}, {{{false, {0}}, 3}, {{true, {0, 250}}, 1}}};
+};
+
+TEST_F(TwoNodes, NodeZeroIsNotNoAffinityAndNumbersMayHaveGaps) {
+    Last<NumaPlacement> last;
+    publish_nodes(heap, placement, last);
+    std::vector<std::vector<std::optional<std::int64_t>>> rows;
+    for (const Node& n : last.event->nodes()) {
+        rows.push_back({n.node(), n.regions(), n.committed(), n.free(), n.unknown(), n.threads(), n.gc_threads()});
+    }
+    EXPECT_EQ(rows, (decltype(rows){{0, 1, 1, 0, 0, 3, 0}, {250, 2, 2, 0, 0, 0, 0}, {std::nullopt, 3, 2, 1, 1, 1, 1}}));
+}
+
+TEST_F(TwoNodes, RegionsWhereNoMutatorRunsAreForeign) {
+    Last<AllocContexts> last;
+    publish_contexts(heap, placement, last);
+    const Context& context = last.event->contexts()[1];
+    EXPECT_EQ(context.name(), "eden");
+    EXPECT_EQ((std::vector{context.node(), context.local(), context.foreign(), context.mutators()}),
+              (std::vector<std::optional<std::int64_t>>{0, 1, 2, 3}));
+}
+
+}  // namespace
+}  // namespace gctap
