@@ -1,0 +1,88 @@
+"""Every tracer on every collector of every JDK, against that JVM's own log of the same run."""
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import FIVE, ROOT, java, records, summary, the, trace
+from jvm_log import EVERY_COLLECTOR, assert_pauses_match, find, logging, safepoints_ms, within
+
+HEAP_MB = 96
+MB = 1 << 20
+
+
+@pytest.mark.parametrize("version, collector", EVERY_COLLECTOR)
+def test_figures_match_the_jvms_own(version, collector):
+    command = java(logging("gc+stats"), "-Dlive=35", "Churn", version=version, collector=collector, heap=f"{HEAP_MB}m")
+    done = trace(f"summary,{FIVE}", command, "-s", "verbose.extended=true", "-s", "allocctx.cycles=all")
+    assert (done.stdout, done.stderr) == ("done\n", "")
+
+    assert_pauses_match()
+    stops = safepoints_ms()
+    assert summary()["stopped_ms"] == within(sum(stops), len(stops))
+    assert summary()["stops"]["count"] >= len(find('Safepoint "ThreadDump"')) == 3
+    assert summary()["events_lost"] == 0
+    check_stalls()
+    check_occupancy()
+    check_regions()
+    check_cycles()
+    check_documented_capabilities()
+
+
+def check_stalls():
+    logged = find(r"(?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$") + \
+        find(r"(\d+) of +\d+ ms \(.*%\): [^<]")
+    total = summary().get("stalls", {"total_ms": 0})["total_ms"]
+    assert total == pytest.approx(sum(float(ms) for ms in logged), abs=0.01)
+
+
+def check_occupancy():
+    """The log rounds down to megabytes, and G1's counters know the region in use only as far as it has been retired."""
+    pauses = {pause["cycle"]: pause for pause in records("verbose", "pause")}
+    logged = find(r"GC\((\d+)\) Pause (?:Young|Full|Degenerated).* (\d+)M->(\d+)M\((\d+)M\)")
+    for cycle, before, after, total in logged:
+        pause = pauses[int(cycle)]
+        assert pause["heap_before_bytes"] / MB == pytest.approx(int(before), abs=2), pause
+        assert pause["heap_after_bytes"] / MB == pytest.approx(int(after), abs=2), pause
+        assert pause["heap_total_bytes"] / MB == pytest.approx(int(total), abs=1), pause
+    assert all(0 < pause["heap_after_bytes"] <= pause["heap_total_bytes"] <= HEAP_MB * MB for pause in pauses.values())
+
+
+def check_regions():
+    moments = {}
+    for node in records("numa", "node"):
+        moments.setdefault((node["cycle"], node["at"], node["t_ms"]), []).append(node)
+    assert {at for _, at, _ in moments} == {"start", "end"}
+    for nodes in moments.values():
+        assert all(node["regions"] >= node["committed"] >= node["free"] for node in nodes)
+        assert 0 < sum(node["gc_threads"] for node in nodes) < sum(node["threads"] for node in nodes)
+
+    # What a context's regions hold is what the spaces hold, which the probe reads from other structures.
+    # A young collection empties eden, though the allocation that failed may be there by the pause's end.
+    used = {}
+    for context in records("allocctx", "context"):
+        if context["at"] == "end" and context["name"] != "eden":
+            used[context["t_ms"]] = used.get(context["t_ms"], 0) + context["used_bytes"]
+    for pause in records("verbose", "pause"):
+        spaces = [space["after_bytes"] for space in pause["spaces"] if space["name"] != "eden" and "after_bytes" in space]
+        if pause["kind"] in ("young", "mixed", "full") and pause["t_ms"] in used and spaces:
+            assert used[pause["t_ms"]] / MB == pytest.approx(sum(spaces) / MB, abs=2), pause
+    assert 30 * MB < max(used.values()) <= HEAP_MB * MB
+
+
+def check_cycles():
+    cycles = records("mmu", "cycle")
+    assert {cycle["cycle"] for cycle in cycles} <= {int(number) for number in find(r"GC\((\d+)\)")}
+    measured = [cycle for cycle in cycles if cycle["period_ms"] > 0]
+    assert sum(cycle["gcu_percent"] * cycle["period_ms"] for cycle in measured) > 0
+    assert all(cycle["gcu_percent"] >= 0 and cycle["mu_percent"] >= 0 for cycle in measured)
+
+
+def check_documented_capabilities():
+    lines = (ROOT / "docs/runtimes.md").read_text().splitlines()
+    rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("|")]
+    header = the([row for row in rows if row[0] == "Hook or detail"])
+    column = header.index(summary()["collector"])
+    documented = {row[0] for row in rows if len(row) == len(header) and row[column] == "no"}
+    asked = set(re.findall(r'"type":"unavailable".*"name":"(\w+)"', "".join(p.read_text() for p in Path("out").iterdir())))
+    assert asked == documented - {"requester"}
