@@ -14,9 +14,13 @@ const short = value => String(Number(value.toPrecision(3)));
 const whole = value => value.toLocaleString("en");
 const percent = value => `${short(value)}%`;
 const seconds = ms => `${(ms / 1000).toFixed(3)} s`;
-const span = ms => ms >= 1000 ? `${short(ms / 1000)} s` : `${short(ms)} ms`;
 const maybe = (value, format) => known(value) ? format(value) : null;
 const phrase = (parts, between = ", ") => parts.filter(Boolean).join(between);
+
+function span(ms) {
+    const [length, unit] = [[3600e3, "h"], [1000, "s"]].find(([each]) => ms >= each) || [1, "ms"];
+    return `${short(ms / length)} ${unit}`;
+}
 
 function size(bytes) {
     const power = Math.max(0, Math.min(4, Math.floor(Math.log2(bytes) / 10)));
