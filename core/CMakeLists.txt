@@ -51,6 +51,12 @@ function(gctap_add_probe name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/core)
   target_link_libraries(${name} PRIVATE gctap::sdk Threads::Threads ${CMAKE_DL_LIBS})
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti -fno-threadsafe-statics>)
+  # musl lacks the checked functions of _FORTIFY_SOURCE, and link-time optimisation would lose any_libc.h's directives.
+  target_compile_options(${name} PRIVATE -Wp,-U_FORTIFY_SOURCE -fno-lto)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # There, these need symbols of glibc's own.
+    target_compile_options(${name} PRIVATE -fno-stack-protector -mno-outline-atomics)
+  endif()
   target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete LINKER:-z,now
     -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR})

@@ -3,25 +3,9 @@
 #pragma once
 
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <gctap/source.h>
 
-/* glibc 2.34 gave these a new version as it moved them out of libdl. They are weak because, before that, only some
- * programs load libdl: every runtime does. */
-#pragma weak dlsym
-#pragma weak dlopen
-#pragma weak dlclose
-#pragma weak dlerror
-#pragma weak dladdr1
-#if defined(__x86_64__)
-__asm__(
-    ".symver dlsym,dlsym@GLIBC_2.2.5; .symver dlopen,dlopen@GLIBC_2.2.5; .symver dlclose,dlclose@GLIBC_2.2.5;"
-    ".symver dlerror,dlerror@GLIBC_2.2.5; .symver dladdr1,dladdr1@GLIBC_2.3.3");
-#elif defined(__aarch64__)
-__asm__(
-    ".symver dlsym,dlsym@GLIBC_2.17; .symver dlopen,dlopen@GLIBC_2.17; .symver dlclose,dlclose@GLIBC_2.17;"
-    ".symver dlerror,dlerror@GLIBC_2.17; .symver dladdr1,dladdr1@GLIBC_2.17");
-#endif
+#include "any_libc.h"
 
 #define PROBE_EXPORT __attribute__((visibility("default")))
 #define PROBE_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,12 +1,12 @@
 #include "private_log.h"
 
-#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <climits>
 #include <cstdio>
 #include <gctap/events.hpp>
 
+#include "runtimes/shared/any_libc.h"
 #include "system_calls.h"
 
 namespace gctap::hotspot {

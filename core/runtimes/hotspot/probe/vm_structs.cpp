@@ -1,6 +1,6 @@
 #include "vm_structs.h"
 
-#include <dlfcn.h>
+#include "runtimes/shared/any_libc.h"
 
 namespace gctap::hotspot {
 
