@@ -10,6 +10,7 @@
 
 #include "isolation/frames.h"
 #include "system/error.h"
+#include "system/files.h"
 
 namespace gctap {
 
@@ -28,6 +29,7 @@ Worker::Worker(const std::string& plugin, bool quiet) {
     const Fd theirs = moved(ends[1]);
     (new (memory_.get()) Vitals{})->quiet = quiet ? 1 : 0;
 
+    const std::string program = Installation::find().program;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, theirs.get(), worker_socket);
@@ -42,8 +44,7 @@ Worker::Worker(const std::string& plugin, bool quiet) {
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &all);
     const std::array<const char*, 4> arguments{"gctap", worker_command, plugin.c_str(), nullptr};
-    // This path still leads to our own version after an upgrade has replaced the file.
-    errno = posix_spawn(&pid_, "/proc/self/exe", &files, &attributes, const_cast<char**>(arguments.data()), environ);
+    errno = posix_spawn(&pid_, program.c_str(), &files, &attributes, const_cast<char**>(arguments.data()), environ);
     const int error = errno;
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -78,8 +79,11 @@ std::string folder_of(const std::string& path) { return fs::absolute(path).paren
 std::string name_of_file(const std::string& path) { return fs::path(path).filename(); }
 
 Installation Installation::find() {
-    const std::string program = fs::read_symlink("/proc/self/exe");
-    const std::string prefix = resolve(folder_of(program), GCTAP_PREFIX_FROM_BIN);
+    // This path still leads to our own version after an upgrade has replaced the file.
+    const std::string self = "/proc/self/exe";
+    const std::string prefix = resolve(folder_of(fs::read_symlink(self)), GCTAP_PREFIX_FROM_BIN);
+    // In the self-contained tree, the kernel ran the tree's loader, and so loaded none for us.
+    const std::string program = getauxval(AT_BASE) != 0 ? self : resolve(prefix, "bin/gctap");
     const char* configs = std::getenv("GCTAP_CONFIG_DIR");
     return {program,
             resolve(prefix, GCTAP_PLUGIN_DIR),

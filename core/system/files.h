@@ -28,7 +28,7 @@ std::string name_of_file(const std::string& path);
 
 /// Where gctap's own parts are, found from the running program so that an installed tree can move.
 struct Installation {
-    std::string program;
+    std::string program;  ///< what to execute to start gctap again
     std::string plugins;
     std::string probes;
     std::string data;
