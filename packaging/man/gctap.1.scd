@@ -1,0 +1,156 @@
+gctap(1)
+
+# NAME
+
+gctap - show what a garbage collector does to an unmodified program
+
+# SYNOPSIS
+
+*gctap run* [_OPTIONS_] *--* _COMMAND_...++
+*gctap attach* [_OPTIONS_] [_PID_]++
+*gctap replay* [_OPTIONS_] _FILE_...++
+*gctap plugins* *list* | *show* _NAME_ | *new* _NAME_ | *check* _FILE_++
+*gctap config check* [_FILE_]
+
+# DESCRIPTION
+
+gctap traces the collectors of HotSpot JVMs, Node.js, CPython and programs that
+use the Boehm collector. A small probe in the traced process copies facts to
+shared memory. Plugins, which run outside that process, turn them into reports.
+If gctap or a plugin fails, the program runs on.
+
+# COMMANDS
+
+*gctap run* [_OPTIONS_] *--* _COMMAND_...
+	Trace a command and every runtime that it starts. The command keeps its
+	input, output, terminal, signals and exit status. Plugins write to standard
+	error unless told otherwise.
+
+*gctap attach* [_OPTIONS_] [_PID_]
+	Trace a running JVM, until Ctrl-C. Without _PID_, list the JVMs that can be
+	attached.
+
+*gctap replay* [_OPTIONS_] _FILE_...
+	Run the plugins on a recording, a HotSpot unified log or an OpenJ9 verbose
+	log. Give files in any order, archives or folders of them, or *-* for
+	standard input.
+
+*gctap plugins list* [*-c* _FILE_]
+	List the plugins that can be asked for by name.
+
+*gctap plugins show* [*-c* _FILE_] _NAME_
+	Describe a plugin and its options.
+
+*gctap plugins new* [*--lang* c|c++] _NAME_
+	Write a plugin's project in ./_NAME_, with a test and Debian packaging.
+
+*gctap plugins check* [*-s* _OPT_=_V_] _FILE_
+	Check a plugin's manifest, and try it on hard events.
+
+*gctap config check* [_FILE_]
+	Check a config, its plugins and its outputs. Without _FILE_, check the one
+	that *run* would use, with its fragments.
+
+# OPTIONS
+
+*-h*, *--help*
+	Describe gctap, or the command that comes before it.
+
+*--version*
+	Print the version.
+
+## For run, attach and replay
+
+*-c*, *--config* _FILE_
+	The plugins to load. See *gctap.yaml*(5).
+
+*-t*, *--tracers* _A_,_B_
+	Just these plugins, by name or by the path of a shared object. A config
+	given with *-c* still supplies their options.
+
+*-s*, *--set* _NAME_._OPT_=_V_
+	Set one option of one plugin. It can be repeated.
+
+*-o*, *--output* _DIR_
+	Each plugin writes _DIR_/_NAME_-_PID_._EXT_, whatever the config says.
+
+*--format* text|json
+	The form of every plugin's output. JSON is one record a line.
+
+*--record* _FILE_
+	Also keep the events, for *replay*.
+
+*--stats*
+	At the end, say what each plugin cost and dropped.
+
+## For run
+
+*--only* _RUNTIME_
+	Inject this runtime's probe alone.
+
+*--fail-open*
+	If gctap cannot start, say why and run the command untraced.
+
+*--wait-all*
+	Also wait for traced processes that outlive the command.
+
+## For attach
+
+*--duration* _TIME_
+	Detach after this long, as in 30s.
+
+# EXIT STATUS
+
+*run* exits with the command's status, or dies of the command's signal. It exits
+1 if the command succeeded and a plugin failed the run, 125 if gctap could not
+start, 126 if the command could not be run, and 127 if it was not found.
+
+The other commands exit 0, 1 for bad input or a failed check, and 2 for bad
+usage.
+
+# ENVIRONMENT
+
+*LOGS_DIRECTORY*
+	Where the shipped configs write their files. Without it they use
+	$XDG_STATE_HOME/gctap, else ~/.local/state/gctap, else a private temporary
+	folder.
+
+*GCTAP_CONFIG_DIR*
+	Takes the place of /etc/gctap.
+
+To load its probes, *run* adds to the command's *JAVA_TOOL_OPTIONS*,
+*LD_PRELOAD* and *ASAN_OPTIONS*, and sets variables that begin with GCTAP.
+
+# FILES
+
+_/etc/gctap/gctap.yaml_
+	The config, unless *-c* or *-t* is given.
+
+_/etc/gctap/conf.d/_
+	Fragments that add to it.
+
+_/usr/share/gctap/_
+	default.yaml, used if there is no other config, and production.yaml, which
+	is cheap enough to leave on.
+
+_/usr/share/doc/gctap/_
+	The manual, and recipes for a service and a container.
+
+# EXAMPLES
+
+Trace a JVM with the default plugins:
+
+	gctap run -- java -jar app.jar
+
+Report mutator utilisation each second:
+
+	gctap run -t mmu -s mmu.interval=1s -- ./start.sh
+
+Diagnose a running JVM, or its old logs:
+
+	gctap attach -t doctor --duration 30s 4242++
+gctap replay -t doctor gc.log gc.log.0
+
+# SEE ALSO
+
+*gctap.yaml*(5), *gctap-plugin*(3)
