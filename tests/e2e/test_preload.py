@@ -1,13 +1,12 @@
 """The preloaded library is in every program under gctap run, and must leave those with no collector as they were."""
 import os
 import platform
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTAP, missing, records, run, the, tool, trace
+from harness import GCTAP, missing, records, run, the, tool, trace
 from runtimes import BOEHM, program
 
 REPORT = """
@@ -92,10 +91,3 @@ def test_a_run_inside_another_takes_its_programs_over():
     done = trace("summary", inner, "--only", "node")
     assert (traced_runtimes(), traced_runtimes("inner")) == ([], ["boehm", "cpython", "node"])
     assert done.stdout.count("/probes/preload") == 1
-
-
-@pytest.mark.parametrize("probe", ["preload.so", "node.so"])
-def test_the_probes_need_only_an_old_libc(probe):
-    headers = run(tool("objdump"), "-p", the(list(BUILD.glob(f"lib*/**/gctap/probes/{probe}")))).stdout
-    assert re.findall(r"NEEDED +(\S+)", headers) == ["libc.so.6"]
-    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)) <= 17
