@@ -27,6 +27,10 @@ set(GCTAP_PROBE_DIR ${CMAKE_INSTALL_LIBDIR}/gctap/probes)
 set(GCTAP_DATA_DIR ${CMAKE_INSTALL_DATADIR}/gctap)
 
 find_package(fmt REQUIRED)
+# The older fmt's core.h has fmt::format, and compiles much faster than its format.h.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(Threads REQUIRED)
 
 # What users get, without the tests.
