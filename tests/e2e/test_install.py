@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, FIVE, GCTAP, ROOT, RUNTIMES, children, gctap, java, jdk, missing, records, run, summary,
-                     the, tool, trace, until)
+from harness import (BUILD, FIVE, GCTAP, ROOT, RUNTIMES, children, gctap, java, missing, records, run, summary, the,
+                     tool, trace, until)
 
 PACKAGING = ROOT / "packaging"
 
@@ -95,7 +95,7 @@ def complete_in_zsh(prefix, line):
         compadd() {{
             local -a found
             [[ ${{@[1,(i)(-|--)]}} == *-[OAD]\\ * ]] || builtin compadd -O found "$@"
-            print -l $found >>matches
+            print -rl -- $found >>matches
             builtin compadd "$@"
         }}
         finish() {{ print FINISHED }}; comppostfuncs=(finish); PS1=READY""")
@@ -129,35 +129,39 @@ def test_the_probes_need_only_an_old_libc(name):
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)) <= 17
 
 
-@pytest.fixture
-def old_glibc():
-    """The root of glibc 2.17, and the words that run a program with it."""
+def old_root():
     if platform.machine() != "x86_64":
         pytest.skip("the old glibc is for x86-64")
-    root = next(RUNTIMES.glob("glibc217/*/sysroot"), None) or missing("glibc 2.17")
-    # Java's launcher looks for its home above /proc/self/exe, which will be this copy.
+    return next(RUNTIMES.glob("glibc217/*/sysroot"), None) or missing("glibc 2.17")
+
+
+def on_old_glibc(program):
+    """A copy of a program that runs with glibc 2.17, and finds its own files in ../lib."""
+    if not program.exists():
+        missing(program)
     Path("bin").mkdir()
-    loader = shutil.copy(root / "lib64/ld-2.17.so", "bin")
-    return root, [loader, "--inhibit-cache", "--library-path", root / "lib64"]
+    Path("lib").symlink_to(program.parents[1] / "lib")
+    copy = shutil.copy(program, "bin")
+    libraries = old_root() / "lib64"
+    run(tool("patchelf"), "--set-interpreter", libraries / "ld-2.17.so", copy)
+    run("patchelf", "--force-rpath", "--set-rpath", f"{libraries}:{program.parents[1]}/lib", copy)
+    return copy
 
 
-def test_a_program_without_libdl_runs_on_glibc_2_17(old_glibc):
-    root, loader = old_glibc
-    assert trace("summary", [*loader, root / "usr/bin/getconf", "GNU_LIBC_VERSION"]).stdout == "glibc 2.17\n"
+def test_a_program_without_libdl_runs_on_glibc_2_17():
+    assert trace("summary", [on_old_glibc(old_root() / "usr/bin/getconf"), "GNU_LIBC_VERSION"]).stdout == "glibc 2.17\n"
 
 
-def test_a_jvm_is_traced_on_glibc_2_17(old_glibc):
-    Path("lib").symlink_to(jdk(21) / "lib")
-    trace("summary", [*old_glibc[1], *java("-Xlog:gc:gc.log", "Service", version=21)], input="allocate 100\ngc\n")
+def test_a_jvm_is_traced_on_glibc_2_17():
+    program, *arguments = java("-Xlog:gc:gc.log", "Service", version=21)
+    trace("summary", [on_old_glibc(program), *arguments], input="allocate 100\ngc\n")
     assert summary()["pauses"]["count"] == Path("gc.log").read_text().count(" Pause ") > 1
 
 
-def test_cpython_is_traced_on_glibc_2_17(old_glibc):
-    python = RUNTIMES / "python313/bin/python3.13"
-    if not python.exists():
-        missing(python)
+def test_cpython_is_traced_on_glibc_2_17():
+    python = on_old_glibc(RUNTIMES / "python313/bin/python3.13")
     script = "import gc, os; [gc.collect() for _ in range(9)]; print(os.confstr('CS_GNU_LIBC_VERSION'))"
-    assert trace("summary", [*old_glibc[1], python, "-c", script]).stdout == "glibc 2.17\n"
+    assert trace("summary", [python, "-c", script]).stdout == "glibc 2.17\n"
     assert summary()["pauses"]["count"] >= 9
 
 
