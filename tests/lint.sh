@@ -9,6 +9,6 @@ files '*.py' | xargs -0 flake8 --max-line-length 120
 # Debian's eslint finds its modules there, where a Node from elsewhere does not look.
 files 'plugins/*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix --max-warnings 0
 files '*.py' ':!tests' | xargs -0 mypy --strict --cache-dir build/mypy
-files '*.sh' dev .ci/run | xargs -0 shellcheck
+files '*.sh' '*.bash' dev .ci/run | xargs -0 shellcheck
 files '*.java' | xargs -0 checkstyle -c tests/workloads/checkstyle.xml
 files '*.c' '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option
