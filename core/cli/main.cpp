@@ -182,4 +182,5 @@ int dispatch(std::vector<std::string> arguments) {
 }  // namespace
 }  // namespace gctap
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a fault in the declaration of the flags above could throw.
 int main(int argc, char** argv) { return gctap::dispatch({argv + 1, argv + argc}); }

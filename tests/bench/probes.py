@@ -7,15 +7,14 @@ Each case runs in pairs, bare and traced, in alternating order. A ratio is the g
 import argparse
 import json
 import os
-import random
 import resource
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("GCTAP_BUILD", ROOT / "build"))
+from pairs import BUILD, ROOT, with_interval
+
 WORKLOADS = ROOT / "tests/workloads"
 
 # The "young" cases keep almost nothing alive, so their collections are as short and as frequent as they get.
@@ -52,20 +51,14 @@ def measure_traced(command: list) -> tuple[tuple[float, float, float], int]:
     return times, sum(summary["pauses"]["count"] for summary in summaries)
 
 
-def ratio_text(ratios: list[float]) -> str:
-    draws = random.Random(1)
-    means = sorted(statistics.geometric_mean(draws.choices(ratios, k=len(ratios))) for _ in range(2000))
-    return f"{statistics.geometric_mean(ratios):.3f} ({means[50]:.3f}-{means[-50]:.3f})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--pairs", type=int, default=30)
+    parser.add_argument("--pairs", type=int, default=21)
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
-    row = "{:<14} {:>7} {:>7}  {:<20} {:<20} {}"
+    row = "{:<14} {:>7} {:>7}  {:<23} {:<23} {}"
     print(row.format("case", "bare s", "pauses", "wall", "CPU", "CPU with gctap's own"))
     for name in options.cases:
         bare, traced, pauses = [], [], 0
@@ -75,7 +68,8 @@ def main() -> None:
             else:
                 times, pauses = measure_traced(CASES[name])
                 traced.append(times)
-        ratios = [ratio_text([ours[column] / its[column] for ours, its in zip(traced, bare)]) for column in range(3)]
+        ratios = [with_interval(statistics.geometric_mean, [ours[at] / its[at] for ours, its in zip(traced, bare)])
+                  for at in range(3)]
         print(row.format(name, f"{statistics.median(times[0] for times in bare):.3f}", pauses, *ratios), flush=True)
 
 

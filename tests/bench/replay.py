@@ -2,7 +2,6 @@
 """Times `gctap replay -t summary` beside mawk on a log that a real JVM writes, and measures its memory."""
 import argparse
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -11,7 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-BUILD = Path(os.environ.get("GCTAP_BUILD", Path(__file__).resolve().parents[2] / "build"))
+from pairs import BUILD, with_interval
+
 REPLAY = [str(BUILD / "bin/gctap"), "replay", "-t", "summary", "--format", "json"]
 MOST_RATIO = 3
 MOST_MEGABYTES = 50
@@ -63,7 +63,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--log", type=Path, help="keep the log here, and use it again if it is there")
     parser.add_argument("--megabytes", type=int, default=90)
-    parser.add_argument("--pairs", type=int, default=15)
+    parser.add_argument("--pairs", type=int, default=21)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         log = options.log or Path(folder, "gc.log")
@@ -74,10 +74,10 @@ def main() -> int:
 
         pairs = [(seconds_of([*REPLAY, str(log)]), seconds_of(["mawk", "/Pause/{n++}", str(log)]))
                  for _ in range(options.pairs)]
-        ratios = sorted(ours / theirs for ours, theirs in pairs)
+        ratios = [ours / theirs for ours, theirs in pairs]
         ours, theirs = (statistics.median(times) for times in zip(*pairs))
         ratio = statistics.median(ratios)
-        print(f"time: gctap {ours:.3f} s, mawk {theirs:.3f} s; ratio {ratio:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+        print(f"time: gctap {ours:.3f} s, mawk {theirs:.3f} s; ratio {with_interval(statistics.median, ratios, 2)}")
 
         once, pauses = megabytes_and_pauses(["cat", str(log)])
         tenfold, more_pauses = megabytes_and_pauses(["mawk", LENGTHEN, *[str(log)] * 10])

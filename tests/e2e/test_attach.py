@@ -82,7 +82,8 @@ def test_a_hundred_attaches_leave_no_growth(start, version):
         threads, kilobytes = (int(re.search(rf"{key}:\s+(\d+)", status)[1]) for key in ("Threads", "RssAnon"))
         links = [os.path.realpath(fd) for fd in Path(f"/proc/{service.pid}/fd").iterdir()]
         # The JVM reads its cgroup's files now and then.
-        return threads, len([link for link in links if not link.startswith(("/sys", f"/proc/{service.pid}/fd"))]), kilobytes
+        return threads, len([link for link in links
+                             if not link.startswith(("/sys", f"/proc/{service.pid}/fd"))]), kilobytes
 
     threads, descriptors, kilobytes = footprint_after(10)
     after = footprint_after(90)

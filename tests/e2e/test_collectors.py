@@ -1,10 +1,7 @@
 """Every tracer on every collector of every JDK, against that JVM's own log of the same run."""
-import re
-from pathlib import Path
-
 import pytest
 
-from harness import FIVE, ROOT, java, records, summary, the, trace
+from harness import FIVE, java, records, summary, trace
 from jvm_log import EVERY_COLLECTOR, assert_pauses_match, find, logging, safepoints_ms, within
 
 HEAP_MB = 96
@@ -26,7 +23,6 @@ def test_figures_match_the_jvms_own(version, collector):
     check_occupancy()
     check_regions()
     check_cycles()
-    check_documented_capabilities()
 
 
 def check_stalls():
@@ -64,7 +60,8 @@ def check_regions():
         if context["at"] == "end" and context["name"] != "eden":
             used[context["t_ms"]] = used.get(context["t_ms"], 0) + context["used_bytes"]
     for pause in records("verbose", "pause"):
-        spaces = [space["after_bytes"] for space in pause["spaces"] if space["name"] != "eden" and "after_bytes" in space]
+        spaces = [space["after_bytes"] for space in pause["spaces"]
+                  if space["name"] != "eden" and "after_bytes" in space]
         if pause["kind"] in ("young", "mixed", "full") and pause["t_ms"] in used and spaces:
             assert used[pause["t_ms"]] / MB == pytest.approx(sum(spaces) / MB, abs=2), pause
     assert 30 * MB < max(used.values()) <= HEAP_MB * MB
@@ -76,13 +73,3 @@ def check_cycles():
     measured = [cycle for cycle in cycles if cycle["period_ms"] > 0]
     assert sum(cycle["gcu_percent"] * cycle["period_ms"] for cycle in measured) > 0
     assert all(cycle["gcu_percent"] >= 0 and cycle["mu_percent"] >= 0 for cycle in measured)
-
-
-def check_documented_capabilities():
-    lines = (ROOT / "docs/runtimes.md").read_text().splitlines()
-    rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("|")]
-    header = the([row for row in rows if row[0] == "Hook or detail"])
-    column = header.index(summary()["collector"])
-    documented = {row[0] for row in rows if len(row) == len(header) and row[column] == "no"}
-    asked = set(re.findall(r'"type":"unavailable".*"name":"(\w+)"', "".join(p.read_text() for p in Path("out").iterdir())))
-    assert asked == documented - {"requester"}

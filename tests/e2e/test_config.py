@@ -62,7 +62,8 @@ BAD = {
     "too deep": ("plugins: " + "[" * 5000, None, "nested"),
     "too long": ("#" * (1 << 20) + "\nplugins: []", "1:1", "at most 1 MB"),
     "recursive": ("plugins: &a [*a]\n", "1:14", "inside what it names"),
-    "exploding": ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), None, "aliases"),
+    "exploding": ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), None,
+                  "aliases"),
 }
 # Those that the schema alone can see.
 BAD_SHAPES = "option", "key", "top key", "duration", "in a list", "boolean", "choice", "not a list", "name as key"
@@ -89,14 +90,16 @@ def test_a_bad_config_names_the_place_and_the_fix_and_starts_nothing(fault):
 
 @pytest.mark.parametrize("saved", [
     GOOD.replace("\n", "\r\n"), "\ufeff" + GOOD, GOOD.encode("utf-16"), GOOD.replace("\n", "\r\n").encode("utf-16"),
-    GOOD.rstrip(), "# Title\n---\n\n" + GOOD + "\n\n...\n", GOOD.replace("\n", " \n\t\n"), GOOD.title().replace("%P", "%p"),
+    GOOD.rstrip(), "# Title\n---\n\n" + GOOD + "\n\n...\n", GOOD.replace("\n", " \n\t\n"),
+    GOOD.title().replace("%P", "%p"),
 ], ids=["CRLF", "BOM", "UTF-16", "Notepad", "no last line end", "comment", "blank lines", "capitals"])
 def test_a_config_as_editors_save_it(saved):
     assert turned_on(write(saved)) == ["summary", "mmu", "verbose"]
 
 
 def test_flags_are_checked_as_the_file_is():
-    assert 'did you mean "interval"?' in gctap("run", "-t", "mmu", "-s", "mmu.intervall=1s", "--", "true", status=125).stderr
+    assert 'did you mean "interval"?' in gctap("run", "-t", "mmu", "-s", "mmu.intervall=1s", "--", "true",
+                                               status=125).stderr
     assert "NAME.OPTION=VALUE" in gctap("run", "-t", "mmu", "-s", "interval=1.5s", "--", "true", status=125).stderr
     assert "not among" in gctap("run", "-t", "mmu", "-s", "numa.residency=true", "--", "true", status=125).stderr
 
@@ -150,7 +153,8 @@ def test_the_schema_has_each_shipped_option_with_its_type():
 
 def test_the_schema_and_gctap_agree_on_what_is_valid():
     validator = jsonschema.Draft202012Validator(SCHEMA)
-    examples = [block for page in ROOT.glob("docs/*.md") for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S)
+    examples = [block for page in ROOT.glob("docs/*.md")
+                for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S)
                 if re.search("^plugins:", block, re.M) and "path:" not in block.replace("plugin_path:", "")]
     shipped = [file.read_text() for file in ROOT.glob("config/*.yaml")]
     for text in [GOOD, *shipped, *examples]:

@@ -35,7 +35,8 @@ def test_beside_another_agent():
 def test_virtual_threads_allocate_on_their_carriers():
     done = trace(ALL, java(logging(), "Spawner", "virtual", version=21))
     assert_pauses_match()
-    carried = sum(r["allocated_bytes"] for r in records("allocctx", "allocator") if r["thread"].startswith("ForkJoinPool"))
+    carried = sum(r["allocated_bytes"] for r in records("allocctx", "allocator")
+                  if r["thread"].startswith("ForkJoinPool"))
     assert carried == pytest.approx(int(done.stdout), rel=0.02)
 
 
@@ -53,7 +54,8 @@ def test_a_jlinked_runtime_without_the_log_still_gives_its_pauses(bare_runtime, 
     assert "stopped_ms" not in summary()
     assert all("jdk.management" in record["reason"] for record in records("summary", "unavailable"))
     if collector == "G1":
-        assert ("full", "System.gc()") in {(group.get("kind"), group.get("cause")) for group in summary()["pause_groups"]}
+        assert ("full", "System.gc()") in {(group.get("kind"), group.get("cause"))
+                                           for group in summary()["pause_groups"]}
 
 
 def test_a_jvm_with_other_names_loses_single_facts(bare_runtime, tmp_path):

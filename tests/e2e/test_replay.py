@@ -25,13 +25,14 @@ def replayed(*files, tracer="summary", kind="summary"):
 
 @pytest.mark.parametrize("version, collector", EVERY_COLLECTOR)
 def test_a_recording_gives_the_live_output_and_the_jvms_log_the_live_pauses(version, collector):
-    flags = ["-t", f"{FIVE},summary,budget,prometheus", "-s", "budget.max_pause=1h", "-s", "mmu.interval=50ms",
+    flags = ["-t", f"{FIVE},summary,budget,prometheus,doctor,report", "-s", "budget.max_pause=1h", "-s",
+             "mmu.interval=50ms",
              "-s", "verbose.extended=true", "--format", "json" if version == 21 else "text"]
     command = java("-Xlog:gc*,safepoint:full.log", "-Xlog:gc,gc+phases:plain.log:time", *WORK,
                    version=version, collector=collector)
     gctap("run", *flags, "-o", "live", "-s", "prometheus.textfile=live.prom", "--record", "run.gctap", "--", *command)
     gctap("replay", *flags, "-o", "again", "-s", "prometheus.textfile=again.prom", "run.gctap")
-    assert len(outputs("live")) == 8
+    assert len(outputs("live")) == 10
     assert outputs("again") == outputs("live")
     assert Path("again.prom").read_bytes() == Path("live.prom").read_bytes() != b""
 

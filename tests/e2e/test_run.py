@@ -43,7 +43,8 @@ def test_it_says_when_there_was_no_runtime():
 @pytest.mark.parametrize("command, status", [("./missing", 127), ("./plain", 126)])
 def test_a_command_that_cannot_run_gives_envs_status(command, status):
     Path("plain").write_text("")
-    assert the(trace("summary", [command], status=status).stderr.splitlines()).startswith(f"gctap: cannot run {command}")
+    assert the(trace("summary", [command],
+                     status=status).stderr.splitlines()).startswith(f"gctap: cannot run {command}")
 
 
 def test_bad_usage():
@@ -53,7 +54,8 @@ def test_bad_usage():
 
 
 def test_fail_open_runs_the_command_untraced():
-    done = gctap("run", "-t", "nonesuch", "--fail-open", "--", "sh", "-c", "echo ${GCTAP_ADDRESS-untraced}; exit 3", status=3)
+    done = gctap("run", "-t", "nonesuch", "--fail-open", "--", "sh", "-c", "echo ${GCTAP_ADDRESS-untraced}; exit 3",
+                 status=3)
     assert done.stdout == "untraced\n"
     assert "nonesuch" in done.stderr
 
@@ -106,7 +108,8 @@ def test_ctrl_c_arrives_once_and_the_terminal_is_the_commands():
 
 
 def test_a_script_that_starts_two_jvms_at_once():
-    lines = [shell_line(java(logging(file=f"{name}.log"), f"-Dmb={mb}", "Churn")) for name, mb in [("a", 100), ("b", 300)]]
+    lines = [shell_line(java(logging(file=f"{name}.log"), f"-Dmb={mb}", "Churn")) for name,
+             mb in [("a", 100), ("b", 300)]]
     done = trace("summary", ["sh", "-c", f"{lines[0]} & echo $! >a.pid; {lines[1]} & echo $! >b.pid; wait"])
     assert done.stdout == "done\ndone\n"
     assert all(line.startswith("Picked up JAVA_TOOL_OPTIONS") for line in done.stderr.splitlines() if line)
@@ -168,7 +171,8 @@ def test_a_process_that_lives_on_is_named_and_wait_all_follows_it(start):
     until(lambda: "gctap" not in run("ls", "-l", descriptors, status=None).stdout, "the probe to let go of its log")
 
     Path("go").unlink()
-    followed = start(GCTAP, "run", "-t", "summary", "-o", "all", "--format", "json", "--wait-all", "--", *background).ready()
+    followed = start(GCTAP, "run", "-t", "summary", "-o", "all", "--format", "json", "--wait-all", "--",
+                     *background).ready()
     Path("go").touch()
     with pytest.raises(subprocess.TimeoutExpired):
         followed.process.wait(0.5)

@@ -87,7 +87,8 @@ def test_extended_gives_g1s_remembered_set_and_buffers(version):
     command = java(logging("gc+tlab=debug,gc+remset=debug"), "-Dexplicit=0", "Churn", version=version)
     trace("verbose", command, "-s", "verbose.extended=true")
     pauses = {pause["cycle"]: pause for pause in records("verbose", "pause") if pause["kind"] == "young"}
-    totals = [row for row in find(r"GC\((\d+)\) TLAB totals: .*refills: (\d+) .*slow allocs: (\d+)") if int(row[0]) in pauses]
+    totals = [row for row in find(r"GC\((\d+)\) TLAB totals: .*refills: (\d+) .*slow allocs: (\d+)")
+              if int(row[0]) in pauses]
     assert len(totals) > 3
     for cycle, refills, outside in totals:
         assert (pauses[int(cycle)]["buffer_count"], pauses[int(cycle)]["outside_count"]) == (int(refills), int(outside))
@@ -100,8 +101,8 @@ def test_extended_gives_g1s_remembered_set_and_buffers(version):
 
 
 def test_numa_adds_up_to_the_heaps_regions_and_the_jvms_threads(start):
-    flags = "-XX:G1HeapRegionSize=1m", "-Xms24m", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-UseDynamicNumberOfCompilerThreads"
-    command = java(*flags, logging(), "Service", heap="100m")
+    flags = "-XX:G1HeapRegionSize=1m", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-UseDynamicNumberOfCompilerThreads"
+    command = java(*flags, "-Xms24m", logging(), "Service", heap="100m")
     service = start(GCTAP, "run", "-t", "numa", "-o", "out", "--format", "json", "--", *command).ready()
     service.tell("threads 20")
     tasks = list(Path(f"/proc/{service.service_pid}/task").iterdir())

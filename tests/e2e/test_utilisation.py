@@ -23,7 +23,8 @@ def test_gcu_and_mu_match_generational_shenandoahs():
                    collector=GENERATIONAL_SHENANDOAH, heap="700m")
     trace("mmu", command)
     ours = {cycle["cycle"]: cycle for cycle in records("mmu", "cycle")}
-    theirs = find(r"GC\((\d+)\) At end of (.*): GCU: (-?[\d.]+)%, MU: (-?[\d.]+)% (?:during period of|for duration) ([\d.]+)s")
+    theirs = find(r"GC\((\d+)\) At end of (.*): GCU: (-?[\d.]+)%, MU: (-?[\d.]+)% "
+                  r"(?:during period of|for duration) ([\d.]+)s")
     compared = set()
     for number, kind, gcu, mu, seconds in theirs:
         cycle = ours[int(number)]

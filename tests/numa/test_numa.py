@@ -14,7 +14,8 @@ REGIONS = 64
 
 
 def traced(name, *prefix, flags=(), collector="G1"):
-    command = [GCTAP, "run", "-t", "numa,allocctx,doctor", "-s", "numa.residency=true", "-o", name, "--format", "json", "--",
+    command = [GCTAP, "run", "-t", "numa,allocctx,doctor", "-s", "numa.residency=true", "-o", name, "--format", "json",
+               "--",
                *prefix, *java(*QUICK, *flags, "Churn", collector=collector)]
     return shlex.join(map(str, command))
 
@@ -41,17 +42,18 @@ def column(report, key):
 @pytest.fixture(scope="module")
 def two(tmp_path_factory):
     bound = "numactl", "--cpunodebind=0", "--membind=1"
-    spread = "-XX:+UseNUMA", "-Xlog:gc+heap+numa=trace,gc+heap+region=trace:file=jvm.log"
+    # Regions that are mapped from the class archive lie wherever its file's pages do.
+    spread = "-XX:+UseNUMA", "-Xshare:off", "-Xlog:gc+heap+numa=trace:file=jvm.log"
     return boot("two", tmp_path_factory.mktemp("two"), traced("spread", flags=spread), traced("bound", *bound),
-                *(traced(collector, *bound, collector=collector) for collector in ("Serial", "Parallel", "Shenandoah", "Z")))
+                *(traced(collector, *bound, collector=collector)
+                  for collector in ("Serial", "Parallel", "Shenandoah", "Z")))
 
 
 def test_g1s_regions_are_on_the_nodes_that_it_says(two):
-    # The JVM checks each region's node against the kernel's, and counts those that match.
-    verified = find(r"region verification \(id: match/mismatch/unknown\): 0: (\d+)/0/0 1: (\d+)/0/0", two / "jvm.log")
     requested = find(r"Request memory \[(0x\w+), (0x\w+)\) to be NUMA id \((\d)\)", two / "jvm.log")
-    heap = [int(node) for start, end, node in requested if int(end, 16) - int(start, 16) == 1 << 20]
-    expected = tuple(map(int, verified[-1])) if verified else (heap.count(0), heap.count(1))
+    heap = list({start: int(node) for start, end, node in requested
+                 if int(end, 16) - int(start, 16) == 1 << 20}.values())
+    expected = heap.count(0), heap.count(1)
     assert sum(expected) == REGIONS and min(expected) > 0
     for report in reports(two / "spread").values():
         assert column(report, "regions") == {0: expected[0], 1: expected[1], None: 0}
@@ -66,10 +68,11 @@ def test_a_heap_bound_to_node_1_and_threads_pinned_to_node_0(two, name):
         assert report[0]["last_ran"] > 0 == report[1]["last_ran"]
         # ZGC's free memory has no address, and its pages are mapped only where the program has touched them.
         if name != "Z":
-            assert report[1]["regions"] == sum(column(report, "regions").values())
+            assert report[1]["committed"] == sum(column(report, "committed").values())
             assert report[1]["resident_bytes"] >= REGIONS << 20
     placed = [context for context in records("allocctx", "context", two / name) if "node" in context]
-    assert {(context["node"], context["local"], context["foreign"] - context["regions"]) for context in placed} == {(0, 0, 0)}
+    assert {(context["node"], context["local"], context["foreign"] - context["regions"])
+            for context in placed} == {(0, 0, 0)}
 
 
 def test_doctor_finds_the_remote_heap_and_not_the_spread_one(two):

@@ -1,0 +1,137 @@
+#!/usr/bin/python3
+"""What gctap costs a JVM, beside what the JVM's own logging costs, and how that grows with size."""
+import argparse
+import os
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from pairs import BUILD, GCTAP, ROOT, in_turns, median, ratio, report, with_interval
+
+PRODUCTION = [GCTAP, "run", "-c", ROOT / "config/production.yaml", "--"]
+FIVE = [GCTAP, "run", "-t", "numa,cardcleaning,allocctx,mmu,verbose", "-o", "out", "--"]
+USUAL_LOG = "-Xlog:gc*,safepoint:file=gc.log"
+SAME_FACTS_LOG = ("-Xlog:gc,safepoint=trace,gc+phases=debug,gc+phases+task=trace,"
+                  "gc+tlab=trace,gc+heap+region=trace:file=gc.log")
+SMALL_HEAP = "-Xms64m", "-Xmx64m", "-Xmn4m"
+
+
+def java(*arguments):
+    return ["java", "-XX:+UseG1GC", "-cp", f"{BUILD}/workloads:/usr/share/java/h2.jar", *arguments]
+
+
+def in_scratch(command, then):
+    with tempfile.TemporaryDirectory() as folder:
+        process = subprocess.Popen([str(word) for word in command], cwd=folder, text=True, stdin=subprocess.PIPE,
+                                   stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                   env={**os.environ, "LOGS_DIRECTORY": folder})
+        result = then(process)
+        process.stdin.close()
+        if process.wait() != 0:
+            raise SystemExit(f"this failed: {command}")
+        return result
+
+
+def printed(*command):
+    """A case whose figure is what the program prints."""
+    return lambda: in_scratch(command, lambda process: float(process.stdout.read()))
+
+
+def lasting(*command):
+    def milliseconds():
+        began = time.perf_counter()
+        return in_scratch(command, lambda process: (process.wait(), (time.perf_counter() - began) * 1e3)[1])
+    return milliseconds
+
+
+def stalls_of(count, *flags):
+    bare = java(*flags, "Stalls")
+    return in_turns(count, bare=printed(*bare), production=printed(*PRODUCTION, *bare), five=printed(*FIVE, *bare),
+                    usual_log=printed(*java(USUAL_LOG, *flags, "Stalls")),
+                    same_facts_log=printed(*java(SAME_FACTS_LOG, *flags, "Stalls")))
+
+
+def added_text(rounds, *names):
+    added = ", ".join(f"{name} {median(rounds, name, 'bare'):+.0f}" for name in names)
+    return f"bare {median(rounds, 'bare'):.0f} us, {added}"
+
+
+def stall(count):
+    rounds = stalls_of(count, *SMALL_HEAP)
+    for ours, peer in ("production", "usual_log"), ("five", "same_facts_log"):
+        share = with_interval(lambda some: median(some, ours, "bare") / max(median(some, peer, "bare"), 1e-9), rounds,
+                              2)
+        report(f"Stall added to each pause: {ours} / {peer}", share, "target 0.5", added_text(rounds, ours, peer))
+
+
+def throughput(count):
+    bare = java("-Xms256m", "-Xmx256m", "Database")
+    rounds = in_turns(count, bare=printed(*bare), production=printed(*PRODUCTION, *bare))
+    report("H2's time for fixed work: production / bare", ratio(rounds, "production", "bare"), "target 1.01",
+           f"bare {median(rounds, 'bare'):.3f} s")
+
+
+def start(count):
+    rounds = in_turns(3 * count, bare=lasting("java", "-version"), five=lasting(*FIVE, "java", "-version"))
+    report("java -version, start to exit: five / bare", ratio(rounds, "five", "bare"), "target 1.25",
+           f"bare {median(rounds, 'bare'):.1f} ms, five {median(rounds, 'five'):.1f} ms")
+
+
+def footprint(parent):
+    """The CPU seconds and the megabytes of gctap's processes, with shared pages divided among their users."""
+    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    ours = [parent, *(pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "gctap\n")]
+    seconds = sum(int(task.read_text().split()[0]) for pid in ours
+                  for task in Path(f"/proc/{pid}").glob("task/*/schedstat"))
+    kilobytes = sum(int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) for pid in ours)
+    return seconds / 1e9, kilobytes / 1024
+
+
+def watch(process, jvms, seconds):
+    """gctap's share of a core in each second, in percent, and its megabytes at the end."""
+    for _ in range(jvms):
+        process.stdout.readline()
+    time.sleep(2)
+    readings = []
+    for _ in range(seconds + 1):
+        readings.append(footprint(process.pid))
+        time.sleep(1)
+    return [100 * (after[0] - before[0]) for before, after in zip(readings, readings[1:])], readings[-1][1]
+
+
+def idle(count):
+    shares, megabytes = in_scratch([GCTAP, "run", "--", *java("Service")], lambda process: watch(process, 1, count))
+    report("gctap with default.yaml beside an idle JVM: percent of a core",
+           with_interval(lambda some: sum(some) / len(some), shares), "target 0.2, and 20 MB", f"{megabytes:.1f} MB")
+
+
+def size(_):
+    for name, flags in [("500 threads", (*SMALL_HEAP, "-Dthreads=500")),
+                        ("5,000 threads", (*SMALL_HEAP, "-Dthreads=5000")),
+                        ("a 3.2 GB reserved heap", ("-Xms64m", "-Xmx3200m", "-Xmn32m")),
+                        ("a 32 GB reserved heap", ("-Xms64m", "-Xmx32g", "-Xmn32m"))]:
+        rounds = stalls_of(3, *flags, "-Dpauses=60")
+        print(f"Stall with {name}: {added_text(rounds, 'production', 'usual_log', 'five', 'same_facts_log')}",
+              flush=True)
+    for jvms in 5, 50:
+        script = f'exec 3<&0; for _ in $(seq {jvms}); do "$@" <&3 & done; wait'
+        command = [*FIVE, "sh", "-c", script, "-", *java("-Xmx16m", "Service")]
+        shares, megabytes = in_scratch(command, lambda process: watch(process, jvms, 3))
+        print(f"gctap beside {jvms} idle JVMs: {sum(shares) / len(shares):.2f}% of a core, {megabytes:.1f} MB",
+              flush=True)
+
+
+def main():
+    cases = {case.__name__: case for case in (stall, throughput, start, idle, size)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
+    parser.add_argument("--pairs", type=int, default=21)
+    options = parser.parse_args()
+    for name in options.cases:
+        cases[name](options.pairs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""The table in docs/runtimes.md is what each runtime says of itself."""
+import re
+
+import pytest
+
+from harness import BUILD, ROOT, gctap, java, run, tool
+from jvm_log import GENERATIONAL_SHENANDOAH
+
+COLUMNS = {
+    "Serial": lambda: java("-version", collector="Serial"),
+    "Parallel": lambda: java("-version", collector="Parallel"),
+    "G1": lambda: java("-version", collector="G1"),
+    "ZGC": lambda: java("-version", collector="Z", version=17),
+    "Generational ZGC": lambda: java("-version", collector="Z", version=25),
+    "Shenandoah": lambda: java("-version", collector="Shenandoah"),
+    "Generational Shenandoah": lambda: java("-version", collector=GENERATIONAL_SHENANDOAH, version=25),
+    "Node": lambda: [tool("node"), "-e", "0"],
+    "CPython": lambda: ["/usr/bin/python3", "-c", "0"],
+    "Boehm": lambda: [BUILD / "workloads/boehm", "churn", 1000],
+}
+HOOKS = ["cycle_start", "cycle_end", "pause_start", "pause_end", "stop", "stall", "threads", "heap_regions",
+         "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement"]
+DETAILS = ["last_thread", "requester", "remembered_set", "buffers"]
+ASKER = """
+#include <gctap/plugin.h>
+#include <string.h>
+static void* create(const gctap_host* host) { %s return (void*)host; }
+static void ignore(void* host, const gctap_event* event) {}
+static void tell(void* instance, const gctap_event* event) {
+    const gctap_host* host = instance;
+    const char* name = ((const gctap_unavailable*)event)->name;
+    host->write(host, name, strlen(name));
+    host->write(host, "\\n", 1);
+}
+static const gctap_subscription hooks[] = {{"unavailable", tell}, %s};
+GCTAP_MANIFEST(.name = "asker", .subscriptions = GCTAP_ARRAY(hooks), .create = create);
+""" % (" ".join(f'host->want(host, "{name}");' for name in DETAILS),
+       ", ".join(f'{{"{name}", ignore}}' for name in HOOKS))
+
+
+@pytest.fixture(scope="module")
+def asker(tmp_path_factory):
+    plugin = tmp_path_factory.mktemp("asker") / "asker.so"
+    run("cc", "-shared", "-fPIC", "-I", ROOT / "sdk/include", "-x", "c", "-", "-o", plugin, input=ASKER)
+    return plugin
+
+
+@pytest.mark.parametrize("column", COLUMNS)
+def test_the_table_says_no_to_exactly_what_is_unavailable(asker, column, tmp_path):
+    gctap("run", "-t", asker, "-o", "out", "--", *COLUMNS[column]())
+    [output] = (tmp_path / "out").iterdir()
+    table = re.search(r"^\| Hook or detail .*?\n\n", (ROOT / "docs/runtimes.md").read_text(), re.M | re.S)[0]
+    header, _, *rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().splitlines()]
+    assert [row[0] for row in rows] == HOOKS + DETAILS
+    assert set(output.read_text().split()) == {row[0] for row in rows if row[header.index(column)] == "no"}
