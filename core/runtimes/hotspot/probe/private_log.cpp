@@ -49,6 +49,26 @@ rlim_t file_size_limit() {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+/// Takes the free descriptors below 63 for a moment. The JVM goes on writing to its log's number after a program has
+/// closed it, so that should not be the number of the program's next file. Past 63, the kernel's table would grow,
+/// which takes milliseconds.
+class LowDescriptors {
+public:
+    void take(int original) {
+        rlimit limit{};
+        if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < 256) return;
+        int copy = -1;
+        while ((copy = fcntl(original, F_DUPFD_CLOEXEC, 3)) >= 0 && copy < 63) taken_ |= std::uint64_t{1} << copy;
+        if (copy >= 0) close(copy);
+    }
+    ~LowDescriptors() {
+        for (; taken_ != 0; taken_ &= taken_ - 1) close(__builtin_ctzll(taken_));
+    }
+
+private:
+    std::uint64_t taken_ = 0;
+};
+
 void tell_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
     Unavailable news{Ns(gctap_now())};
     news.name(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name);
@@ -78,6 +98,8 @@ bool PrivateLog::select(JNIEnv* jni, const char* tags) {
     // The JVM complains of options for an output that it already has.
     std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
                   file_, logging_ ? "" : "output_options=filecount=0", tags);
+    LowDescriptors low;
+    if (!logging_) low.take(file_);
     bool done = false;
     if (jni->PushLocalFrame(4) == 0) {
         jstring text = jni->NewStringUTF(command);
@@ -95,6 +117,7 @@ const char* PrivateLog::open(JNIEnv* jni) {
     file_ = make_memory_file("gctap-log");
     inode_ = file_ >= 0 && status_of(file_, "", status) ? status.st_ino : 0;
     if (execute_ == nullptr) return "this Java runtime lacks the module jdk.management, which opens the JVM's log";
+    if (abandoned_) return "the program has closed the descriptors of the JVM's log";
     if (file_size_limit() < least_size_limit) return "the limit on file size (ulimit -f) is too low for the JVM's log";
     // The JVM would print an error of its own on a path that it cannot open.
     char path[32];
@@ -115,10 +138,13 @@ bool PrivateLog::is_still_ours(struct stat& status) const {
 }
 
 void PrivateLog::close(JNIEnv* jni) {
-    // An output with no tags is removed.
-    if (logging_) select(jni, "all=off");
     struct stat status {};
-    if (is_still_ours(status)) ::close(file_);
+    const bool ours = is_still_ours(status);
+    // An output with no tags is removed, and its descriptor closed. If that may be the program's by now, the output
+    // stays, with a tag that says nothing.
+    if (logging_) select(jni, ours ? "all=off" : "all=off,safepoint=error");
+    abandoned_ = abandoned_ || (logging_ && !ours);
+    if (ours) ::close(file_);
     file_ = -1;
     usable_ = logging_ = false;
     groups_on_ = 0;

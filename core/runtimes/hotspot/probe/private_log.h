@@ -41,6 +41,7 @@ private:
     ino_t inode_ = 0;
     bool usable_ = false;
     bool logging_ = false;
+    bool abandoned_ = false;  ///< an output of ours is left in the JVM, and a new one could get its name
     std::uint32_t groups_on_ = 0;
     off_t size_seen_ = 0;
     std::int64_t pauses_seen_ = 0;
