@@ -3,6 +3,12 @@
 #include "system/clock.h"
 
 namespace gctap {
+namespace {
+
+/// Events pile up this far only if they are dated in the future, or a few bytes in the ring stand for many regions.
+constexpr std::size_t most_held_bytes = std::size_t{128} << 20;
+
+}  // namespace
 
 Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread)
     : bus_(bus),
@@ -16,6 +22,11 @@ Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread 
 NumaSampler& Feed::numa() { return numa_ ? *numa_ : numa_.emplace(process_, tasks_); }
 
 void Feed::take(const gctap_event& event) {
+    if (timeline_.bytes() > most_held_bytes && event.hook != ProcessStart::hook) {
+        turned_away_ +=
+            event.hook == Lost::hook ? std::clamp<std::int64_t>(event_cast<Lost>(event).count(), 0, 1 << 30) : 1;
+        return;
+    }
     switch (event.hook) {
         case ProcessStart::hook:
             if (!started()) start(event_cast<ProcessStart>(event));
@@ -122,6 +133,9 @@ void Feed::release(Ns time) {
     const std::int64_t malformed = timeline_.release(time, [this](gctap_event& event) { deliver(event); });
     now_ = std::max(now_, time);
     if (malformed > 0) publish_now(Lost(now_).what(Loss::events).count(malformed).where("malformed").raw.event);
+    if (const std::int64_t count = std::exchange(turned_away_, 0); count > 0) {
+        publish_now(Lost(now_).what(Loss::events).count(count).where("too many events waited").raw.event);
+    }
     cpu_.forget_before(now_);
     Bus::advance(*channel_, now_ - origin_);
 }

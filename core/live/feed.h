@@ -58,6 +58,7 @@ private:
     bool gives_cpu_ = false;
     bool gives_contexts_ = false;
     bool wants_reading_ = false;
+    std::int64_t turned_away_ = 0;
     std::int64_t generation_ = 0;  ///< the bus's, when it last got a CPU baseline
     Ns now_{};
 };
