@@ -1,6 +1,11 @@
 import java.io.BufferedReader;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -9,6 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 public class Service {
     static volatile Object sink;
     static volatile boolean busy;
+    static final List<FileOutputStream> FILES = new ArrayList<>();
 
     static void allocate(int kilobytes) {
         for (int i = 0; i < kilobytes; i++) sink = new byte[1008];
@@ -20,7 +26,21 @@ public class Service {
         thread.start();
     }
 
-    static void obey(String verb, String argument) {
+    /** As native code can. Needs --add-opens java.base/java.io=ALL-UNNAMED. */
+    static void closeDescriptorsOf(String name) throws IOException, ReflectiveOperationException {
+        var number = FileDescriptor.class.getDeclaredField("fd");
+        number.setAccessible(true);
+        for (int fd = 3; fd < 64; fd++) {
+            Path link = Path.of("/proc/self/fd", Integer.toString(fd));
+            if (Files.exists(link) && Files.readSymbolicLink(link).toString().contains(name)) {
+                var descriptor = new FileDescriptor();
+                number.setInt(descriptor, fd);
+                new FileInputStream(descriptor).close();
+            }
+        }
+    }
+
+    static void obey(String verb, String argument) throws IOException, ReflectiveOperationException {
         switch (verb) {
             case "gc" -> System.gc();
             case "allocate" -> allocate(Integer.parseInt(argument) * 1024);
@@ -38,6 +58,13 @@ public class Service {
             case "threads" -> {
                 for (int i = 0; i < Integer.parseInt(argument); i++) daemon("idle-" + i, LockSupport::park);
             }
+            case "close" -> {
+                closeDescriptorsOf("gctap");
+                for (String name : argument.split(" ")) FILES.add(new FileOutputStream(name));
+            }
+            case "write" -> {
+                for (FileOutputStream file : FILES) file.write(argument.getBytes("UTF-8"));
+            }
             case "exit" -> System.exit(Integer.parseInt(argument));
             case "halt" -> Runtime.getRuntime().halt(Integer.parseInt(argument));
             case "hoard" -> {
@@ -48,7 +75,7 @@ public class Service {
         }
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
         System.out.println("ready " + ProcessHandle.current().pid());
         var input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
