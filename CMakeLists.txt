@@ -4,6 +4,7 @@ project(gctap VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "Shows what a garbage co
 include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests" ON)
 option(GCTAP_WERROR "Treat compiler warnings as errors" OFF)
+set(GCTAP_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GCTAP_WERROR}>:-Werror>)
 # GCC 12 warns of overlap inside std::string's own operator+.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+if(GCTAP_SANITIZE)
+  # What is loaded into other programs, or runs as one, sets UNSANITIZED: they have no sanitizer's runtime to call.
+  set(sanitized $<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>)
+  add_compile_options("$<${sanitized}:-fsanitize=${GCTAP_SANITIZE};-D_GLIBCXX_ASSERTIONS>")
+  # A fuzzer reads a plugin's counters after it is closed.
+  add_link_options("$<${sanitized}:-fsanitize=${GCTAP_SANITIZE};LINKER:-z,nodelete>")
+endif()
 
 # The build tree has the layout of an install, so the command finds its parts in the same way in both.
 set(GCTAP_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/gctap/plugins)

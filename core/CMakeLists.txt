@@ -25,6 +25,11 @@ set_property(SOURCE system/files.cpp PROPERTY COMPILE_DEFINITIONS
 list(JOIN GCTAP_SHIPPED_PLUGINS " " shipped)
 set_property(SOURCE loader/catalogue.cpp PROPERTY COMPILE_DEFINITIONS GCTAP_SHIPPED_PLUGINS="${shipped}")
 
+# A fuzzer's tables give a plugin 100,000 relocations, which take a second to read if each step is counted too.
+if(GCTAP_SANITIZE MATCHES fuzzer-no-link)
+  set_source_files_properties(system/elf.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=fuzzer-no-link")
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gctap ${cli_sources})
 target_link_libraries(gctap PRIVATE gctap_core CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -59,7 +64,8 @@ function(gctap_add_probe name)
   endif()
   target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete LINKER:-z,now
     -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
-  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR})
+  set_target_properties(${name} PROPERTIES PREFIX "" UNSANITIZED TRUE
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR})
   install(TARGETS ${name} DESTINATION ${GCTAP_PROBE_DIR} COMPONENT runtime)
   add_dependencies(product ${name})
 endfunction()

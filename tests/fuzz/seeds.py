@@ -1,0 +1,90 @@
+"""First inputs for the fuzzers, most of them from real runs. It works in the current folder."""
+import fcntl
+import mmap
+import os
+import re
+import socket
+import struct
+import subprocess
+from pathlib import Path
+
+from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
+from test_replay_logs import CLASSIC, MODERN
+
+AUDIENCES = 20
+SEED_BYTES = 12_000
+WORKLOADS = ROOT / "tests/workloads"
+COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
+ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm"]
+
+
+def churn(collector, *flags):
+    version = JDKS[-1] if (RUNTIMES / f"jdk{JDKS[-1]}").exists() else None
+    return java(*flags, "-Dmb=12", "-Dlive=2", "-Ddumps=1", "Churn", version=version, collector=collector, heap="24m")
+
+
+def for_each_plugin(contents):
+    """Each content goes to a few audiences, and each audience gets some."""
+    return [bytes([(index * 7 + turn * 3) % AUDIENCES]) + content[:SEED_BYTES]
+            for index, content in enumerate(contents) for turn in range(7)]
+
+
+def steps_of(command):
+    """Stands in for gctap's tracing child, and returns what the command's probe sent, as ring_fuzzer.cpp reads it."""
+    header, capacity = 4096, 4 << 20
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as server, open(os.memfd_create("ring"), "r+b") as file:
+        file.truncate(header + capacity)
+        ring = mmap.mmap(file.fileno(), 0)
+        struct.pack_into("Qqq", ring, 0, capacity, -1, -1)
+        name = f"gctap-seeds-{os.getpid()}"
+        server.bind("\0" + name)
+        server.listen()
+        server.settimeout(60)
+        process = subprocess.Popen([GCTAP, "run", "-t", "summary", "--", "env", f"GCTAP_ADDRESS={'0' * 32}:@{name}",
+                                    *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        with server.accept()[0] as probe:
+            hello, gifts, _, _ = socket.recv_fds(probe, 64, 1)
+            for gift in gifts:
+                fcntl.lockf(gift, fcntl.LOCK_SH)
+            socket.send_fds(probe, [struct.pack("Q", capacity)], [file.fileno()])
+        process.wait()
+    steps, at = [], header
+    while (size := struct.unpack_from("I", ring, at)[0]) > 0:
+        kind = struct.unpack_from("I", ring, at + 4)[0]
+        if size < SEED_BYTES / 4:
+            steps.append((b"R" if kind >= 256 else b"E") + bytes([kind % 256]) + ring[at + 8:at + size])
+        at += (size + 7) // 8 * 8
+    records = b"\n@@".join(steps)[:SEED_BYTES // 2 if gifts else None]
+    log = b"".join(b"\n@@L0" + os.pread(gift, SEED_BYTES // 2 - 20, 0) for gift in gifts)
+    return bytes([ADAPTERS.index(hello[40:].rstrip(b"\0"))]) + records + log + b"\n@@P0"
+
+
+def ring():
+    commands = [*map(churn, COLLECTORS), [BUILD / "authors/marksweep", "200"],
+                [BUILD / "workloads/boehm", "churn", "100000"],
+                ["/usr/bin/python3", "-c", "import gc; gc.collect()"],
+                ["/usr/bin/node", "--expose-gc", WORKLOADS / "churn.js", "1000"]]
+    damage = b"\0E\1\0\0\n@@U0abc\n@@S\1\xff\n@@P0\n@@H\x10\x08"
+    return for_each_plugin([*map(steps_of, commands), damage])
+
+
+def replay():
+    contents = [MODERN.encode(), CLASSIC.encode()]
+    for collector in COLLECTORS:
+        flags = (f"-Xlog:gc*,safepoint:{collector}.log:time,uptime,pid,tid,level,tags",
+                 f"-Xlog:gc,gc+phases,safepoint:{collector}.short.log:uptimenanos")
+        gctap("run", "-t", FIVE, "-o", "out", "--record", f"{collector}.gctap", "--", *churn(collector, *flags))
+        contents += [file.read_bytes() for file in sorted(Path().glob(collector + ".*"))]
+    run(*churn("G1", "-Xlog:gc,gc+phases*=trace,gc+refine+stats=debug,safepoint=trace:cards.log"))
+    return for_each_plugin([*contents, Path("cards.log").read_bytes(),
+                            gctap("replay", "-t", "verbose", "G1.gctap").stdout.encode()])
+
+
+def config():
+    examples = [text for page in sorted((ROOT / "docs").glob("*.md"))
+                for text in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
+    every_key = ("plugin_path: [&here a, *here]\nrecord: {output: r, rotate: {size: 1MB, keep: 2}}\nplugins:\n"
+                 "- {name: mmu, enabled: yes, isolate: no, format: json, output: '%L/%p', options: {windows: [1ms]}}\n"
+                 "\0plugins: [{path: x.so, enabled: false}]\0mmu.interval=1.5s")
+    shipped = [file.read_text() for file in sorted((ROOT / "config").glob("*.yaml"))]
+    return [text.encode() for text in [*examples, *shipped, every_key]]
