@@ -31,7 +31,7 @@ ARRANGED = "fill_ring", "fill_pipe", "full_device", "close_descriptors"
 FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
 
 # What any JVM says when the descriptor of a log is closed under it. docs/safety.md has it among the exceptions.
-LOG_COMPLAINT = re.compile(r"Could not (flush|write) log: /proc/self/fd/\d+.*\n(\[.*\] Could not .*\n)?")
+LOG_COMPLAINT = re.compile(r"Could not (flush|write|close) log.*/proc/self/fd/\d+.*Bad file descriptor.*\n")
 
 
 class Plan:

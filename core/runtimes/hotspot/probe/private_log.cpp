@@ -49,16 +49,29 @@ rlim_t file_size_limit() {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-/// Takes the free descriptors below 63 for a moment. The JVM goes on writing to its log's number after a program has
-/// closed it, so that should not be the number of the program's next file. Past 63, the kernel's table would grow,
-/// which takes milliseconds.
+/// The JVM goes on writing to its log's number after a program has closed it, so that should not be the number of the
+/// program's next file. Past this one, the kernel's table would grow, which takes milliseconds.
+constexpr int high_descriptor = 63;
+
+/// Gives the JVM something to close in place of its log. False if the program has taken the number.
+bool plug_high_descriptor() {
+    const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nothing < 0 || nothing == high_descriptor) return nothing >= 0;
+    const int copy = fcntl(nothing, F_DUPFD_CLOEXEC, high_descriptor);
+    close(nothing);
+    if (copy > high_descriptor) close(copy);
+    return copy == high_descriptor;
+}
+
+/// Takes the free ones below it for a moment.
 class LowDescriptors {
 public:
     void take(int original) {
         rlimit limit{};
         if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < 256) return;
         int copy = -1;
-        while ((copy = fcntl(original, F_DUPFD_CLOEXEC, 3)) >= 0 && copy < 63) taken_ |= std::uint64_t{1} << copy;
+        while ((copy = fcntl(original, F_DUPFD_CLOEXEC, 3)) >= 0 && copy < high_descriptor)
+            taken_ |= std::uint64_t{1} << copy;
         if (copy >= 0) close(copy);
     }
     ~LowDescriptors() {
@@ -109,6 +122,8 @@ bool PrivateLog::select(JNIEnv* jni, const char* tags) {
         jni->PopLocalFrame(nullptr);
     }
     jni->ExceptionClear();
+    struct stat status {};
+    if (!logging_) is_high_ = file_ != high_descriptor && is_ours(high_descriptor, status);
     return done;
 }
 
@@ -130,20 +145,23 @@ bool PrivateLog::reader_is_dead() const {
     struct stat status {};
     struct flock lock {};
     lock.l_type = F_WRLCK;
-    return is_still_ours(status) && fcntl(file_, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    return is_ours(file_, status) && fcntl(file_, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
-bool PrivateLog::is_still_ours(struct stat& status) const {
-    return file_ >= 0 && status_of(file_, "", status) && status.st_ino == inode_ && status.st_nlink == 0;
+bool PrivateLog::is_ours(int file, struct stat& status) const {
+    return file >= 0 && status_of(file, "", status) && status.st_ino == inode_ && status.st_nlink == 0;
 }
 
 void PrivateLog::close(JNIEnv* jni) {
     struct stat status {};
-    const bool ours = is_still_ours(status);
+    const bool ours = is_ours(file_, status);
     // An output with no tags is removed, and its descriptor closed. If that may be the program's by now, the output
     // stays, with a tag that says nothing.
-    if (logging_) select(jni, ours ? "all=off" : "all=off,safepoint=error");
-    abandoned_ = abandoned_ || (logging_ && !ours);
+    if (logging_) {
+        const bool removable = is_high_ ? is_ours(high_descriptor, status) || plug_high_descriptor() : ours;
+        select(jni, removable ? "all=off" : "all=off,safepoint=error");
+        abandoned_ = abandoned_ || !removable;
+    }
     if (ours) ::close(file_);
     file_ = -1;
     usable_ = logging_ = false;
@@ -153,7 +171,7 @@ void PrivateLog::close(JNIEnv* jni) {
 void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
     struct stat status {};
     // If the program has closed our descriptor, its number may be a file of the program's by now.
-    if (!is_still_ours(status)) return close(jni);
+    if (!is_ours(file_, status)) return close(jni);
     if (!usable_ || !reader || !link.wanted()) {
         if (logging_) select(jni, "all=off");
         logging_ = false;
@@ -183,7 +201,7 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
 
 void PrivateLog::tend(std::int64_t pauses) {
     struct stat status {};
-    if (!is_still_ours(status)) return;
+    if (!is_ours(file_, status)) return;
     if (status.st_size != size_seen_ || !logging_) {
         silent_turns_ = 0;
         size_seen_ = status.st_size;

@@ -33,7 +33,7 @@ private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
 
     bool select(JNIEnv* jni, const char* tags);
-    bool is_still_ours(struct stat& status) const;
+    bool is_ours(int file, struct stat& status) const;
 
     Execute execute_ = nullptr;
     Collector collector_ = Collector::unknown;
@@ -41,6 +41,7 @@ private:
     ino_t inode_ = 0;
     bool usable_ = false;
     bool logging_ = false;
+    bool is_high_ = false;    ///< the JVM got the descriptor that we meant it to
     bool abandoned_ = false;  ///< an output of ours is left in the JVM, and a new one could get its name
     std::uint32_t groups_on_ = 0;
     off_t size_seen_ = 0;
