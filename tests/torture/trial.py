@@ -96,7 +96,7 @@ class Trial:
 
     def limit(self, kind, value):
         with contextlib.suppress(ProcessLookupError):
-            resource.prlimit(self.tracer.pid, kind, (value, value))
+            resource.prlimit(self.tracer.pid, kind, (value, resource.prlimit(self.tracer.pid, kind)[1]))
 
     def write_over_ring(self, offset, content):
         with open(f"/proc/{self.target.pid}/mem", "r+b", buffering=0) as memory:
