@@ -4,6 +4,7 @@
 #include <numa.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "system/clock.h"
 #include "system/files.h"
