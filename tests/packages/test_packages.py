@@ -126,7 +126,7 @@ def test_the_tree_runs_the_pod_recipe_in_a_root_with_only_a_jvm(base, tmp_path):
     for library in re.findall(r"\s(/\S+) \(", needed):
         if not library.startswith(f"/{home}"):
             (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
-            Debian(base).as_root(f"cp {library} /tmp/library")
+            Debian(base).as_root(f"install {library} /tmp/library")
             shutil.copy(base / "tmp/library", root / library[1:])
     shutil.copytree(base / home, root / home, symlinks=True)
     shutil.copytree(base / "etc/java-17-openjdk", root / "etc/java-17-openjdk")
