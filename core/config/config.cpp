@@ -115,19 +115,29 @@ public:
             }
         }
         if (!request_->record.empty()) {
-            recording_ = RecordingPlan{request_->record, recording_ ? recording_->rotation : std::nullopt};
+            recording_ =
+                RecordingPlan{literal_pattern(request_->record), recording_ ? recording_->rotation : std::nullopt};
             recording_place_ = "--record";
         }
     }
 
     Config finish(Console& console) const {
         Config config{{}, recording_};
-        if (recording_) at_place(recording_place_, [&] { require_writable(recording_->path); });
+        std::set<std::string> writable;
+        if (config.recording) {
+            std::string& path = config.recording->path;
+            at_place(recording_place_, [&] {
+                path = OutputPlan{path, "recording", "gctap"}.path(console, getpid());
+                require_writable(path, writable);
+            });
+        }
+
         for (const Entry& entry : entries_) {
             try {
                 const OutputPlan& output = entry.plan.output;
-                if (!output.is_console())
-                    at_place(entry.output_place, [&] { require_writable(output.path(console, 1)); });
+                at_place(entry.output_place, [&] {
+                    if (!output.is_console()) require_writable(output.path(console, 1), writable);
+                });
                 config.tracers.push_back(entry);
             } catch (const Error& error) {
                 if (!entry.optional) throw;

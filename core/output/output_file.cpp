@@ -73,7 +73,7 @@ void OutputFile::rotate() {
     size_ = 0;
 }
 
-void require_writable(const std::string& path) {
+void require_writable(const std::string& path, std::set<std::string>& proven) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored) || path.ends_with('/')) {
         throw Error("{} is a folder; name a file in it", path);
@@ -84,11 +84,13 @@ void require_writable(const std::string& path) {
     }
     fs::path folder = folder_of(path);
     while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
+    if (proven.contains(folder)) return;
     std::string trial = folder / ".gctap-XXXXXX";
     if (!Fd(mkstemp(trial.data()))) {
         throw Error("cannot write in {}: {}; choose another place", folder.string(), std::strerror(errno));
     }
     unlink(trial.c_str());
+    proven.insert(folder);
 }
 
 }  // namespace gctap

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "system/fd.h"
@@ -47,7 +48,7 @@ private:
     std::string problem_;
 };
 
-/// Throws Error if no file could be made at `path`. Leaves nothing behind.
-void require_writable(const std::string& path);
+/// Throws Error if no file could be made at `path`. Leaves nothing behind. `proven` keeps the folders that passed.
+void require_writable(const std::string& path, std::set<std::string>& proven);
 
 }  // namespace gctap

@@ -123,8 +123,24 @@ def size(_):
               flush=True)
 
 
+def events(_):
+    """Each of Python's collections makes four events."""
+    program = "import gc, sys\nfor line in sys.stdin:\n for _ in range(int(line)): gc.collect(0)\n print(flush=True)"
+
+    def megabytes_after_each(process):
+        for collections in 250_000, 2_250_000:
+            print(collections, file=process.stdin, flush=True)
+            process.stdout.readline()
+            time.sleep(1)
+            yield footprint(process.pid)[1]
+
+    few, many = in_scratch([*PRODUCTION, "/usr/bin/python3", "-c", program],
+                           lambda run: list(megabytes_after_each(run)))
+    print(f"gctap after a million events: {few:.1f} MB; after ten million: {many:.1f} MB", flush=True)
+
+
 def main():
-    cases = {case.__name__: case for case in (stall, throughput, start, idle, size)}
+    cases = {case.__name__: case for case in (stall, throughput, start, idle, size, events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
     parser.add_argument("--pairs", type=int, default=21)

@@ -111,6 +111,11 @@ def test_what_any_user_can_write_is_refused():
     assert "chmod o-w" in gctap("plugins", "show", "./mmu.so", status=1).stderr
 
 
+def test_a_recordings_output_takes_the_same_patterns():
+    gctap("run", "-c", write("plugins: []\nrecord: '%L/%n.%e'"), "--", "/usr/bin/python3", "-c", "0")
+    assert Path("logs/recording.gctap").stat().st_size > 0
+
+
 def test_a_config_in_the_working_folder_is_not_read_unasked():
     write("plugins: [numa]")
     assert "summary" in turned_on()
