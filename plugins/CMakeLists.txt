@@ -1,6 +1,9 @@
 # Each folder is one plugin, built as a third party's is: it sees sdk/ and nothing else of gctap.
 # The exceptions are the libraries that several plugins link, which see no more than a plugin does.
 set(libraries analysis diagnosis)
+# Plugins keep totals of figures from a process or a file that can lie. No bound on one figure bounds a total, so
+# overflow must be defined.
+add_compile_options(-fwrapv)
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM lists REPLACE "/.*" "" OUTPUT_VARIABLE names)
 list(REMOVE_ITEM names ${libraries})

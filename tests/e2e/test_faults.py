@@ -4,10 +4,12 @@ import re
 import signal
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, java, run, summary, until
+import extremes
+from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, gctap, java, records, run, summary, until
 
 
 def test_a_slice_of_the_fault_runs():
@@ -88,3 +90,12 @@ def test_events_dated_in_the_future_cannot_fill_our_memory(start):
     until(some_are_dropped, "the limit", timeout=50)
     assert running.finish() == 0
     assert summary()["events_lost"] > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_plugins_come_through_figures_that_overflow_their_totals(seed):
+    Path("recording").write_bytes(extremes.recording(Random(seed)))
+    plugins = [*FIVE.split(","), "summary", "doctor"]
+    done = gctap("replay", "-t", ",".join(plugins), "-o", "out", "--format", "json", "recording")
+    assert "damaged" not in done.stderr
+    assert all(records(plugin) for plugin in plugins)

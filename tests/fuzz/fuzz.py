@@ -20,9 +20,10 @@ def start(name, seconds):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(getattr(seeds, name)()):
         (corpus / f"seed-{number}").write_bytes(seed)
+    # With this many edges, the entropic schedule's bookkeeping would take nine tenths of the time.
     with open(FOLDER / f"{name}.log", "wb") as log:
         return subprocess.Popen([BUILD / f"bin/fuzz_{name}", corpus, f"-max_total_time={seconds}", "-max_len=16384",
-                                 "-timeout=60", "-close_fd_mask=3", "-print_final_stats=1",
+                                 "-entropic=0", "-timeout=60", "-close_fd_mask=3", "-print_final_stats=1",
                                  f"-artifact_prefix={FOLDER}/{name}-"], stderr=log)
 
 

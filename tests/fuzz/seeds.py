@@ -6,8 +6,11 @@ import re
 import socket
 import struct
 import subprocess
+import time
 from pathlib import Path
+from random import Random
 
+import extremes
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
 from test_replay_logs import CLASSIC, MODERN
 
@@ -65,7 +68,20 @@ def ring():
                 ["/usr/bin/python3", "-c", "import gc; gc.collect()"],
                 ["/usr/bin/node", "--expose-gc", WORKLOADS / "churn.js", "1000"]]
     damage = b"\0E\1\0\0\n@@U0abc\n@@S\1\xff\n@@P0\n@@H\x10\x08"
-    return for_each_plugin([*map(steps_of, commands), damage])
+    real = list(map(steps_of, commands))
+    random = Random(1)
+
+    def stretched(step):
+        change = {b"R": extremes.in_words, b"L": extremes.in_text}.get(step[:1])
+        return step[:2] + change(random, step[2:]) if change else step
+
+    def invented():
+        events = extremes.events(random, time.monotonic_ns())
+        return b"\0" + b"\n@@".join(b"E" + bytes([hook]) + event for hook, event in events)
+
+    return [*for_each_plugin([*real, damage]),
+            *(bytes([turn]) + b"\n@@".join(map(stretched, random.choice(real).split(b"\n@@"))) for turn in range(40)),
+            *(bytes([turn]) + invented() for turn in range(40))]
 
 
 def replay():
@@ -76,8 +92,12 @@ def replay():
         gctap("run", "-t", FIVE, "-o", "out", "--record", f"{collector}.gctap", "--", *churn(collector, *flags))
         contents += [file.read_bytes() for file in sorted(Path().glob(collector + ".*"))]
     run(*churn("G1", "-Xlog:gc,gc+phases*=trace,gc+refine+stats=debug,safepoint=trace:cards.log"))
-    return for_each_plugin([*contents, Path("cards.log").read_bytes(),
-                            gctap("replay", "-t", "verbose", "G1.gctap").stdout.encode()])
+    contents += [Path("cards.log").read_bytes(), gctap("replay", "-t", "verbose", "G1.gctap").stdout.encode()]
+    texts = [content[:SEED_BYTES] for content in contents if not content.startswith(extremes.MAGIC)]
+    random = Random(1)
+    return [*for_each_plugin(contents),
+            *(bytes([turn]) + extremes.in_text(random, random.choice(texts)) for turn in range(40)),
+            *(bytes([turn]) + extremes.recording(random) for turn in range(AUDIENCES))]
 
 
 def config():

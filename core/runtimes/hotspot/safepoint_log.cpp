@@ -81,7 +81,8 @@ std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_v
                 tid == last_tid_ ? *stopping.time_to_stop : std::min(seen - *began, *stopping.time_to_stop);
             sum += static_cast<double>(waited.count());
         }
-        if (last_tid_) stopping.mean_time_to_stop = Ns(static_cast<std::int64_t>(sum) / *stopping.threads_waited);
+        const auto waited = static_cast<double>(last_seen_running_.size());
+        if (last_tid_) stopping.mean_time_to_stop = Ns(static_cast<std::int64_t>(sum / waited));
     }
     return safepoint;
 }
