@@ -26,7 +26,8 @@ def test_figures_match_the_jvms_own(version, collector):
 
 
 def check_stalls():
-    logged = find(r"(?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$") + \
+    """A stall that the log gives a cycle's number is a GC worker's, and holds up no thread of the program."""
+    logged = find(r"\] (?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$") + \
         find(r"(\d+) of +\d+ ms \(.*%\): [^<]")
     total = summary().get("stalls", {"total_ms": 0})["total_ms"]
     assert total == pytest.approx(sum(float(ms) for ms in logged), abs=0.01)
