@@ -60,6 +60,8 @@ public:
     std::optional<CpuUse> end_cycle(const CycleEnd& cycle) {
         const auto end = ends_.extract(cycle.cycle());
         if (!end || cycle.outcome() == Outcome::abandoned) return std::nullopt;
+        // The first of all has none before it, and CPU totals start with the process.
+        if (cycle.cycle() == 0 && !last_cycle_ && cycle.process().unobserved_cycles() == 0) cycle_base_ = Totals{};
         if (!is_increment(cycle)) {
             last_cycle_ = cycle.cycle();
             return advance(cycle_base_, end.mapped());

@@ -36,6 +36,16 @@ TEST_F(MmuPlugin, APeriodRunsFromTheEndOfTheCycleBefore) {
     EXPECT_EQ(first["period_ms"], 1000);
 }
 
+TEST(Mmu, TheFirstPeriodBeginsWithTheProcessUnlessCyclesWentUnseen) {
+    for (const auto& [unobserved, line] : {std::pair{0, "GCU: 10.0%, MU: 30.0% during period of 1.000s"},
+                                           std::pair{3, "GCU: 20.0%, MU: 10.0% during period of 0.500s"}}) {
+        TestHost mmu(shipped("mmu"));
+        mmu.feed(ProcessStart(500ms).processors(2).unobserved_cycles(unobserved), MmuPlugin::cpu(500ms, 0s, 500ms),
+                 MmuPlugin::cpu(1s, 200ms, 600ms).at(Moment::end).cycle(0), CycleEnd(1s).cycle(0));
+        EXPECT_THAT(mmu.output(), HasSubstr(line));
+    }
+}
+
 TEST_F(MmuPlugin, OldMarkingIsDividedByTheProcessorCountAndStartsNoPeriod) {
     feed(cpu(0s, 0s, 0s));
     end(CycleEnd(1s).cycle(1).title("Concurrent Bootstrap GC"), 0s, 1s);
