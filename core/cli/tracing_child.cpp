@@ -1,6 +1,7 @@
 #include "cli/tracing_child.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -22,6 +23,9 @@ void step_aside() {
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     write_all(Fd(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
+    // A batch process keeps its share of the CPUs, but does not push a GC worker aside each time that it wakes.
+    const sched_param no_priority{};
+    sched_setscheduler(0, SCHED_BATCH, &no_priority);
     // Each traced process takes a few dozen descriptors.
     rlimit files{};
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

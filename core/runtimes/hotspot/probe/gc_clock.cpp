@@ -23,6 +23,11 @@ std::int64_t nanoseconds_on(clockid_t clock) {
     return clock_gettime(clock, &time) == 0 ? time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec : unread;
 }
 
+GcClock::Shift shift_of(std::string_view name) {
+    if (name.starts_with("GC Thread#") || name.starts_with("ParGC Thread")) return GcClock::in_pauses;
+    return name.starts_with("G1 ") ? GcClock::between_pauses : GcClock::always;
+}
+
 }  // namespace
 
 std::int64_t GcClock::count_threads() {
@@ -61,17 +66,22 @@ void GcClock::consider(int folder, const char* name, pid_t tid) {
     if (file < 0) return;
     const ssize_t length = ::read(file, text, sizeof text);
     close(file);
-    if (length <= 0 || !is_gc_thread_name({text, static_cast<std::size_t>(length)})) return;
+    const std::string_view thread_name(text, std::max<ssize_t>(length, 0));
+    if (!is_gc_thread_name(thread_name)) return;
     tids_[count] = tid;
+    shifts_[count] = shift_of(thread_name);
     count_ = count + 1;
+    if (shifts_[count] == in_pauses) ++pause_workers_;
 }
 
-std::int64_t GcClock::read() {
+std::int64_t GcClock::read(Shift shift) {
     std::int64_t total = 0;
     for (int index = 0, count = count_; index < count; ++index) {
         // The kernel's number for a thread's CPU clock, as pthread_getcpuclockid() makes it.
         const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(tids_[index]) << 3U | 6U);
-        readings_[index] = std::max(readings_[index], nanoseconds_on(clock));
+        if ((shifts_[index] & shift) != 0 || readings_[index] == 0) {
+            readings_[index] = std::max(readings_[index], nanoseconds_on(clock));
+        }
         total += readings_[index];
     }
     return count_ > 0 ? total : unread;

@@ -17,8 +17,15 @@ public:
     /// is 0. If another thread is looking, it does not wait.
     void look(std::int64_t newest = 0);
 
-    /// On one thread at a time. A thread that has ended counts with its last reading.
-    std::int64_t read();
+    /// When a thread can run, under the collectors that work in pauses. Under the others, any can run at any time.
+    enum Shift : std::uint8_t { in_pauses = 1, between_pauses = 2, always = 3 };
+
+    /// On one thread at a time. Each reading is a system call, so those that did not work in this shift, and those
+    /// that have ended, count with their last one.
+    std::int64_t read(Shift shift);
+
+    /// How many of the threads found run only in pauses.
+    int pause_workers() const { return pause_workers_; }
 
     static std::int64_t read_process();
 
@@ -29,7 +36,9 @@ private:
 
     pid_t tids_[capacity]{};
     std::int64_t readings_[capacity]{};
+    Shift shifts_[capacity]{};
     std::atomic<int> count_ = 0;
+    std::atomic<int> pause_workers_ = 0;
     std::atomic<bool> looking_ = false;
     pid_t seen_once_ = 0;  ///< the newest thread that has been
     pid_t seen_twice_ = 0;

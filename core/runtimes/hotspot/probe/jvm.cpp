@@ -64,6 +64,8 @@ void Jvm::open(const void* in_libjvm) {
     collector = collector_of(structs);
     heap = &heap_of(structs, collector);
     counters.open(structs);
+    const Address workers = collects_in_pauses(collector) ? structs.flag("ParallelGCThreads") : nullptr;
+    if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
 }
 
 void Jvm::introduce(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,

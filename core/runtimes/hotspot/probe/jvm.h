@@ -18,6 +18,7 @@ struct Jvm {
     Collector collector = Collector::unknown;
     const Heap* heap = nullptr;
     Counters counters;
+    std::int64_t pause_workers = unread;  ///< the most that it will start of those that run only in pauses
 };
 
 }  // namespace gctap::hotspot

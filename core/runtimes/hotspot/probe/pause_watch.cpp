@@ -1,6 +1,7 @@
 #include "pause_watch.h"
 
 #include <gctap/events.hpp>
+#include <utility>
 
 namespace gctap::hotspot {
 namespace {
@@ -23,15 +24,39 @@ void PauseWatch::send_regions(const Link::Use& link, std::int64_t time, bool at_
     listing_ = false;
 }
 
+void PauseWatch::read_cpu_at_start(Edge& edge) {
+    // Counting threads is the dearest step of a pause, and needless once the JVM has started all of its workers.
+    const bool all_found = jvm_.pause_workers != unread && gc_clock_.pause_workers() >= jvm_.pause_workers;
+    threads_at_start_ = all_found && pauses_ > 0 ? 0 : GcClock::count_threads();
+    // Workers also help in stops that are not for GC.
+    const bool none_between = std::exchange(safepoints_, edge.safepoints) + 1 == edge.safepoints;
+    edge.gc_cpu = gc_clock_.read(none_between ? GcClock::between_pauses : GcClock::always);
+}
+
+void PauseWatch::read_cpu_at_finish(const Link::Use& link, Edge& edge) {
+    // The program can start no thread during a pause, so those that are new are the collector's.
+    const std::int64_t started = threads_at_start_ > 0 ? GcClock::count_threads() - threads_at_start_ : 0;
+    // By the first pause, the workers that the JVM started with have run, and so have their names.
+    constexpr std::int64_t few_threads = 100;
+    if (pauses_ == 1 && threads_at_start_ <= few_threads) {
+        gc_clock_.look(few_threads + started);
+    } else if (started > 0) {
+        gc_clock_.look(started);
+    }
+    threads_at_start_ = 0;
+    edge.gc_cpu = gc_clock_.read(GcClock::in_pauses);
+    const std::int64_t total = GcClock::read_process();
+    if (edge.gc_cpu == unread || total < edge.gc_cpu) return;
+    CpuSample reading{Ns(edge.time)};
+    gctap_publish(&link.source, &reading.gc_cpu(Ns(edge.gc_cpu)).mutator_cpu(Ns(total - edge.gc_cpu)).raw.event);
+}
+
 void PauseWatch::start(const Link::Use& link) {
     if (!link.wanted()) return;
     Edge edge{gctap_now()};
-    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
-        threads_at_start_ = GcClock::count_threads();
-        edge.gc_cpu = gc_clock_.read();
-    }
-    if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     jvm_.counters.read_at_start(edge);
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_start(edge);
+    if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     if (jvm_.heap->has_cards &&
         (link.wants(GCTAP_HOOK_CARD_CLEANING) || link.wants_detail(GCTAP_DETAIL_REMEMBERED_SET))) {
         edge.dirty_cards = jvm_.heap->dirty_cards();
@@ -47,25 +72,7 @@ void PauseWatch::finish(const Link::Use& link) {
     ++pauses_;
     if (!link.wanted()) return;
     Edge edge{gctap_now(), 1};
-    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
-        // The program can start no thread during a pause, so those that are new are the collector's.
-        const std::int64_t started = threads_at_start_ > 0 ? GcClock::count_threads() - threads_at_start_ : 0;
-        // By the first pause, the workers that the JVM started with have run, and so have their names.
-        constexpr std::int64_t few_threads = 100;
-        if (pauses_ == 1 && threads_at_start_ <= few_threads) {
-            gc_clock_.look(few_threads + started);
-        } else if (started > 0) {
-            gc_clock_.look(started);
-        }
-        threads_at_start_ = 0;
-        edge.gc_cpu = gc_clock_.read();
-        const std::int64_t total = GcClock::read_process();
-        if (edge.gc_cpu != unread && total >= edge.gc_cpu) {
-            CpuSample reading{Ns(edge.time)};
-            gctap_publish(&link.source,
-                          &reading.gc_cpu(Ns(edge.gc_cpu)).mutator_cpu(Ns(total - edge.gc_cpu)).raw.event);
-        }
-    }
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_finish(link, edge);
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     jvm_.counters.read_at_finish(edge, link.wants_detail(GCTAP_DETAIL_BUFFERS));
     send_regions(link, edge.time, false);

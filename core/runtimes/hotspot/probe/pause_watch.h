@@ -23,12 +23,15 @@ public:
 
 private:
     void send_regions(const Link::Use& link, std::int64_t time, bool at_exit);
+    void read_cpu_at_start(Edge& edge);
+    void read_cpu_at_finish(const Link::Use& link, Edge& edge);
 
     const Jvm& jvm_;
     const JavaThreads& threads_;
     GcClock gc_clock_;
     Allowance thread_walks_;
     Allowance thread_searches_;
+    std::int64_t safepoints_ = unread;
     std::int64_t threads_at_start_ = 0;
     std::int64_t threads_at_search_ = 0;
     bool search_again_ = false;
