@@ -34,14 +34,13 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
     return launch;
 }
 
-int execute(const Launch& launch) {
+std::vector<char*> prepare_exec(const Launch& launch) {
     for (const auto& [name, value] : launch.environment) setenv(name.c_str(), value.c_str(), 1);
     std::vector<char*> arguments;
     arguments.reserve(launch.arguments.size() + 1);
     for (const std::string& argument : launch.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
     arguments.push_back(nullptr);
-    execvp(arguments[0], arguments.data());
-    return errno;
+    return arguments;
 }
 
 }  // namespace gctap

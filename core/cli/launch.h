@@ -10,7 +10,7 @@ Launch plain_launch(const std::vector<std::string>& command);
 /// The command with every runtime's probe, or only that of the runtime named `only`.
 Launch traced_launch(const std::vector<std::string>& command, const std::string& address, const std::string& only);
 
-/// Replaces this process with the command. Returns errno if it cannot.
-int execute(const Launch& launch);
+/// Gives this process the command's environment, and returns its argv, which points into `launch`.
+std::vector<char*> prepare_exec(const Launch& launch);
 
 }  // namespace gctap

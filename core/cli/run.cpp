@@ -51,7 +51,7 @@ public:
         if (address.empty()) {
             if (!flags_.fail_open) return cannot_start;
             complain("running the command untraced");
-            return become(plain_launch(flags_.command));
+            return cannot_run(become(prepare_exec(plain_launch(flags_.command)).data()));
         }
         const Launch launch = traced_launch(flags_.command, address, flags_.only);
         for (const std::string& note : launch.notes) complain(note);
@@ -105,26 +105,34 @@ private:
         return "";
     }
 
-    int become(const Launch& launch) const {
+    /// Returns errno if it fails.
+    int become(char* const* argv) const {
         std::signal(SIGCHLD, child_handler_);
         sigprocmask(SIG_SETMASK, &given_mask_, nullptr);
-        const int error = execute(launch);
-        complain(fmt::format("cannot run {}: {}", launch.arguments[0], std::strerror(error)));
-        return error == ENOENT ? 127 : 126;
+        execvp(argv[0], argv);
+        return errno;
     }
 
+    static int status_for(int exec_error) { return exec_error == ENOENT ? 127 : 126; }
+
+    int cannot_run(int error) const {
+        complain(fmt::format("cannot run {}: {}", flags_.command[0], std::strerror(error)));
+        return status_for(error);
+    }
+
+    // fork() would add half a millisecond to every start, and posix_spawn() runs no script that lacks a #! line.
     bool start_command(const Launch& launch) {
-        std::array<int, 2> ends{};
-        if (pipe2(ends.data(), O_CLOEXEC) != 0 || (command_ = fork()) < 0) throw system_failure("start the command");
-        const Fd verdict(ends[0]);
-        if (Fd tell_failure(ends[1]); command_ == 0) {
-            const int status = become(launch);
-            write_all(tell_failure.get(), "!");
-            _exit(status);
+        const std::vector<char*> argv = prepare_exec(launch);
+        volatile int error = 0;
+        const pid_t child = vfork();
+        if (child == 0) {
+            error = become(argv.data());
+            _exit(status_for(error));
         }
-        char failed = 0;
-        began_ = read(verdict.get(), &failed, 1) == 0;
-        return began_;
+        if (child < 0) throw system_failure("start the command");
+        command_ = child;
+        if (error != 0) cannot_run(error);
+        return began_ = error == 0;
     }
 
     void tell(const CommandNews& news) const { send(socket_.get(), &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT); }
