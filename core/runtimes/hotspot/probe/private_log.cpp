@@ -2,9 +2,11 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <gctap/events.hpp>
+#include <utility>
 
 #include "runtimes/shared/any_libc.h"
 #include "system_calls.h"
@@ -19,7 +21,7 @@ constexpr std::uint32_t only(Collector collector) { return 1U << static_cast<std
 constexpr std::uint32_t any_shenandoah = only(Collector::shenandoah) | only(Collector::generational_shenandoah);
 constexpr std::uint32_t pausing = only(Collector::serial) | only(Collector::parallel) | only(Collector::g1);
 
-/// Tags that one need of one collector takes. Each is a command of its own, as an unknown tag spoils the whole.
+/// Tags that one need of one collector takes.
 struct Group {
     std::uint32_t collectors;
     bool is_detail;
@@ -41,6 +43,13 @@ constexpr Group groups[] = {
     {~0U, true, GCTAP_DETAIL_LAST_THREAD, "safepoint=trace", "safepoint=info"},
     {pausing, true, GCTAP_DETAIL_REQUESTER, "vmthread=debug", "vmthread=off"},
 };
+
+constexpr std::size_t most_tags = [] {
+    std::size_t length = 1;
+    for (const Group& group : groups)
+        length += std::max(std::string_view(group.on).size(), std::string_view(group.off).size()) + 1;
+    return length;
+}();
 
 constexpr const char* basic_tags = "gc=info,safepoint=info";
 
@@ -107,7 +116,7 @@ void PrivateLog::prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector) {
 }
 
 bool PrivateLog::select(JNIEnv* jni, const char* tags) {
-    char command[256];
+    char command[most_tags + 128];
     // The JVM complains of options for an output that it already has.
     std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
                   file_, logging_ ? "" : "output_options=filecount=0", tags);
@@ -186,16 +195,29 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
         groups_on_ = 0;
         silent_turns_ = 0;
     }
-    std::uint32_t bit = 1;
-    for (const Group& group : groups) {
+    follow_groups(jni, link);
+}
+
+void PrivateLog::follow_groups(JNIEnv* jni, const Link::Use& link) {
+    const std::uint32_t before = std::exchange(groups_on_, 0);
+    char tags[most_tags] = {};
+    std::size_t length = 0;
+    for (std::size_t index = 0; index < std::size(groups); ++index) {
+        const Group& group = groups[index];
         const bool wanted = (group.collectors & only(collector_)) != 0 &&
                             (group.is_detail ? link.wants_detail(group.need) : link.wants(group.need));
-        if (wanted != ((groups_on_ & bit) != 0)) {
-            groups_on_ ^= bit;
-            if (!select(jni, wanted ? group.on : group.off) && wanted)
-                tell_unavailable(link, group.is_detail, group.need);
+        if (wanted) groups_on_ |= 1U << index;
+        if (wanted == ((before >> index & 1U) != 0)) continue;
+        length += std::snprintf(tags + length, sizeof tags - length, ",%s", wanted ? group.on : group.off);
+    }
+    // Each command delays the JVM's start. But one unknown tag spoils a command, and then each group gets its own.
+    if (length == 0 || select(jni, tags + 1)) return;
+    for (std::size_t index = 0; index < std::size(groups); ++index) {
+        const Group& group = groups[index];
+        const bool wanted = (groups_on_ >> index & 1U) != 0;
+        if (wanted != ((before >> index & 1U) != 0) && !select(jni, wanted ? group.on : group.off) && wanted) {
+            tell_unavailable(link, group.is_detail, group.need);
         }
-        bit <<= 1U;
     }
 }
 

@@ -33,6 +33,7 @@ private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
 
     bool select(JNIEnv* jni, const char* tags);
+    void follow_groups(JNIEnv* jni, const Link::Use& link);
     bool is_ours(int file, struct stat& status) const;
 
     Execute execute_ = nullptr;
