@@ -57,7 +57,7 @@ def test_a_quota_is_a_finding_when_it_holds_the_program_back(cgroup, quota, expe
     except OSError:
         pytest.skip("the cgroup above allows no such quota")
     enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs"]
-    trace("doctor", enter + ills("card-storm", "control"))
+    trace("doctor", enter + ills("cpu-throttled"))
     assert list(findings()) == expected
 
 

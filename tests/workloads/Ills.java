@@ -114,13 +114,19 @@ public class Ills {
         sink = live;
     }
 
+    /** Wants a whole processor, however fast that is. The ill is a quota, which the test sets. */
+    static void cpuThrottled() {
+        for (long end = System.nanoTime() + 2_000_000_000L; System.nanoTime() < end;) digest = mix(1000, digest);
+    }
+
     public static void main(String[] args) throws InterruptedException {
         ill = args.length == 1;
         Thread culprit = new Thread(Map.<String, Runnable>of(
                 "slow-to-stop", Ills::slowToStop, "explicit-gc", Ills::explicitGc,
                 "allocation-hog", Ills::allocationHog, "large-objects", Ills::largeObjects,
                 "heap-growth", Ills::heapGrowth, "card-storm", Ills::cardStorm,
-                "allocation-stall", Ills::allocationStall, "gc-thrash", Ills::gcThrash).get(args[0]), CULPRIT);
+                "allocation-stall", Ills::allocationStall, "gc-thrash", Ills::gcThrash,
+                "cpu-throttled", Ills::cpuThrottled).get(args[0]), CULPRIT);
         culprit.setUncaughtExceptionHandler((thread, error) -> Runtime.getRuntime().halt(3));
         culprit.start();
         culprit.join();
