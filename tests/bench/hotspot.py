@@ -16,6 +16,8 @@ USUAL_LOG = "-Xlog:gc*,safepoint:file=gc.log"
 SAME_FACTS_LOG = ("-Xlog:gc,safepoint=trace,gc+phases=debug,gc+phases+task=trace,"
                   "gc+tlab=trace,gc+heap+region=trace:file=gc.log")
 SMALL_HEAP = "-Xms64m", "-Xmx64m", "-Xmn4m"
+# In a virtual machine, waking another CPU can take longer, and vary more, than all that a tracer adds to a pause.
+ONE_CPU = "taskset", "-c", max(os.sched_getaffinity(0))
 
 
 def java(*arguments):
@@ -46,11 +48,12 @@ def lasting(*command):
     return milliseconds
 
 
-def stalls_of(count, *flags):
-    bare = java(*flags, "Stalls")
-    return in_turns(count, bare=printed(*bare), production=printed(*PRODUCTION, *bare), five=printed(*FIVE, *bare),
-                    usual_log=printed(*java(USUAL_LOG, *flags, "Stalls")),
-                    same_facts_log=printed(*java(SAME_FACTS_LOG, *flags, "Stalls")))
+def stalls_of(count, pin, *flags):
+    def jvm(*log):
+        return *pin, *java(*log, *flags, "Stalls")
+
+    return in_turns(count, bare=printed(*jvm()), production=printed(*PRODUCTION, *jvm()), five=printed(*FIVE, *jvm()),
+                    usual_log=printed(*jvm(USUAL_LOG)), same_facts_log=printed(*jvm(SAME_FACTS_LOG)))
 
 
 def added_text(rounds, *names):
@@ -59,11 +62,13 @@ def added_text(rounds, *names):
 
 
 def stall(count):
-    rounds = stalls_of(count, *SMALL_HEAP)
-    for ours, peer in ("production", "usual_log"), ("five", "same_facts_log"):
-        share = with_interval(lambda some: median(some, ours, "bare") / max(median(some, peer, "bare"), 1e-9), rounds,
-                              2)
-        report(f"Stall added to each pause: {ours} / {peer}", share, "target 0.5", added_text(rounds, ours, peer))
+    for where, pin in ("one CPU", ONE_CPU), ("all CPUs", ()):
+        rounds = stalls_of(3 * count, pin, *SMALL_HEAP, "-Dpauses=300")
+        for ours, peer in ("production", "usual_log"), ("five", "same_facts_log"):
+            share = with_interval(lambda some: median(some, ours, "bare") / max(median(some, peer, "bare"), 1e-9),
+                                  rounds, 2)
+            report(f"Stall added to each pause, with the JVM on {where}: {ours} / {peer}", share, "target 0.5",
+                   added_text(rounds, ours, peer))
 
 
 def throughput(count):
@@ -112,7 +117,7 @@ def size(_):
                         ("5,000 threads", (*SMALL_HEAP, "-Dthreads=5000")),
                         ("a 3.2 GB reserved heap", ("-Xms64m", "-Xmx3200m", "-Xmn32m")),
                         ("a 32 GB reserved heap", ("-Xms64m", "-Xmx32g", "-Xmn32m"))]:
-        rounds = stalls_of(3, *flags, "-Dpauses=60")
+        rounds = stalls_of(3, ONE_CPU, *flags, "-Dpauses=60")
         print(f"Stall with {name}: {added_text(rounds, 'production', 'usual_log', 'five', 'same_facts_log')}",
               flush=True)
     for jvms in 5, 50:
