@@ -1,6 +1,8 @@
 #!/usr/bin/python3
 """What gctap costs a JVM, beside what the JVM's own logging costs, and how that grows with size."""
 import argparse
+import contextlib
+import functools
 import os
 import re
 import subprocess
@@ -16,7 +18,7 @@ USUAL_LOG = "-Xlog:gc*,safepoint:file=gc.log"
 SAME_FACTS_LOG = ("-Xlog:gc,safepoint=trace,gc+phases=debug,gc+phases+task=trace,"
                   "gc+tlab=trace,gc+heap+region=trace:file=gc.log")
 SMALL_HEAP = "-Xms64m", "-Xmx64m", "-Xmn4m"
-# In a virtual machine, waking another CPU can take longer, and vary more, than all that a tracer adds to a pause.
+# In a virtual machine, waking another CPU can take longer than all the rest of a short pause.
 ONE_CPU = "taskset", "-c", max(os.sched_getaffinity(0))
 
 
@@ -24,16 +26,21 @@ def java(*arguments):
     return ["java", "-XX:+UseG1GC", "-cp", f"{BUILD}/workloads:/usr/share/java/h2.jar", *arguments]
 
 
-def in_scratch(command, then):
+@contextlib.contextmanager
+def running(*command):
     with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen([str(word) for word in command], cwd=folder, text=True, stdin=subprocess.PIPE,
-                                   stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                                   env={**os.environ, "LOGS_DIRECTORY": folder})
-        result = then(process)
-        process.stdin.close()
-        if process.wait() != 0:
-            raise SystemExit(f"this failed: {command}")
-        return result
+        with subprocess.Popen([str(word) for word in command], cwd=folder, text=True, stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                              env={**os.environ, "LOGS_DIRECTORY": folder}) as process:
+            yield process
+            process.stdin.close()
+            if process.wait() != 0:
+                raise SystemExit(f"this failed: {command}")
+
+
+def in_scratch(command, then):
+    with running(*command) as process:
+        return then(process)
 
 
 def printed(*command):
@@ -48,12 +55,27 @@ def lasting(*command):
     return milliseconds
 
 
-def stalls_of(count, pin, *flags):
+def next_figure(process):
+    print(file=process.stdin, flush=True)
+    return float(process.stdout.readline())
+
+
+def side_by_side(turns, **commands):
+    """Starts a program for each case, and has them work in short turns, as a shared host's speed drifts within a
+    second. Gives the bare one's median figure, and for the others that plus their median difference from it."""
+    with contextlib.ExitStack() as stack:
+        cases = {name: functools.partial(next_figure, stack.enter_context(running(*command)))
+                 for name, command in commands.items()}
+        warm = in_turns(turns + turns // 4, **cases)[-turns:]
+    return {name: median(warm, "bare") + median(warm, name, "bare") for name in commands}
+
+
+def stalls_of(count, turns, pin, *flags):
     def jvm(*log):
         return *pin, *java(*log, *flags, "Stalls")
 
-    return in_turns(count, bare=printed(*jvm()), production=printed(*PRODUCTION, *jvm()), five=printed(*FIVE, *jvm()),
-                    usual_log=printed(*jvm(USUAL_LOG)), same_facts_log=printed(*jvm(SAME_FACTS_LOG)))
+    return [side_by_side(turns, bare=jvm(), production=(*PRODUCTION, *jvm()), five=(*FIVE, *jvm()),
+                         usual_log=jvm(USUAL_LOG), same_facts_log=jvm(SAME_FACTS_LOG)) for _ in range(count)]
 
 
 def added_text(rounds, *names):
@@ -63,7 +85,7 @@ def added_text(rounds, *names):
 
 def stall(count):
     for where, pin in ("one CPU", ONE_CPU), ("all CPUs", ()):
-        rounds = stalls_of(3 * count, pin, *SMALL_HEAP, "-Dpauses=300")
+        rounds = stalls_of(count, 24, pin, *SMALL_HEAP)
         for ours, peer in ("production", "usual_log"), ("five", "same_facts_log"):
             share = with_interval(lambda some: median(some, ours, "bare") / max(median(some, peer, "bare"), 1e-9),
                                   rounds, 2)
@@ -117,7 +139,7 @@ def size(_):
                         ("5,000 threads", (*SMALL_HEAP, "-Dthreads=5000")),
                         ("a 3.2 GB reserved heap", ("-Xms64m", "-Xmx3200m", "-Xmn32m")),
                         ("a 32 GB reserved heap", ("-Xms64m", "-Xmx32g", "-Xmn32m"))]:
-        rounds = stalls_of(3, ONE_CPU, *flags, "-Dpauses=60")
+        rounds = stalls_of(5, 8, ONE_CPU, *flags)
         print(f"Stall with {name}: {added_text(rounds, 'production', 'usual_log', 'five', 'same_facts_log')}",
               flush=True)
     for jvms in 5, 50:

@@ -1,23 +1,18 @@
+import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Prints the median time, in microseconds, that an allocating thread stands still for a young collection. Properties:
- * the number of pauses, and of idle threads beside it.
+ * For each byte on stdin, causes 21 young collections and prints the median time, in microseconds, that the allocating
+ * thread stood still for them. The property "threads" adds idle threads.
  */
 public class Stalls {
     static volatile Object sink;
 
-    public static void main(String[] args) {
-        for (int i = Integer.getInteger("threads", 0); i > 0; i--) {
-            Thread idle = new Thread(null, LockSupport::park, "idle-" + i, 1 << 17);
-            idle.setDaemon(true);
-            idle.start();
-        }
-        GarbageCollectorMXBean young = ManagementFactory.getGarbageCollectorMXBeans().get(0);
-        double[] stalls = new double[Integer.getInteger("pauses", 1000)];
+    static double medianStall(GarbageCollectorMXBean young) {
+        double[] stalls = new double[21];
         for (int pause = 0; pause < stalls.length; pause++) {
             for (long collections = young.getCollectionCount(); young.getCollectionCount() == collections;) {
                 long before = System.nanoTime();
@@ -26,6 +21,16 @@ public class Stalls {
             }
         }
         Arrays.sort(stalls);
-        System.out.println(stalls[stalls.length / 2]);
+        return stalls[stalls.length / 2];
+    }
+
+    public static void main(String[] args) throws IOException {
+        for (int i = Integer.getInteger("threads", 0); i > 0; i--) {
+            Thread idle = new Thread(null, LockSupport::park, "idle-" + i, 1 << 17);
+            idle.setDaemon(true);
+            idle.start();
+        }
+        GarbageCollectorMXBean young = ManagementFactory.getGarbageCollectorMXBeans().get(0);
+        while (System.in.read() >= 0) System.out.println(medianStall(young));
     }
 }
