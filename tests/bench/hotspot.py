@@ -5,12 +5,13 @@ import contextlib
 import functools
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from pairs import BUILD, GCTAP, ROOT, in_turns, median, ratio, report, with_interval
+from pairs import BUILD, GCTAP, ROOT, in_slices, in_turns, mean_ratio, median, ratio, report, with_interval
 
 PRODUCTION = [GCTAP, "run", "-c", ROOT / "config/production.yaml", "--"]
 FIVE = [GCTAP, "run", "-t", "numa,cardcleaning,allocctx,mmu,verbose", "-o", "out", "--"]
@@ -41,11 +42,6 @@ def running(*command):
 def in_scratch(command, then):
     with running(*command) as process:
         return then(process)
-
-
-def printed(*command):
-    """A case whose figure is what the program prints."""
-    return lambda: in_scratch(command, lambda process: float(process.stdout.read()))
 
 
 def lasting(*command):
@@ -94,10 +90,10 @@ def stall(count):
 
 
 def throughput(count):
-    bare = java("-Xms256m", "-Xmx256m", "Database")
-    rounds = in_turns(count, bare=printed(*bare), production=printed(*PRODUCTION, *bare))
-    report("H2's time for fixed work: production / bare", ratio(rounds, "production", "bare"), "target 1.01",
-           f"bare {median(rounds, 'bare'):.3f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        pairs = [in_slices(PRODUCTION, java("-Xms256m", "-Xmx256m", "Database"), folder) for _ in range(count)]
+    report("H2's time for fixed work: production / bare", mean_ratio(pairs, "wall"), "target 1.01",
+           f"bare {statistics.median(bare.wall for bare, _ in pairs):.3f} s")
 
 
 def start(count):

@@ -1,19 +1,16 @@
 #!/usr/bin/python3
 """What the probes for Node, CPython and Boehm add to programs that mostly make garbage, with summary and mmu on.
 
-Each case runs in pairs, bare and traced, in alternating order. A ratio is the geometric mean over the pairs, with a
+Each case runs in pairs, bare and traced, in alternating slices. A ratio is the geometric mean over the pairs, with a
 95% bootstrap interval. Wall and CPU time are the program's own; the last column adds gctap's process.
 """
 import argparse
 import json
-import os
-import resource
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
-from pairs import BUILD, ROOT, with_interval
+from pairs import BUILD, GCTAP, ROOT, in_slices, mean_ratio
 
 WORKLOADS = ROOT / "tests/workloads"
 
@@ -29,26 +26,15 @@ CASES = {
 }
 
 
-def measure(prefix: list, command: list) -> tuple[float, float, float]:
-    """The program's wall and CPU time, and the CPU time of all processes."""
-    timed = ["bash", "-c", 'TIMEFORMAT="%R %U %S"; { time "$@" >/dev/null 2>&1; } 2>&1', "bash"]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([str(word) for word in prefix + timed + command], capture_output=True, text=True, check=True,
-                          env={**os.environ, "LC_NUMERIC": "C"})
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    wall, user, system = map(float, done.stdout.split())
-    return wall, user + system, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def measure_traced(command: list) -> tuple[tuple[float, float, float], int]:
-    """The same, and the number of pauses."""
+def measure(command: list) -> tuple[tuple, int]:
+    """A bare and a traced run, and the number of pauses."""
     with tempfile.TemporaryDirectory() as out:
-        times = measure([BUILD / "bin/gctap", "run", "-t", "summary,mmu", "-o", out, "--format", "json", "--"], command)
+        pair = in_slices([GCTAP, "run", "-t", "summary,mmu", "-o", out, "--format", "json", "--"], command, out)
         found = [json.loads(line) for file in Path(out).glob("summary-*") for line in file.read_text().splitlines()]
     summaries = [record for record in found if record["type"] == "summary"]
     if any(summary["events_lost"] for summary in summaries):
         raise SystemExit("events were lost, so this run did not pay the whole cost")
-    return times, sum(summary["pauses"]["count"] for summary in summaries)
+    return pair, sum(summary["pauses"]["count"] for summary in summaries)
 
 
 def main() -> None:
@@ -61,16 +47,9 @@ def main() -> None:
     row = "{:<14} {:>7} {:>7}  {:<23} {:<23} {}"
     print(row.format("case", "bare s", "pauses", "wall", "CPU", "CPU with gctap's own"))
     for name in options.cases:
-        bare, traced, pauses = [], [], 0
-        for turn in range(2 * options.pairs):
-            if turn % 4 in (0, 3):
-                bare.append(measure([], CASES[name]))
-            else:
-                times, pauses = measure_traced(CASES[name])
-                traced.append(times)
-        ratios = [with_interval(statistics.geometric_mean, [ours[at] / its[at] for ours, its in zip(traced, bare)])
-                  for at in range(3)]
-        print(row.format(name, f"{statistics.median(times[0] for times in bare):.3f}", pauses, *ratios), flush=True)
+        pairs, pauses = zip(*(measure(CASES[name]) for _ in range(options.pairs)))
+        print(row.format(name, f"{statistics.median(bare.wall for bare, _ in pairs):.3f}", pauses[-1],
+                         *(mean_ratio(pairs, figure) for figure in ("wall", "cpu", "all_cpu"))), flush=True)
 
 
 if __name__ == "__main__":

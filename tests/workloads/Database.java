@@ -2,7 +2,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.SplittableRandom;
 
-/** Has H2 do a fixed amount of work in memory, and prints the seconds that it took once warm. */
+/** Has H2 do a fixed amount of work in memory. */
 public class Database {
     public static void main(String[] args) throws SQLException {
         try (var db = DriverManager.getConnection("jdbc:h2:mem:")) {
@@ -11,10 +11,7 @@ public class Database {
             var put = db.prepareStatement("merge into stock values (?, ?, ?)");
             var get = db.prepareStatement("select count(*), max(note) from stock where shelf = ?");
             var random = new SplittableRandom(1);
-            int steps = 60_000;
-            long began = 0;
-            for (int step = -steps; step < steps; step++) {
-                if (step == 0) began = System.nanoTime();
+            for (int step = 0; step < 120_000; step++) {
                 put.setInt(1, random.nextInt(20_000));
                 put.setInt(2, random.nextInt(2000));
                 put.setString(3, "delivery " + step);
@@ -22,7 +19,6 @@ public class Database {
                 get.setInt(1, random.nextInt(2000));
                 get.executeQuery().close();
             }
-            System.out.println((System.nanoTime() - began) / 1e9);
         }
     }
 }
