@@ -121,12 +121,25 @@ private:
     std::size_t nodes_ = 0;
 };
 
-/// A tab before a comment or on a blank line means nothing, though yaml-cpp refuses it.
-std::string without_leading_tabs(const std::string& file, std::string_view text) {
+/// Text that is copied from a web page has them, and they look like the spaces that YAML needs.
+void refuse_no_break_space(const std::string& file, int number, std::string_view line) {
+    const std::size_t at = line.find("\u00a0");
+    if (at == std::string_view::npos || line.find_first_of("#\"'") < at) return;
+    const std::string_view before = trimmed(line.substr(0, at));
+    if (before.empty() || contains(":-,", before.substr(before.size() - 1))) {
+        throw Error("{}:{}:{}: this is a no-break space; type a plain one", file, number, at + 1);
+    }
+}
+
+/// yaml-cpp refuses a tab before a comment or on a blank line, and does not end a line at a lone CR.
+std::string with_plain_spacing(const std::string& file, std::string bytes) {
+    if (!contains(bytes, "\n")) std::replace(bytes.begin(), bytes.end(), '\r', '\n');
+    std::string_view text = bytes;
     std::string clean;
     for (int number = 1; !text.empty(); ++number) {
         const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
         text.remove_prefix(line.size());
+        refuse_no_break_space(file, number, line);
         const std::size_t content = std::min(line.find_first_not_of(" \t"), line.size());
         const bool has_tab = line.find('\t') < content;
         if (has_tab && !trimmed(line).empty() && line[content] != '#') {
@@ -177,7 +190,7 @@ const YamlNode* YamlNode::find(std::string_view key) const {
 
 YamlNode parse_yaml(const std::string& file_name, const std::string& bytes) {
     if (bytes.size() > largest_config_bytes) throw Error("{}:1:1: a config may have at most 1 MB", file_name);
-    std::istringstream input(without_leading_tabs(file_name, bytes));
+    std::istringstream input(with_plain_spacing(file_name, bytes));
     TreeBuilder first(file_name);
     try {
         YAML::Parser parser(input);

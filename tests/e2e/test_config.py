@@ -47,6 +47,8 @@ BAD = {
     "duplicate key": ("plugins:\n  - name: mmu\n    format: text\n    format: json\n", "4:5", "given twice"),
     "duplicate plugin": ("plugins: [mmu, MMU]\n", "1:16", "listed twice"),
     "tab": ("plugins:\n\t- mmu\n", "2:1", "indent with spaces"),
+    "no-break space": ("plugins:\n  - name:\u00a0mmu\n", "2:10", "no-break space"),
+    "no-break indent": ("plugins:\n\u00a0 - mmu\n", "2:1", "no-break space"),
     "title": ("My config\nplugins: [mmu]\n", "2:8", "title"),
     "two documents": ("plugins: [mmu]\n---\nplugins: [numa]\n", "3:1", "second YAML document"),
     "open quote": ('plugins:\n  - name: mmu\n    output: "a.log\n  - numa\n', "3:13", "never closed"),
@@ -91,8 +93,9 @@ def test_a_bad_config_names_the_place_and_the_fix_and_starts_nothing(fault):
 @pytest.mark.parametrize("saved", [
     GOOD.replace("\n", "\r\n"), "\ufeff" + GOOD, GOOD.encode("utf-16"), GOOD.replace("\n", "\r\n").encode("utf-16"),
     GOOD.rstrip(), "# Title\n---\n\n" + GOOD + "\n\n...\n", GOOD.replace("\n", " \n\t\n"),
-    GOOD.title().replace("%P", "%p"),
-], ids=["CRLF", "BOM", "UTF-16", "Notepad", "no last line end", "comment", "blank lines", "capitals"])
+    GOOD.title().replace("%P", "%p"), GOOD.replace("\n", "\r"), "# Note:\u00a0mine\n" + GOOD,
+], ids=["CRLF", "BOM", "UTF-16", "Notepad", "no last line end", "comment", "blank lines", "capitals", "CR",
+        "no-break space in a comment"])
 def test_a_config_as_editors_save_it(saved):
     assert turned_on(write(saved)) == ["summary", "mmu", "verbose"]
 
