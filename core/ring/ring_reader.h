@@ -44,8 +44,9 @@ public:
     std::uint64_t shared(std::size_t index) const;
     void share(std::size_t index, std::uint64_t value);
 
-private:
     gctap_ring& ring() const { return *reinterpret_cast<gctap_ring*>(mapping_.get()); }
+
+private:
     char* at(std::uint64_t position) const;
 
     std::uint64_t capacity_;

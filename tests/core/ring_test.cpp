@@ -14,7 +14,7 @@ class Ring : public testing::Test {
 protected:
     static constexpr std::uint64_t capacity = 4096;
 
-    gctap_ring* ring() const { return reinterpret_cast<gctap_ring*>(mapping.get()); }
+    gctap_ring* ring() const { return written; }
 
     bool push(std::string_view bytes, std::uint32_t type = 1) const {
         void* room = gctap_ring_reserve(ring(), capacity, bytes.size());
@@ -30,7 +30,8 @@ protected:
 
     RingReader reader{capacity};
     Fd memory = reader.take_memory();
-    Mapping mapping = map_shared(memory.get(), GCTAP_RING_HEADER_BYTES + capacity, PROT_READ | PROT_WRITE);
+    // ThreadSanitizer goes by addresses, so it sees the reader and the writers meet only in one mapping.
+    gctap_ring* written = &reader.ring();
 };
 
 TEST_F(Ring, RecordsReadAndDroppedAreThoseAttemptedByManyWriters) {
@@ -79,11 +80,11 @@ TEST_F(Ring, NoScribbleMakesTheReaderOrAWriterLeaveIt) {
     int damaged = 0;
     for (int round = 0; round < 500; ++round) {
         RingReader victim(capacity);
-        mapping = map_shared(victim.take_memory().get(), GCTAP_RING_HEADER_BYTES + capacity, PROT_READ | PROT_WRITE);
+        written = &victim.ring();
         for (int step = 0; step < 40; ++step) {
             push(std::string(random() % 300, 'x'));
-            char* area =
-                mapping.get() + (random() % 8 == 0 ? random() % 192 : GCTAP_RING_HEADER_BYTES + random() % capacity);
+            char* area = reinterpret_cast<char*>(written) +
+                         (random() % 8 == 0 ? random() % 192 : GCTAP_RING_HEADER_BYTES + random() % capacity);
             *area = static_cast<char>(random());
             victim.drain(step % 2 == 0,
                          [](std::uint32_t, std::string_view bytes) { ASSERT_LT(bytes.size(), capacity); });
