@@ -32,8 +32,9 @@ def test_arguments_arrive_as_they_were_given():
 
 
 def test_the_command_inherits_no_descriptor_or_signal_state_of_ours():
-    report = "sh", "-c", "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status"
-    assert trace("summary", report).stdout == run(*report).stdout
+    # With no shell between, as that sets its own signal mask.
+    for report in ("ls", "/proc/self/fd"), ("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"):
+        assert trace("summary", report).stdout == run(*report).stdout
 
 
 def test_it_says_when_there_was_no_runtime():
