@@ -25,8 +25,7 @@ if(GCTAP_SANITIZE)
   # What is loaded into other programs, or runs as one, sets UNSANITIZED: they have no sanitizer's runtime to call.
   set(sanitized $<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>)
   add_compile_options("$<${sanitized}:-fsanitize=${GCTAP_SANITIZE};-D_GLIBCXX_ASSERTIONS>")
-  # A fuzzer reads a plugin's counters after it is closed.
-  add_link_options("$<${sanitized}:-fsanitize=${GCTAP_SANITIZE};LINKER:-z,nodelete>")
+  add_link_options("$<${sanitized}:-fsanitize=${GCTAP_SANITIZE}>")
 endif()
 
 # The build tree has the layout of an install, so the command finds its parts in the same way in both.

@@ -20,7 +20,10 @@ std::string_view fault_at(std::string_view moment) {
 
 void misbehave(std::string_view moment) {
     const std::string_view fault = fault_at(moment);
-    if (fault == "segv") raise(SIGSEGV);
+    if (fault == "segv") {
+        std::signal(SIGSEGV, SIG_DFL);  // A sanitizer would report it.
+        raise(SIGSEGV);
+    }
     if (fault == "abort") std::abort();
     if (fault == "throw") throw std::runtime_error("on purpose");
     if (fault == "exit") std::exit(0);

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GCTAP_BUILD", ROOT / "build"))
 GCTAP = BUILD / "bin/gctap"
 RUNTIMES = Path(os.environ.get("GCTAP_RUNTIMES", Path.home() / ".cache/gctap"))
+SANITIZED = "GCTAP_SANITIZED" in os.environ
 FIVE = "numa,cardcleaning,allocctx,mmu,verbose"
 JDKS = (17, 21, 25)
 

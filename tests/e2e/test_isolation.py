@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTAP, children, gctap, java, records, summary, the, until
+from harness import BUILD, GCTAP, SANITIZED, children, gctap, java, records, summary, the, until
 
 MARKSWEEP = BUILD / "authors/marksweep"
 FAULTS = {"segv": r"crashed \(Segmentation fault\)", "abort": r"crashed \(Aborted\)", "exit": "exited with status 0",
@@ -194,7 +194,9 @@ def test_cardcleaning_goes_on_and_off_50_times_with_no_leak_and_no_pause_lost(st
     assert summary()["pauses"]["count"] == logged_pauses() and summary()["events_lost"] == 0
     assert all(record["cards"] >= 0 and record["workers"] for record in records("cardcleaning", "cards"))
     (early_kb, early_files, _), (late_kb, late_files, mapped) = held[25], held[-1]
-    assert late_kb - early_kb < 64 and late_files <= early_files and mapped == 0
+    assert late_files <= early_files and mapped == 0
+    if not SANITIZED:  # AddressSanitizer holds freed memory back.
+        assert late_kb - early_kb < 64
 
 
 def test_edits_by_link_and_by_rename_retune_an_isolated_plugin_and_bad_ones_change_nothing(start):

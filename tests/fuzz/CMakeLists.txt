@@ -1,13 +1,13 @@
 # Every tree lists these files, for the lint. Only one with libFuzzer's instrumentation can link them.
 foreach(name config replay ring)
   if(GCTAP_SANITIZE MATCHES fuzzer-no-link)
-    add_executable(fuzz_${name} ${name}_fuzzer.cpp)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_executable(fuzz_${name} ${name}_fuzzer.cpp keep_loaded.c)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=dlclose)
     # Beside gctap, so that they find the plugins as it does.
     set_target_properties(fuzz_${name} PROPERTIES ENABLE_EXPORTS TRUE
       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
   else()
-    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}_fuzzer.cpp)
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}_fuzzer.cpp keep_loaded.c)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE gctap_core)
 endforeach()

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
-from harness import BUILD, FIVE, GCTAP, gctap, java, parse_records
+from harness import BUILD, FIVE, GCTAP, SANITIZED, gctap, java, parse_records
 from trial import Trial
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -26,7 +26,9 @@ PAUSE_END, STOP = 7, 8
 
 FATAL = "kill_child", "kill_parent", "kill_both", "starve_of_memory"
 AT_ANY_TIME = "kill_child", "kill_parent", "kill_both", "pause_child", "pause_parent", "starve_of_cpu"
-ONCE_READY = "stop_child", "starve_of_descriptors", "starve_of_memory", "fill_disk", "break_ring", "scribble"
+ONCE_READY = "stop_child", "fill_disk", "break_ring", "scribble"
+# The sanitizers need descriptors and memory of their own, and report faults that are not there when they get none.
+ONCE_READY += () if SANITIZED else ("starve_of_descriptors", "starve_of_memory")
 ARRANGED = "fill_ring", "fill_pipe", "full_device", "close_descriptors"
 FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
 
