@@ -51,8 +51,9 @@ void publish_nodes(const HeapRegions& heap, const Placement& placement, Sink& si
     std::map<int, NodeTally> tallies;
     NodeTally any;
     for (const int node : placement.nodes) tallies[node] = {};
-    for (std::size_t index = 0; index < heap.regions().size(); ++index) {
-        const Region& region = heap.regions()[index];
+    const auto regions = heap.regions();
+    for (std::size_t index = 0; index < regions.size(); ++index) {
+        const Region& region = regions[index];
         const std::optional<int>& node = placement.regions[index];
         NodeTally& tally = node ? tallies[*node] : any;
         ++tally.regions;
@@ -97,8 +98,9 @@ void publish_contexts(const HeapRegions& heap, const Placement& placement, Sink&
         std::max_element(mutators.begin(), mutators.end(), [](auto& a, auto& b) { return a.second < b.second; });
 
     std::map<std::pair<std::string_view, std::optional<int>>, ContextTally> tallies;
-    for (std::size_t index = 0; index < heap.regions().size(); ++index) {
-        const Region& region = heap.regions()[index];
+    const auto regions = heap.regions();
+    for (std::size_t index = 0; index < regions.size(); ++index) {
+        const Region& region = regions[index];
         if (!region.committed()) continue;
         std::optional<int> home = placement.regions[index];
         const bool foreign = home && !mutators.empty() && !mutators.contains(*home);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "events.hpp"
@@ -84,10 +85,8 @@ public:
     };
 
     /// `windows` are positive. Nothing before `begin` was observed, so no window reaches back past it.
-    explicit MinimumUtilisation(std::vector<Ns> windows, Ns begin = {}) : begin_(begin), end_(begin) {
-        std::sort(windows.begin(), windows.end());
-        windows.erase(std::unique(windows.begin(), windows.end()), windows.end());
-        for (const Ns window : windows) worst_.push_back({window, begin, {}});
+    explicit MinimumUtilisation(const std::vector<Ns>& windows, Ns begin = {}) : begin_(begin), end_(begin) {
+        for (const Ns window : std::set(windows.begin(), windows.end())) worst_.push_back({window, begin, {}});
     }
 
     void add(Interval stop) {
