@@ -48,6 +48,7 @@ public:
           out_(host.output()),
           textfile_(host.get(textfile)),
           every_(host, host.get(interval)),
+          least_rest_(host.get(interval) / 2),
           metrics_(std::make_shared<RunMetrics>(RunMetrics::Settings{host.get(windows), host.get(period),
                                                                      static_cast<std::size_t>(host.get(max_processes)),
                                                                      static_cast<std::size_t>(host.get(keep_ended))})) {
@@ -78,7 +79,9 @@ public:
         metrics_->add(tick);
         // Every process ticks, and one file holds them all, so the oldest sets its pace.
         const auto process = running_.find(tick.process().id());
-        if (process->second.due(tick.time()) && process == running_.begin()) refresh();
+        if (!process->second.due(tick.time()) || process != running_.begin()) return;
+        // A replay passes through days of ticks in a moment.
+        if (std::chrono::steady_clock::now() - refreshed_ >= least_rest_) refresh();
     }
 
     void on(const ProcessEnd& end) {
@@ -105,6 +108,7 @@ private:
         const auto problem = replace_file(*textfile_, exposition());
         if (problem && !failing_) host_.log(*problem + "; it will be tried again");
         failing_ = problem.has_value();
+        refreshed_ = std::chrono::steady_clock::now();
     }
 
     void write_records() const {
@@ -128,6 +132,8 @@ private:
     Output out_;
     std::optional<std::string> textfile_;
     Every every_;
+    Ns least_rest_;
+    std::chrono::steady_clock::time_point refreshed_;
     std::shared_ptr<RunMetrics> metrics_;
     std::optional<Endpoint> server_;
     std::map<std::int64_t, Every> running_;

@@ -63,6 +63,17 @@ def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use()
     assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
 
 
+def test_a_replay_does_not_write_the_textfile_for_each_interval_of_a_long_log():
+    Path("day.log").write_text("[0.1s][info][gc] Using G1\n" + "".join(
+        f"[{1 + 3600 * hour}.0s][info][gc] GC({hour}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(64M) 1.0ms\n"
+        for hour in range(24)))
+    # A shell's counts include those of the commands that it has waited for.
+    counts = run("sh", "-c", '"$@" && cat /proc/$$/io', "-", GCTAP, "replay", "-t", "prometheus", "-s",
+                 "prometheus.textfile=gc.prom", "day.log").stdout
+    assert int(re.search(r"syscw: (\d+)", counts)[1]) < 1000
+    assert re.findall(r"^gctap_pause_seconds_count.* (\d+)$", Path("gc.prom").read_text(), re.MULTILINE) == ["24"]
+
+
 def test_each_alert_fires_for_a_sick_process_and_not_for_a_well_one():
     # Per minute: a metric, its further labels, and its values when sick and when well.
     series = [("pause_seconds_count", "", "0+9x30", "0+9x30"), ("pause_seconds_bucket", 'le="0.5"', "0+8x30", "0+9x30"),
