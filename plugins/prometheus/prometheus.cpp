@@ -48,7 +48,7 @@ public:
           out_(host.output()),
           textfile_(host.get(textfile)),
           every_(host, host.get(interval)),
-          least_rest_(host.get(interval) / 2),
+          rest_(host.get(interval) / 2),
           metrics_(std::make_shared<RunMetrics>(RunMetrics::Settings{host.get(windows), host.get(period),
                                                                      static_cast<std::size_t>(host.get(max_processes)),
                                                                      static_cast<std::size_t>(host.get(keep_ended))})) {
@@ -80,8 +80,11 @@ public:
         // Every process ticks, and one file holds them all, so the oldest sets its pace.
         const auto process = running_.find(tick.process().id());
         if (!process->second.due(tick.time()) || process != running_.begin()) return;
-        // A replay passes through days of ticks in a moment.
-        if (std::chrono::steady_clock::now() - refreshed_ >= least_rest_) refresh();
+        // A replay passes through days of ticks in a moment, so past a short burst the clock sets the pace.
+        const auto now = std::chrono::steady_clock::now();
+        if (rested_at_ > now + burst * rest_) return;
+        rested_at_ = std::max(rested_at_, now) + rest_;
+        refresh();
     }
 
     void on(const ProcessEnd& end) {
@@ -108,7 +111,6 @@ private:
         const auto problem = replace_file(*textfile_, exposition());
         if (problem && !failing_) host_.log(*problem + "; it will be tried again");
         failing_ = problem.has_value();
-        refreshed_ = std::chrono::steady_clock::now();
     }
 
     void write_records() const {
@@ -132,8 +134,9 @@ private:
     Output out_;
     std::optional<std::string> textfile_;
     Every every_;
-    Ns least_rest_;
-    std::chrono::steady_clock::time_point refreshed_;
+    static constexpr int burst = 10;
+    Ns rest_;  // after each write
+    std::chrono::steady_clock::time_point rested_at_;
     std::shared_ptr<RunMetrics> metrics_;
     std::optional<Endpoint> server_;
     std::map<std::int64_t, Every> running_;
