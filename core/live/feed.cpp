@@ -31,7 +31,7 @@ void Feed::take(const gctap_event& event) {
         case ProcessStart::hook:
             if (!started()) start(event_cast<ProcessStart>(event));
             return;
-        case CpuSample::hook: return cpu_.add(event_cast<CpuSample>(event));
+        case CpuSample::hook: return take_reading(event_cast<CpuSample>(event));
         case HeapRegions::hook: return derive(event_cast<HeapRegions>(event));
         case Threads::hook: note_gc_threads(event_cast<Threads>(event)); return timeline_.take(event);
         case ProcessEnd::hook:
@@ -74,6 +74,13 @@ void Feed::start(const ProcessStart& given) {
     channel_ = &bus_.open(start.wall_clock(wall_clock).utc_offset_s(utc_offset_now()));
 
     if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
+}
+
+void Feed::take_reading(const CpuSample& reading) {
+    cpu_.add(reading);
+    if (reading.at() != Moment::exit || std::exchange(has_last_reading_, true)) return;
+    cpu_.read_limits();
+    timeline_.take(reading.raw.event);
 }
 
 void Feed::note_gc_threads(const Threads& listed) {
@@ -142,6 +149,7 @@ void Feed::release(Ns time) {
 
 void Feed::deliver(gctap_event& event) {
     now_ = std::max(now_, Ns(event.time_ns));
+    if (event.hook == CpuSample::hook) return sample_cpu_at(Moment::exit);
     if (event.hook == CycleEnd::hook) sample_cpu_at(event_cast<CycleEnd>(event), Moment::end);
     if (event.hook == Tick::hook) sample_cpu_at(Moment::tick);
     if (event.hook == PauseEnd::hook) {
@@ -181,7 +189,7 @@ void Feed::end(const ProcessEnd& end) {
         event.time_ns = 0;
         deliver(event);
     });
-    sample_cpu_at(Moment::exit);
+    if (!has_last_reading_) sample_cpu_at(Moment::exit);
     ProcessEnd last = end;
     last.raw.event.time_ns = (now_ - origin_).count();
     bus_.close(*std::exchange(channel_, nullptr), last);

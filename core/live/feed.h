@@ -33,6 +33,7 @@ public:
 
 private:
     void start(const ProcessStart& given);
+    void take_reading(const CpuSample& reading);
     void note_gc_threads(const Threads& listed);
     void derive(const HeapRegions& heap);
     void deliver(gctap_event& event);
@@ -58,6 +59,7 @@ private:
     bool gives_cpu_ = false;
     bool gives_contexts_ = false;
     bool wants_reading_ = false;
+    bool has_last_reading_ = false;  ///< from the source, as it exits
     std::int64_t turned_away_ = 0;
     std::int64_t generation_ = 0;  ///< the bus's, when it last got a CPU baseline
     Ns now_{};

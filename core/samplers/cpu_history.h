@@ -21,6 +21,8 @@ public:
 
     void add(Ns time, CpuTime reading) { readings_[time] = reading; }
 
+    bool reaches(Ns time) const { return !readings_.empty() && readings_.rbegin()->first >= time; }
+
     /// Forgets what no question from `time` on will need.
     void forget_before(Ns time);
 

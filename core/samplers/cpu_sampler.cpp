@@ -29,11 +29,13 @@ void CpuSampler::read_limits() {
 }
 
 std::optional<CpuSample> CpuSampler::sample(Ns time, Moment at) {
+    const bool at_cycle = at == Moment::start || at == Moment::end;
+    if (!at_cycle && !history_.reaches(time)) return std::nullopt;
     // Under a quota, GC threads still run on as many CPUs at once as they can.
     const auto split = history_.split(time, at, std::ceil(processors_.value_or(1)));
     if (!split) return std::nullopt;
     CpuSample sample = CpuSample(time).at(at).gc_cpu(split->gc).mutator_cpu(split->mutator);
-    if (at != Moment::start && at != Moment::end) sample.throttled(throttled_).processors(processors_);
+    if (!at_cycle) sample.throttled(throttled_).processors(processors_);
     return sample;
 }
 

@@ -16,7 +16,7 @@ public:
     /// Notes the quota's state, for ticks and exit. It costs more than a reading.
     void read_limits();
 
-    /// Ask in time order. Nothing if no reading was ever had.
+    /// Ask in time order. Nothing without a reading: a process that has been reaped can no longer be read.
     std::optional<CpuSample> sample(Ns time, Moment at);
     void forget_before(Ns time) { history_.forget_before(time); }
     std::int64_t readings() const { return readings_; }

@@ -118,6 +118,15 @@ static void publish_regions(int64_t time, int at) {
     gctap_publish(&tap, &event.event);
 }
 
+static void publish_cpu(int64_t time, int at) {
+    gctap_cpu_sample cpu;
+    GCTAP_BEGIN(&cpu, GCTAP_HOOK_CPU_SAMPLE, time);
+    GCTAP_SET(&cpu, at, at);
+    GCTAP_SET(&cpu, gc_cpu_ns, gc_cpu_ns);
+    GCTAP_SET(&cpu, mutator_cpu_ns, cpu_now() - gc_cpu_ns);
+    gctap_publish(&tap, &cpu.event);
+}
+
 static void publish_threads(int64_t time, int at) {
     gctap_thread only = {0};
     GCTAP_SET(&only, id, 1);
@@ -160,11 +169,7 @@ static void publish_end(int64_t began, int64_t time, int64_t cells_before) {
     GCTAP_SET_LIST(&pause, spaces, &space, 1);
     gctap_publish(&tap, &pause.event);
 
-    gctap_cpu_sample cpu;
-    GCTAP_BEGIN(&cpu, GCTAP_HOOK_CPU_SAMPLE, time);
-    GCTAP_SET(&cpu, gc_cpu_ns, gc_cpu_ns);
-    GCTAP_SET(&cpu, mutator_cpu_ns, cpu_now() - gc_cpu_ns);
-    gctap_publish(&tap, &cpu.event);
+    publish_cpu(time, GCTAP_AT_END);
     publish_regions(time, GCTAP_AT_END);
     publish_threads(time, GCTAP_AT_END);
 
@@ -227,6 +232,7 @@ int main(int argc, char** argv) {
         if (rest_us > 0) nanosleep(&rest, NULL);
     }
     publish_threads(gctap_now(), GCTAP_AT_EXIT);
+    publish_cpu(gctap_now(), GCTAP_AT_EXIT);
     printf("cycles %" PRId64 " allocated_bytes %" PRId64 " paused_ns %" PRId64 "\n", cycles, bytes_of(cells_allocated),
            paused_ns);
     return 0;

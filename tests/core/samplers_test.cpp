@@ -8,6 +8,7 @@
 
 #include "events/codec.h"
 #include "samplers/cpu_history.h"
+#include "samplers/cpu_sampler.h"
 #include "samplers/placement.h"
 #include "samplers/tasks.h"
 #include "system/clock.h"
@@ -35,6 +36,21 @@ TEST(CpuHistory, NeverDecreasesWhenAReadingLags) {
     const auto later = history.split(2ms, Moment::end, 2).value_or(CpuHistory::Split{});
     EXPECT_EQ(later.gc, 50ms);
     EXPECT_EQ(later.mutator, 40ms);
+}
+
+TEST(CpuSampler, DoesNotPassOffAnOldReadingAsThatOfALaterMoment) {
+    const Process gone(1 << 23);
+    Tasks tasks(gone, [](std::string_view) { return false; });
+    const CpuLimits limits(gone);
+    CpuSampler sampler(gone, tasks, limits);
+    sampler.add(CpuSample(1s).gc_cpu(10ms).mutator_cpu(500ms));
+    sampler.add(CpuSample(2s).at(Moment::exit).mutator_cpu(900ms));
+    const CpuSample last = sampler.sample(2s, Moment::exit).value_or(CpuSample());
+    EXPECT_EQ(last.gc_cpu(), 10ms);
+    EXPECT_EQ(last.mutator_cpu(), 890ms);
+    sampler.read_from_outside();
+    EXPECT_FALSE(sampler.sample(3s, Moment::tick));
+    EXPECT_FALSE(sampler.sample(3s, Moment::exit));
 }
 
 TEST(Tasks, TheTimeOfAGcThreadThatHasEndedIsNotChargedToTheMutators) {

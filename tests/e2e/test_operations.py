@@ -5,6 +5,7 @@ import socket
 import urllib.request
 from pathlib import Path
 
+import pytest
 import yaml
 
 from harness import GCTAP, ROOT, gctap, java, records, run, the, tool, trace, until
@@ -61,6 +62,17 @@ def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use()
     metrics = Path("gc.prom").read_text()
     run(tool("promtool"), "check", "metrics", input=metrics)
     assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
+
+
+@pytest.mark.parametrize("runtime", ["hotspot", "node", "cpython"])
+def test_cpu_time_after_the_last_collection_is_counted(runtime):
+    command = {"hotspot": java("Spin"),
+               "node": [tool("node"), "-e", "require('crypto').pbkdf2Sync('a', 'b', 3e6, 32, 'sha256')"],
+               "cpython": ["/usr/bin/python3", "-c", "import ctypes; sum(range(10**8)); ctypes.CDLL(None).exit(0)"]}
+    done = gctap("run", "-t", "prometheus", "-s", "prometheus.textfile=gc.prom", "-s", "prometheus.interval=1h", "--",
+                 "bash", "-c", 'LC_ALL=C TIMEFORMAT="%U %S"; time "$@"', "-", *command[runtime])
+    ours = re.findall(r"^gctap_(?:gc|mutator)_cpu_seconds_total.* (\S+)$", Path("gc.prom").read_text(), re.MULTILINE)
+    assert sum(map(float, ours)) == pytest.approx(sum(map(float, done.stderr.split()[-2:])), rel=0.1)
 
 
 def test_a_replay_does_not_write_the_textfile_for_each_interval_of_a_long_log():

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 gctap_source probe_source;
+static pid_t connected_pid;
 
 static struct {
     int read;
@@ -29,6 +30,7 @@ int probe_enabled(const char* runtime) {
 
 int probe_connect(const char* runtime) {
     gctap_disconnect(&probe_source);
+    connected_pid = getpid();
     return gctap_connect_to(&probe_source, settings.address, runtime, -1);
 }
 
@@ -124,6 +126,17 @@ void probe_publish_cpu(int64_t time, int64_t process_ns, int64_t gc_ns) {
     GCTAP_BEGIN(&reading, GCTAP_HOOK_CPU_SAMPLE, time);
     GCTAP_SET(&reading, gc_cpu_ns, gc_ns);
     GCTAP_SET(&reading, mutator_cpu_ns, process_ns > gc_ns ? process_ns - gc_ns : 0);
+    probe_publish(&reading.event);
+}
+
+/* The parent may reap this process before gctap can read its clock. */
+__attribute__((destructor)) static void publish_last_cpu(void) {
+    if (!probe_wants(GCTAP_HOOK_CPU_SAMPLE) || connected_pid != getpid()) return;
+    const int64_t total = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+    gctap_cpu_sample reading;
+    GCTAP_BEGIN(&reading, GCTAP_HOOK_CPU_SAMPLE, gctap_now());
+    GCTAP_SET(&reading, at, GCTAP_AT_EXIT);
+    GCTAP_SET(&reading, mutator_cpu_ns, total);
     probe_publish(&reading.event);
 }
 

@@ -5,6 +5,7 @@
  * gctap_wants(). gctap fills in what it can see from outside: the pid, command, processors and clocks; process_end,
  * tick and lost; and, from your heap_regions, numa_placement and (unless you list it) alloc_contexts. Publish
  * cpu_sample with your totals at the end of each pause: gctap takes them as readings, and sends them on when due.
+ * Publish one more as the process ends, with `at` exit; there, mutator_cpu may be all of its time, and gc_cpu 0.
  * All times, `stopped_from` too, are gctap_now()'s.
  *
  * Strict C needs _POSIX_C_SOURCE of 200809L or more. */

@@ -154,7 +154,9 @@ void JNICALL on_init(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread /*thread*/) {
 void JNICALL on_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
     const Locked locked;
     probe.dying = true;
-    send_last_word(Link::Use(probe.link), jni);
+    const Link::Use link(probe.link);
+    send_last_word(link, jni);
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) PauseWatch::send_cpu_at_exit(link);
 }
 
 bool join_jvm(JavaVM* vm) {

@@ -51,6 +51,12 @@ void PauseWatch::read_cpu_at_finish(const Link::Use& link, Edge& edge) {
     gctap_publish(&link.source, &reading.gc_cpu(Ns(edge.gc_cpu)).mutator_cpu(Ns(total - edge.gc_cpu)).raw.event);
 }
 
+void PauseWatch::send_cpu_at_exit(const Link::Use& link) {
+    const Ns total(GcClock::read_process());
+    CpuSample reading{Ns(gctap_now())};
+    gctap_publish(&link.source, &reading.at(Moment::exit).mutator_cpu(total).raw.event);
+}
+
 void PauseWatch::start(const Link::Use& link) {
     if (!link.wanted()) return;
     Edge edge{gctap_now()};

@@ -15,9 +15,11 @@ public:
     void start(const Link::Use& link);
     void finish(const Link::Use& link);
 
-    /// These two are for other threads.
+    /// These three are for other threads.
     void send_regions_at_exit(const Link::Use& link) { send_regions(link, gctap_now(), true); }
     void look_for_gc_threads();
+    /// The parent may reap this process before gctap can read its clock.
+    static void send_cpu_at_exit(const Link::Use& link);
 
     std::int64_t pauses() const { return pauses_; }
 
