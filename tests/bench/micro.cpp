@@ -38,16 +38,20 @@ private:
     std::int64_t total_ = 0;
 };
 
+/// Unrolled, as the loop around one step can take longer than the step.
+[[gnu::flatten]] void repeat(benchmark::State& state, auto step) {
+    const auto steps = [&](auto... each) { ((each(), benchmark::ClobberMemory()), ...); };
+    while (state.KeepRunningBatch(8)) steps(step, step, step, step, step, step, step, step);
+}
+
 template <Event E>
 void publish(benchmark::State& state) {
     Bus bus;
     for (int count = 0; count < plugins; ++count) bus.add(std::make_unique<Adder>());
     Channel& channel = bus.open(ProcessStart());
     E event;
-    for ([[maybe_unused]] auto step : state) {
-        channel.publish(event.raw.event);
-        benchmark::ClobberMemory();
-    }
+    benchmark::DoNotOptimize(event);
+    repeat(state, [&] { channel.publish(event.raw.event); });
 }
 BENCHMARK(publish<Stall>)->Name("unwanted");
 BENCHMARK(publish<PauseEnd>)->Name("bus");
@@ -59,10 +63,9 @@ void raw_calls(benchmark::State& state) {
     for (std::int64_t& total : totals) calls.push_back({PauseEnd::hook, add_up, &total});
     benchmark::DoNotOptimize(calls);
     const PauseEnd event;
-    for ([[maybe_unused]] auto step : state) {
+    repeat(state, [&] {
         for (const Listener& listener : calls) listener.call(listener.instance, &event.raw.event);
-        benchmark::ClobberMemory();
-    }
+    });
 }
 BENCHMARK(raw_calls);
 
