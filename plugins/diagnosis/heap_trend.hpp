@@ -56,7 +56,8 @@ public:
 
         if (const auto found = growth_since(floors, floors.front().time, globals_.back(), now)) return found;
         // A leak can begin late. So does the last tooth of a healthy sawtooth, which has no global cycles in it.
-        for (Ns recent = span / 2; globals_.size() == enough_globals && now - recent < globals_.front(); recent /= 2) {
+        if (globals_.size() < enough_globals) return std::nullopt;
+        for (Ns recent = span / 2; recent > Ns{} && now - recent < globals_.front(); recent /= 2) {
             if (const auto found = growth_since(floors, now - recent, globals_[enough_globals - 2], now)) return found;
         }
         return std::nullopt;

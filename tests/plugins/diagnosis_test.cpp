@@ -163,6 +163,17 @@ TEST_F(DoctorPlugin, MemoryThatStalledThreadsTookIsNoLeak) {
     EXPECT_THAT(findings(), ElementsAre("allocation-stall"));
 }
 
+TEST_F(DoctorPlugin, JudgesAHeapThatWasLastSeenBeforeItsLastGlobalCycles) {
+    start("ZGC");
+    for (int i = 1; i <= 6; ++i) {
+        CycleEnd cycle = CycleEnd(i * 1s).cycle(i).duration(900ms).concurrent(true).scope(Scope::global);
+        if (i <= 2) cycle.heap_used_bytes(megabyte);
+        if (i == 6) feed(Stall(i * 1s).duration(300ms).kind("allocation"));
+        feed(cycle);
+    }
+    EXPECT_THAT(findings(), ElementsAre("allocation-stall"));
+}
+
 TEST(DoctorSawtooth, IsNoLeakWhereverTheRunEnds) {
     // Marking begins every 100 s, and the garbage that it finds is freed 10 s later.
     for (int seconds = 115; seconds < 900; seconds += 7) {
