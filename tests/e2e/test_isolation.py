@@ -28,11 +28,12 @@ def lives(name):
     return [file.read_text().splitlines() for file in files]
 
 
-def whole_cycles(lines):
-    """The cycles among the lines, which must each be there in full."""
+def whole_cycles(lines, removed=False):
+    """The cycles among the lines, which must each be there in full. A plugin can be removed during its last."""
     seen = [line for line in lines if line.startswith(("cycle", "pause"))]
     cycles = [int(line.split()[1]) for line in seen if line.startswith("cycle_start")]
-    assert seen == [f"{hook} {cycle}" for cycle in cycles for hook in ("cycle_start", "pause_end", "cycle_end")]
+    whole = [f"{hook} {cycle}" for cycle in cycles for hook in ("cycle_start", "pause_end", "cycle_end")]
+    assert seen == (whole[:len(seen)] if removed else whole)
     return cycles
 
 
@@ -235,5 +236,5 @@ def test_edits_by_link_and_by_rename_retune_an_isolated_plugin_and_bad_ones_chan
     first, second = lives("none-ever")
     assert [first[0], first[-1], second[0], second[-1]] == [
         "process_start one", "process_end", "process_start two", "process_end"]
-    cycles = whole_cycles(first) + whole_cycles(second)
+    cycles = whole_cycles(first, removed=True) + whole_cycles(second, removed=True)
     assert cycles == list(range(len(cycles))) and len(list(Path("out").glob("summary-*"))) == 1
