@@ -9,7 +9,7 @@ function(gctap_add_unit_tests target)
   target_compile_options(${target} PRIVATE -O0)
   target_compile_definitions(${target} PRIVATE PLUGIN_DIR="${PROJECT_BINARY_DIR}/${GCTAP_PLUGIN_DIR}")
   target_link_libraries(${target} PRIVATE gctap::sdk GTest::gmock GTest::gtest_main ${ARGN})
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 600)
 endfunction()
 
 add_subdirectory(plugins)

@@ -17,6 +17,18 @@ constexpr int bad_usage = 2;
 
 using Action = std::function<int()>;
 
+/// Stderr is the traced program's too, so even a last word must say whose it is. Memory may have run out.
+[[noreturn]] void give_up() {
+    try {
+        if (const auto thrown = std::current_exception()) std::rethrow_exception(thrown);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "gctap: cannot go on: %s\n", error.what());
+    } catch (...) {
+        std::fputs("gctap: cannot go on: an unknown exception\n", stderr);
+    }
+    std::abort();
+}
+
 void add_config_flag(CLI::App& command, ConfigRequest& request) {
     command
         .add_option("-c,--config", request.file, "The plugins to load; else /etc/gctap/gctap.yaml, else default.yaml")
@@ -183,4 +195,7 @@ int dispatch(std::vector<std::string> arguments) {
 }  // namespace gctap
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a fault in the declaration of the flags above could throw.
-int main(int argc, char** argv) { return gctap::dispatch({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+    std::set_terminate(gctap::give_up);
+    return gctap::dispatch({argv + 1, argv + argc});
+}

@@ -19,6 +19,13 @@ def test_a_slice_of_the_fault_runs():
         assert checked in done.stdout
 
 
+def test_running_out_of_memory_and_then_of_disk_adds_only_lines_that_begin_with_our_name():
+    """With this seed, about half of the runs cannot start the thread that would report the full disk."""
+    for _ in range(8):
+        run(sys.executable, "-B", ROOT / "tests/torture/torture.py", 1, 699,
+            env={**os.environ, "PYTHONPATH": str(ROOT / "tests/e2e")})
+
+
 def service(start, *flags, **options):
     command = java("--add-opens", "java.base/java.io=ALL-UNNAMED", *flags, "Service", **options)
     return start(GCTAP, "run", "-t", FIVE, "-o", "out", "--stats", "--", *command).ready()
