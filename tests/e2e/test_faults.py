@@ -12,9 +12,13 @@ import extremes
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, gctap, java, records, run, summary, until
 
 
-def test_a_slice_of_the_fault_runs():
-    done = run(sys.executable, "-B", ROOT / "tests/torture/torture.py", 48, 1,
+def torture(runs, seed):
+    return run(sys.executable, "-B", ROOT / "tests/torture/torture.py", runs, seed,
                env={**os.environ, "PYTHONPATH": str(ROOT / "tests/e2e")})
+
+
+def test_a_slice_of_the_fault_runs():
+    done = torture(runs=48, seed=1)
     for checked in "48 runs", "counts of records that add up", "of those, with drops", "replayed up to the cut":
         assert checked in done.stdout
 
@@ -22,8 +26,7 @@ def test_a_slice_of_the_fault_runs():
 def test_running_out_of_memory_and_then_of_disk_adds_only_lines_that_begin_with_our_name():
     """With this seed, about half of the runs cannot start the thread that would report the full disk."""
     for _ in range(8):
-        run(sys.executable, "-B", ROOT / "tests/torture/torture.py", 1, 699,
-            env={**os.environ, "PYTHONPATH": str(ROOT / "tests/e2e")})
+        torture(runs=1, seed=699)
 
 
 def service(start, *flags, **options):
