@@ -1,6 +1,19 @@
 import pytest
 
-from harness import Running
+from harness import ALL_VERSIONS, Running
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "other_version(needed=True): runs only under `./dev test --all`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if ALL_VERSIONS:
+        return
+    others = [item for item in items
+              if any(mark.kwargs.get("needed", True) for mark in item.iter_markers("other_version"))]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,7 +18,9 @@ GCTAP = BUILD / "bin/gctap"
 RUNTIMES = Path(os.environ.get("GCTAP_RUNTIMES", Path.home() / ".cache/gctap"))
 SANITIZED = "GCTAP_SANITIZED" in os.environ
 FIVE = "numa,cardcleaning,allocctx,mmu,verbose"
-JDKS = (17, 21, 25)
+ALL_VERSIONS = bool(os.environ.get("GCTAP_ALL_VERSIONS"))
+# Marks a test that needs a version that the distribution lacks. It is deselected unless ALL_VERSIONS is set.
+other_version = pytest.mark.other_version
 
 
 def missing(what):
@@ -29,10 +32,35 @@ def tool(name):
     return shutil.which(name) or missing(name)
 
 
+def system_jdk():
+    """The folder and the version of the distribution's JDK, or else of the one on the PATH."""
+    javac = shutil.which("/usr/lib/jvm/default-java/bin/javac") or shutil.which("javac")
+    if not javac:
+        return None, 17
+    home = Path(javac).resolve().parents[1]
+    return home, int(re.search(r'^JAVA_VERSION="(\d+)', (home / "release").read_text(), re.MULTILINE)[1])
+
+
+SYSTEM_JDK_HOME, SYSTEM_JDK = system_jdk()
+# The versions that this run tests.
+JDKS = tuple(sorted({SYSTEM_JDK, 17, 21, 25})) if ALL_VERSIONS else (SYSTEM_JDK,)
+
+
+def needs_jdk(version):
+    """Marks a test of something that only this version has."""
+    return pytest.mark.other_version(needed=version != SYSTEM_JDK)
+
+
+def on_jdks(*cases):
+    """Cases of (version, ...) that hold on any JDK. The distribution's stands in for one that this run lacks."""
+    return list(dict.fromkeys((version if version in JDKS else SYSTEM_JDK, *rest) for version, *rest in cases))
+
+
 def jdk(version=None):
     """The folder of a JDK; without a version, the distribution's."""
-    if version is None:
-        return Path(tool("javac")).resolve().parents[1]
+    if version in (None, SYSTEM_JDK):
+        return SYSTEM_JDK_HOME or missing("a JDK")
+    assert ALL_VERSIONS, f"a test that uses JDK {version} must be marked with needs_jdk({version})"
     for home in [*Path("/usr/lib/jvm").glob(f"java-{version}-openjdk-*"), RUNTIMES / f"jdk{version}/lib/jvm"]:
         if (home / "bin/javac").exists():
             return home

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import summary
+from harness import JDKS, summary
 
 COLLECTORS = {
     17: ["Serial", "Parallel", "G1", "Z", "Shenandoah"],
     21: ["Serial", "Parallel", "G1", "Z", "Z -XX:+ZGenerational", "Shenandoah"],
     25: ["Serial", "Parallel", "G1", "Z", "Shenandoah", "Shenandoah -XX:ShenandoahGCMode=generational"],
 }
-EVERY_COLLECTOR = [(version, collector) for version, collectors in COLLECTORS.items() for collector in collectors]
+# A version that is not listed has the five collectors that every version has.
+EVERY_COLLECTOR = [(version, collector) for version in JDKS for collector in COLLECTORS.get(version, COLLECTORS[17])]
 GENERATIONAL_SHENANDOAH = COLLECTORS[25][-1]
 
 

@@ -4,7 +4,7 @@ import shutil
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-from harness import BUILD, FIVE, GCTAP, ROOT, RUNTIMES, gctap, missing, records, the, trace, until
+from harness import ALL_VERSIONS, BUILD, FIVE, GCTAP, ROOT, RUNTIMES, gctap, missing, records, the, trace, until
 
 WORKLOADS = ROOT / "tests/workloads"
 BOEHM = BUILD / "workloads/boehm"
@@ -12,11 +12,14 @@ SOAK = bool(os.environ.get("GCTAP_SOAK"))
 
 
 def versions(prefix, required):
-    """The distribution's, the one that CI needs, and any other that is installed beside it."""
+    """The distribution's. A run on all versions adds the one that CI needs, and any other that is beside it."""
+    if not ALL_VERSIONS:
+        return ["system"]
     return ["system", *sorted({required, *(folder.name for folder in RUNTIMES.glob(prefix + "*"))})]
 
 
 def program(version, name):
+    assert version == "system" or ALL_VERSIONS, f"a test that uses {version} must be marked with other_version"
     path = Path("/usr/bin") / name if version == "system" else RUNTIMES / version / "bin" / name
     return path if path.exists() else missing(path)
 

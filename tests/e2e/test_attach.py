@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, FIVE, GCTAP, JDKS, children, gctap, java, jdk, records, run, summary, the, tool, until
+from harness import (BUILD, FIVE, GCTAP, JDKS, children, gctap, java, jdk, needs_jdk, on_jdks, records, run, summary,
+                     the, tool, until)
 from jvm_log import logging, pauses_ms
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/"}
@@ -41,7 +42,7 @@ def public():
         yield Path(folder)
 
 
-@pytest.mark.parametrize("version, collector", [(17, "G1"), (21, "Parallel"), (25, "Serial")])
+@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (21, "Parallel"), (25, "Serial")))
 def test_it_counts_from_the_attach_to_the_detach(start, version, collector):
     service = start(*java(logging(), "Service", version=version, collector=collector)).ready()
     service.tell("allocate 100")
@@ -124,6 +125,7 @@ def test_a_jvm_that_forbids_attaching_is_named_and_prints_nothing(start, flags):
     service.tell("gc")
 
 
+@needs_jdk(21)
 def test_a_jvm_that_forbids_agents_says_which_flag_allows_them(start):
     service = start(*java("-XX:-EnableDynamicAgentLoading", "Service", version=21)).ready()
     assert "EnableDynamicAgentLoading" in gctap("attach", "-t", "summary", service.pid, status=1).stderr

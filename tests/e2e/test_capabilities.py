@@ -3,21 +3,25 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT, gctap, java, run, tool
+from harness import BUILD, JDKS, ROOT, gctap, java, needs_jdk, run
 from jvm_log import GENERATIONAL_SHENANDOAH
+from runtimes import program
 
 COLUMNS = {
     "Serial": lambda: java("-version", collector="Serial"),
     "Parallel": lambda: java("-version", collector="Parallel"),
     "G1": lambda: java("-version", collector="G1"),
-    "ZGC": lambda: java("-version", collector="Z", version=17),
+    "ZGC": lambda: java("-version", collector="Z", version=JDKS[0]),
     "Generational ZGC": lambda: java("-version", collector="Z", version=25),
     "Shenandoah": lambda: java("-version", collector="Shenandoah"),
     "Generational Shenandoah": lambda: java("-version", collector=GENERATIONAL_SHENANDOAH, version=25),
-    "Node": lambda: [tool("node"), "-e", "0"],
+    "Node": lambda: [program("system", "node"), "-e", "0"],
     "CPython": lambda: ["/usr/bin/python3", "-c", "0"],
     "Boehm": lambda: [BUILD / "workloads/boehm", "churn", 1000],
 }
+# From JDK 23 on, ZGC is generational.
+MARKS = {"ZGC": needs_jdk(JDKS[0] if JDKS[0] < 23 else 17), "Generational ZGC": needs_jdk(25),
+         "Generational Shenandoah": needs_jdk(25)}
 HOOKS = ["cycle_start", "cycle_end", "pause_start", "pause_end", "stop", "stall", "threads", "heap_regions",
          "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement"]
 DETAILS = ["last_thread", "requester", "remembered_set", "buffers"]
@@ -45,7 +49,7 @@ def asker(tmp_path_factory):
     return plugin
 
 
-@pytest.mark.parametrize("column", COLUMNS)
+@pytest.mark.parametrize("column", [pytest.param(column, marks=MARKS.get(column, ())) for column in COLUMNS])
 def test_the_table_says_no_to_exactly_what_is_unavailable(asker, column, tmp_path):
     gctap("run", "-t", asker, "-o", "out", "--", *COLUMNS[column]())
     [output] = (tmp_path / "out").iterdir()

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, FIVE, GCTAP, ROOT, RUNTIMES, children, gctap, java, missing, records, run, summary, the,
-                     tool, trace, until)
+from harness import (BUILD, FIVE, GCTAP, ROOT, RUNTIMES, SYSTEM_JDK, children, gctap, java, missing,
+                     other_version, records, run, summary, the, tool, trace, until)
 
 PACKAGING = ROOT / "packaging"
 
@@ -148,16 +148,20 @@ def on_old_glibc(program):
     return copy
 
 
+@other_version
 def test_a_program_without_libdl_runs_on_glibc_2_17():
     assert trace("summary", [on_old_glibc(old_root() / "usr/bin/getconf"), "GNU_LIBC_VERSION"]).stdout == "glibc 2.17\n"
 
 
+@other_version
 def test_a_jvm_is_traced_on_glibc_2_17():
-    program, *arguments = java("-Xlog:gc:gc.log", "Service", version=21)
+    # The distribution's own JDK needs the distribution's glibc.
+    program, *arguments = java("-Xlog:gc:gc.log", "Service", version=17 if SYSTEM_JDK == 21 else 21)
     trace("summary", [on_old_glibc(program), *arguments], input="allocate 100\ngc\n")
     assert summary()["pauses"]["count"] == Path("gc.log").read_text().count(" Pause ") > 1
 
 
+@other_version
 def test_cpython_is_traced_on_glibc_2_17():
     python = on_old_glibc(RUNTIMES / "python313/bin/python3.13")
     script = "import gc, os; [gc.collect() for _ in range(9)]; print(os.confstr('CS_GNU_LIBC_VERSION'))"

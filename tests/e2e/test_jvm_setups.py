@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import FIVE, GCTAP, JDKS, java, jdk, records, run, summary, the, tool, trace, until
+from harness import FIVE, GCTAP, JDKS, java, jdk, needs_jdk, records, run, summary, the, tool, trace, until
 from jvm_log import assert_pauses_match, logging
 
 ALL = f"summary,{FIVE}"
@@ -32,6 +32,7 @@ def test_beside_another_agent():
     assert_pauses_match()
 
 
+@needs_jdk(21)
 def test_virtual_threads_allocate_on_their_carriers():
     done = trace(ALL, java(logging(), "Spawner", "virtual", version=21))
     assert_pauses_match()
@@ -43,7 +44,7 @@ def test_virtual_threads_allocate_on_their_carriers():
 @pytest.fixture(scope="module")
 def bare_runtime(tmp_path_factory):
     image = tmp_path_factory.mktemp("jlink") / "image"
-    run(jdk(17) / "bin/jlink", "--add-modules", "java.base", "--output", image)
+    run(jdk(JDKS[0]) / "bin/jlink", "--add-modules", "java.base", "--output", image)
     return image
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, records, run, summary, trace
+from harness import GCTAP, other_version, records, run, summary, trace
 from runtimes import WORKLOADS, await_gc_threads, between_markers, campaign, cpu_ms, program, text_reports, versions
 
 CHURN = WORKLOADS / "churn.js"
@@ -147,6 +147,7 @@ def test_a_node_that_may_not_load_the_probe_runs_untraced(node):
     assert summary()["runtime"] == "Node"
 
 
+@other_version
 def test_it_is_found_behind_npm():
     npm = program("node24", "npm")
     Path("package.json").write_text(json.dumps({"type": "module", "scripts": {"start": "node -p process.pid"}}))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIVE, GCTAP, JDKS, gctap, java, jdk, records, run, summary, the, tool, trace, until
+from harness import FIVE, GCTAP, JDKS, gctap, java, jdk, on_jdks, records, run, summary, the, tool, trace, until
 from jvm_log import assert_pauses_match, find, logging, pauses_ms, safepoints_ms, within
 
 ODD_NAME = "</a>\"&' \x1b[31m café \U0001F600 " + "long " * 20 + "end"
@@ -44,7 +44,7 @@ def test_dirty_cards_are_those_that_the_program_dirtied(version, collector):
     assert 3000 <= counts[-1] <= 3050
 
 
-@pytest.mark.parametrize("version, collector", [(17, "G1"), (21, "Parallel"), (25, "Z"), (25, "Shenandoah")])
+@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (21, "Parallel"), (25, "Z"), (25, "Shenandoah")))
 def test_allocctx_adds_up_to_each_threads_own_count(version, collector):
     done = trace("allocctx", java("Allocators", version=version, collector=collector))
     own = {name: int(count) for count, name in map(str.split, done.stdout.splitlines()[1:])}
@@ -53,7 +53,7 @@ def test_allocctx_adds_up_to_each_threads_own_count(version, collector):
         assert reported == pytest.approx(own[name], rel=0.02)
 
 
-@pytest.mark.parametrize("version, collector", [(17, "G1"), (17, "Serial"), (21, "G1"), (25, "Serial")])
+@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (17, "Serial"), (21, "G1"), (25, "Serial")))
 def test_verbose_names_the_last_thread_to_stop(version, collector):
     gctap("run", "-t", "verbose", "-o", "out", "--", *straggler(collector, version=version))
     document = the(list(Path("out").glob("verbose-*.xml")))

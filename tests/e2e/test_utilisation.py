@@ -1,13 +1,13 @@
 """mmu against the two collectors that measure the same things themselves."""
 import pytest
 
-from harness import java, records, trace
+from harness import JDKS, java, needs_jdk, records, trace
 from jvm_log import GENERATIONAL_SHENANDOAH, find, logging
 
 RUNS_ALONE = True
 
 
-@pytest.mark.parametrize("version", [17, 25])
+@pytest.mark.parametrize("version", sorted({JDKS[0], JDKS[-1]}))
 def test_gc_work_only_matches_zgcs_mmu(version):
     trace("mmu", java(logging("gc+mmu"), "-Dmb=600", "Churn", version=version, collector="Z", heap="128m"))
     ours = {window["window_ms"]: window["gc_only_percent"] for window in records("mmu", "mmu")[-1]["windows"]}
@@ -17,6 +17,7 @@ def test_gc_work_only_matches_zgcs_mmu(version):
         assert ours[int(window)] == pytest.approx(float(percent), abs=1.5)
 
 
+@needs_jdk(25)
 def test_gcu_and_mu_match_generational_shenandoahs():
     flags = "-XX:ShenandoahGuaranteedOldGCInterval=1500", "-XX:ShenandoahGuaranteedYoungGCInterval=700"
     command = java(logging("gc+ergo"), "-XX:+UnlockExperimentalVMOptions", *flags, "-Dseconds=12", "Tides", version=25,
