@@ -27,6 +27,8 @@ std::optional<Detail> detail_named(std::string_view name) {
     return std::nullopt;
 }
 
+bool is_subscribable(std::string_view name) { return hook_named(name) || name.find('.') != std::string_view::npos; }
+
 void Demand::add(const Demand& other) {
     hooks |= other.hooks;
     details |= other.details;

@@ -11,6 +11,8 @@ constexpr std::uint32_t hook_limit = 64;
 
 std::optional<std::uint32_t> hook_named(std::string_view name);
 std::optional<Detail> detail_named(std::string_view name);
+/// Whether a plugin can subscribe to this name: one of this SDK's hooks, or a custom hook, whose name holds a dot.
+bool is_subscribable(std::string_view name);
 
 /// What plugins want. No probe or sampler works for anything else.
 struct Demand {

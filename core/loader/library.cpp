@@ -3,6 +3,7 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
 
+#include "events/demand.h"
 #include "system/error.h"
 #include "system/scan.h"
 
@@ -20,11 +21,14 @@ Library::Library(const std::string& path) {
 
     const auto& exported = code->get<const gctap_manifest>("gctap_plugin");
     std::memcpy(&manifest_, &exported, std::min<std::size_t>(exported.size, sizeof manifest_));
-    const gctap_list& list = manifest_.subscriptions;
-    subscriptions_.resize(list.count);
-    for (std::size_t index = 0; index < list.count; ++index) {
+    for (const gctap_list& list : {manifest_.subscriptions, manifest_.optional_subscriptions}) {
         const std::size_t size = std::min<std::size_t>(list.stride, sizeof(gctap_subscription));
-        std::memcpy(&subscriptions_[index], gctap_list_at(&list, index), size);
+        for (std::size_t index = 0; index < list.count; ++index) {
+            gctap_subscription subscription{};
+            std::memcpy(&subscription, gctap_list_at(&list, index), size);
+            if (subscription.hook == nullptr || !is_subscribable(subscription.hook)) continue;
+            subscriptions_.push_back(subscription);
+        }
     }
 }
 

@@ -39,10 +39,14 @@ public:
             const OptionSpec& spec = manifest.options.emplace_back(option_spec(option));
             if (!seen.insert(spec.name).second) throw fault("it declares option \"" + spec.name + "\" twice");
         }
+        auto subscriptions = list<gctap_subscription>(raw.subscriptions);
+        for (const gctap_subscription& optional : list<gctap_subscription>(raw.optional_subscriptions)) {
+            if (is_subscribable(text(optional.hook))) subscriptions.push_back(optional);
+        }
         seen.clear();
-        for (const gctap_subscription& subscription : list<gctap_subscription>(raw.subscriptions)) {
+        for (const gctap_subscription& subscription : subscriptions) {
             const std::string& hook = manifest.hooks.emplace_back(text(subscription.hook));
-            if (!hook_named(hook) && !contains(hook, ".")) throw fault("there is no hook named \"" + hook + "\"");
+            if (!is_subscribable(hook)) throw fault("there is no hook named \"" + hook + "\"");
             if (!seen.insert(hook).second) throw fault("it subscribes to " + hook + " twice");
             if (subscription.call == nullptr) throw fault("its subscription to " + hook + " has no function");
         }
@@ -58,8 +62,8 @@ private:
                         head.abi_major, head.abi_minor, GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR);
         }
         if (head.abi_minor > GCTAP_ABI_MINOR) {
-            throw Error("{} needs a newer SDK, {}.{}, and this gctap has {}.{}; upgrade gctap, or rebuild the plugin",
-                        path_, head.abi_major, head.abi_minor, GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR);
+            throw Error("{} needs a newer SDK, {}.{}, and this gctap has {}.{}; upgrade gctap", path_, head.abi_major,
+                        head.abi_minor, GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR);
         }
     }
 

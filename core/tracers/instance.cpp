@@ -59,10 +59,10 @@ void Instance::connect(bool trial) {
         return found != of(h).values_.end() ? &found->second : nullptr;
     };
     host.want = [](H h, const char* name) {
-        const auto detail = detail_named(name);
-        if (!detail) return h->give_up(h, fmt::format("there is no detail named \"{}\"", name).c_str());
-        of(h).demand_.add(*detail);
+        if (const auto detail = detail_named(name)) return of(h).demand_.add(*detail);
+        h->log(h, fmt::format("this gctap has no detail named \"{}\", so the plugin runs without it", name).c_str());
     };
+    host.knows = [](H /*h*/, const char* name) { return hook_named(name) || detail_named(name) ? 1 : 0; };
     host.ignore = [](H h, const char* hook) { of(h).ignored_.emplace(hook); };
     host.tick_every = [](H h, std::int64_t period) { of(h).demand_.periods.insert(std::max<Ns>(Ns(period), 1ms)); };
     host.write = [](H h, const char* data, std::size_t size) { of(h).write({data, size}); };
@@ -93,7 +93,7 @@ void Instance::subscribe() {
     for (const gctap_subscription& subscription : shared_.library.subscriptions()) {
         if (ignored_.contains(subscription.hook)) continue;
         if (const auto hook = hook_named(subscription.hook)) {
-            // First, as only the filter looks whether an earlier call for the same event gave up.
+            // These go before the filters, since only a filter checks whether an earlier call has given up.
             listeners_.insert(listeners_.begin(), {*hook, subscription.call, plugin_});
         } else {
             listeners_.push_back({Custom::hook, filter, &custom_hooks_.emplace_back(CustomHook{this, subscription})});
@@ -109,7 +109,7 @@ void Instance::write(std::string_view record) {
     }
     const OutputWait wait(shared_.vitals);
     output_->write(record);
-    // Its next step may be a crash.
+    // An isolated plugin may crash next, and what it has written must not be lost.
     if (shared_.vitals != nullptr) output_->flush();
     if (output_->full()) shared_.ask_attention();
 }

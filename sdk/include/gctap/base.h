@@ -3,6 +3,8 @@
  * - Structs only grow, at their end. Lists carry a stride: never index one as a C array.
  * - Enums are open: expect values that you do not know. 0 always means "unknown".
  * - A field that the runtime could not give is absent, which is not zero. Ask with GCTAP_HAS.
+ * - An older host hands out shorter structs. In C, read a field that came after 1.0 only if GCTAP_HAS says so, and
+ *   copy a struct by its event.size or its list's stride, not by assignment. The C++ classes do both for you.
  * - Text is NUL-terminated. What the host hands out is valid UTF-8, and "" when absent.
  * - Pointers live until the call that received them returns, unless their comment says more. */
 #ifndef GCTAP_BASE_H
@@ -11,9 +13,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A plugin runs on a host of the same major version whose minor version is at least its own. */
+/* The version of these headers. A plugin runs on any host of the same major version whose minor version is at least
+ * the one that its manifest asks for, which is 0 unless the plugin says otherwise. */
 #define GCTAP_ABI_MAJOR 1
-#define GCTAP_ABI_MINOR 0
+#define GCTAP_ABI_MINOR 1
 
 typedef struct gctap_list {
     const void* items;
@@ -33,20 +36,27 @@ static inline const void* gctap_list_at(const gctap_list* list, size_t index) {
 }
 
 /* Fields sit in 8-byte slots, counted from the struct's `present` word, whose bit N stands for slot N.
- * Every 64th slot is another such word, so a struct can grow without end. */
+ * That word is slot 0, so a struct has room for 63 slots of fields. A list takes two. */
 #define GCTAP_SLOT __attribute__((aligned(8)))
+#define GCTAP_MAX_SLOTS 63
+
+#ifdef __cplusplus
+#define GCTAP_STATIC_ASSERT static_assert
+#else
+#define GCTAP_STATIC_ASSERT __extension__ _Static_assert
+#endif
 
 static inline int gctap_has(const uint64_t* present, const void* field) {
     const size_t slot = (size_t)((const char*)field - (const char*)present) / 8;
-    return (int)(present[slot / 64 * 64] >> (slot % 64) & 1U);
+    return (int)(*present >> slot & 1U);
 }
 
 static inline void gctap_mark(uint64_t* present, const void* field) {
     const size_t slot = (size_t)((const char*)field - (const char*)present) / 8;
-    present[slot / 64 * 64] |= UINT64_C(1) << (slot % 64);
+    *present |= UINT64_C(1) << slot;
 }
 
-/* Whether a field has a value: if (GCTAP_HAS(pause, time_to_stop_ns)) ... */
+/* Whether a field has a value, without reading the field: if (GCTAP_HAS(pause, time_to_stop_ns)) ... */
 #define GCTAP_HAS(record, field) gctap_has(&(record)->present, &(record)->field)
 
 /* Gives a field its value, for code that makes events: GCTAP_SET(&pause, duration_ns, 1500). */
@@ -65,7 +75,8 @@ typedef struct gctap_event {
     uint32_t hook; /* a GCTAP_HOOK_ value */
     /* A plugin sees nanoseconds since the process began, never decreasing. A source writes gctap_now(). */
     int64_t time_ns;
-    /* Whose event this is. It lives until that process's process_end call returns. A source leaves it null. */
+    /* The process that this event is from. It lives until that process's process_end call returns. A source leaves it
+     * null. */
     const struct gctap_process_start* process GCTAP_SLOT;
 } gctap_event;
 

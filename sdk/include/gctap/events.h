@@ -1,5 +1,5 @@
 /* Every event, declared once. The C structs below, the C++ classes (events.hpp), the ring and the recording
- * all follow from these lists. New fields, values and hooks go at the end of theirs.
+ * all follow from these lists, and so does docs/events.md. New fields, values and hooks go at the end of their lists.
  *
  * F(S, KIND, name, type) declares a field:
  *
@@ -13,6 +13,8 @@
  *   ENUM   int64_t name         the enum `type`                reads as unknown
  *   TEXT   const char* name     std::string_view               reads as ""
  *   LIST   gctap_list name      List<type>                     reads as empty
+ *
+ * Any field is absent if the host is older than the field. In C++, an ID or a SPAN then reads as 0.
  *
  * A process's events come once each, in time order, between its process_start and process_end. A cycle's
  * events come between its cycle_start and cycle_end. Cycles may overlap. */
@@ -68,7 +70,7 @@
     V(GCTAP_THREAD_GC, gc, 2)
 
 #define GCTAP_VALUES_Ending(V) \
-    V(GCTAP_ENDING_UNKNOWN, unknown, 0)   /* it is gone, or its log ends; nothing says how */ \
+    V(GCTAP_ENDING_UNKNOWN, unknown, 0)   /* the process is gone, or its log ends, and nothing says how it ended */ \
     V(GCTAP_ENDING_EXITED, exited, 1) \
     V(GCTAP_ENDING_KILLED, killed, 2) \
     V(GCTAP_ENDING_DETACHED, detached, 3) /* it runs on, unwatched by this plugin */ \
@@ -77,7 +79,8 @@
 #define GCTAP_VALUES_Loss(V) \
     V(GCTAP_LOSS_UNKNOWN, unknown, 0) \
     V(GCTAP_LOSS_EVENTS, events, 1) \
-    V(GCTAP_LOSS_LINES, lines, 2) /* GC lines of a log that were not understood */
+    V(GCTAP_LOSS_LINES, lines, 2)   /* GC lines of a log that were not understood */ \
+    V(GCTAP_LOSS_OUTPUT, output, 3) /* records of this instance's own output were dropped */
 
 /* The elements of lists. */
 #define GCTAP_RECORDS(R) \
@@ -95,12 +98,12 @@
     F(S, INT, committed_bytes, )
 
 #define GCTAP_FIELDS_thread(F, S) \
-    F(S, ID, id, ) /* unique within the process, as a tid is not */ \
+    F(S, ID, id, ) /* unique within the process, whereas a tid can be reused */ \
     F(S, INT, tid, ) \
     F(S, TEXT, name, ) \
     F(S, ENUM, role, ThreadRole) \
     F(S, INT, allocated_bytes, ) /* since the thread began, or since attaching */ \
-    F(S, FLAG, ended, )          /* listed this once more, with its final bytes */
+    F(S, FLAG, ended, )          /* the thread has ended; this is its last listing, with its final bytes */
 
 #define GCTAP_FIELDS_region(F, S) \
     F(S, ID, address, ) \
@@ -136,7 +139,7 @@
     F(S, INT, regions, ) \
     F(S, INT, committed, ) \
     F(S, INT, free, ) \
-    F(S, INT, unknown, ) /* regions in use that the kernel would not place */ \
+    F(S, INT, unknown, ) /* regions in use whose node the kernel did not report */ \
     F(S, INT, threads, ) /* GC threads included */ \
     F(S, INT, gc_threads, ) \
     F(S, INT, last_ran, )       /* threads that last ran here; detail "residency" */ \
@@ -173,14 +176,18 @@
 
 /* Details cost the traced process something, so they are gathered only when some plugin asks for them. */
 #define GCTAP_DETAILS(D) \
-    D(last_thread, LAST_THREAD, 0)       /* who was waited for, in pauses and stops */ \
-    D(requester, REQUESTER, 1)           /* who asked for a cycle */ \
-    D(remembered_set, REMEMBERED_SET, 2) /* its size, in pause_start */ \
+    D(last_thread, LAST_THREAD, 0)       /* the thread that was last to stop, in pauses and stops */ \
+    D(requester, REQUESTER, 1)           /* the thread that asked for a cycle */ \
+    D(remembered_set, REMEMBERED_SET, 2) /* the size of the remembered set, in pause_start */ \
     D(buffers, BUFFERS, 3)               /* allocation inside and outside thread-local buffers, in pause_start */ \
     D(local_cycles, LOCAL_CYCLES, 4)     /* threads and alloc_contexts at local cycles too */ \
     D(residency, RESIDENCY, 5)           /* where threads last ran and memory resides, in numa_placement */
 
-/* The three groups that follow are frozen, as other fields come after them. */
+/* Every host knows the hooks and details up to these numbers, which are those of SDK 1.0. */
+#define GCTAP_LAST_HOOK_OF_1_0 21
+#define GCTAP_LAST_DETAIL_OF_1_0 5
+
+/* The three groups that follow cannot grow, because other fields come after them in the events that use them. */
 #define GCTAP_GROUP_CYCLE(F, S) \
     F(S, ID, cycle, ) /* the runtime's own number where it has one */ \
     F(S, ENUM, scope, Scope) \
@@ -193,7 +200,7 @@
 
 #define GCTAP_GROUP_STOPPING(F, S) \
     F(S, NS, time_to_stop, ) \
-    F(S, NS, mean_time_to_stop, ) /* of the threads waited for; detail "last_thread", as are the rest */ \
+    F(S, NS, mean_time_to_stop, ) /* of the threads waited for; this and the next four need detail "last_thread" */ \
     F(S, INT, threads_total, ) \
     F(S, INT, threads_waited, ) \
     F(S, INT, last_tid, ) \
@@ -205,9 +212,10 @@
     F(S, ENUM, scope, Scope) \
     F(S, TEXT, kind, ) /* the cycle's */
 
-/* Its time is when this plugin began to watch, which can be long after the process began. */
+/* The first event of a process. Its time is when this plugin began to watch, which can be long after the
+ * process began. */
 #define GCTAP_FIELDS_process_start(F, S) \
-    F(S, ID, id, ) /* unique within the run, as a pid is not */ \
+    F(S, ID, id, ) /* unique within the run, whereas a pid can be reused */ \
     F(S, INT, pid, ) \
     F(S, TEXT, command, ) /* its name, without arguments */ \
     F(S, TEXT, runtime, ) \
@@ -217,9 +225,13 @@
     F(S, NS, wall_clock, )    /* when the process began, since 1970 in UTC */ \
     F(S, INT, utc_offset_s, ) /* of local time; kept current in gctap_event.process */ \
     F(S, INT, heap_max_bytes, ) \
-    F(S, INT, unobserved_cycles, )       /* those that ran before gctap could watch */ \
-    F(S, LIST, capabilities, Capability) /* what is not listed cannot be given */
+    F(S, INT, unobserved_cycles, )       /* cycles that ran before gctap could watch */ \
+    F(S, LIST, capabilities, Capability) /* what is not listed cannot be given */ \
+    F(S, FLAG, joined_late, ) /* this plugin began to watch after the process had been running or traced for a \
+                                 while, so totals such as a thread's allocated_bytes include time that it did \
+                                 not see */
 
+/* The last event of a process. */
 #define GCTAP_FIELDS_process_end(F, S) \
     F(S, ENUM, ending, Ending) \
     F(S, INT, exit_status, ) \
@@ -231,10 +243,11 @@
     F(S, TEXT, name, ) \
     F(S, TEXT, reason, )
 
+/* A cycle, which is one collection, begins. It can hold several pauses. */
 #define GCTAP_FIELDS_cycle_start(F, S) \
     GCTAP_GROUP_CYCLE(F, S)
 
-/* Its kind is the final word: a cycle can turn out to be other than it began. */
+/* A cycle has ended. Its kind can differ from the one in cycle_start, and then this one is right. */
 #define GCTAP_FIELDS_cycle_end(F, S) \
     GCTAP_GROUP_CYCLE(F, S) \
     F(S, SPAN, duration, ) \
@@ -252,13 +265,14 @@
     F(S, LIST, spaces, Space) \
     F(S, INT, heap_used_bytes, ) \
     F(S, INT, heap_committed_bytes, ) \
-    F(S, INT, allocated_bytes, )        /* since the pause before, as are the buffer fields */ \
+    F(S, INT, allocated_bytes, )        /* since the previous pause; so are the buffer_ and outside_ fields */ \
     F(S, INT, remembered_set, )         /* cards or entries; detail "remembered_set" */ \
-    F(S, INT, buffer_count, )           /* thread-local buffers handed out; detail "buffers", as are the rest */ \
-    F(S, INT, buffer_bytes, )           /* their size */ \
-    F(S, INT, buffer_requested_bytes, ) /* the part of it that objects took */ \
-    F(S, INT, outside_count, )          /* objects allocated outside them */ \
-    F(S, INT, outside_bytes, )
+    F(S, INT, buffer_count, )           /* thread-local buffers handed out; this and the next four need detail "buffers" */ \
+    F(S, INT, buffer_bytes, )           /* the size of those buffers */ \
+    F(S, INT, buffer_requested_bytes, ) /* the part of buffer_bytes that objects took */ \
+    F(S, INT, outside_count, )          /* objects allocated outside thread-local buffers */ \
+    F(S, INT, outside_bytes, )          /* the size of those objects */ \
+    F(S, NS, mean_idle, ) /* the mean time that stopped threads sat idle until the world had stopped */
 
 /* GC work has ended. Where a process has several heaps, pauses of different cycles can overlap. */
 #define GCTAP_FIELDS_pause_end(F, S) \
@@ -271,14 +285,17 @@
     F(S, INT, heap_before_bytes, ) \
     F(S, INT, heap_used_bytes, ) \
     F(S, INT, heap_committed_bytes, ) \
-    F(S, NS, gc_cpu, ) /* that GC threads got during it; given while some plugin takes cpu_sample */ \
-    F(S, FLAG, evacuation_failed, )
+    F(S, NS, gc_cpu, ) /* CPU time of GC threads during the pause; given while some plugin takes cpu_sample */ \
+    F(S, FLAG, evacuation_failed, ) \
+    F(S, NS, time_to_resume, ) /* from the end of the work until the program ran again */ \
+    F(S, NS, mean_idle, )      /* the mean time that stopped threads sat idle until the world had stopped */
 
 /* The end of a stop of the world that was not for GC. */
 #define GCTAP_FIELDS_stop(F, S) \
     GCTAP_GROUP_STOPPING(F, S) \
     F(S, TEXT, operation, ) \
-    F(S, SPAN, duration, ) /* time to stop included */
+    F(S, SPAN, duration, ) /* time to stop included */ \
+    F(S, NS, time_to_resume, ) /* from the end of the work until the program ran again */
 
 /* The collector held one thread while others ran. Its time is the stall's end, or that of the collector's report. */
 #define GCTAP_FIELDS_stall(F, S) \
@@ -325,8 +342,8 @@
     GCTAP_GROUP_MOMENT(F, S) \
     F(S, SPAN, gc_cpu, ) \
     F(S, SPAN, mutator_cpu, ) /* all the rest of the process */ \
-    F(S, NS, throttled, )     /* by the cgroup's CPU quota; at ticks and exit, as is the next */ \
-    F(S, REAL, processors, )  /* usable now */
+    F(S, NS, throttled, )     /* by the cgroup's CPU quota; given at ticks and exit */ \
+    F(S, REAL, processors, )  /* usable now; given at ticks and exit */
 
 /* At the start and end of every cycle. Each region and thread is counted under one node. */
 #define GCTAP_FIELDS_numa_placement(F, S) \
@@ -339,6 +356,7 @@
 #define GCTAP_FIELDS_tick(F, S) \
     F(S, INT, utc_offset_s, )
 
+/* Something was dropped, so figures that depend on it are incomplete. */
 #define GCTAP_FIELDS_lost(F, S) \
     F(S, ENUM, what, Loss) \
     F(S, ID, count, ) \
@@ -354,6 +372,7 @@
 #define GCTAP_FIELDS_output_open(F, S) \
     F(S, ID, part, ) /* from 0 */
 
+/* A part of this instance's output closes; see output_open. */
 #define GCTAP_FIELDS_output_close(F, S) \
     F(S, FLAG, last, )
 
@@ -374,21 +393,30 @@
 #define GCTAP_C_VALUES(Type) enum { GCTAP_VALUES_##Type(GCTAP_C_VALUE) };
 #define GCTAP_C_HOOK(name, Class, CONSTANT, number) GCTAP_HOOK_##CONSTANT = (number),
 #define GCTAP_C_DETAIL(name, CONSTANT, number) GCTAP_DETAIL_##CONSTANT = (number),
+#define GCTAP_C_CHECK_SLOTS(name) \
+    GCTAP_STATIC_ASSERT(sizeof(gctap_##name) - offsetof(gctap_##name, present) <= 8 + 8 * GCTAP_MAX_SLOTS, \
+                        #name " has more than 63 slots, which is all that one presence word can mark");
 #define GCTAP_C_RECORD(name, Class) \
     typedef struct gctap_##name { \
         uint64_t present GCTAP_SLOT; \
         GCTAP_FIELDS_##name(GCTAP_C_FIELD, ) \
-    } gctap_##name;
+    } gctap_##name; \
+    GCTAP_C_CHECK_SLOTS(name)
 #define GCTAP_C_EVENT(name, Class, CONSTANT, number) \
     typedef struct gctap_##name { \
         gctap_event event; \
         uint64_t present GCTAP_SLOT; \
         GCTAP_FIELDS_##name(GCTAP_C_FIELD, ) \
-    } gctap_##name;
+    } gctap_##name; \
+    GCTAP_C_CHECK_SLOTS(name) \
+    GCTAP_STATIC_ASSERT((number) < 64, "the number of hook " #name " does not fit the ring's word of hooks");
+#define GCTAP_C_CHECK_DETAIL(name, CONSTANT, number) \
+    GCTAP_STATIC_ASSERT((number) < 64, "the number of detail " #name " does not fit the ring's word of details");
 
 GCTAP_ENUMS(GCTAP_C_VALUES)
 enum { GCTAP_HOOKS(GCTAP_C_HOOK) };
 enum { GCTAP_DETAILS(GCTAP_C_DETAIL) };
+GCTAP_DETAILS(GCTAP_C_CHECK_DETAIL)
 GCTAP_RECORDS(GCTAP_C_RECORD)
 GCTAP_HOOKS(GCTAP_C_EVENT)
 

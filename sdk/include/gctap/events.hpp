@@ -1,5 +1,6 @@
 // The events of events.h as C++ classes. `pause.cause()` reads a field; `pause.cause("x")` sets it and chains.
 // Like the structs they wrap, they own nothing: text and lists must outlive the event.
+// An older host hands out shorter structs, so reading and copying touch only the fields that are marked present.
 #pragma once
 
 #include <chrono>
@@ -82,7 +83,7 @@ constexpr const char* name_of(Detail detail) {
 }
 
 #define GCTAP_CPP_ALWAYS(S, name, field, Type, unwrap) \
-    Type name() const { return Type(raw.field); } \
+    Type name() const { return GCTAP_HAS(&raw, field) ? Type(raw.field) : Type(); } \
     S& name(Type value) { GCTAP_SET(&raw, field, unwrap); return *this; }
 #define GCTAP_CPP_MAYBE(S, name, field, Type, unwrap) \
     std::optional<Type> name() const { \
@@ -90,7 +91,7 @@ constexpr const char* name_of(Detail detail) {
     } \
     S& name(std::optional<Type> value) { if (value) GCTAP_SET(&raw, field, unwrap); return *this; }
 #define GCTAP_CPP_PLAIN(S, name, Type) \
-    Type name() const { return static_cast<Type>(raw.name); } \
+    Type name() const { return static_cast<Type>(GCTAP_HAS(&raw, name) ? raw.name : 0); } \
     S& name(Type value) { \
         raw.name = static_cast<std::int64_t>(value); \
         if (raw.name != 0) gctap_mark(&raw.present, &raw.name); \
@@ -104,11 +105,11 @@ constexpr const char* name_of(Detail detail) {
 #define GCTAP_CPP_FLAG(S, name, Type) GCTAP_CPP_PLAIN(S, name, bool)
 #define GCTAP_CPP_ENUM(S, name, Type) GCTAP_CPP_PLAIN(S, name, Type)
 #define GCTAP_CPP_TEXT(S, name, Type) \
-    std::string_view name() const { return raw.name; } \
+    std::string_view name() const { return GCTAP_HAS(&raw, name) ? raw.name : ""; } \
     S& name(const char* value) { if (*value != 0) GCTAP_SET(&raw, name, value); return *this; } \
     S& name(const std::string& value) { return name(value.c_str()); }
 #define GCTAP_CPP_LIST(S, name, Type) \
-    List<Type> name() const { return List<Type>(raw.name); } \
+    List<Type> name() const { return List<Type>(GCTAP_HAS(&raw, name) ? raw.name : gctap_list{}); } \
     S& name(std::span<const Type> list) { GCTAP_SET_LIST(&raw, name, list.data(), list.size()); return *this; }
 #define GCTAP_CPP_FIELD(S, KIND, name, Type) GCTAP_CPP_##KIND(S, name, Type)
 
@@ -123,10 +124,29 @@ constexpr const char* name_of(Detail detail) {
 #define GCTAP_CPP_BLANK_LIST(name)
 #define GCTAP_CPP_BLANK(S, KIND, name, Type) GCTAP_CPP_BLANK_##KIND(name)
 
+#define GCTAP_CPP_COPY_FIELD(field) if (GCTAP_HAS(&other.raw, field)) GCTAP_SET(&raw, field, other.raw.field);
+#define GCTAP_CPP_COPY_TEXT(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_ID(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_INT(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_REAL(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_SPAN(name) GCTAP_CPP_COPY_FIELD(name##_ns)
+#define GCTAP_CPP_COPY_NS(name) GCTAP_CPP_COPY_FIELD(name##_ns)
+#define GCTAP_CPP_COPY_FLAG(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_ENUM(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY_LIST(name) GCTAP_CPP_COPY_FIELD(name)
+#define GCTAP_CPP_COPY(S, KIND, name, Type) GCTAP_CPP_COPY_##KIND(name)
+#define GCTAP_CPP_ASSIGN(Class) \
+    Class& operator=(const Class& other) { \
+        if (this != &other) raw = Class(other).raw; \
+        return *this; \
+    }
+
 #define GCTAP_CPP_RECORD(c_name, Class) \
     struct Class { \
         gctap_##c_name raw{}; \
         Class() { GCTAP_FIELDS_##c_name(GCTAP_CPP_BLANK, ) } \
+        Class(const Class& other) : Class() { GCTAP_FIELDS_##c_name(GCTAP_CPP_COPY, ) } \
+        GCTAP_CPP_ASSIGN(Class) \
         GCTAP_FIELDS_##c_name(GCTAP_CPP_FIELD, Class) \
     };
 GCTAP_RECORDS(GCTAP_CPP_RECORD)
@@ -142,6 +162,11 @@ struct ProcessStart;
             raw.event = {sizeof raw, hook, time.count(), nullptr}; \
             GCTAP_FIELDS_##c_name(GCTAP_CPP_BLANK, ) \
         } \
+        Class(const Class& other) : Class(other.time()) { \
+            raw.event.process = other.raw.event.process; \
+            GCTAP_FIELDS_##c_name(GCTAP_CPP_COPY, ) \
+        } \
+        GCTAP_CPP_ASSIGN(Class) \
         Ns time() const { return Ns(raw.event.time_ns); } \
         const ProcessStart& process() const { return *reinterpret_cast<const ProcessStart*>(raw.event.process); } \
         GCTAP_FIELDS_##c_name(GCTAP_CPP_FIELD, Class) \

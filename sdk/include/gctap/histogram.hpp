@@ -62,7 +62,7 @@ private:
         return Ns((static_cast<std::uint64_t>(bucket - shift * 64) << shift) + (std::uint64_t{1} << shift) / 2);
     }
 
-    /// From the shortest.
+    /// In order of duration, shortest first.
     template <class Visit>
     void each(const Visit& visit) const {
         for (const auto& [duration, times] : exact_) visit(duration, times);
@@ -85,7 +85,7 @@ private:
         buckets_[bucket] += times;
     }
 
-    /// One of these two is empty.
+    /// Only one of these two is in use at a time; the other is empty.
     std::map<Ns, std::int64_t> exact_;
     std::vector<std::int64_t> buckets_;
     std::int64_t count_ = 0;

@@ -53,7 +53,15 @@ public:
         return internal::Reader<T>::read(host_->option(host_, option.raw.name));
     }
 
-    void want(Detail detail) const { host_->want(host_, name_of(detail)); }
+    /// Whether the host is new enough to have this detail or hook.
+    bool knows(Detail detail) const { return gctap_knows(host_, name_of(detail)) != 0; }
+    template <Event E>
+    bool knows() const {
+        return gctap_knows(host_, E::hook_name) != 0;
+    }
+
+    /// Does nothing on a host that does not know the detail.
+    void want(Detail detail) const { gctap_want(host_, name_of(detail)); }
     template <Event E>
     void ignore() const {
         host_->ignore(host_, E::hook_name);

@@ -21,7 +21,7 @@ enum {
     GCTAP_OPTION_DURATIONS = 7, /* numbers: int64_t nanoseconds, each positive; written "[2ms, 1s]" */
 };
 
-/* Frozen, as it is a part of gctap_option. */
+/* It cannot grow, because it lies inside gctap_option. */
 typedef struct gctap_value {
     int64_t number;
     double real;
@@ -61,7 +61,8 @@ typedef struct gctap_host {
     const gctap_value* (*option)(const struct gctap_host* host, const char* name);
 
     /* These three work during create() alone, and must follow from the options alone. */
-    /* Asks for a detail (GCTAP_DETAILS), by name. */
+    /* Asks for a detail (GCTAP_DETAILS), by name. For one that came after 1.0, call gctap_want() instead: a host of
+     * SDK 1.0 ends an instance that names a detail which it does not know. */
     void (*want)(const struct gctap_host* host, const char* detail);
     /* Drops a subscription that these options do not need, and with it the cost. */
     void (*ignore)(const struct gctap_host* host, const char* hook);
@@ -76,7 +77,35 @@ typedef struct gctap_host {
     void (*fail_run)(const struct gctap_host* host, const char* reason);
     /* Says why this instance cannot go on. It gets no further call but destroy(). */
     void (*give_up)(const struct gctap_host* host, const char* reason);
+
+    /* The calls that follow came after 1.0. Test GCTAP_HOST_HAS before each, unless a function below does. */
+    /* Whether this host has a hook or a detail of this name. Call it through gctap_knows(). */
+    int (*knows)(const struct gctap_host* host, const char* name);
 } gctap_host;
+
+/* Whether the host is new enough to have a call: if (GCTAP_HOST_HAS(host, knows)) ... */
+#define GCTAP_HOST_HAS(host, call) ((host)->size >= offsetof(gctap_host, call) + sizeof((host)->call))
+
+/* Whether these headers declare a hook or a detail of this name, with a number no higher than the one given. */
+static inline int gctap_declares(const char* name, int last_hook, int last_detail) {
+#define GCTAP_IS_HOOK(hook, Class, CONSTANT, number) || ((number) <= last_hook && __builtin_strcmp(name, #hook) == 0)
+#define GCTAP_IS_DETAIL(detail, CONSTANT, number) || ((number) <= last_detail && __builtin_strcmp(name, #detail) == 0)
+    return 0 GCTAP_HOOKS(GCTAP_IS_HOOK) GCTAP_DETAILS(GCTAP_IS_DETAIL);
+}
+
+/* Whether the host has a hook or a detail of this name. It works on every host. A runtime may still be unable to give
+ * what the host knows; the `unavailable` event says so. */
+static inline int gctap_knows(const gctap_host* host, const char* name) {
+    if (GCTAP_HOST_HAS(host, knows)) return host->knows(host, name);
+    return gctap_declares(name, GCTAP_LAST_HOOK_OF_1_0, GCTAP_LAST_DETAIL_OF_1_0);
+}
+
+/* Asks for a detail, during create(). Returns 0, and asks for nothing, if the host is too old to know it. */
+static inline int gctap_want(const gctap_host* host, const char* detail) {
+    if (!gctap_knows(host, detail)) return 0;
+    host->want(host, detail);
+    return 1;
+}
 
 typedef struct gctap_subscription {
     const char* hook;
@@ -94,17 +123,19 @@ enum {
 typedef struct gctap_manifest {
     uint32_t size;
     uint16_t abi_major;
-    uint16_t abi_minor;
-    const char* name; /* lower-case letters, digits, - and _ */
+    uint16_t abi_minor; /* the lowest minor version that the plugin needs; older hosts refuse it */
+    const char* name;   /* lower-case letters, digits, - and _ */
     const char* version;
     const char* description;
     const char* extension;    /* of its text output; null for "log" */
     uint32_t instances;       /* a GCTAP_PER_ value */
     gctap_list options;       /* of gctap_option */
-    gctap_list subscriptions; /* of gctap_subscription */
+    gctap_list subscriptions; /* of gctap_subscription; a host that lacks one of these hooks refuses the plugin */
     /* Returns the instance, or null after give_up(). If `create` is null, the instance is the host pointer. */
     void* (*create)(const gctap_host* host);
     void (*destroy)(void* instance); /* may be null */
+    /* Of gctap_subscription, for hooks that came after 1.0. A host skips those that it does not know. */
+    gctap_list optional_subscriptions;
 } gctap_manifest;
 
 #define GCTAP_EXPORT __attribute__((visibility("default")))
@@ -115,10 +146,10 @@ GCTAP_EXPORT extern const gctap_manifest gctap_plugin;
 /* A list over the whole of a C array. */
 #define GCTAP_ARRAY(array) GCTAP_LIST(array, sizeof(array) / sizeof((array)[0]))
 
-/* Defines it, in C: GCTAP_MANIFEST(.name = "mine", .version = "1.0", .subscriptions = GCTAP_ARRAY(hooks)); */
-#define GCTAP_MANIFEST(...)               \
-    const gctap_manifest gctap_plugin = { \
-        .size = sizeof(gctap_manifest), .abi_major = GCTAP_ABI_MAJOR, .abi_minor = GCTAP_ABI_MINOR, __VA_ARGS__}
+/* Defines it, in C: GCTAP_MANIFEST(.name = "mine", .version = "1.0", .subscriptions = GCTAP_ARRAY(hooks));
+ * A plugin that cannot work without something of SDK 1.1 adds `.abi_minor = 1`. */
+#define GCTAP_MANIFEST(...) \
+    const gctap_manifest gctap_plugin = {.size = sizeof(gctap_manifest), .abi_major = GCTAP_ABI_MAJOR, __VA_ARGS__}
 
 #ifdef __cplusplus
 }

@@ -1,8 +1,9 @@
 // Makes a class a plugin. It has a constructor from `gctap::Host&`, and an `on(const Event&)` for each hook that it
 // wants; GCTAP_PLUGIN does the rest. An exception ends that instance, with its message, and never reaches the host.
 //
-// The class may also define `static constexpr auto extension = "xml";` and
-// `static constexpr auto instances = GCTAP_PER_RUN;` (see gctap_manifest).
+// The class may also define `static constexpr auto extension = "xml";`, `static constexpr auto instances =
+// GCTAP_PER_RUN;` and `static constexpr auto abi_minor = 1;` (see gctap_manifest). A hook that came after 1.0 is an
+// optional subscription, so an older host loads the plugin and never calls that `on`.
 #pragma once
 
 #include <exception>
@@ -58,10 +59,12 @@ struct Instance {
 struct Subscriptions {
     std::array<gctap_subscription, 64> items{};
     std::uint32_t count = 0;
+    std::uint32_t required = 0;  ///< The first items are hooks of SDK 1.0. The rest are optional.
 
     template <class Plugin, class E>
     constexpr void add() {
         if constexpr (Handles<Plugin, E>) items[count++] = {E::hook_name, &Instance<Plugin>::template call<E>};
+        if constexpr (E::hook <= GCTAP_LAST_HOOK_OF_1_0) required = count;
     }
 };
 
@@ -84,14 +87,16 @@ constexpr gctap_manifest manifest_of(const char* name, const char* version, cons
     gctap_manifest manifest{};
     manifest.size = sizeof manifest;
     manifest.abi_major = GCTAP_ABI_MAJOR;
-    manifest.abi_minor = GCTAP_ABI_MINOR;
+    if constexpr (requires { Plugin::abi_minor; }) manifest.abi_minor = Plugin::abi_minor;
     manifest.name = name;
     manifest.version = version;
     manifest.description = description;
     if constexpr (requires { Plugin::extension; }) manifest.extension = Plugin::extension;
     if constexpr (requires { Plugin::instances; }) manifest.instances = Plugin::instances;
     manifest.options = {options.data(), N, sizeof(gctap_option)};
-    manifest.subscriptions = {hooks.items.data(), hooks.count, sizeof(gctap_subscription)};
+    manifest.subscriptions = {hooks.items.data(), hooks.required, sizeof(gctap_subscription)};
+    manifest.optional_subscriptions = {hooks.items.data() + hooks.required, hooks.count - hooks.required,
+                                       sizeof(gctap_subscription)};
     manifest.create = &Instance<Plugin>::create;
     manifest.destroy = &Instance<Plugin>::destroy;
     return manifest;

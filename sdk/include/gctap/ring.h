@@ -42,7 +42,8 @@ typedef struct gctap_ring {
 
 static inline uint64_t gctap_record_span(uint64_t size) { return (size + 7) & ~UINT64_C(7); }
 
-/* Room for `size` bytes, aligned to 8 and zeroed; or null, counted as a drop. Commit it soon: what follows waits. */
+/* Room for `size` bytes, aligned to 8 and zeroed; or null, counted as a drop. Commit it soon, because the
+ * reader cannot pass an unfinished record. */
 static inline void* gctap_ring_reserve(gctap_ring* ring, uint64_t capacity, size_t size) {
     const uint64_t span = gctap_record_span(sizeof(gctap_record) + size);
     uint64_t start = __atomic_load_n(&ring->written, __ATOMIC_RELAXED);
@@ -51,7 +52,7 @@ static inline void* gctap_ring_reserve(gctap_ring* ring, uint64_t capacity, size
         const uint64_t to_end = capacity - (start & (capacity - 1));
         const uint64_t read = __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE);
         padding = span > to_end ? to_end : 0;
-        /* Signed, as the reader can pass a `start` that has gone stale. */
+        /* The comparison is signed, because `start` may be out of date and the reader may be past it already. */
         if (size > GCTAP_RING_MAX_RECORD || (start & 7) != 0 ||
             (int64_t)(start + padding + span - read) > (int64_t)capacity) {
             __atomic_fetch_add(&ring->dropped, 1, __ATOMIC_RELAXED);

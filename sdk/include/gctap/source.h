@@ -1,4 +1,4 @@
-/* The other side of gctap: with this header a collector publishes the events of events.h, and gets every tracer.
+/* With this header, a collector publishes the events of events.h, and gets every tracer.
  * It needs libc alone. Outside `gctap run`, connecting fails at once and every other call costs one test.
  *
  * Connect, publish a process_start that names the runtime and lists its capabilities, then publish what
@@ -7,6 +7,9 @@
  * cpu_sample with your totals at the end of each pause: gctap takes them as readings, and sends them on when due.
  * Publish one more as the process ends, with `at` exit; there, mutator_cpu may be all of its time, and gc_cpu 0.
  * All times, `stopped_from` too, are gctap_now()'s.
+ *
+ * A source runs under any gctap of the same major version. An older one never wants the hooks and details that it
+ * does not know, and skips the fields that it does not know.
  *
  * Strict C needs _POSIX_C_SOURCE of 200809L or more. */
 #ifndef GCTAP_SOURCE_H
@@ -73,7 +76,7 @@ static inline int gctap_pass(int channel, int sending, void* data, size_t size, 
         memcpy(CMSG_DATA(header), fd, sizeof(int));
     }
     ssize_t moved;
-    int tries = 8; /* Each signal starts the timeout afresh. */
+    int tries = 8; /* Each signal restarts the timeout, so the retries are limited. */
     do {
         moved = sending ? sendmsg(channel, &message, MSG_NOSIGNAL) : recvmsg(channel, &message, MSG_CMSG_CLOEXEC);
     } while (moved < 0 && errno == EINTR && --tries > 0);
@@ -87,7 +90,7 @@ static inline int gctap_pass(int channel, int sending, void* data, size_t size, 
 }
 
 /* gctap_connect() for gctap's own probes, which name their adapter and may hand it a descriptor (else -1). */
-static inline int gctap_connect_to(gctap_source* source, const char* address, const char* adapter, int gift) {
+static inline int gctap_connect_to(gctap_source* source, const char* address, const char* adapter, int passed_fd) {
     struct sockaddr_un peer;
     gctap_hello hello;
     const size_t length = address != NULL ? strlen(address) : 0;
@@ -106,15 +109,15 @@ static inline int gctap_connect_to(gctap_source* source, const char* address, co
 
     const int saved_errno = errno;
     const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    const struct timeval patience = {2, 0};
+    const struct timeval timeout = {2, 0};
     const socklen_t peer_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + path_length);
     uint64_t capacity = 0;
     int memory = -1;
     void* mapping = MAP_FAILED;
-    if (channel >= 0 && setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
-        setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+    if (channel >= 0 && setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
+        setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
         connect(channel, (const struct sockaddr*)&peer, peer_size) == 0 &&
-        gctap_pass(channel, 1, &hello, sizeof hello, &gift) &&
+        gctap_pass(channel, 1, &hello, sizeof hello, &passed_fd) &&
         gctap_pass(channel, 0, &capacity, sizeof capacity, &memory)) {
         mapping = mmap(NULL, GCTAP_RING_HEADER_BYTES + capacity, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     }

@@ -51,10 +51,24 @@ static inline void gctap_test_write(const gctap_host* host, const char* data, si
     grown[test->output_size] = '\0';
 }
 
+/* Counts through the plugin's subscriptions and then its optional ones. Returns null after the last. */
+static inline const gctap_subscription* gctap_test_subscription(const gctap_manifest* plugin, uint32_t index) {
+    if (index < plugin->subscriptions.count) return GCTAP_AT(gctap_subscription, plugin->subscriptions, index);
+    index -= plugin->subscriptions.count;
+    if (plugin->size <= offsetof(gctap_manifest, optional_subscriptions)) return NULL;
+    if (index >= plugin->optional_subscriptions.count) return NULL;
+    return GCTAP_AT(gctap_subscription, plugin->optional_subscriptions, index);
+}
+
+static inline int gctap_test_knows(const gctap_host* host, const char* name) {
+    (void)host;
+    return gctap_declares(name, INT32_MAX, INT32_MAX);
+}
+
 static inline void gctap_test_ignore(const gctap_host* host, const char* hook) {
     gctap_test* test = (gctap_test*)host;
-    for (uint32_t index = 0; index < test->plugin->subscriptions.count && index < 64; index++) {
-        const char* subscribed = GCTAP_AT(gctap_subscription, test->plugin->subscriptions, index)->hook;
+    for (uint32_t index = 0; index < 64 && gctap_test_subscription(test->plugin, index) != NULL; index++) {
+        const char* subscribed = gctap_test_subscription(test->plugin, index)->hook;
         if (strcmp(subscribed, hook) == 0) test->ignored |= UINT64_C(1) << index;
     }
 }
@@ -91,8 +105,8 @@ static inline void gctap_test_deliver(gctap_test* test, gctap_event* event) {
     event->process = &test->process;
     test->now_ns = event->time_ns;
     const char* custom = event->hook == GCTAP_HOOK_CUSTOM ? ((const gctap_custom*)event)->name : "";
-    for (uint32_t index = 0; index < test->plugin->subscriptions.count; index++) {
-        const gctap_subscription* hook = GCTAP_AT(gctap_subscription, test->plugin->subscriptions, index);
+    for (uint32_t index = 0; gctap_test_subscription(test->plugin, index) != NULL; index++) {
+        const gctap_subscription* hook = gctap_test_subscription(test->plugin, index);
         if (index < 64 && (test->ignored >> index & 1U)) continue;
         if (strcmp(hook->hook, schema->name) == 0 || strcmp(hook->hook, custom) == 0) hook->call(test->instance, event);
     }
@@ -126,7 +140,8 @@ static inline gctap_test* gctap_test_new(const gctap_manifest* plugin, uint32_t 
                               gctap_test_write,
                               gctap_test_log,
                               gctap_test_fail_run,
-                              gctap_test_give_up};
+                              gctap_test_give_up,
+                              gctap_test_knows};
     test->plugin = plugin;
     test->options = (gctap_option*)calloc(plugin->options.count + 1, sizeof(gctap_option));
     if (test->options == NULL) abort();

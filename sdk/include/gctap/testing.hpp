@@ -20,6 +20,8 @@ public:
         for (const gctap_option& option : List<gctap_option>(plugin.options)) {
             if ((option.flags & GCTAP_OPTION_NO_DEFAULT) == 0) values_[option.name] = option.value;
         }
+        subscribe(plugin.subscriptions);
+        if (plugin.size > offsetof(gctap_manifest, optional_subscriptions)) subscribe(plugin.optional_subscriptions);
         connect(format);
     }
     TestHost(const TestHost&) = delete;
@@ -91,6 +93,10 @@ private:
         return ProcessStart().id(1).pid(4242).runtime("test").collector("test").processors(2).wall_clock(new_year_2025);
     }
 
+    void subscribe(const gctap_list& list) {
+        for (const gctap_subscription& hook : List<gctap_subscription>(list)) subscriptions_.push_back(hook);
+    }
+
     void connect(std::uint32_t format) {
         using H = const gctap_host*;
         gctap_host& host = bridge_.host;
@@ -113,6 +119,7 @@ private:
             of(h).failed_run_ = true;
         };
         host.give_up = [](H h, const char* reason) { of(h).gave_up_ = reason; };
+        host.knows = [](H /*h*/, const char* name) { return gctap_declares(name, INT32_MAX, INT32_MAX); };
     }
 
     template <class E>
@@ -140,7 +147,7 @@ private:
     template <class E>
     void deliver(E event) {
         event.raw.event.process = &current_->raw;
-        for (const gctap_subscription& hook : List<gctap_subscription>(plugin_.subscriptions)) {
+        for (const gctap_subscription& hook : subscriptions_) {
             bool matches = std::string_view(hook.hook) == E::hook_name;
             if constexpr (std::same_as<E, Custom>) matches = matches || event.name() == hook.hook;
             if (matches && !ignored_.contains(hook.hook)) hook.call(instance_, &event.raw.event);
@@ -154,6 +161,7 @@ private:
     }
 
     const gctap_manifest& plugin_;
+    std::vector<gctap_subscription> subscriptions_;
     Bridge bridge_{{}, this};
     void* instance_ = nullptr;
     std::map<std::string, gctap_value> values_;
