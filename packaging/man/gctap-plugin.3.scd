@@ -29,7 +29,7 @@ In C++, each overload of *on*() subscribes to a hook: *pause_end* is the class
 
 # HOOKS
 
-_gctap/events.h_ specifies every field.
+_/usr/share/doc/gctap/events.md_ lists every field, as does _gctap/events.h_.
 
 *process_start*, *process_end*
 	The runtime, its collector, the hooks that it cannot give; how it ended.
@@ -70,6 +70,9 @@ call that gctap made.
 	Ask for a costly detail, drop a subscription, or ask for ticks. These work
 	only while the instance is created.
 
+*knows*
+	Whether this gctap has a hook or a detail. Call it through *gctap_knows*.
+
 *write*, *log*
 	Write one record of output; tell the user something on standard error.
 
@@ -88,7 +91,14 @@ call that gctap made.
 # VERSIONS
 
 A built plugin runs on any gctap of the same major SDK version whose minor
-version is at least its own. Structs and enums only grow.
+version is at least the manifest's *abi_minor*, which is 0 unless the plugin
+sets it. Structs and enums only grow.
+
+To use something newer and still run on an older gctap, in C: test a field with
+*GCTAP_HAS* and a host call with *GCTAP_HOST_HAS*, ask for a detail with
+*gctap_want*, and list a hook in *optional_subscriptions*. Do not copy an event
+by assignment, since an older gctap's struct is shorter. The C++ classes do all
+of this themselves.
 
 # EXAMPLE
 

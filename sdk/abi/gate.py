@@ -1,8 +1,13 @@
-#!/usr/bin/env python3
-"""Holds the SDK's C headers to baseline.abi: they may append, and change nothing else.
+#!/usr/bin/env -S python3 -B
+"""Holds the SDK's C headers to the ABI of every release. They may only append, and must then raise the minor version.
 
-usage: gate.py check [INCLUDE_FOLDER] | refresh
+usage: gate.py VERB [INCLUDE_FOLDER]
+  check      compare the headers with each baseline in released/
+  refresh    check, then rewrite docs/events.md
+  release    check, then add this version's baseline to released/; an existing one is never rewritten
+  reference  print what docs/events.md should hold
 """
+import copy
 import os
 import re
 import subprocess
@@ -12,8 +17,9 @@ import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
-HERE = Path(__file__).resolve().parent
-BASELINE = HERE / "baseline.abi"
+from reference import Reference
+from releases import HERE, INCLUDE, RELEASED, Version, baselines, names_in, text_of, version_of
+
 HEADERS = "#define _POSIX_C_SOURCE 200809L\n#include <gctap/plugin.h>\n#include <gctap/source.h>\n"
 # These lie inside other structs, or are sent at a fixed size, so they cannot even grow.
 FROZEN = {"gctap_event", "gctap_hello", "gctap_list", "gctap_record", "gctap_value"}
@@ -75,22 +81,44 @@ def save(description: ElementTree.Element, path: Path) -> None:
     path.write_text(re.sub(r"(?m)^ +", "", text) + "\n")
 
 
-def main(verb: str = "", include: str = str(HERE.parent / "include")) -> int:
-    if verb not in ("check", "refresh"):
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        description = describe(Path(include), folder)
-        if verb == "refresh":
-            save(description, BASELINE)
-            return 0
-        drop_appended(description, ElementTree.parse(BASELINE).getroot())
-        save(description, folder / "new.abi")
+def breach(description: ElementTree.Element, version: Version, folder: Path) -> str:
+    """Says how these headers break the rules, or returns "" if they do not."""
+    if not baselines():
+        return f"There is no baseline in {RELEASED}."
+    for released, baseline in baselines().items():
+        old = ElementTree.parse(baseline).getroot()
+        common = copy.deepcopy(description)
+        drop_appended(common, old)
+        save(common, folder / "new.abi")
         # Among what abidiff calls harmless is a new type for a parameter of a function pointer.
-        if subprocess.run(["abidiff", "--no-added-syms", "--harmless", BASELINE, folder / "new.abi"]).returncode == 0:
-            return 0
-    print("This change would break plugins or sources that are built already. Append instead.")
-    return 1
+        if subprocess.run(["abidiff", "--no-added-syms", "--harmless", baseline, folder / "new.abi"]).returncode != 0:
+            return f"This change would break plugins or sources built for SDK {text_of(released)}. Append instead."
+        added = sorted(names_in(description) - names_in(old))
+        if added and version <= released:
+            return (f"SDK {text_of(released)} is released, and these headers add to it: {', '.join(added)}. "
+                    f"Raise GCTAP_ABI_MINOR in base.h to {released[1] + 1}.")
+        if version < released:
+            return f"These headers say that they are SDK {text_of(version)}, but {text_of(released)} is released."
+    return ""
+
+
+def main(verb: str = "", include: str = str(INCLUDE)) -> int:
+    if verb == "reference":
+        print(Reference(Path(include)).page(), end="")
+        return 0
+    if verb not in ("check", "refresh", "release"):
+        sys.exit(__doc__)
+    version = version_of(Path(include))
+    with tempfile.TemporaryDirectory() as scratch:
+        description = describe(Path(include), Path(scratch))
+        if reason := breach(description, version, Path(scratch)):
+            print(reason)
+            return 1
+    if verb == "refresh":
+        (HERE.parents[1] / "docs/events.md").write_text(Reference(Path(include)).page())
+    if verb == "release" and version not in baselines():
+        save(description, RELEASED / f"{text_of(version)}.abi")
+    return 0
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -33,9 +34,13 @@ def code_of(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-def changed_sdk(*changes):
-    """A copy of the headers, with each (file, pattern, replacement) made once."""
-    shutil.copytree(ROOT / "sdk/include", "include")
+def changed_sdk(*changes, release=None):
+    """A copy of today's headers or a release's, with each (file, pattern, replacement) made once."""
+    if release:
+        with tarfile.open(ROOT / "tests/frozen" / release / "kept.tar.gz") as kept:
+            kept.extractall(members=[member for member in kept if member.name.startswith("include")])
+    else:
+        shutil.copytree(ROOT / "sdk/include", "include")
     for name, pattern, replacement in changes:
         header = Path("include/gctap", name)
         text, count = re.subn(pattern, replacement, header.read_text(), count=1)
@@ -44,8 +49,48 @@ def changed_sdk(*changes):
     return "include"
 
 
-def build_counter(include, *flags):
-    Path("old.c").write_text(COUNTER)
+def appended(macro, entries):
+    """The change that appends to a list of events.h."""
+    return "events.h", rf"(define GCTAP_{macro}\((.*\\\n)*.*)", rf"\1 {entries}"
+
+
+def minor(number):
+    return "base.h", r"(define GCTAP_ABI_MINOR) \d+", rf"\1 {number}"
+
+
+ADDITIONS = {
+    "gctap_output_close.newer": appended("FIELDS_output_close", "F(S, INT, newer, )"),
+    "gctap_region.newer": appended("FIELDS_region", "F(S, TEXT, newer, )"),
+    "GCTAP_LOSS_NEWER": appended("VALUES_Loss", "V(GCTAP_LOSS_NEWER, newer, 60)"),
+    "GCTAP_HOOK_NEWER": appended("HOOKS", r"H(newer_hook, NewerHook, NEWER, 60)\n"
+                                          "#define GCTAP_FIELDS_newer_hook(F, S) F(S, INT, one, )"),
+    "GCTAP_DETAIL_NEWER": appended("DETAILS", "D(newer_detail, NEWER, 60)"),
+    "gctap_host.newer": ("plugin.h", r"\} gctap_host;", r"void (*newer)(void); \g<0>"),
+    "gctap_manifest.newer": ("plugin.h", r"\} gctap_manifest;", r"const char* newer; \g<0>"),
+}
+
+
+def newer_sdk():
+    """Headers of a later minor version, in which everything that can grow has grown."""
+    fields = ("F(S, ID, new_id, ) F(S, SPAN, new_span, ) F(S, INT, new_int, ) F(S, FLAG, new_flag, ) "
+              "F(S, ENUM, new_enum, Scope) F(S, TEXT, new_text, ) F(S, LIST, new_list, Capability)")
+    return changed_sdk(minor(99), *ADDITIONS.values(),
+                       *(appended(f"FIELDS_{name}", fields) for name in ("process_start", "pause_end", "space")))
+
+
+def build_source(include, *changes):
+    """The source of tests/frozen, with each (text, replacement) made. Its pauses take 1, 2 and 3 ms."""
+    text = (ROOT / "tests/frozen/1.0/source.c").read_text()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    Path("source.c").write_text(text)
+    run("cc", *WARNINGS.split(), "-I", include, "source.c", "-o", "source")
+    return "./source"
+
+
+def build_counter(include, *flags, manifest=""):
+    Path("old.c").write_text(COUNTER.replace("GCTAP_MANIFEST(", "GCTAP_MANIFEST(" + manifest))
     run("cc", "-shared", "-fPIC", "-I", include, "old.c", "-o", "old.so", *flags)
     return "./old.so"
 
@@ -145,15 +190,100 @@ def test_a_plugin_of_an_older_sdk_runs(isolate):
                         ("events.h", r"(V\(GCTAP_AT_START, start, 1\)).*\\\n(.*\\\n)*.*\n", r"\1\n"),
                         ("plugin.h", r"    const char\* choices;.*\n.*minimum;\n.*maximum;\n", ""),
                         ("plugin.h", r"    void \(\*give_up\).*\n", ""),
-                        ("plugin.h", r"    void\* \(\*create\).*\n.*destroy.*\n", ""))
+                        ("plugin.h", r"    void\* \(\*create\).*\n.*destroy.*\n", ""), release="1.0")
     Path("c.yaml").write_text(f"plugins: [{{path: {build_counter(older)}, isolate: {isolate}, options: {{b: 5}}}}]")
     done = gctap("run", "-c", "c.yaml", "--", MARKSWEEP, 100)
     assert done.stderr.splitlines() == [f"{16 * 1024 * 16} bytes, b=5"] * 2 * int(done.stdout.split()[1])
 
 
+def test_a_cpp_plugin_of_a_newer_sdk_is_told_no_and_runs():
+    include = newer_sdk()
+    shutil.copy(ROOT / "tests/authors/newer_plugin.cpp.in", "newer.cpp")
+    build = "c++", "-std=c++20", *WARNINGS.split(), "-shared", "-fPIC", "-I", include, "newer.cpp", "-o", "newer.so"
+    run(*build)
+    assert trace("./newer.so", [build_source(include)]).stderr.count("detail") == 0
+    assert [(pause["duration_ms"], pause["spaces"], pause["knows_old"], pause["knows_new"], pause["has_new"])
+            for pause in records("newer")] == [(ms, "young;old;", True, False, False) for ms in (1, 2, 3)]
+    run(*build, "-DNEEDS_MINOR=99")
+    assert "needs a newer SDK, 1.99" in gctap("run", "-t", "./newer.so", "--", "true", status=125).stderr
+
+
+ASKER = r"""
+#include <gctap/plugin.h>
+static void* create(const gctap_host* host) {
+    if (GCTAP_HOST_HAS(host, newer) || gctap_knows(host, "newer_hook") || gctap_want(host, "newer_detail")) return 0;
+    EXTRA;
+    return gctap_want(host, "last_thread") ? (void*)host : 0;
+}
+static void on_event(void* instance, const gctap_event* event) {
+    const gctap_host* host = instance;
+    host->log(host, ((const gctap_pause_end*)event)->last_thread);
+}
+static const gctap_subscription old[] = {{"pause_end", on_event}}, new[] = {{"newer_hook", on_event}};
+static const gctap_subscription both[] = {{"newer_hook", on_event}, {"pause_end", on_event}};
+GCTAP_MANIFEST(.name = "asker", .create = create, HOOKS);
+"""
+
+
+def run_asker(hooks, extra="", isolate="true", **options):
+    include = newer_sdk()
+    Path("asker.c").write_text(ASKER.replace("HOOKS", hooks).replace("EXTRA", extra))
+    run("cc", "-shared", "-fPIC", "-I", include, "asker.c", "-o", "asker.so")
+    Path("c.yaml").write_text(f"plugins: [{{path: ./asker.so, isolate: {isolate}}}]")
+    return gctap("run", "-c", "c.yaml", "--", build_source(include), **options).stderr
+
+
+@pytest.mark.parametrize("isolate", ["true", "false"])
+def test_a_c_plugin_of_a_newer_sdk_is_told_no_and_runs(isolate):
+    said = run_asker(".subscriptions = GCTAP_ARRAY(old), .optional_subscriptions = GCTAP_ARRAY(new)", isolate=isolate)
+    assert said.splitlines() == ["gctap: asker: main"] * 3
+
+
+@pytest.mark.parametrize("isolate", ["true", "false"])
+def test_an_optional_hook_that_the_host_knows_is_delivered(isolate):
+    said = run_asker(".optional_subscriptions = GCTAP_ARRAY(both)", isolate=isolate)
+    assert said.splitlines() == ["gctap: asker: main"] * 3
+
+
+def test_wanting_an_unknown_detail_is_reported_and_not_fatal():
+    said = run_asker(".subscriptions = GCTAP_ARRAY(old)", 'host->want(host, "newer_detail")')
+    assert said.count('no detail named "newer_detail"') == 1 and said.count("asker: main") == 3
+
+
+def test_a_plugin_that_requires_an_unknown_hook_is_refused():
+    assert 'no hook named "newer_hook"' in run_asker(".subscriptions = GCTAP_ARRAY(both)", status=125)
+
+
+def test_a_source_of_a_newer_sdk_runs():
+    publish = "gctap_publish(&tap, &pause.event);"
+    trace("summary", [build_source(newer_sdk(), (publish, """
+        GCTAP_SET(&spaces[0], new_text, "unknown to the host");
+        GCTAP_SET(&pause, time_to_resume_ns, 5);
+        GCTAP_SET(&pause, new_text, "unknown to the host");
+        gctap_newer_hook newer;
+        GCTAP_BEGIN(&newer, GCTAP_HOOK_NEWER, gctap_now());
+        if (gctap_publish(&tap, &newer.event) || gctap_wants_detail(&tap, GCTAP_DETAIL_NEWER)) abort();
+        """ + publish))])
+    assert (summary()["pauses"]["count"], summary()["pauses"]["total_ms"], summary()["events_lost"]) == (3, 6, 0)
+
+
+@pytest.mark.parametrize("struct", ["output_close", "capability"])
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_a_struct_of_more_than_63_slots_does_not_compile(struct, language):
+    def compile_with(slots, **options):
+        shutil.rmtree("include", ignore_errors=True)
+        fields = "F(S, LIST, two_slots, Item)" + "".join(f" F(S, INT, n{slot}, )" for slot in range(slots - 2))
+        include = changed_sdk(("events.h", rf"(define GCTAP_FIELDS_{struct}\(F, S\))(.*\\\n)*.*", rf"\1 {fields}"))
+        return run("cc", "-fsyntax-only", "-I", include, "-x", language, "-", input="#include <gctap/events.h>",
+                   **options)
+    compile_with(63)
+    assert f"{struct} has more than 63 slots" in compile_with(64, status=1).stderr
+
+
 @pytest.mark.parametrize("part, reason", [("MINOR", "needs a newer SDK, 1.99"), ("MAJOR", "another major version")])
 def test_a_plugin_of_another_sdk_is_refused(part, reason):
-    plugin = build_counter(changed_sdk(("base.h", rf"(define GCTAP_ABI_{part}) \d+", r"\1 99")))
+    include = changed_sdk(("base.h", rf"(define GCTAP_ABI_{part}) \d+", r"\1 99"))
+    plugin = build_counter(include, manifest=".abi_minor = GCTAP_ABI_MINOR, ")
     assert reason in gctap("run", "-t", plugin, "--", "true", status=125).stderr
     assert reason in gctap("plugins", "check", plugin, status=1).stderr
 
@@ -166,22 +296,64 @@ def test_a_plugin_whose_library_is_missing_is_refused():
     assert "libgone.so: cannot open" in gctap("plugins", "check", plugin, status=1).stderr
 
 
-APPEND = ("events.h", r"(F\(S, FLAG, evacuation_failed, \))", r"\1 F(S, INT, newer, )")
+GATE = ROOT / "sdk/abi/gate.py"
+APPEND = appended("FIELDS_pause_end", "F(S, INT, newer, )")
 
 
-def abi_gate(*changes, **options):
+def abi_gate(*changes, release=None, **options):
     tool("abidiff")
-    return run(ROOT / "sdk/abi/gate.py", "check", changed_sdk(*changes), **options)
+    return run(GATE, "check", changed_sdk(*changes, release=release), **options)
+
+
+def copy_of_the_gate():
+    """The gate beside the copied headers, knowing release 1.0 alone, so that it may write."""
+    tool("abidiff")
+    shutil.copytree(GATE.parent, "sdk/abi", ignore=lambda _, names: [name for name in names
+                                                                     if name.endswith(".abi") and name != "1.0.abi"])
+    Path("docs").mkdir()
+    return "sdk/abi/gate.py"
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_the_abi_gate_lets_appending_pass(compiler):
-    abi_gate(("events.h", r"(define GCTAP_FIELDS_output_close(.*\\\n)*.*)", r"\1 F(S, INT, newer, )"),
-             ("events.h", r"(define GCTAP_VALUES_Loss(.*\\\n)*.*)", r"\1 V(GCTAP_LOSS_NEWER, newer, 60)"),
-             ("events.h", r"(define GCTAP_HOOKS(.*\\\n)*.*)",
-              r"\1 H(newer, Newer, NEWER, 60)\n#define GCTAP_FIELDS_newer(F, S) F(S, INT, one, )"),
-             ("plugin.h", r"\} gctap_host;", r"void (*newer)(void); \g<0>"),
-             ("base.h", r"(define GCTAP_ABI_MINOR) \d+", r"\1 99"), env={**os.environ, "CC": tool(compiler)})
+def test_the_abi_gate_lets_appending_pass_with_a_new_minor(compiler):
+    abi_gate(*ADDITIONS.values(), minor(99), env={**os.environ, "CC": tool(compiler)})
+
+
+@pytest.mark.parametrize("name", ADDITIONS)
+def test_the_abi_gate_demands_a_new_minor_for_each_kind_of_addition(name):
+    gate = copy_of_the_gate()
+    said = run(gate, "check", changed_sdk(ADDITIONS[name], release="1.0"), status=1).stdout
+    assert name in said and "Raise GCTAP_ABI_MINOR in base.h to 1." in said
+    run(gate, "check", changed_sdk(ADDITIONS[name], minor(1), release="1.0"))
+
+
+def test_no_verb_of_the_abi_gate_gets_an_addition_into_a_released_minor():
+    gate = copy_of_the_gate()
+    run(gate, "release", changed_sdk(minor(1), ADDITIONS["gctap_host.newer"], release="1.0"))
+    baselines = {path.name: path.read_text() for path in Path("sdk/abi/released").iterdir()}
+    assert sorted(baselines) == ["1.0.abi", "1.1.abi"]
+    include = changed_sdk(minor(1), ADDITIONS["gctap_host.newer"], APPEND, release="1.0")
+    for verb in "refresh", "release", "check":
+        assert "Raise GCTAP_ABI_MINOR in base.h to 2." in run(gate, verb, include, status=1).stdout
+    assert baselines == {path.name: path.read_text() for path in Path("sdk/abi/released").iterdir()}
+
+
+def test_the_field_reference_is_current():
+    assert (ROOT / "docs/events.md").read_text() == run(GATE, "reference").stdout, "run ./dev abi"
+
+
+def test_the_field_reference_has_each_entry_with_its_comment_and_version():
+    include = changed_sdk(minor(99), *ADDITIONS.values(), appended("FIELDS_tick", "F(S, NS, late, ) /* a (b) | c */"))
+    page = run(GATE, "reference", include).stdout
+    for line in ("| `late` | NS | 1.99 | a (b) \\| c |", "| `newer_detail` | 1.99 |",
+                 "| `newer` | `GCTAP_LOSS_NEWER` | 1.99 |", "`gctap::NewerHook` in C++, since 1.99.",
+                 "| `time_to_stop` | NS | 1.0 |", "| `spaces` | LIST of [space](#space) | 1.0 |"):
+        assert line in page
+    code = run("cc", "-E", "-P", "-I", include, "-", input="#include <gctap/events.h>").stdout
+    slots = code.count("__attribute__((aligned(8)))")
+    fields = len(re.findall(r"^\| `\w+` \| [A-Z]+ ", page, re.M))
+    # Besides the fields, each struct's presence word is a slot, and so is gctap_event.process.
+    assert slots == fields + code.count("uint64_t present __attribute__") + 1
 
 
 @pytest.mark.parametrize("change", [
