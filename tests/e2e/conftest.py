@@ -1,6 +1,14 @@
+import os
+import re
+import resource
+import signal
+
 import pytest
 
 from harness import ALL_VERSIONS, Running
+
+# The settings of the tests themselves. Any other variable could change what a runtime, a tool or gctap does.
+KEPT_VARIABLES = re.compile(r"CI|(ASAN|UBSAN)_OPTIONS|PYTEST_\w+|GCTAP_(?!ADDRESS|CONFIG_DIR|JAVA_TOOL|ONLY)\w+")
 
 
 def pytest_configure(config):
@@ -16,14 +24,39 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in others]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def same_surroundings(tmp_path_factory):
+    """What a test's processes inherit is the same for every user, however the tests were started."""
+    home = tmp_path_factory.mktemp("home")
+    kept = {name: value for name, value in os.environ.items() if KEPT_VARIABLES.fullmatch(name)}
+    # The distribution's programs come before any that the user has installed.
+    path = f"/usr/bin:{os.environ['PATH']}"
+    os.environ.clear()
+    os.environ.update(kept, PATH=path, HOME=str(home), GCTAP_CONFIG_DIR=str(home / "etc"), LANG="C.UTF-8", TZ="UTC")
+    os.umask(0o022)
+    # Some tests crash a process on purpose, and writing its core can take longer than gctap waits for a plugin.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    # A shell's background jobs and nohup ignore these signals. Children inherit that, but do not inherit a handler.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path, monkeypatch):
-    """Each test works in a folder of its own, and sees neither the machine's config nor the user's options."""
+    """Each test works in a folder of its own, which also has its config and its logs."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GCTAP_CONFIG_DIR", str(tmp_path / "etc"))
     monkeypatch.setenv("LOGS_DIRECTORY", str(tmp_path / "logs"))
-    for name in "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "NODE_OPTIONS":
-        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="module")
+def two_processors():
+    """For a file whose workloads are sized for a number of GC threads. The runtime sees two processors at most."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[-2:])
+    yield
+    os.sched_setaffinity(0, allowed)
 
 
 @pytest.fixture

@@ -36,9 +36,9 @@ def holds_nothing_of_ours(pid):
 @pytest.fixture
 def public():
     """A folder that any user can read, with the workloads in it."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         shutil.copytree(BUILD / "workloads", Path(folder) / "classes")
+        run("chmod", "-R", "a+rX", folder)
         yield Path(folder)
 
 
@@ -135,6 +135,7 @@ def test_a_jvm_that_forbids_agents_says_which_flag_allows_them(start):
 def test_missing_rights_are_named(start, public):
     service = start(*java("Service")).ready()
     copy = shutil.copy(GCTAP, public)
+    os.chmod(copy, 0o755)
     assert "as that user, or as root" in run(copy, "attach", service.pid, status=1, **NOBODY).stderr
 
 

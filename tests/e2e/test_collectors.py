@@ -1,16 +1,24 @@
 """Every tracer on every collector of every JDK, against that JVM's own log of the same run."""
+import re
+from pathlib import Path
+
 import pytest
 
 from harness import FIVE, java, records, summary, trace
 from jvm_log import EVERY_COLLECTOR, assert_pauses_match, find, logging, safepoints_ms, within
+from runtimes import cpu_ms
 
 HEAP_MB = 96
 MB = 1 << 20
+# The collectors that hold up single threads. The others stop all threads or none.
+STALLING = "Z", "Shenandoah"
+GC_THREAD = re.compile(r"VM Thread|(Par)?GC Thread|G1 |[XZ][A-Z]|RuntimeWorker|Shenandoah")
 
 
 @pytest.mark.parametrize("version, collector", EVERY_COLLECTOR)
 def test_figures_match_the_jvms_own(version, collector):
-    command = java(logging("gc+stats"), "-Dlive=35", "Churn", version=version, collector=collector, heap=f"{HEAP_MB}m")
+    command = java(logging("gc+stats"), "-Dlive=35", "TimedChurn", version=version, collector=collector,
+                   heap=f"{HEAP_MB}m")
     done = trace(f"summary,{FIVE}", command, "-s", "verbose.extended=true", "-s", "allocctx.cycles=all")
     assert (done.stdout, done.stderr) == ("done\n", "")
 
@@ -19,18 +27,33 @@ def test_figures_match_the_jvms_own(version, collector):
     assert summary()["stopped_ms"] == within(sum(stops), len(stops))
     assert summary()["stops"]["count"] >= len(find('Safepoint "ThreadDump"')) == 3
     assert summary()["events_lost"] == 0
-    check_stalls()
+    if collector.startswith(STALLING):
+        check_stalls()
+    else:
+        assert "stalls" not in summary()
     check_occupancy()
     check_regions()
     check_cycles()
+    check_gc_cpu()
+
+
+@pytest.mark.parametrize("version, collector", [case for case in EVERY_COLLECTOR if case[1].startswith(STALLING)])
+def test_stalls_that_must_happen_match_the_jvms_own(version, collector):
+    trace("summary", java(logging("gc+stats"), "Oversized", version=version, collector=collector))
+    assert logged_stalls_ms()
+    check_stalls()
+
+
+def logged_stalls_ms():
+    """A stall that the log gives a cycle's number is a GC worker's, and holds up no thread of the program."""
+    stalls = find(r"\] (?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$")
+    return [float(ms) for ms in stalls + find(r" ([1-9]\d*) of +\d+ ms \(.*%\): [^<]")]
 
 
 def check_stalls():
-    """A stall that the log gives a cycle's number is a GC worker's, and holds up no thread of the program."""
-    logged = find(r"\] (?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$") + \
-        find(r"(\d+) of +\d+ ms \(.*%\): [^<]")
-    total = summary().get("stalls", {"total_ms": 0})["total_ms"]
-    assert total == pytest.approx(sum(float(ms) for ms in logged), abs=0.01)
+    logged = logged_stalls_ms()
+    stalls = summary().get("stalls", {"count": 0, "total_ms": 0})
+    assert (stalls["count"], stalls["total_ms"]) == (len(logged), pytest.approx(sum(logged), abs=0.01))
 
 
 def check_occupancy():
@@ -72,5 +95,18 @@ def check_cycles():
     cycles = records("mmu", "cycle")
     assert {cycle["cycle"] for cycle in cycles} <= {int(number) for number in find(r"GC\((\d+)\)")}
     measured = [cycle for cycle in cycles if cycle["period_ms"] > 0]
-    assert sum(cycle["gcu_percent"] * cycle["period_ms"] for cycle in measured) > 0
     assert all(cycle["gcu_percent"] >= 0 and cycle["mu_percent"] >= 0 for cycle in measured)
+
+
+def gc_threads_ms(file):
+    threads = [line.split(" ", 1) for line in Path(file).read_text().splitlines()]
+    return sum(int(nanoseconds) for nanoseconds, name in threads if GC_THREAD.match(name)) / 1e6
+
+
+def check_gc_cpu():
+    """GCU adds up to the kernel's count for the GC threads, which the workload read around its last collection."""
+    # The time of an old-marking increment is also in the cycle that follows it.
+    cycles = [cycle for cycle in records("mmu", "cycle") if "OLD" not in cycle["kind"]]
+    before, after = gc_threads_ms("cpu-before.txt"), gc_threads_ms("cpu-after.txt")
+    print("GC threads' milliseconds before, by GCU and after:", before, cpu_ms("gcu_percent", cycles), after)
+    assert 0 < 0.98 * before <= cpu_ms("gcu_percent", cycles) <= 1.02 * after

@@ -1,11 +1,12 @@
 """doctor finds each planted ill in a real JVM, and nothing in its control."""
-import os
 import re
-from pathlib import Path
 
 import pytest
 
+from cgroups import cpu_quota
 from harness import GCTAP, gctap, java, records, run, the, trace
+
+pytestmark = pytest.mark.usefixtures("two_processors")
 
 # The finding, the collector, and whether a thread is to blame.
 ILLS = [("slow-to-stop", "Serial", True), ("explicit-gc", "G1", True), ("allocation-hog", "G1", True),
@@ -37,27 +38,10 @@ def test_finds_nothing_in_the_control(name, collector):
     assert findings() == {}
 
 
-@pytest.fixture
-def cgroup():
-    """A CPU cgroup of this test's own, below the one that it runs in."""
-    own = re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
-    try:
-        folder = Path(f"/sys/fs/cgroup/cpu{own[1]}/gctap-test-{os.getpid()}")
-        folder.mkdir()
-    except (TypeError, OSError):
-        pytest.skip("no cgroup of the version 1 CPU controller can be made here")
-    yield folder
-    folder.rmdir()
-
-
-@pytest.mark.parametrize("quota, expected", [(0.2, ["cpu-throttled"]), (64, [])])
-def test_a_quota_is_a_finding_when_it_holds_the_program_back(cgroup, quota, expected):
-    try:
-        (cgroup / "cpu.cfs_quota_us").write_text(str(int(quota * int((cgroup / "cpu.cfs_period_us").read_text()))))
-    except OSError:
-        pytest.skip("the cgroup above allows no such quota")
-    enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs"]
-    trace("doctor", enter + ills("cpu-throttled"))
+@pytest.mark.parametrize("quota, expected", [(0.2, ["cpu-throttled"]), (4, [])])
+def test_a_quota_is_a_finding_when_it_holds_the_program_back(quota, expected):
+    with cpu_quota(quota) as enter:
+        trace("doctor", enter + ills("cpu-throttled"))
     assert list(findings()) == expected
 
 

@@ -186,7 +186,9 @@ def test_the_container_recipe_works_as_process_1_without_rights_or_a_writable_ro
     if run(*isolate, "true", status=None).returncode != 0:
         pytest.skip("this kernel gives us no namespaces")
     entry = json.loads(re.search(r"^ENTRYPOINT (.*)", (PACKAGING / "recipes/Containerfile").read_text(), re.M)[1])
-    confine = """for place in / /tmp; do ! mountpoint -q $place || mount -o remount,bind,ro $place || exit; done
+    confine = """for place in / /tmp "$(stat -c %m .)"; do
+            ! mountpoint -q "$place" || mount -o remount,bind,ro "$place" || exit
+        done
         exec unshare --map-user=65532 --map-group=65532 "$@" """
     leave_an_orphan = '! touch written || exit; (sleep 600 &); exec "$@"'
     running = start(*isolate, "sh", "-c", confine, "sh", GCTAP, *entry[1:], "sh", "-c", leave_an_orphan, "sh",

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from harness import GCTAP, ROOT, gctap, java, records, run, the, tool, trace, until
+from runtimes import program
 
 ALERTS = ROOT / "plugins/prometheus/gctap-alerts.yml"
 PRODUCTION = ROOT / "config/production.yaml"
@@ -64,15 +65,30 @@ def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use()
     assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
 
 
+SPIN_JS = """
+const began = process.cpuUsage();
+const used = () => { const {user, system} = process.cpuUsage(began); return (user + system) / 1e6; };
+while (used() < 2) require('crypto').pbkdf2Sync('a', 'b', 1e5, 32, 'sha256');
+console.log(used());"""
+SPIN_PY = """
+import ctypes, time
+began = time.process_time()
+while time.process_time() - began < 2: sum(range(10**5))
+print(time.process_time() - began, flush=True)
+ctypes.CDLL(None).exit(0)"""
+
+
 @pytest.mark.parametrize("runtime", ["hotspot", "node", "cpython"])
 def test_cpu_time_after_the_last_collection_is_counted(runtime):
-    command = {"hotspot": java("Spin"),
-               "node": [tool("node"), "-e", "require('crypto').pbkdf2Sync('a', 'b', 3e6, 32, 'sha256')"],
-               "cpython": ["/usr/bin/python3", "-c", "import ctypes; sum(range(10**8)); ctypes.CDLL(None).exit(0)"]}
+    """The count begins when the probe loads, which is after the process starts and before the program's first line."""
+    command = {"hotspot": java("Spin"), "node": [program("system", "node"), "-e", SPIN_JS],
+               "cpython": [program("system", "python3"), "-c", SPIN_PY]}
     done = gctap("run", "-t", "prometheus", "-s", "prometheus.textfile=gc.prom", "-s", "prometheus.interval=1h", "--",
                  "bash", "-c", 'LC_ALL=C TIMEFORMAT="%U %S"; time "$@"', "-", *command[runtime])
     ours = re.findall(r"^gctap_(?:gc|mutator)_cpu_seconds_total.* (\S+)$", Path("gc.prom").read_text(), re.MULTILINE)
-    assert sum(map(float, ours)) == pytest.approx(sum(map(float, done.stderr.split()[-2:])), rel=0.1)
+    # The shell cuts each of its two figures to a millisecond.
+    whole_process = sum(map(float, done.stderr.split()[-2:])) + 0.002
+    assert 2 <= float(done.stdout) <= sum(map(float, ours)) <= whole_process
 
 
 def test_a_replay_does_not_write_the_textfile_for_each_interval_of_a_long_log():

@@ -1,5 +1,4 @@
 """The HTML report of a real JVM, in a real browser."""
-import os
 import re
 
 import pytest
@@ -20,10 +19,10 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
+def page(tmp_path_factory, two_processors):
     folder = tmp_path_factory.mktemp("report")
     command = java(f"-Dculprit={HOSTILE}", f"-Xlog:gc:file={folder}/gc.log", "Ills", "allocation-hog", heap="128m")
-    gctap("run", "-t", "report", "-o", folder, "--", *command, env={"PATH": os.environ["PATH"]})
+    gctap("run", "-t", "report", "-o", folder, "--", *command)
     return the(list(folder.glob("report-*.html")))
 
 

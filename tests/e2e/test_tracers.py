@@ -1,4 +1,5 @@
 """Each tracer's own figures, on a real JVM, against an oracle outside gctap."""
+import os
 import re
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -79,7 +80,9 @@ def test_stopped_time_shows_what_the_gc_log_hides():
     assert summary()["stopped_ms"] == within(sum(stops), len(stops))
     assert summary()["stopped_ms"] > sum(pauses_ms()) + 100
     windows = {window["window_ms"]: window for window in records("mmu", "mmu")[-1]["windows"]}
-    assert windows[100]["percent"] == 0 < windows[100]["gc_only_percent"]
+    assert windows[100]["percent"] == 0
+    # The worst 100 ms hold the longest pause, and at most all of them. A millisecond is one percent.
+    assert 100 - sum(pauses_ms()) - 0.1 <= windows[100]["gc_only_percent"] <= max(0, 100 - max(pauses_ms())) + 0.1
 
 
 @pytest.mark.parametrize("version", JDKS)
@@ -132,7 +135,7 @@ def test_mmu_reports_each_cycle_and_samples_on_its_timer(start):
 
 
 def test_usable_processors_follow_affinity():
-    trace("mmu", [tool("taskset"), "-c", "0", *java("-Dmb=50", "Churn")])
+    trace("mmu", [tool("taskset"), "-c", min(os.sched_getaffinity(0)), *java("-Dmb=50", "Churn")])
     assert {cycle["processors"] for cycle in records("mmu", "cycle")} == {1}
 
 

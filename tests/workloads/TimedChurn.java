@@ -1,0 +1,35 @@
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Runs Churn, and writes the CPU time of each thread to a file just before its last collection and just after it. */
+public class TimedChurn {
+    /** Keeps the heap from being so empty that the log, which rounds down to megabytes, gives 0. */
+    static final byte[] KEPT = new byte[1 << 20];
+
+    /** Each line has a thread's nanoseconds, as the kernel counts them, and its name. */
+    static void writeCpuTimes(String file) throws IOException {
+        var lines = new StringBuilder();
+        for (File task : new File("/proc/self/task").listFiles()) {
+            try {
+                String nanoseconds = Files.readString(task.toPath().resolve("schedstat")).split(" ")[0];
+                String name = Files.readString(task.toPath().resolve("comm"));
+                lines.append(nanoseconds).append(' ').append(name);
+            } catch (IOException ended) {
+                // A compiler thread can end at any time.
+                continue;
+            }
+        }
+        Files.writeString(Path.of(file), lines);
+    }
+
+    public static void main(String[] args) throws IOException {
+        Churn.main(args);
+        // This leaves the last collection little to do, so that the two readings are close.
+        System.gc();
+        writeCpuTimes("cpu-before.txt");
+        System.gc();
+        writeCpuTimes("cpu-after.txt");
+    }
+}
