@@ -108,7 +108,7 @@ def test_the_comparison_lets_additions_pass(now):
     [{**FIRST, "in": {"list": [1]}}, SECOND],
     [{**FIRST, "in": "list"}, SECOND],
     [FIRST, {**SECOND, "flag": 1}],
-], ids=["lost record", "other order", "lost key", "lost prose", "other value", "lost item", "other shape", "other type"])
+], ids=["lost record", "other order", "lost key", "lost prose", "other value", "lost item", "not a dict", "other type"])
 def test_the_comparison_fails_on_a_loss_or_a_change(now):
     assert not holds(now, [FIRST, SECOND])
 

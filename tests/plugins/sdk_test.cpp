@@ -118,7 +118,7 @@ TEST(Sdk, ReadsAndCopiesNothingPastTheEventOfAnOlderHost) {
     const Shortened shortened(PauseEnd(1s).cycle(7), offsetof(gctap_pause_end, scope));
     PauseEnd assigned = PauseEnd().cause("stale").mean_idle(1ms);
     assigned = shortened.get();
-    const PauseEnd copied = shortened.get();
+    const PauseEnd copied = shortened.get();  // NOLINT(performance-unnecessary-copy-initialization)
     for (const PauseEnd* pause : std::array<const PauseEnd*, 3>{&shortened.get(), &copied, &assigned}) {
         EXPECT_EQ(pause->time(), 1s);
         EXPECT_EQ(pause->cycle(), 7);
