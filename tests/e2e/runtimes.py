@@ -1,6 +1,7 @@
 """What the tests of Node, CPython and Boehm share."""
 import os
 import shutil
+import statistics
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def between_markers(pauses, cause):
     marks = [index for index, pause in enumerate(pauses) if pause.get("cause") == cause]
     assert len(marks) >= 2, pauses
     return pauses[marks[0] + 1:marks[-1]]
+
+
+def assert_durations_match(ours_ms, theirs_ms, waited_ms, share=0.1, each_ms=0):
+    """Compares a probe's pauses with a runtime's, to within `share`, and `each_ms` for each pause.
+
+    The two read their clocks at slightly different places, and the thread can lose its processor in between. So most
+    pauses must agree, and the totals may differ further only by the time for which the kernel kept the thread waiting.
+    """
+    assert len(ours_ms) == len(theirs_ms)
+    excess = [abs(ours - theirs) - share * theirs - each_ms for ours, theirs in zip(ours_ms, theirs_ms)]
+    print("pauses that agree:", sum(each <= 0 for each in excess), "of", len(excess))
+    assert statistics.median(excess) <= 0, (ours_ms, theirs_ms)
+    assert abs(sum(ours_ms) - sum(theirs_ms)) <= share * sum(theirs_ms) + each_ms * len(theirs_ms) + waited_ms
 
 
 def reasons(plugin):

@@ -7,26 +7,32 @@ from pathlib import Path
 import pytest
 
 from harness import records, run, summary, the, tool, trace
-from runtimes import (BOEHM, WORKLOADS, await_gc_threads, between_markers, campaign, cpu_ms, program, reasons,
-                      text_reports)
+from runtimes import (BOEHM, WORKLOADS, assert_durations_match, await_gc_threads, between_markers, campaign, cpu_ms,
+                      program, reasons, text_reports)
 
 LOGGED = {"GC_PRINT_STATS": "1", "GC_LOG_FILE": "gc.log"}
 
 
-def guile(rounds):
-    return [tool("guile"), "--no-auto-compile", WORKLOADS / "churn.scm", rounds]
+def guile(rounds, *flags):
+    return [tool("guile"), "--no-auto-compile", *flags, WORKLOADS / "churn.scm", rounds]
 
 
 def test_guiles_counts_and_times_match_its_own():
-    done = trace("summary,verbose", guile(600_000), env={**os.environ, **LOGGED})
-    before, after, heap_size = map(int, done.stdout.split())
+    # Guile's callback runs inside a pause, but before libgc starts its timer. It reads a CPU clock, and on a busy
+    # machine that system call often costs the thread its processor.
+    Path("no-callback.scm").write_text("""(use-modules (system foreign))
+        ((pointer->procedure void (dynamic-func "GC_set_start_callback" (dynamic-link)) '(*)) %null-pointer)""")
+    done = trace("summary,verbose", guile(600_000, "-l", "no-callback.scm"), env={**os.environ, **LOGGED})
+    before, after, heap_size, waited_ns = map(int, done.stdout.split())
     pauses = records("verbose", "pause")
     marked = between_markers(pauses, "GC_gcollect")
     assert [pause["cycle"] for pause in marked] == list(range(before + 1, after)) and len(marked) > 5
     assert the(pauses[-1]["spaces"])["total_bytes"] == heap_size
     log = re.findall(r"Complete collection took (\d+) ms (\d+) ns", Path("gc.log").read_text())
     assert summary()["pauses"]["count"] == len(log) and summary()["unobserved_cycles"] == 0
-    assert summary()["pauses"]["total_ms"] == pytest.approx(sum(int(ms) + int(ns) / 1e6 for ms, ns in log), rel=0.1)
+    durations = [pause["duration_ms"] for pause in pauses]
+    assert_durations_match(durations, [int(ms) + int(ns) / 1e6 for ms, ns in log], waited_ns / 1e6)
+    assert summary()["pauses"]["total_ms"] == pytest.approx(sum(durations), abs=0.001 * len(durations))
 
 
 def test_each_tracer_prints_figures_or_its_reason():

@@ -99,8 +99,8 @@ def check_cycles():
 
 
 def gc_threads_ms(file):
-    threads = [line.split(" ", 1) for line in Path(file).read_text().splitlines()]
-    return sum(int(nanoseconds) for nanoseconds, name in threads if GC_THREAD.match(name)) / 1e6
+    threads = [line.split(" ", 2) for line in Path(file).read_text().splitlines()]
+    return sum(int(nanoseconds) for nanoseconds, _, name in threads if GC_THREAD.match(name)) / 1e6
 
 
 def check_gc_cpu():

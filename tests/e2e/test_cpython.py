@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import missing, records, run, summary, the, trace
-from runtimes import SOAK, WORKLOADS, between_markers, campaign, cpu_ms, program, reasons, text_reports, versions
+from runtimes import (SOAK, WORKLOADS, assert_durations_match, between_markers, campaign, cpu_ms, program, reasons,
+                      text_reports, versions)
 
 CHURN = WORKLOADS / "churn.py"
 KEPT = "import gc, sys, time; gc.disable(); kept = [[number] for number in range(500_000)]\n"
@@ -37,14 +38,15 @@ def test_counts_equal_the_interpreters(python):
 def test_pause_and_cpu_times_match_the_programs_clocks(python):
     done = trace("verbose,mmu", [python, "-c", KEPT + """
 gc.collect()
-wall, cpu = time.monotonic(), time.process_time()
-for _ in range(20): gc.collect()
-wall, collected = time.monotonic() - wall, time.process_time()
+cpu, walls = time.process_time(), []
+for _ in range(20): began = time.monotonic(); gc.collect(); walls.append(1000 * (time.monotonic() - began))
+collected = time.process_time()
 sum(range(10**7))
-print(1000 * wall, 1000 * (collected - cpu), 1000 * (time.process_time() - collected))
+waited = int(open("/proc/self/schedstat").read().split()[1]) / 1e6
+print(waited, 1000 * (collected - cpu), 1000 * (time.process_time() - collected), *walls)
 gc.collect()"""])
-    wall, collecting, computing = map(float, done.stdout.split())
-    assert sum(pause["duration_ms"] for pause in records("verbose", "pause")[-21:-1]) == pytest.approx(wall, rel=0.1)
+    waited, collecting, computing, *walls = map(float, done.stdout.split())
+    assert_durations_match([pause["duration_ms"] for pause in records("verbose", "pause")[-21:-1]], walls, waited)
     cycles = records("mmu", "cycle")
     assert cpu_ms("gcu_percent", cycles[-21:-1]) == pytest.approx(collecting, rel=0.1)
     assert cpu_ms("mu_percent", cycles[-1:]) == pytest.approx(computing, rel=0.1)

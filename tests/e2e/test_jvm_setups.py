@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from harness import FIVE, GCTAP, JDKS, java, jdk, needs_jdk, records, run, summary, the, tool, trace, until
-from jvm_log import assert_pauses_match, logging
+from jvm_log import assert_pauses_match, find, logging, pauses_ms
+from runtimes import assert_durations_match
 
 ALL = f"summary,{FIVE}"
 
@@ -48,10 +49,19 @@ def bare_runtime(tmp_path_factory):
     return image
 
 
+def assert_jvmtis_pauses_match():
+    """Without the private log, the probe times TimedChurn's pauses with a clock of its own, on the VM thread."""
+    waited_ms = int(the(find(r"^\d+ (\d+) VM Thread$", "cpu-after.txt"))) / 1e6
+    durations = [pause["duration_ms"] for pause in records("verbose", "pause")]
+    assert_durations_match(durations, pauses_ms(), waited_ms, share=0.05, each_ms=0.1)
+    assert summary()["pauses"]["count"] == len(durations)
+    assert summary()["pauses"]["total_ms"] == pytest.approx(sum(durations), abs=0.001 * len(durations))
+
+
 @pytest.mark.parametrize("collector", ["G1", "Z"])
 def test_a_jlinked_runtime_without_the_log_still_gives_its_pauses(bare_runtime, collector):
-    trace(ALL, [bare_runtime / "bin/java", *java(logging(), "Churn", collector=collector)[1:]])
-    assert_pauses_match()
+    trace(ALL, [bare_runtime / "bin/java", *java(logging(), "TimedChurn", collector=collector)[1:]])
+    assert_jvmtis_pauses_match()
     assert "stopped_ms" not in summary()
     assert all("jdk.management" in record["reason"] for record in records("summary", "unavailable"))
     if collector == "G1":
@@ -65,9 +75,9 @@ def test_a_jvm_with_other_names_loses_single_facts(bare_runtime, tmp_path):
     library = image / "lib/server/libjvm.so"
     renamed = library.read_bytes().replace(b"G1HeapRegionTable\0", b"G2HeapRegionTable\0")
     library.write_bytes(renamed.replace(b"\0_java_thread_list\0", b"\0_lava_thread_list\0"))
-    done = trace(ALL, [image / "bin/java", *java(logging(), "Churn")[1:]])
+    done = trace(ALL, [image / "bin/java", *java(logging(), "TimedChurn")[1:]])
     assert done.stdout == "done\n"
-    assert_pauses_match()
+    assert_jvmtis_pauses_match()
     assert "does not describe" in the(records("numa", "unavailable"))["reason"]
     assert {record["name"] for record in records("allocctx", "unavailable")} == {"threads", "alloc_contexts"}
     assert records("verbose", "pause")[0]["spaces"][0]["name"] == "eden"

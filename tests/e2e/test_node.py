@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, other_version, records, run, summary, trace
-from runtimes import WORKLOADS, await_gc_threads, between_markers, campaign, cpu_ms, program, text_reports, versions
+from runtimes import (WORKLOADS, assert_durations_match, await_gc_threads, between_markers, campaign, cpu_ms, program,
+                      text_reports, versions)
 
 CHURN = WORKLOADS / "churn.js"
 KINDS = {"s": "young", "ms": "full", "mc": "full"}
@@ -29,14 +30,17 @@ def allocated_bytes():
 
 
 def test_pauses_match_the_log(node):
-    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=8", CHURN,
-                                              1_000_000])
+    Path("waited.js").write_text("""const fs = require('fs');
+        process.on('exit', () => fs.writeFileSync('schedstat', fs.readFileSync('/proc/self/schedstat')));""")
+    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=8",
+                                              "--require", "./waited.js", CHURN, 1_000_000])
     log = logged(done.stdout.split("begin main")[1].split("end main")[0])[:-1]
     pauses = between_markers(records("verbose", "pause"), "forced")
     assert [pause["kind"] for pause in pauses] == [KINDS[line["gc"]] for line in log]
     assert {pause["kind"] for pause in pauses} == {"young", "full"}
-    total = sum(float(line["pause"]) for line in log)
-    assert sum(pause["duration_ms"] for pause in pauses) == pytest.approx(total, rel=0.1)
+    waited_ms = int(Path("schedstat").read_text().split()[1]) / 1e6
+    durations = [pause["duration_ms"] for pause in pauses]
+    assert_durations_match(durations, [float(line["pause"]) for line in log], waited_ms)
     for pause, line in zip(pauses, log):
         assert sum(space["after_bytes"] for space in pause["spaces"]) == pytest.approx(
             int(line.get("total_size_after") or line["end_object_size"]), rel=0.1)

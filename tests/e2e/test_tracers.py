@@ -126,7 +126,8 @@ def test_numa_adds_up_to_the_heaps_regions_and_the_jvms_threads(start):
 def test_mmu_reports_each_cycle_and_samples_on_its_timer(start):
     service = start(GCTAP, "run", "-t", "mmu", "-s", "mmu.interval=200ms", "--", *java("Service")).ready()
     service.tell("gc")
-    until(lambda: service.stderr().count("Periodic Sample") >= 3)
+    # A tick that gctap misses on a busy machine is not made up, so some samples can cover more than one interval.
+    until(lambda: service.stderr().count("during most recent 0.2s\n") >= 3, "three periodic samples")
     assert service.finish() == 0
     text = service.stderr()
     assert len(re.findall(r"^At end of Full GC: GCU: [\d.]+%, MU: [\d.]+% during period of [\d.]+s$", text, re.M)) == 1

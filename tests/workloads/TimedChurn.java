@@ -8,14 +8,14 @@ public class TimedChurn {
     /** Keeps the heap from being so empty that the log, which rounds down to megabytes, gives 0. */
     static final byte[] KEPT = new byte[1 << 20];
 
-    /** Each line has a thread's nanoseconds, as the kernel counts them, and its name. */
+    /** Each line has the nanoseconds for which a thread has run, those for which it has waited to run, and its name. */
     static void writeCpuTimes(String file) throws IOException {
         var lines = new StringBuilder();
         for (File task : new File("/proc/self/task").listFiles()) {
             try {
-                String nanoseconds = Files.readString(task.toPath().resolve("schedstat")).split(" ")[0];
+                String[] times = Files.readString(task.toPath().resolve("schedstat")).split(" ");
                 String name = Files.readString(task.toPath().resolve("comm"));
-                lines.append(nanoseconds).append(' ').append(name);
+                lines.append(String.join(" ", times[0], times[1], name));
             } catch (IOException ended) {
                 // A compiler thread can end at any time.
                 continue;

@@ -1,4 +1,5 @@
-;; Makes garbage between two calls of (gc), and prints Guile's count of collections after each, and the heap's size.
+;; Makes garbage between two calls of (gc). It prints Guile's count of collections after each, the heap's size, and the
+;; nanoseconds for which it has waited for a processor.
 ;; usage: guile churn.scm ROUNDS
 (define (stat name) (assq-ref (gc-stats) name))
 
@@ -11,4 +12,7 @@
 (define before (stat 'gc-times))
 (churn (string->number (cadr (command-line))))
 (gc)
-(format #t "~a ~a ~a~%" before (stat 'gc-times) (stat 'heap-size))
+(define after (stat 'gc-times))
+(define heap-size (stat 'heap-size))
+(define waited (call-with-input-file "/proc/self/schedstat" (lambda (port) (read port) (read port))))
+(format #t "~a ~a ~a ~a~%" before after heap-size waited)
