@@ -10,6 +10,9 @@ from harness import ALL_VERSIONS, BUILD, FIVE, GCTAP, ROOT, RUNTIMES, gctap, mis
 WORKLOADS = ROOT / "tests/workloads"
 BOEHM = BUILD / "workloads/boehm"
 SOAK = bool(os.environ.get("GCTAP_SOAK"))
+# For tests of each cycle's CPU time. A periodic sample that falls inside a pause charges part of that pause to the
+# mutators, and takes as much from a later cycle. Whether a run lasts until the first sample depends on the machine.
+NO_PERIODIC_SAMPLE = "-s", "mmu.interval=0s"
 
 
 def versions(prefix, required):
@@ -40,7 +43,6 @@ def assert_durations_match(ours_ms, theirs_ms, waited_ms, share=0.1, each_ms=0):
     """
     assert len(ours_ms) == len(theirs_ms)
     excess = [abs(ours - theirs) - share * theirs - each_ms for ours, theirs in zip(ours_ms, theirs_ms)]
-    print("pauses that agree:", sum(each <= 0 for each in excess), "of", len(excess))
     assert statistics.median(excess) <= 0, (ours_ms, theirs_ms)
     assert abs(sum(ours_ms) - sum(theirs_ms)) <= share * sum(theirs_ms) + each_ms * len(theirs_ms) + waited_ms
 

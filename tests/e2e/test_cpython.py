@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import missing, records, run, summary, the, trace
-from runtimes import (SOAK, WORKLOADS, assert_durations_match, between_markers, campaign, cpu_ms, program, reasons,
-                      text_reports, versions)
+from runtimes import (NO_PERIODIC_SAMPLE, SOAK, WORKLOADS, assert_durations_match, between_markers, campaign, cpu_ms,
+                      program, reasons, text_reports, versions)
 
 CHURN = WORKLOADS / "churn.py"
 KEPT = "import gc, sys, time; gc.disable(); kept = [[number] for number in range(500_000)]\n"
@@ -44,7 +44,7 @@ collected = time.process_time()
 sum(range(10**7))
 waited = int(open("/proc/self/schedstat").read().split()[1]) / 1e6
 print(waited, 1000 * (collected - cpu), 1000 * (time.process_time() - collected), *walls)
-gc.collect()"""])
+gc.collect()"""], *NO_PERIODIC_SAMPLE)
     waited, collecting, computing, *walls = map(float, done.stdout.split())
     assert_durations_match([pause["duration_ms"] for pause in records("verbose", "pause")[-21:-1]], walls, waited)
     cycles = records("mmu", "cycle")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, other_version, records, run, summary, trace
-from runtimes import (WORKLOADS, assert_durations_match, await_gc_threads, between_markers, campaign, cpu_ms, program,
-                      text_reports, versions)
+from runtimes import (NO_PERIODIC_SAMPLE, WORKLOADS, assert_durations_match, await_gc_threads, between_markers,
+                      campaign, cpu_ms, program, text_reports, versions)
 
 CHURN = WORKLOADS / "churn.js"
 KINDS = {"s": "young", "ms": "full", "mc": "full"}
@@ -92,7 +92,8 @@ def test_gc_time_is_the_cpu_time_of_collections(node):
         const computing = spent(() => { require('crypto').pbkdf2Sync('a', 'b', 3e5, 32, 'sha256'); });
         gc();
         console.log(collecting, computing, kept.length);""")
-    collecting, computing, _ = map(float, trace("mmu", [node, "--expose-gc", "busy.js"]).stdout.split())
+    done = trace("mmu", [node, "--expose-gc", "busy.js"], *NO_PERIODIC_SAMPLE)
+    collecting, computing, _ = map(float, done.stdout.split())
     cycles = records("mmu", "cycle")
     assert cpu_ms("gcu_percent", cycles[-21:-1]) == pytest.approx(collecting, rel=0.15)
     assert cpu_ms("mu_percent", cycles[-1:]) == pytest.approx(computing, rel=0.15, abs=10)
