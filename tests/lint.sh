@@ -5,6 +5,7 @@ set -euo pipefail
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 files '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror
+tests/layers.py
 files '*.py' | xargs -0 flake8 --max-line-length 120
 # Debian's eslint finds its modules there, where a Node from elsewhere does not look.
 files 'plugins/*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix --max-warnings 0

@@ -22,9 +22,9 @@ void Channel::admit(Tracer& tracer) {
     for (const std::string_view name : tracer.demand().capabilities()) {
         const auto found = reasons_.find(name);
         if (found == reasons_.end()) {
-            tell_unavailable(member, std::string(name), "this source does not give it");
+            publish_unavailable(member, std::string(name), "this source does not give it");
         } else if (!found->second.empty()) {
-            tell_unavailable(member, found->first, found->second);
+            publish_unavailable(member, found->first, found->second);
         }
     }
     build_routes();
@@ -40,9 +40,9 @@ void Channel::dismiss(Tracer& tracer, ProcessEnd end) {
     tracer.leave(*process_);
 }
 
-void Channel::tell_unavailable(Member& member, const std::string& name, const std::string& reason) {
-    Unavailable news = Unavailable(now_).name(name).reason(reason);
-    deliver(member, news.raw.event);
+void Channel::publish_unavailable(Member& member, const std::string& name, const std::string& reason) {
+    Unavailable notice = Unavailable(now_).name(name).reason(reason);
+    deliver(member, notice.raw.event);
 }
 
 void Channel::deliver(Member& member, gctap_event& event) {
@@ -87,27 +87,27 @@ void Channel::build_routes() {
     }
 }
 
-void Channel::publish_with_care(gctap_event& event) {
+void Channel::withdraw_capability(const Unavailable& notice) {
+    const auto found = reasons_.find(notice.name());
+    if (found == reasons_.end() || !found->second.empty()) return;
+    found->second = notice.reason().empty() ? "this source no longer gives it" : notice.reason();
+    for (Member& member : members_) {
+        const auto wanted = member.tracer->demand().capabilities();
+        if (member.tracer->takes_unrequested_events() || std::count(wanted.begin(), wanted.end(), notice.name()) > 0) {
+            publish_unavailable(member, found->first, found->second);
+        }
+    }
+}
+
+// The slow route, for an event that is timed, that the channel follows itself, or that some member must not get.
+void Channel::publish_to_members(gctap_event& event) {
     open_.follow(event);
     if (event.hook == Tick::hook) process_->utc_offset_s(event_cast<Tick>(event).utc_offset_s());
-    if (event.hook == Unavailable::hook) {
-        const auto& news = event_cast<Unavailable>(event);
-        const auto found = reasons_.find(news.name());
-        if (found == reasons_.end() || !found->second.empty()) return;
-        found->second = news.reason().empty() ? "this source no longer gives it" : news.reason();
-        for (Member& member : members_) {
-            const auto wanted = member.tracer->demand().capabilities();
-            if (member.tracer->overhears() || std::count(wanted.begin(), wanted.end(), news.name()) > 0) {
-                tell_unavailable(member, found->first, found->second);
-            }
-        }
-        return;
-    }
+    if (event.hook == Unavailable::hook) return withdraw_capability(event_cast<Unavailable>(event));
 
-    // Reading the clock costs more than a light listener does. So one event in `stride_` is timed and stands for
-    // them all, and the stride is what keeps the clock to a fiftieth of the time. Heavy listeners are always timed.
+    // publish() has counted the event, unless its route is empty.
     const Route& route = routes_[event.hook];
-    const bool timed = (route.first == route.last ? --untimed_ : untimed_) <= 0;
+    const bool timed = route.first == route.last ? stride_.count() : stride_.due();
     const Ns began = timed ? monotonic_now() : Ns{};
     Ns before = began;
     bool filter_ended = false;
@@ -119,13 +119,9 @@ void Channel::publish_with_care(gctap_event& event) {
         deliver(member, event);
         if (!timed) continue;
         const Ns now = monotonic_now();
-        member.tracer->account.time += (now - std::exchange(before, now)) * stride_;
+        member.tracer->account.time += (now - std::exchange(before, now)) * stride_.length();
     }
-    if (timed) {
-        constexpr Ns clock_cost = 40ns;
-        const Ns clock_time = clock_cost * std::max<std::int64_t>(1, std::ssize(members_));
-        stride_ = untimed_ = 1 + 50 * clock_time / std::max(before - began - clock_time, clock_time / 10);
-    }
+    if (timed) stride_.restart(before - began, std::ssize(members_));
     if (filter_ended) build_routes();
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "bus/timing_stride.h"
 #include "bus/tracer.h"
 #include "bus/whole_cycles.h"
 
@@ -21,7 +22,7 @@ public:
         if (route.first == nullptr) return;
         event.process = &process_->raw;
         now_ = Ns(event.time_ns);
-        if (route.first == route.last || --untimed_ <= 0) return publish_with_care(event);
+        if (route.first == route.last || stride_.count()) return publish_to_members(event);
         for (const Call* call = route.first; call != route.last; ++call) call->call(call->instance, &event);
         if (attention_) attend();
     }
@@ -37,7 +38,7 @@ private:
         void (*call)(void*, const gctap_event*);
         void* instance;
     };
-    /// Null: nobody listens. Empty: the channel itself must look at the event.
+    /// The calls for one hook. It is null if nobody listens, and empty if the channel itself must look at the event.
     struct Route {
         const Call* first = nullptr;
         const Call* last = nullptr;
@@ -52,17 +53,17 @@ private:
     void dismiss(Tracer& tracer, ProcessEnd end);
     void ask_for_listeners();
     void build_routes();
-    void publish_with_care(gctap_event& event);
+    void publish_to_members(gctap_event& event);
+    void withdraw_capability(const Unavailable& notice);
     void attend();
-    void tell_unavailable(Member& member, const std::string& name, const std::string& reason);
+    void publish_unavailable(Member& member, const std::string& name, const std::string& reason);
     void deliver(Member& member, gctap_event& event);
 
     Bus& bus_;
     bool& attention_;
     Kept<ProcessStart> process_;
     std::array<Route, hook_limit> routes_{};
-    std::int64_t untimed_ = 0;  ///< events until the next one whose listeners are timed
-    std::int64_t stride_ = 1;
+    TimingStride stride_;
     std::vector<Call> calls_;
     std::vector<Member> members_;
     CycleSet open_;

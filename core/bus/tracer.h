@@ -30,7 +30,7 @@ public:
     virtual const std::string& name() const = 0;
     virtual const Demand& demand() const = 0;
     /// Whether it also listens to what only others demand, and so must hear when that becomes unavailable.
-    virtual bool overhears() const { return false; }
+    virtual bool takes_unrequested_events() const { return false; }
 
     /// Comes before that process's process_start. The reference lives until leave().
     virtual void join(const ProcessStart& process) = 0;

@@ -2,11 +2,12 @@
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
+#include "cli/lineup.h"
+#include "cli/runtimes.h"
 #include "live/server.h"
-#include "runtimes/hotspot/attachment.h"
+#include "runtimes/hotspot/attach/attachment.h"
 #include "system/clock.h"
 #include "system/error.h"
-#include "tracers/lineup.h"
 
 namespace gctap {
 namespace {
@@ -48,7 +49,7 @@ int attach_command(const AttachFlags& flags) {
     std::optional<Server> server;
     std::string address;
     attachment->offer_socket([&](const std::string& ours, const std::string& its) {
-        address = server.emplace(Session::Surroundings{loop, bus, console, flags.stats}, ours).address(its);
+        address = server.emplace(Session::Services{loop, bus, console, flags.stats}, runtimes(), ours).address(its);
     });
     Loop::Watch timer = loop.at(monotonic_now() + 1min, [&] { throw Error("process {} did not answer", *flags.pid); });
     Loop::Watch answer = loop.readable(attachment->request(installation.probes + "/hotspot.so", address), [&] {

@@ -5,10 +5,10 @@
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
+#include "cli/lineup.h"
 #include "config/values.h"
 #include "loader/catalogue.h"
 #include "system/error.h"
-#include "tracers/lineup.h"
 
 namespace gctap {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <gctap/source.h>
 
+#include "cli/runtimes.h"
 #include "system/files.h"
 #include "system/scan.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtimes/runtime.h"
+#include "live/runtime.h"
 
 namespace gctap {
 

@@ -2,11 +2,11 @@
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
+#include "cli/runtimes.h"
 #include "cli/tracing_child.h"
 #include "config/values.h"
 #include "isolation/frames.h"
 #include "isolation/worker.h"
-#include "runtimes/runtime.h"
 #include "system/error.h"
 
 namespace gctap {

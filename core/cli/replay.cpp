@@ -1,10 +1,9 @@
-#include "replay/replay.h"
-
 #include <dlfcn.h>
 
 #include "cli/commands.h"
+#include "cli/formats.h"
+#include "cli/lineup.h"
 #include "system/error.h"
-#include "tracers/lineup.h"
 
 namespace gctap {
 

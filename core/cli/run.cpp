@@ -18,11 +18,11 @@ namespace gctap {
 namespace {
 
 /// How long the tracing child may take to start, and to finish its reports.
-constexpr auto patience = 20s;
+constexpr auto tracer_timeout = 20s;
 
 void complain(const std::string& text) { write_all(STDERR_FILENO, "gctap: " + printable(text) + "\n"); }
 
-sigset_t just(int signal) {
+sigset_t set_of(int signal) {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, signal);
@@ -30,9 +30,9 @@ sigset_t just(int signal) {
 }
 
 /// Does to this process what the signal does by default.
-void suffer(int signal) {
+void take_default_action(int signal) {
     const auto handler = std::signal(signal, SIG_DFL);
-    const sigset_t set = just(signal);
+    const sigset_t set = set_of(signal);
     kill(getpid(), signal);
     sigprocmask(SIG_UNBLOCK, &set, nullptr);
     sigprocmask(SIG_BLOCK, &set, nullptr);
@@ -51,18 +51,18 @@ public:
         if (address.empty()) {
             if (!flags_.fail_open) return cannot_start;
             complain("running the command untraced");
-            return cannot_run(become(prepare_exec(plain_launch(flags_.command)).data()));
+            return cannot_run(exec_command(prepare_exec(plain_launch(flags_.command)).data()));
         }
         const Launch launch = traced_launch(flags_.command, address, flags_.only);
         for (const std::string& note : launch.notes) complain(note);
-        if (start_command(launch)) tell({command_, false, 0});
+        if (start_command(launch)) send_state({command_, false, 0});
         while (!command_status_) handle_signal(std::nullopt);
         finish_tracer();
 
         if (WIFSIGNALED(*command_status_)) {
             const rlimit no_core{};
             setrlimit(RLIMIT_CORE, &no_core);
-            suffer(WTERMSIG(*command_status_));
+            take_default_action(WTERMSIG(*command_status_));
             return 128 + WTERMSIG(*command_status_);  // Process 1 cannot be killed.
         }
         const bool failed = WIFEXITED(tracer_status_) && WEXITSTATUS(tracer_status_) == run_failed;
@@ -89,7 +89,7 @@ private:
 
         pollfd ready{socket_.get(), POLLIN, 0};
         std::array<char, 256> address{};
-        if (poll(&ready, 1, static_cast<int>(patience / 1ms)) != 1) {
+        if (poll(&ready, 1, static_cast<int>(tracer_timeout / 1ms)) != 1) {
             complain("the plugins took too long to start");
             kill(tracer_, SIGKILL);
         } else if (const ssize_t size = recv(socket_.get(), address.data(), address.size(), 0); size > 0) {
@@ -106,7 +106,7 @@ private:
     }
 
     /// Returns errno if it fails.
-    int become(char* const* argv) const {
+    int exec_command(char* const* argv) const {
         std::signal(SIGCHLD, child_handler_);
         sigprocmask(SIG_SETMASK, &given_mask_, nullptr);
         execvp(argv[0], argv);
@@ -126,7 +126,7 @@ private:
         volatile int error = 0;
         const pid_t child = vfork();
         if (child == 0) {
-            error = become(argv.data());
+            error = exec_command(argv.data());
             _exit(status_for(error));
         }
         if (child < 0) throw system_failure("start the command");
@@ -135,7 +135,9 @@ private:
         return began_ = error == 0;
     }
 
-    void tell(const CommandNews& news) const { send(socket_.get(), &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT); }
+    void send_state(const CommandState& state) const {
+        send(socket_.get(), &state, sizeof state, MSG_NOSIGNAL | MSG_DONTWAIT);
+    }
 
     /// Returns false on a timeout.
     bool handle_signal(std::optional<Ns> timeout) {
@@ -166,7 +168,7 @@ private:
         for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
             if (WIFSTOPPED(status)) {
                 // The shell must see its job stop. A SIGSTOP is meant for that one process.
-                if (pid == command_ && WSTOPSIG(status) != SIGSTOP) suffer(WSTOPSIG(status));
+                if (pid == command_ && WSTOPSIG(status) != SIGSTOP) take_default_action(WSTOPSIG(status));
             } else if (pid == command_) {
                 command_status_ = status;
             } else if (pid == tracer_) {
@@ -178,13 +180,13 @@ private:
 
     void finish_tracer() {
         if (began_) {
-            tell({command_, true, *command_status_});
+            send_state({command_, true, *command_status_});
         } else {
             socket_ = Fd();
         }
         if (tracer_ != 0) kill(tracer_, SIGCONT);
         while (tracer_ != 0 && flags_.wait_all && socket_) handle_signal(std::nullopt);
-        const Ns deadline = monotonic_now() + patience;
+        const Ns deadline = monotonic_now() + tracer_timeout;
         while (tracer_ != 0) {
             if (!handle_signal(deadline - monotonic_now())) kill(tracer_, SIGKILL);
         }

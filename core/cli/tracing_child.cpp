@@ -7,13 +7,14 @@
 
 #include <csignal>
 
+#include "cli/lineup.h"
+#include "cli/runtimes.h"
 #include "live/server.h"
-#include "tracers/lineup.h"
 
 namespace gctap {
 namespace {
 
-void step_aside() {
+void yield_to_the_command() {
     // The parent owns signals. This process outlasts them to finish its reports, and ends when the parent says so.
     for (int signal = 1; signal < NSIG; ++signal) {
         const bool fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
@@ -38,19 +39,19 @@ int trace(const RunFlags& flags, const Fd& parent, Console& console) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
     Loop loop;
-    Server server({loop, bus, console, flags.stats});
+    Server server({loop, bus, console, flags.stats}, runtimes());
     const std::string address = server.address();
     send(parent.get(), address.data(), address.size(), MSG_NOSIGNAL);
 
     bool began = false;
     bool ended = false;
-    const Loop::Watch news_watch = loop.readable(parent.get(), [&] {
-        CommandNews news{};
-        if (recv(parent.get(), &news, sizeof news, 0) != sizeof news) return loop.stop();
+    const Loop::Watch parent_watch = loop.readable(parent.get(), [&] {
+        CommandState state{};
+        if (recv(parent.get(), &state, sizeof state, 0) != sizeof state) return loop.stop();
         began = true;
-        ended = news.ended;
-        if (!ended) return server.expect_status_of(news.pid);
-        server.ended(news.pid, news.wait_status);
+        ended = state.ended;
+        if (!ended) return server.expect_status_of(state.pid);
+        server.ended(state.pid, state.wait_status);
         if (!flags.wait_all) loop.stop();
     });
     server.after_poll = [&] {
@@ -77,7 +78,7 @@ int trace(const RunFlags& flags, const Fd& parent, Console& console) {
 }  // namespace
 
 int trace_for_parent(const RunFlags& flags, Fd parent) {
-    step_aside();
+    yield_to_the_command();
     Console console(Pace::live);
     try {
         return trace(flags, parent, console);

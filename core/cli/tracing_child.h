@@ -13,7 +13,7 @@ constexpr int run_failed = 3;
 
 /// The child sends one message, the address for probes, once it is ready. The parent sends two of these: when the
 /// command has begun, and when it has ended. Closing the socket tells the child to wait for nothing more.
-struct CommandNews {
+struct CommandState {
     pid_t pid;
     bool ended;
     int wait_status;

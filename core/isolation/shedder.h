@@ -23,9 +23,9 @@ public:
         }
         if (event.hook == CycleStart::hook) skipped_.follow(event);
         if (event.hook == Lost::hook) {
-            untold_ += event_cast<Lost>(event).count();
+            pending_ += event_cast<Lost>(event).count();
         } else if ((hooks_ >> event.hook & 1U) != 0) {
-            ++untold_;
+            ++pending_;
             ++uncounted_;
         }
         return false;
@@ -33,8 +33,8 @@ public:
 
     /// What to tell the plugin before the next event that it gets.
     std::optional<Lost> take_news(Ns time) {
-        if (untold_ == 0) return std::nullopt;
-        return Lost(time).what(Loss::events).count(std::exchange(untold_, 0)).where(where);
+        if (pending_ == 0) return std::nullopt;
+        return Lost(time).what(Loss::events).count(std::exchange(pending_, 0)).where(where);
     }
 
     /// How many events it has dropped since the last call.
@@ -59,7 +59,7 @@ private:
     std::uint64_t hooks_;
     CycleSet begun_;
     CycleSet skipped_;
-    std::int64_t untold_ = 0;
+    std::int64_t pending_ = 0;
     std::int64_t uncounted_ = 0;
 };
 

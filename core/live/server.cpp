@@ -15,7 +15,7 @@ namespace {
 constexpr Ns busy_poll = 10ms;
 constexpr Ns quiet_poll = 100ms;
 constexpr Ns stays_busy = 50ms;
-constexpr std::size_t most_callers = 1024;
+constexpr std::size_t most_connections = 1024;
 
 std::string random_hex() {
     std::array<std::uint64_t, 2> words{};
@@ -25,8 +25,9 @@ std::string random_hex() {
 
 }  // namespace
 
-Server::Server(Session::Surroundings around, const std::string& socket_path)
-    : around_(around),
+Server::Server(Session::Services services, std::span<const Runtime> runtimes, const std::string& socket_path)
+    : services_(services),
+      runtimes_(runtimes),
       token_(random_hex()),
       socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path),
       listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
@@ -39,7 +40,7 @@ Server::Server(Session::Surroundings around, const std::string& socket_path)
         listen(listener_.get(), SOMAXCONN) != 0) {
         throw system_failure("listen for probes");
     }
-    listening_ = around_.loop.readable(listener_.get(), [this] { accept_callers(); });
+    listening_ = services_.loop.readable(listener_.get(), [this] { accept_connections(); });
     poll_in(quiet_poll);
 }
 
@@ -47,47 +48,47 @@ std::string Server::address(const std::string& seen_as) const {
     return token_ + ":" + (seen_as.empty() ? socket_name_ : seen_as);
 }
 
-void Server::accept_callers() {
+void Server::accept_connections() {
     while (Fd socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-        if (callers_.size() == most_callers) callers_.pop_front();
-        const auto caller = callers_.insert(callers_.end(), {std::move(socket), monotonic_now(), nullptr});
-        caller->watch = around_.loop.readable(caller->socket.get(), [this, caller] {
-            greet(*caller);
-            callers_.erase(caller);
+        if (connections_.size() == most_connections) connections_.pop_front();
+        const auto connection = connections_.insert(connections_.end(), {std::move(socket), monotonic_now(), nullptr});
+        connection->watch = services_.loop.readable(connection->socket.get(), [this, connection] {
+            read_hello(*connection);
+            connections_.erase(connection);
         });
     }
 }
 
-void Server::greet(Caller& caller) {
+void Server::read_hello(Connection& connection) {
     gctap_hello hello{};
     int received = -1;
-    const bool whole = gctap_pass(caller.socket.get(), 0, &hello, sizeof hello, &received) != 0;
-    Fd gift(received);
+    const bool whole = gctap_pass(connection.socket.get(), 0, &hello, sizeof hello, &received) != 0;
+    Fd probe_fd(received);
     ucred peer{};
     socklen_t size = sizeof peer;
     if (!whole || std::string_view(hello.token, sizeof hello.token) != token_ ||
-        getsockopt(caller.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid == 0) {
+        getsockopt(connection.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid == 0) {
         return;
     }
     try {
         if (hello.abi_major != GCTAP_ABI_MAJOR) throw Error("it was built for SDK {}", hello.abi_major);
         const std::string_view adapter(hello.adapter, strnlen(hello.adapter, sizeof hello.adapter));
         const Runtime* runtime = nullptr;
-        for (const Runtime& each : runtimes()) {
+        for (const Runtime& each : runtimes_) {
             if (each.name == adapter) runtime = &each;
         }
         if (runtime == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
 
         end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
-        auto session = std::make_unique<Session>(around_, peer.pid, next_id_++, runtime, std::move(gift));
+        auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(probe_fd));
         const Fd memory = session->ring().take_memory();
         int fd = memory.get();
         std::uint64_t capacity = session->ring().capacity();
         // The process waits for this answer, so it cannot end, and give its pid to another, before we hold it.
         follow(peer.pid, std::move(session));
-        if (gctap_pass(caller.socket.get(), 1, &capacity, sizeof capacity, &fd) == 0) sessions_.erase(peer.pid);
+        if (gctap_pass(connection.socket.get(), 1, &capacity, sizeof capacity, &fd) == 0) sessions_.erase(peer.pid);
     } catch (const Error& error) {
-        around_.console.say("process {} runs untraced: {}", peer.pid, error.what());
+        services_.console.say("process {} runs untraced: {}", peer.pid, error.what());
     }
 }
 
@@ -96,7 +97,7 @@ void Server::follow(pid_t pid, std::unique_ptr<Session> session) {
     followed.session = std::move(session);
     followed.pidfd = Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
     if (followed.pidfd) {
-        followed.watch = around_.loop.readable(followed.pidfd.get(), [this, pid] {
+        followed.watch = services_.loop.readable(followed.pidfd.get(), [this, pid] {
             sessions_[pid].watch = nullptr;
             if (pid != awaited_) end(pid, ProcessEnd(monotonic_now()));
         });
@@ -133,7 +134,7 @@ std::vector<Process> Server::leave_all() {
 }
 
 void Server::poll_in(Ns delay) {
-    poll_timer_ = around_.loop.at(monotonic_now() + delay, [this] { poll(); });
+    poll_timer_ = services_.loop.at(monotonic_now() + delay, [this] { poll(); });
 }
 
 void Server::poll() {
@@ -145,8 +146,8 @@ void Server::poll() {
         if (!followed.pidfd && pid != awaited_ && followed.session->process().gone()) gone.push_back(pid);
     }
     for (const pid_t pid : gone) end(pid, ProcessEnd(now));
-    callers_.remove_if([&](const Caller& caller) { return now - caller.since > 10s; });
-    around_.bus.flush();
+    connections_.remove_if([&](const Connection& connection) { return now - connection.since > 10s; });
+    services_.bus.flush();
     poll_in(now - last_busy_ < stays_busy ? busy_poll : quiet_poll);
     if (after_poll) after_poll();
 }

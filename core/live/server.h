@@ -10,7 +10,7 @@ namespace gctap {
 class Server {
 public:
     /// Listens at `socket_path`, or at an abstract address if that is empty. Throws Error if it cannot.
-    explicit Server(Session::Surroundings around, const std::string& socket_path = "");
+    Server(Session::Services services, std::span<const Runtime> runtimes, const std::string& socket_path = "");
 
     /// The value for GCTAP_ADDRESS, for a process that sees the socket at `seen_as` if that is given.
     std::string address(const std::string& seen_as = "") const;
@@ -30,7 +30,7 @@ public:
     std::function<void()> after_poll;
 
 private:
-    struct Caller {
+    struct Connection {
         Fd socket;
         Ns since;
         Loop::Watch watch;
@@ -41,21 +41,22 @@ private:
         Loop::Watch watch;
     };
 
-    void accept_callers();
-    void greet(Caller& caller);
+    void accept_connections();
+    void read_hello(Connection& connection);
     void follow(pid_t pid, std::unique_ptr<Session> session);
     void end(pid_t pid, const ProcessEnd& how);
     void poll();
     void poll_in(Ns delay);
 
-    Session::Surroundings around_;
+    Session::Services services_;
+    std::span<const Runtime> runtimes_;
     std::string token_;
     std::string socket_name_;
     Fd listener_;
     Loop::Watch listening_;
     Loop::Watch poll_timer_;
     Ns last_busy_{};
-    std::list<Caller> callers_;
+    std::list<Connection> connections_;
     std::map<pid_t, Followed> sessions_;
     std::optional<pid_t> awaited_;
     std::int64_t next_id_ = 1;

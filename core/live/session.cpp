@@ -14,19 +14,19 @@ constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
-Session::Session(Surroundings around, pid_t pid, std::int64_t id, const Runtime* runtime, Fd gift)
-    : around_(around),
+Session::Session(Services services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd)
+    : services_(services),
       process_(pid),
       plain_source_(runtime == nullptr),
-      feed_(around.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); }),
-      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(gift), pid})
+      feed_(services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); }),
+      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(probe_fd), pid})
                                   : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
 
 void Session::follow_demand() {
-    if (std::exchange(generation_, around_.bus.generation()) == around_.bus.generation()) return;
-    demand_ = around_.bus.demand();
+    if (std::exchange(generation_, services_.bus.generation()) == services_.bus.generation()) return;
+    demand_ = services_.bus.demand();
     demand_.add<ProcessStart, Unavailable>();
     if (demand_.wants<NumaPlacement>()) demand_.add<HeapRegions>();
     // Where a source gives no contexts of its own, they are made from its regions.
@@ -37,7 +37,7 @@ void Session::follow_demand() {
 
 void Session::schedule_tick(Ns after) {
     const Ns due = feed_.next_tick(after);
-    tick_timer_ = around_.loop.at(due, [this, due] {
+    tick_timer_ = services_.loop.at(due, [this, due] {
         if (feed_.started()) feed_.tick(due);
         // After a stall of ours, the ticks that were missed are not made up.
         schedule_tick(std::max(due, monotonic_now()));
@@ -49,7 +49,7 @@ void Session::report_loss(std::int64_t count, const char* where) {
 }
 
 bool Session::drain(bool writers_gone) {
-    const bool other_news = adapter_->poll();
+    const bool other_input = adapter_->poll();
     std::int64_t malformed = 0;
     const Ns latest = monotonic_now() + 1min;
     const std::int64_t records = ring_.drain(writers_gone, [&](std::uint32_t type, std::string_view bytes) {
@@ -68,11 +68,11 @@ bool Session::drain(bool writers_gone) {
     report_loss(dropped, "the ring was full");
     report_loss(malformed, "malformed records in the ring");
     if ((ring_.damaged() || malformed > 0) && !std::exchange(damage_reported_, true)) {
-        around_.console.say("process {} wrote over its ring, so events are lost", process_.pid());
+        services_.console.say("process {} wrote over its ring, so events are lost", process_.pid());
         if (ring_.damaged()) report_loss(1, "the ring was overwritten; this counts for all that follows");
     }
     if (ring_.damaged()) ring_.set_demand({});
-    return other_news || records > 0;
+    return other_input || records > 0;
 }
 
 bool Session::poll() {
@@ -92,7 +92,7 @@ bool Session::poll() {
 }
 
 bool Session::end(const ProcessEnd& how) {
-    if (how.ending() == Ending::detached) adapter_->take_leave();
+    if (how.ending() == Ending::detached) adapter_->prepare_to_detach();
     ring_.set_demand({});
     drain(how.ending() != Ending::detached);
     ProcessEnd last = how;
@@ -101,7 +101,7 @@ bool Session::end(const ProcessEnd& how) {
     feed_.sample();
     const bool started = feed_.started();
     feed_.end(last);
-    if (around_.stats) report_work();
+    if (services_.stats) report_work();
     return started;
 }
 
@@ -114,8 +114,8 @@ void Session::report_work() {
     }
     std::string kinds;
     for (const auto& [name, count] : by_name) kinds += fmt::format("{}{} {}", kinds.empty() ? "" : ", ", name, count);
-    around_.console.say("process {}: {} records read ({}), {} dropped; {} samples of CPU time, {} of placement",
-                        process_.pid(), read, kinds, dropped_, feed_.cpu_samples(), feed_.placement_samples());
+    services_.console.say("process {}: {} records read ({}), {} dropped; {} samples of CPU time, {} of placement",
+                          process_.pid(), read, kinds, dropped_, feed_.cpu_samples(), feed_.placement_samples());
 }
 
 }  // namespace gctap

@@ -2,15 +2,15 @@
 
 #include "live/feed.h"
 #include "live/loop.h"
+#include "live/runtime.h"
 #include "output/console.h"
-#include "runtimes/runtime.h"
 
 namespace gctap {
 
 /// One traced process, from its probe's hello to its end.
 class Session {
 public:
-    struct Surroundings {
+    struct Services {
         Loop& loop;
         Bus& bus;
         Console& console;
@@ -18,7 +18,7 @@ public:
     };
 
     /// `runtime` is null for a source that needs no adapter. Throws Error if there is no memory for a ring.
-    Session(Surroundings around, pid_t pid, std::int64_t id, const Runtime* runtime, Fd gift);
+    Session(Services services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd);
 
     RingReader& ring() { return ring_; }
     const Process& process() const { return process_; }
@@ -36,7 +36,7 @@ private:
     void report_work();
     void schedule_tick(Ns after);
 
-    Surroundings around_;
+    Services services_;
     Process process_;
     bool plain_source_;
     Demand demand_;  ///< on the probe

@@ -5,7 +5,7 @@
 
 namespace gctap {
 
-/// Keeps every event of the bus in a file. It asks only for the cheap ones, and overhears the rest.
+/// Keeps every event of the bus in a file. It asks only for the cheap ones, and takes the rest when others ask.
 class Recorder : public Tracer {
 public:
     /// Throws Error if the file cannot be made.
@@ -13,7 +13,7 @@ public:
 
     const std::string& name() const override { return name_; }
     const Demand& demand() const override { return demand_; }
-    bool overhears() const override { return true; }
+    bool takes_unrequested_events() const override { return true; }
     void join(const ProcessStart& /*process*/) override {}
     std::vector<Listener> listeners(const ProcessStart& process) override;
     void leave(const ProcessStart& process) override { processes_.erase(process.id()); }

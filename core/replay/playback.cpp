@@ -42,8 +42,8 @@ bool is_plain(const gctap_event& event) {
 
 }  // namespace
 
-Playback::Playback(Stage& stage, ProcessStart start)
-    : bus_(stage.bus), channel_(&bus_.open(start.id(stage.next_process++))), now_(start.time()) {
+Playback::Playback(ReplayContext& context, ProcessStart start)
+    : bus_(context.bus), channel_(&bus_.open(start.id(context.next_process++))), now_(start.time()) {
     expect_ticks({});
 }
 
@@ -81,10 +81,10 @@ void Playback::end(ProcessEnd end) {
 
 void LogPlayback::take(const gctap_event& event) {
     if (event.hook == Unavailable::hook) {
-        const auto& news = event_cast<Unavailable>(event);
-        return lacks(news.name(), std::string(news.reason()));
+        const auto& notice = event_cast<Unavailable>(event);
+        return lacks(notice.name(), std::string(notice.reason()));
     }
-    if (!stage_.bus.demand().wants_hook(event.hook)) return;
+    if (!context_.bus.demand().wants_hook(event.hook)) return;
     if (!playback_) return timeline_.take(event);
     if (is_plain(event)) {
         // The bus stamps the event, so it gets a copy.
@@ -112,8 +112,8 @@ void LogPlayback::unparsed(const Bytes& file, std::string_view line) {
     ++unparsed_;
     if (std::exchange(showed_unparsed_, true)) return;
     constexpr std::size_t most_shown = 200;
-    stage_.console.say("{}: the first GC line that was not understood: {}", file.name(),
-                       trimmed(line).substr(0, most_shown));
+    context_.console.say("{}: the first GC line that was not understood: {}", file.name(),
+                         trimmed(line).substr(0, most_shown));
 }
 
 void LogPlayback::start() {
@@ -131,7 +131,7 @@ void LogPlayback::start() {
     start.pid(known.pid).command(known.command).runtime(known.runtime).version(known.version);
     start.collector(known.collector).processors(known.processors).wall_clock(known.wall_clock);
     start.utc_offset_s(known.utc_offset_s).heap_max_bytes(known.heap_max_bytes).capabilities(capabilities);
-    playback_.emplace(stage_, start);
+    playback_.emplace(context_, start);
     const std::int64_t malformed = timeline_.release(Ns::max(), [&](gctap_event& event) { pass_on(event); });
     unparsed_ += malformed;
 }

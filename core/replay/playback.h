@@ -8,7 +8,7 @@ namespace gctap {
 /// One process of a file, on the bus. It makes the ticks that plugins ask for and the file does not hold.
 class Playback {
 public:
-    Playback(Stage& stage, ProcessStart start);
+    Playback(ReplayContext& context, ProcessStart start);
 
     /// The file itself has ticks of these periods.
     void expect_ticks(const std::set<Ns>& periods);
@@ -48,8 +48,8 @@ public:
     };
 
     /// `gives` names the hooks and details that a log of this kind can hold. For the rest, the reason is `otherwise`.
-    LogPlayback(Stage& stage, std::vector<std::string_view> gives, std::string otherwise)
-        : stage_(stage), gives_(std::move(gives)), otherwise_(std::move(otherwise)) {}
+    LogPlayback(ReplayContext& context, std::vector<std::string_view> gives, std::string otherwise)
+        : context_(context), gives_(std::move(gives)), otherwise_(std::move(otherwise)) {}
 
     /// Takes events in time order, give or take the coarseness of a log's clock.
     void take(const gctap_event& event) override;
@@ -72,7 +72,7 @@ public:
 private:
     void pass_on(gctap_event& event);
 
-    Stage& stage_;
+    ReplayContext& context_;
     std::vector<std::string_view> gives_;
     std::string otherwise_;
     std::map<std::string, std::string, std::less<>> lacking_;

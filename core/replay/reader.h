@@ -1,4 +1,4 @@
-// What replay needs to know of a format. Each has one line in replay.cpp.
+// What replay needs to know of a format. Each has one line in cli/formats.cpp.
 #pragma once
 
 #include "bus/bus.h"
@@ -8,7 +8,7 @@
 namespace gctap {
 
 /// Where readers play what they read.
-struct Stage {
+struct ReplayContext {
     Bus& bus;
     Console& console;
     std::int64_t next_process = 0;
@@ -42,7 +42,7 @@ struct Format {
     bool (*recognises)(std::string_view line) = nullptr;
     /// Like a reader, it gets the bytes from the magic or the recognised line on.
     Opening (*opening)(Bytes& bytes) = nullptr;
-    std::unique_ptr<Reader> (*reader)(Stage& stage) = nullptr;
+    std::unique_ptr<Reader> (*reader)(ReplayContext& context) = nullptr;
     /// For a format that is only recognised: what it is, and what to do.
     std::string_view refusal;
 };

@@ -3,26 +3,15 @@
 #include <list>
 #include <tuple>
 
-#include "recording/recording_reader.h"
 #include "replay/parts.h"
-#include "runtimes/hotspot/unified_log.h"
-#include "runtimes/openj9/verbose_log.h"
 #include "system/clock.h"
 #include "system/error.h"
 
 namespace gctap {
 namespace {
 
-const std::vector<Format>& formats() {
-    static const std::vector<Format> all{
-        recording::format(),      hotspot::unified_format(), hotspot::old_format(),
-        openj9::verbose_format(), openj9::old_format(),
-    };
-    return all;
-}
-
 /// A part whose format is known.
-struct Piece {
+struct IdentifiedPart {
     Part part;
     const Format* format = nullptr;
     Opening opening;
@@ -36,9 +25,9 @@ struct Contents {
     bool empty = true;
 };
 
-Contents identify(Bytes& bytes) {
+Contents identify(Bytes& bytes, std::span<const Format> formats) {
     Contents found;
-    for (const Format& format : formats()) {
+    for (const Format& format : formats) {
         const std::string_view head = bytes.peek(format.magic.size()).substr(0, format.magic.size());
         if (!head.empty() && format.magic.starts_with(head)) return {&format, nullptr, false};
     }
@@ -48,7 +37,7 @@ Contents identify(Bytes& bytes) {
         const std::string_view line = bytes.peek_until('\n');
         if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
         found.empty = false;
-        for (const Format& format : formats()) {
+        for (const Format& format : formats) {
             if (format.recognises == nullptr || !format.recognises(line)) continue;
             (format.refusal.empty() ? found.format : found.refused) = &format;
             if (found.format != nullptr) return found;
@@ -57,7 +46,7 @@ Contents identify(Bytes& bytes) {
     return found;
 }
 
-std::string complaint(const Bytes& bytes, const Contents& found) {
+std::string why_unreadable(const Bytes& bytes, const Contents& found) {
     if (found.refused != nullptr) return fmt::format("{} is {}", bytes.name(), found.refused->refusal);
     if (!bytes.problem().empty()) return fmt::format("cannot read {}: {}", bytes.name(), bytes.problem());
     if (found.empty) return bytes.name() + " is empty";
@@ -66,67 +55,67 @@ std::string complaint(const Bytes& bytes, const Contents& found) {
 
 class Player {
 public:
-    Player(Bus& bus, Console& console) : stage_{bus, console} {}
+    Player(std::span<const Format> formats, Bus& bus, Console& console) : formats_(formats), context_{bus, console} {}
 
     void play(std::vector<Part> parts) {
         for (Part& part : parts) examine(std::move(part), parts.size() == 1);
-        if (pieces_.empty()) throw Error("none of the files is a recording or a GC log that can be read");
-        count_ = pieces_.size();
-        const auto key = [](const Piece& piece) {
-            const Opening& at = piece.opening;
-            return std::tuple(piece.format, at.wall_clock, !at.begins_run, at.uptime, at.serial);
+        if (inputs_.empty()) throw Error("none of the files is a recording or a GC log that can be read");
+        count_ = inputs_.size();
+        const auto key = [](const IdentifiedPart& input) {
+            const Opening& at = input.opening;
+            return std::tuple(input.format, at.wall_clock, !at.begins_run, at.uptime, at.serial);
         };
-        pieces_.sort([&](const Piece& a, const Piece& b) { return key(a) < key(b); });
-        while (!pieces_.empty()) play_all_of(*pieces_.front().format);
+        inputs_.sort([&](const IdentifiedPart& a, const IdentifiedPart& b) { return key(a) < key(b); });
+        while (!inputs_.empty()) play_all_of(*inputs_.front().format);
     }
 
 private:
-    void open(Piece& piece) {
-        piece.bytes = std::make_unique<Bytes>(piece.part.name, piece.part.open());
-        piece.bytes->before_read = [this, progress = piece.part.progress, name = piece.part.name] {
-            stage_.bus.flush();
+    void open(IdentifiedPart& input) {
+        input.bytes = std::make_unique<Bytes>(input.part.name, input.part.open());
+        input.bytes->before_read = [this, progress = input.part.progress, name = input.part.name] {
+            context_.bus.flush();
             show_progress(name, *progress);
         };
     }
 
     void examine(Part part, bool alone) {
-        Piece piece{std::move(part)};
-        open(piece);
-        const Contents found = identify(*piece.bytes);
+        IdentifiedPart input{std::move(part)};
+        open(input);
+        const Contents found = identify(*input.bytes, formats_);
         if (found.format == nullptr) {
             // The newest of a rotated set is often empty.
-            if (alone || !(piece.part.found || found.empty)) throw Error("{}", complaint(*piece.bytes, found));
-            return stage_.console.say("{}; it is left out", complaint(*piece.bytes, found));
+            if (alone || !(input.part.found || found.empty)) throw Error("{}", why_unreadable(*input.bytes, found));
+            return context_.console.say("{}; it is left out", why_unreadable(*input.bytes, found));
         }
         if (found.refused != nullptr) {
-            stage_.console.say("the start of {}; it is left out", complaint(*piece.bytes, found));
+            context_.console.say("the start of {}; it is left out", why_unreadable(*input.bytes, found));
         }
-        piece.format = found.format;
+        input.format = found.format;
         if (!alone) {
             constexpr std::size_t head_bytes = std::size_t{256} << 10;
-            Bytes head("", Bytes::from_memory(piece.bytes->peek(head_bytes)));
-            piece.opening = found.format->opening(head);
-            if (!piece.part.once) piece.bytes.reset();
+            Bytes head("", Bytes::from_memory(input.bytes->peek(head_bytes)));
+            input.opening = found.format->opening(head);
+            if (!input.part.once) input.bytes.reset();
         }
-        pieces_.push_back(std::move(piece));
+        inputs_.push_back(std::move(input));
     }
 
     void play_all_of(const Format& format) {
-        const std::unique_ptr<Reader> reader = format.reader(stage_);
-        while (!pieces_.empty() && pieces_.front().format == &format) {
-            auto next = std::find_if(pieces_.begin(), pieces_.end(), [&](const Piece& piece) {
-                return piece.format == &format && reader->continues_with(piece.opening);
+        const std::unique_ptr<Reader> reader = format.reader(context_);
+        while (!inputs_.empty() && inputs_.front().format == &format) {
+            auto next = std::find_if(inputs_.begin(), inputs_.end(), [&](const IdentifiedPart& input) {
+                return input.format == &format && reader->continues_with(input.opening);
             });
-            if (next == pieces_.end()) next = pieces_.begin();
+            if (next == inputs_.end()) next = inputs_.begin();
             if (!next->bytes) {
                 open(*next);
-                identify(*next->bytes);
+                identify(*next->bytes, formats_);
             }
             reader->read(*next->bytes);
             if (const std::string& problem = next->bytes->problem(); !problem.empty()) {
-                stage_.console.say("{} is replayed only as far as it can be read: {}", next->part.name, problem);
+                context_.console.say("{} is replayed only as far as it can be read: {}", next->part.name, problem);
             }
-            pieces_.erase(next);
+            inputs_.erase(next);
         }
         reader->finish();
     }
@@ -135,13 +124,14 @@ private:
         if (!on_terminal_ || monotonic_now() < next_progress_) return;
         next_progress_ = monotonic_now() + 200ms;
         std::string text = "reading";
-        if (count_ > 1) text += fmt::format(" file {} of {}", count_ + 1 - pieces_.size(), count_);
+        if (count_ > 1) text += fmt::format(" file {} of {}", count_ + 1 - inputs_.size(), count_);
         if (share >= 0) text += fmt::format(" {:.0f}%", 100 * std::min(share, 1.0));
-        stage_.console.show_progress(text + " " + name);
+        context_.console.show_progress(text + " " + name);
     }
 
-    Stage stage_;
-    std::list<Piece> pieces_;
+    std::span<const Format> formats_;
+    ReplayContext context_;
+    std::list<IdentifiedPart> inputs_;
     std::size_t count_ = 0;
     bool on_terminal_ = isatty(STDERR_FILENO) != 0;
     Ns next_progress_ = monotonic_now() + 500ms;
@@ -149,16 +139,16 @@ private:
 
 }  // namespace
 
-void gctap_replay_files(const std::vector<std::string>& paths, Bus& bus, Console& console) {
+void replay_files(const std::vector<std::string>& paths, std::span<const Format> formats, Bus& bus, Console& console) {
     std::vector<Part> parts;
     for (const std::string& path : paths) {
         for (Part& part : parts_of(path)) parts.push_back(std::move(part));
     }
-    Player(bus, console).play(std::move(parts));
+    Player(formats, bus, console).play(std::move(parts));
 }
 
-void replay_bytes(std::string_view content, Bus& bus, Console& console) {
-    Player(bus, console).play({Part{"the input", [content] { return Bytes::from_memory(content); }}});
+void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console) {
+    Player(formats, bus, console).play({Part{"the input", [content] { return Bytes::from_memory(content); }}});
 }
 
 }  // namespace gctap

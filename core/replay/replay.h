@@ -1,20 +1,18 @@
-// The entry to replay. It lives in a module of its own, as its libraries take longer to load than `gctap run` may.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "replay/reader.h"
+
 namespace gctap {
 
-class Bus;
-class Console;
-
-/// Plays recordings and GC logs on the bus. Throws Error, before any event, if one of the files is neither.
-extern "C" __attribute__((visibility("default"))) void gctap_replay_files(const std::vector<std::string>& paths,
-                                                                          Bus& bus, Console& console);
+/// Plays recordings and GC logs on the bus. Throws Error, before any event, if a file is in none of the formats.
+void replay_files(const std::vector<std::string>& paths, std::span<const Format> formats, Bus& bus, Console& console);
 
 /// The same for the content of one uncompressed file.
-void replay_bytes(std::string_view content, Bus& bus, Console& console);
+void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console);
 
 }  // namespace gctap

@@ -1,8 +1,8 @@
-gctap_add_unit_tests(core_tests gctap_core gctap_replay)
+gctap_add_unit_tests(core_tests gctap_lineup gctap_formats)
 add_dependencies(core_tests product)
 
 # What runs on several threads.
 if(GCTAP_SANITIZE STREQUAL "thread")
   add_executable(thread_tests bus_test.cpp ring_test.cpp stream_test.cpp)
-  target_link_libraries(thread_tests PRIVATE gctap_core GTest::gmock GTest::gtest_main)
+  target_link_libraries(thread_tests PRIVATE gctap_lineup GTest::gmock GTest::gtest_main)
 endif()

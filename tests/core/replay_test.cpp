@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <random>
 
+#include "cli/formats.h"
 #include "recording/recorder.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -80,7 +81,7 @@ Replayed replayed(std::string_view content, const Demand& demand = pauses_and_ca
         Console console(Pace::replay);
         Bus bus;
         bus.add(std::make_unique<Witness>(result.events, result.told, demand));
-        replay_bytes(content, bus, console);
+        replay_bytes(content, formats(), bus, console);
     } catch (const Error& error) {
         result.said = error.what();
     }

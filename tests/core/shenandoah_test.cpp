@@ -1,7 +1,7 @@
 // The kinds of generational Shenandoah's cycles that a short run cannot be relied on to provoke.
 #include <gmock/gmock.h>
 
-#include "runtimes/hotspot/gc_log.h"
+#include "runtimes/hotspot/log/gc_log.h"
 #include "system/clock.h"
 
 namespace gctap::hotspot {
@@ -19,8 +19,8 @@ std::vector<std::string> cycles_of(std::initializer_list<const char*> messages) 
         }
         std::vector<std::string> seen;
     } ends;
-    Narrator narrator(ends);
-    GcLog log(narrator, Collector::generational_shenandoah);
+    Publisher publisher(ends);
+    GcLog log(publisher, Collector::generational_shenandoah);
     Ns time = 1s;
     for (const char* message : messages) log.read({time += 10ms, 1, message});
     log.finish(time);

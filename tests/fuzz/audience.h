@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "tracers/lineup.h"
+#include "cli/lineup.h"
 
 namespace gctap {
 

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "audience.h"
+#include "cli/runtimes.h"
 #include "live/session.h"
 #include "system/clock.h"
 

@@ -1,2 +1,2 @@
 # The probe is a part of the preloaded library.
-target_sources(gctap_core PRIVATE cpython.cpp)
+gctap_add_library(cpython PUBLIC gctap_shared)

@@ -1,1 +1,2 @@
-target_sources(gctap_replay PRIVATE pause.cpp stanzas.cpp verbose_log.cpp)
+find_package(EXPAT REQUIRED)
+gctap_add_library(openj9 PUBLIC gctap_replay PRIVATE EXPAT::EXPAT)

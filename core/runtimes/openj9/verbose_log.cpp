@@ -71,8 +71,8 @@ struct Cycle {
 class Run {
 public:
     /// `header` is the <verbosegc> element, with <initialized> as its child.
-    Run(Stage& stage, const Element& header)
-        : playback_(stage,
+    Run(ReplayContext& context, const Element& header)
+        : playback_(context,
                     {CycleStart::hook_name, CycleEnd::hook_name, PauseStart::hook_name, PauseEnd::hook_name,
                      CardCleaning::hook_name, CardRefinement::hook_name, name_of(Detail::last_thread),
                      name_of(Detail::remembered_set), name_of(Detail::buffers)},
@@ -311,7 +311,7 @@ private:
 
 class VerboseReader : public Reader {
 public:
-    explicit VerboseReader(Stage& stage) : stage_(stage) {}
+    explicit VerboseReader(ReplayContext& context) : context_(context) {}
 
     void read(Bytes& file) override {
         begun_again_ = true;
@@ -324,7 +324,7 @@ public:
     void finish() override { run().end(); }
 
 private:
-    Run& run() { return run_ ? *run_ : run_.emplace(stage_, header_); }
+    Run& run() { return run_ ? *run_ : run_.emplace(context_, header_); }
 
     // Each rotated part repeats the header, so a new run shows only in that its numbers start again.
     void take(Element& stanza, const Bytes& file) {
@@ -352,7 +352,7 @@ private:
         }
     }
 
-    Stage& stage_;
+    ReplayContext& context_;
     Element header_;
     std::optional<Run> run_;
     Count serial_;  ///< of the run's last pause
@@ -375,7 +375,9 @@ Opening opening_of(Bytes& bytes) {
 }  // namespace
 
 Format verbose_format() {
-    const auto reader = [](Stage& stage) -> std::unique_ptr<Reader> { return std::make_unique<VerboseReader>(stage); };
+    const auto reader = [](ReplayContext& context) -> std::unique_ptr<Reader> {
+        return std::make_unique<VerboseReader>(context);
+    };
     return {.recognises = has_stanza, .opening = opening_of, .reader = reader};
 }
 

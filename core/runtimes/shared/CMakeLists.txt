@@ -1,4 +1,4 @@
-target_sources(gctap_core PRIVATE last_known.cpp preload.cpp)
+gctap_add_library(shared PUBLIC gctap_live)
 
 # One library is preloaded for all runtimes, so that a program with no collector pays for loading only one.
 gctap_add_probe(preload probe.c sanitizer.c

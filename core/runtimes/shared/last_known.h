@@ -1,7 +1,7 @@
 #pragma once
 
 #include "events/codec.h"
-#include "runtimes/runtime.h"
+#include "live/runtime.h"
 
 namespace gctap {
 

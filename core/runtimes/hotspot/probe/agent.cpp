@@ -5,11 +5,11 @@
 namespace gctap::hotspot {
 namespace {
 
-/// The agent thread does what a pause cannot: it follows the demand, tends the log, and calls the roll of threads.
-constexpr jlong turn_ms = 100;
-constexpr int turns_per_bytes = 5;
-/// After this long without a heartbeat, gctap is stopped, and the log goes until it is back.
-constexpr int silent_turns = 30;
+/// The agent thread does what a pause cannot: it follows the demand, keeps the log small, and lists threads.
+constexpr jlong poll_ms = 100;
+constexpr int polls_per_reading = 5;
+/// After this long without a heartbeat, gctap is taken to be stopped, and logging is off until it is back.
+constexpr int most_polls_without_heartbeat = 30;
 
 struct Probe {
     JavaVM* vm = nullptr;
@@ -21,9 +21,9 @@ struct Probe {
     bool dying = false;
     std::uint32_t connections = 0;
     std::uint64_t heartbeat = 0;
-    int turns_without_heartbeat = 0;
-    int turns_to_bytes = 0;
-    Allowance roll_calls;
+    int polls_without_heartbeat = 0;
+    int polls_until_reading = 0;
+    TimeBudget thread_listings;
     Link link;
     Jvm jvm;
     JavaThreads threads;
@@ -51,37 +51,37 @@ void disconnect(JNIEnv* jni) {
     probe.link.disconnect();
 }
 
-void send_last_word(const Link::Use& link, JNIEnv* jni) {
+void send_final_report(const Link::Use& link, JNIEnv* jni) {
     probe.pauses.send_regions_at_exit(link);
-    if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.call_roll(link, jni, true, probe.connections);
+    if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.send_list(link, jni, true, probe.connections);
 }
 
 /// Returns whether gctap still wants us.
-bool take_turn(JNIEnv* jni) {
+bool poll_demand(JNIEnv* jni) {
     const Link::Use link(probe.link);
     if (__atomic_load_n(&link.source.ring->closed, __ATOMIC_ACQUIRE) != 0 || probe.log.reader_is_dead()) return false;
     const std::uint64_t heartbeat = __atomic_load_n(&link.source.ring->heartbeat, __ATOMIC_RELAXED);
-    if (heartbeat != probe.heartbeat) probe.turns_without_heartbeat = 0;
+    if (heartbeat != probe.heartbeat) probe.polls_without_heartbeat = 0;
     probe.heartbeat = heartbeat;
-    const bool reader = probe.turns_without_heartbeat < silent_turns;
-    probe.turns_without_heartbeat += reader ? 1 : 0;
+    const bool reader = probe.polls_without_heartbeat < most_polls_without_heartbeat;
+    probe.polls_without_heartbeat += reader ? 1 : 0;
 
-    probe.log.tend(probe.pauses.pauses());
+    probe.log.limit_size(probe.pauses.pauses());
     probe.log.follow(jni, link, reader);
     if (!reader || !link.wanted()) return true;
     std::uint64_t* shared = link.source.ring->shared;
-    if (__atomic_exchange_n(&shared[last_word_asked], 0, __ATOMIC_ACQUIRE) != 0) {
-        send_last_word(link, jni);
-        __atomic_store_n(&shared[last_word_given], 1, __ATOMIC_RELEASE);
+    if (__atomic_exchange_n(&shared[final_report_asked], 0, __ATOMIC_ACQUIRE) != 0) {
+        send_final_report(link, jni);
+        __atomic_store_n(&shared[final_report_sent], 1, __ATOMIC_RELEASE);
     }
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     // Nothing tells us when a thread is renamed.
     const bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER);
-    const bool bytes = link.wants(GCTAP_HOOK_THREADS) && --probe.turns_to_bytes <= 0;
+    const bool bytes = link.wants(GCTAP_HOOK_THREADS) && --probe.polls_until_reading <= 0;
     if (names || bytes) {
-        probe.roll_calls.spend([&] {
-            if (bytes) probe.turns_to_bytes = turns_per_bytes;
-            probe.threads.call_roll(link, jni, bytes, probe.connections);
+        probe.thread_listings.spend([&] {
+            if (bytes) probe.polls_until_reading = polls_per_reading;
+            probe.threads.send_list(link, jni, bytes, probe.connections);
         });
     }
     return true;
@@ -91,8 +91,8 @@ void JNICALL work(jvmtiEnv* jvmti, JNIEnv* jni, void* /*argument*/) {
     const Locked locked;
     for (;;) {
         const bool active = probe.link.open() && !probe.dying;
-        jvmti->RawMonitorWait(probe.monitor, active ? turn_ms : 0);
-        if (probe.link.open() && !probe.dying && !take_turn(jni)) disconnect(jni);
+        jvmti->RawMonitorWait(probe.monitor, active ? poll_ms : 0);
+        if (probe.link.open() && !probe.dying && !poll_demand(jni)) disconnect(jni);
     }
 }
 
@@ -123,7 +123,7 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
         probe.prepared = true;
     }
     if (probe.link.open()) {
-        if (take_turn(jni) && probe.turns_without_heartbeat < silent_turns) return already_traced;
+        if (poll_demand(jni) && probe.polls_without_heartbeat < most_polls_without_heartbeat) return already_traced;
         disconnect(jni);
     }
     const char* no_log = probe.log.open(jni);
@@ -132,17 +132,18 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
         return no_answer;
     }
     ++probe.connections;
-    probe.turns_without_heartbeat = 0;
+    probe.polls_without_heartbeat = 0;
 
     const Link::Use link(probe.link);
     probe.log.follow(jni, link, true);
     char* version = nullptr;
     probe.jvmti->GetSystemProperty("java.vm.version", &version);
-    probe.jvm.introduce(link, version != nullptr ? version : "", no_log, probe.threads.has_bytes(), attached);
+    probe.jvm.publish_process_start(link, version != nullptr ? version : "", no_log, probe.threads.has_bytes(),
+                                    attached);
     probe.jvmti->Deallocate(reinterpret_cast<unsigned char*>(version));
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     set_events(JVMTI_ENABLE);
-    probe.threads.call_roll(link, jni, false, probe.connections);
+    probe.threads.send_list(link, jni, false, probe.connections);
     probe.jvmti->RawMonitorNotifyAll(probe.monitor);
     return connected;
 }
@@ -155,7 +156,7 @@ void JNICALL on_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
     const Locked locked;
     probe.dying = true;
     const Link::Use link(probe.link);
-    send_last_word(link, jni);
+    send_final_report(link, jni);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) PauseWatch::send_cpu_at_exit(link);
 }
 
@@ -171,10 +172,10 @@ bool join_jvm(JavaVM* vm) {
     calls.GarbageCollectionStart = [](jvmtiEnv*) { probe.pauses.start(Link::Use(probe.link)); };
     calls.GarbageCollectionFinish = [](jvmtiEnv*) { probe.pauses.finish(Link::Use(probe.link)); };
     calls.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
-        probe.threads.announce(Link::Use(probe.link), jni, thread, ThreadNews::started);
+        probe.threads.send_change(Link::Use(probe.link), jni, thread, ThreadChange::started);
     };
     calls.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
-        probe.threads.announce(Link::Use(probe.link), jni, thread, ThreadNews::ended);
+        probe.threads.send_change(Link::Use(probe.link), jni, thread, ThreadChange::ended);
     };
     if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
         jvmti->SetEventCallbacks(&calls, sizeof calls) != JVMTI_ERROR_NONE ||

@@ -17,14 +17,14 @@ void Counters::open(const VmStructs& vm) {
         "sun.gc.tlab.refillWaste",
         "sun.gc.tlab.slowAlloc",
     };
-    Needs needs(vm);
-    const Field prologue = needs.field({"PerfMemory::_prologue"});
-    const Field first = needs.field({"PerfDataPrologue::entry_offset"});
-    const Field entries = needs.field({"PerfDataPrologue::num_entries"});
-    const Field length = needs.field({"PerfDataEntry::entry_length"});
-    const Field name = needs.field({"PerfDataEntry::name_offset"});
-    const Field data = needs.field({"PerfDataEntry::data_offset"});
-    if (!needs.met() || prologue.pointer() == nullptr) return;
+    RequiredFields required(vm);
+    const Field prologue = required.field({"PerfMemory::_prologue"});
+    const Field first = required.field({"PerfDataPrologue::entry_offset"});
+    const Field entries = required.field({"PerfDataPrologue::num_entries"});
+    const Field length = required.field({"PerfDataEntry::entry_length"});
+    const Field name = required.field({"PerfDataEntry::name_offset"});
+    const Field data = required.field({"PerfDataEntry::data_offset"});
+    if (!required.all_found() || prologue.pointer() == nullptr) return;
     Address entry = prologue.pointer() + first.word(prologue.pointer());
     for (std::uint32_t left = entries.word(prologue.pointer()); left > 0; --left, entry += length.word(entry)) {
         for (int index = 0; index < count; ++index) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtimes/hotspot/facts.h"
+#include "records.h"
 #include "vm_structs.h"
 
 namespace gctap::hotspot {

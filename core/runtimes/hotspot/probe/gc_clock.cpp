@@ -10,7 +10,7 @@
 #include <ctime>
 #include <utility>
 
-#include "runtimes/hotspot/facts.h"
+#include "records.h"
 #include "system_calls.h"
 
 namespace gctap::hotspot {
@@ -23,7 +23,7 @@ std::int64_t nanoseconds_on(clockid_t clock) {
     return clock_gettime(clock, &time) == 0 ? time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec : unread;
 }
 
-GcClock::Shift shift_of(std::string_view name) {
+GcClock::Activity activity_of(std::string_view name) {
     if (name.starts_with("GC Thread#") || name.starts_with("ParGC Thread")) return GcClock::in_pauses;
     return name.starts_with("G1 ") ? GcClock::between_pauses : GcClock::always;
 }
@@ -69,17 +69,17 @@ void GcClock::consider(int folder, const char* name, pid_t tid) {
     const std::string_view thread_name(text, std::max<ssize_t>(length, 0));
     if (!is_gc_thread_name(thread_name)) return;
     tids_[count] = tid;
-    shifts_[count] = shift_of(thread_name);
+    activities_[count] = activity_of(thread_name);
     count_ = count + 1;
-    if (shifts_[count] == in_pauses) ++pause_workers_;
+    if (activities_[count] == in_pauses) ++pause_workers_;
 }
 
-std::int64_t GcClock::read(Shift shift) {
+std::int64_t GcClock::read(Activity activity) {
     std::int64_t total = 0;
     for (int index = 0, count = count_; index < count; ++index) {
         // The kernel's number for a thread's CPU clock, as pthread_getcpuclockid() makes it.
         const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(tids_[index]) << 3U | 6U);
-        if ((shifts_[index] & shift) != 0 || readings_[index] == 0) {
+        if ((activities_[index] & activity) != 0 || readings_[index] == 0) {
             readings_[index] = std::max(readings_[index], nanoseconds_on(clock));
         }
         total += readings_[index];

@@ -18,11 +18,11 @@ public:
     void look(std::int64_t newest = 0);
 
     /// When a thread can run, under the collectors that work in pauses. Under the others, any can run at any time.
-    enum Shift : std::uint8_t { in_pauses = 1, between_pauses = 2, always = 3 };
+    enum Activity : std::uint8_t { in_pauses = 1, between_pauses = 2, always = 3 };
 
-    /// On one thread at a time. Each reading is a system call, so those that did not work in this shift, and those
-    /// that have ended, count with their last one.
-    std::int64_t read(Shift shift);
+    /// Call it from one thread at a time. Each reading is a system call, so those that cannot have run at such a time,
+    /// and those that have ended, count with their last one.
+    std::int64_t read(Activity activity);
 
     /// How many of the threads found run only in pauses.
     int pause_workers() const { return pause_workers_; }
@@ -36,12 +36,12 @@ private:
 
     pid_t tids_[capacity]{};
     std::int64_t readings_[capacity]{};
-    Shift shifts_[capacity]{};
+    Activity activities_[capacity]{};
     std::atomic<int> count_ = 0;
     std::atomic<int> pause_workers_ = 0;
     std::atomic<bool> looking_ = false;
-    pid_t seen_once_ = 0;  ///< the newest thread that has been
-    pid_t seen_twice_ = 0;
+    pid_t seen_once_ = 0;   ///< Threads up to this tid have had their names read once.
+    pid_t seen_twice_ = 0;  ///< Threads up to this tid have had their names read twice, and are not read again.
 };
 
 }  // namespace gctap::hotspot

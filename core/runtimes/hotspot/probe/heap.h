@@ -1,7 +1,7 @@
 // Reads the heap's shape straight from the JVM's memory. Nothing here calls the JVM, so it is safe inside a pause.
 #pragma once
 
-#include "runtimes/hotspot/facts.h"
+#include "records.h"
 #include "vm_structs.h"
 
 namespace gctap::hotspot {

@@ -14,25 +14,25 @@ public:
 
     ContiguousHeap(const VmStructs& vm, Address owner, const Layout& layout, bool named) : owner_(owner), at_(layout) {
         has_spaces = named;
-        Needs extent(vm);
+        RequiredFields extent(vm);
         const Field heap = extent.field({"Universe::_collectedHeap"});
         const Field reserved = extent.field({"CollectedHeap::_reserved"});
         const Field start = extent.field({"MemRegion::_start"});
         const Field words = extent.field({"MemRegion::_word_size"});
-        has_regions = named && extent.met();
+        has_regions = named && extent.all_found();
         if (has_regions) {
             base_ = start.pointer(reserved.in(heap.pointer()));
             bytes_ = words.size(reserved.in(heap.pointer())) * std::int64_t{sizeof(void*)};
         }
 
-        Needs cards(vm);
+        RequiredFields cards(vm);
         const Field barriers = cards.field({"BarrierSet::_barrier_set"});
         const Field table = cards.field({"CardTableBarrierSet::_card_table"});
         const Field map = cards.field({"CardTable::_byte_map_base"});
         const Address card_bytes = vm.flag("GCCardSizeInBytes");
         card_shift_ = card_bytes != nullptr ? __builtin_ctz(peek<std::uint32_t>(card_bytes))
                                             : cards.constant({"CardTable::card_shift"});
-        has_cards = named && cards.constant({"CardTable::clean_card"}) == 0xff && cards.met();
+        has_cards = named && cards.constant({"CardTable::clean_card"}) == 0xff && cards.all_found();
         if (has_cards) card_map_ = reinterpret_cast<std::uintptr_t>(map.pointer(table.pointer(barriers.pointer())));
     }
 
@@ -121,39 +121,39 @@ private:
 }  // namespace
 
 const Heap& serial_heap(const VmStructs& vm, Address heap) {
-    Needs needs(vm);
+    RequiredFields required(vm);
     const ContiguousHeap::Layout layout{
-        needs.field({"SerialHeap::_young_gen", "GenCollectedHeap::_young_gen"}),
-        needs.field({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"}),
-        needs.field({"DefNewGeneration::_eden_space"}),
-        needs.field({"DefNewGeneration::_from_space"}),
-        needs.field({"DefNewGeneration::_to_space"}),
-        needs.field({"TenuredGeneration::_the_space"}),
-        needs.field({"ContiguousSpace::_bottom", "Space::_bottom"}),
-        needs.field({"ContiguousSpace::_top"}),
-        needs.field({"ContiguousSpace::_end", "Space::_end"}),
+        required.field({"SerialHeap::_young_gen", "GenCollectedHeap::_young_gen"}),
+        required.field({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"}),
+        required.field({"DefNewGeneration::_eden_space"}),
+        required.field({"DefNewGeneration::_from_space"}),
+        required.field({"DefNewGeneration::_to_space"}),
+        required.field({"TenuredGeneration::_the_space"}),
+        required.field({"ContiguousSpace::_bottom", "Space::_bottom"}),
+        required.field({"ContiguousSpace::_top"}),
+        required.field({"ContiguousSpace::_end", "Space::_end"}),
     };
-    static const ContiguousHeap serial(vm, heap, layout, needs.met());
+    static const ContiguousHeap serial(vm, heap, layout, required.all_found());
     return serial;
 }
 
 const Heap& parallel_heap(const VmStructs& vm) {
-    Needs needs(vm);
+    RequiredFields required(vm);
     const ContiguousHeap::Layout layout{
-        needs.field({"ParallelScavengeHeap::_young_gen"}),
-        needs.field({"ParallelScavengeHeap::_old_gen"}),
-        needs.field({"PSYoungGen::_eden_space"}),
-        needs.field({"PSYoungGen::_from_space"}),
-        needs.field({"PSYoungGen::_to_space"}),
-        needs.field({"PSOldGen::_object_space"}),
-        needs.field({"MutableSpace::_bottom"}),
-        needs.field({"MutableSpace::_top"}),
-        needs.field({"MutableSpace::_end"}),
+        required.field({"ParallelScavengeHeap::_young_gen"}),
+        required.field({"ParallelScavengeHeap::_old_gen"}),
+        required.field({"PSYoungGen::_eden_space"}),
+        required.field({"PSYoungGen::_from_space"}),
+        required.field({"PSYoungGen::_to_space"}),
+        required.field({"PSOldGen::_object_space"}),
+        required.field({"MutableSpace::_bottom"}),
+        required.field({"MutableSpace::_top"}),
+        required.field({"MutableSpace::_end"}),
     };
     // The generations are static fields in some versions, and members of the heap in others.
-    const Field heap = needs.field({"Universe::_collectedHeap"});
-    const bool members = needs.met() && layout.young.offset < 4096;
-    static const ContiguousHeap parallel(vm, members ? heap.pointer() : nullptr, layout, needs.met());
+    const Field heap = required.field({"Universe::_collectedHeap"});
+    const bool members = required.all_found() && layout.young.offset < 4096;
+    static const ContiguousHeap parallel(vm, members ? heap.pointer() : nullptr, layout, required.all_found());
     return parallel;
 }
 

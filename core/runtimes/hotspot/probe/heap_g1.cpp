@@ -8,40 +8,40 @@ namespace {
 class G1Heap final : public Heap {
 public:
     G1Heap(const VmStructs& vm, Address heap) {
-        Needs needs(vm);
-        const Field monitoring = needs.field({"G1CollectedHeap::_monitoring_support", "G1CollectedHeap::_g1mm"});
-        const Field humongous = needs.field({"G1CollectedHeap::_humongous_set"});
-        const Field length = needs.field({"G1HeapRegionSetBase::_length", "HeapRegionSetBase::_length"});
-        const Field grain = needs.field({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"});
-        used_[eden_space] = needs.field({"G1MonitoringSupport::_eden_space_used"});
-        used_[survivor_space] = needs.field({"G1MonitoringSupport::_survivor_space_used"});
-        used_[old_space] = needs.field({"G1MonitoringSupport::_old_gen_used"});
-        committed_[eden_space] = needs.field({"G1MonitoringSupport::_eden_space_committed"});
-        committed_[survivor_space] = needs.field({"G1MonitoringSupport::_survivor_space_committed"});
-        committed_[old_space] = needs.field({"G1MonitoringSupport::_old_gen_committed"});
-        has_spaces = needs.met();
+        RequiredFields required(vm);
+        const Field monitoring = required.field({"G1CollectedHeap::_monitoring_support", "G1CollectedHeap::_g1mm"});
+        const Field humongous = required.field({"G1CollectedHeap::_humongous_set"});
+        const Field length = required.field({"G1HeapRegionSetBase::_length", "HeapRegionSetBase::_length"});
+        const Field grain = required.field({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"});
+        used_[eden_space] = required.field({"G1MonitoringSupport::_eden_space_used"});
+        used_[survivor_space] = required.field({"G1MonitoringSupport::_survivor_space_used"});
+        used_[old_space] = required.field({"G1MonitoringSupport::_old_gen_used"});
+        committed_[eden_space] = required.field({"G1MonitoringSupport::_eden_space_committed"});
+        committed_[survivor_space] = required.field({"G1MonitoringSupport::_survivor_space_committed"});
+        committed_[old_space] = required.field({"G1MonitoringSupport::_old_gen_committed"});
+        has_spaces = required.all_found();
         if (!has_spaces) return;
         monitoring_ = monitoring.pointer(heap);
         humongous_count_ = length.in(humongous.in(heap));
         grain_ = grain.size();
 
-        const Field manager = needs.field({"G1CollectedHeap::_hrm"});
-        const Field table = needs.field({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
-        const Field base = needs.field({"G1HeapRegionTable::_base"});
-        const Field count = needs.field({"G1HeapRegionTable::_length"});
-        const Field bias = needs.field({"G1HeapRegionTable::_bias"});
-        bottom_ = needs.field({"G1HeapRegion::_bottom", "HeapRegion::_bottom"});
-        top_ = needs.field({"G1HeapRegion::_top", "HeapRegion::_top"});
-        tag_.offset = needs.field({"G1HeapRegion::_type", "HeapRegion::_type"}).offset +
-                      needs.field({"G1HeapRegionType::_tag", "HeapRegionType::_tag"}).offset;
-        free_ = needs.constant({"G1HeapRegionType::FreeTag", "HeapRegionType::FreeTag"});
-        eden_ = needs.constant({"G1HeapRegionType::EdenTag", "HeapRegionType::EdenTag"});
-        survivor_ = needs.constant({"G1HeapRegionType::SurvTag", "HeapRegionType::SurvTag"});
-        starts_ = needs.constant({"G1HeapRegionType::StartsHumongousTag", "HeapRegionType::StartsHumongousTag"});
+        const Field manager = required.field({"G1CollectedHeap::_hrm"});
+        const Field table = required.field({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
+        const Field base = required.field({"G1HeapRegionTable::_base"});
+        const Field count = required.field({"G1HeapRegionTable::_length"});
+        const Field bias = required.field({"G1HeapRegionTable::_bias"});
+        bottom_ = required.field({"G1HeapRegion::_bottom", "HeapRegion::_bottom"});
+        top_ = required.field({"G1HeapRegion::_top", "HeapRegion::_top"});
+        tag_.offset = required.field({"G1HeapRegion::_type", "HeapRegion::_type"}).offset +
+                      required.field({"G1HeapRegionType::_tag", "HeapRegionType::_tag"}).offset;
+        free_ = required.constant({"G1HeapRegionType::FreeTag", "HeapRegionType::FreeTag"});
+        eden_ = required.constant({"G1HeapRegionType::EdenTag", "HeapRegionType::EdenTag"});
+        survivor_ = required.constant({"G1HeapRegionType::SurvTag", "HeapRegionType::SurvTag"});
+        starts_ = required.constant({"G1HeapRegionType::StartsHumongousTag", "HeapRegionType::StartsHumongousTag"});
         continues_ =
-            needs.constant({"G1HeapRegionType::ContinuesHumongousTag", "HeapRegionType::ContinuesHumongousTag"});
+            required.constant({"G1HeapRegionType::ContinuesHumongousTag", "HeapRegionType::ContinuesHumongousTag"});
         archive_mask_ = std::max<std::int64_t>(0, vm.constant({"HeapRegionType::ArchiveMask"}));
-        has_regions = needs.met();
+        has_regions = required.all_found();
         if (!has_regions) return;
         const Address regions = table.in(manager.in(heap));
         table_ = reinterpret_cast<const Address*>(base.pointer(regions));

@@ -21,23 +21,23 @@ constexpr struct {
 class ShenandoahHeap final : public Heap {
 public:
     ShenandoahHeap(const VmStructs& vm, Address heap) : heap_(heap) {
-        Needs sizes(vm);
+        RequiredFields sizes(vm);
         committed_ = sizes.field({"ShenandoahHeap::_committed"});
         const Field global = vm.field({"ShenandoahHeap::_global_generation"});
         const Field used = sizes.field({global ? "ShenandoahGeneration::_used" : "ShenandoahHeap::_used"});
-        has_spaces = sizes.met();
+        has_spaces = sizes.all_found();
         if (has_spaces) used_ = used.in(global ? global.pointer(heap) : heap);
 
-        Needs needs(vm);
-        table_ = needs.field({"ShenandoahHeap::_regions"});
-        count_ = needs.field({"ShenandoahHeap::_num_regions"});
-        size_ = needs.field({"ShenandoahHeapRegion::RegionSizeBytes"});
-        state_ = needs.field({"ShenandoahHeapRegion::_state"});
-        bottom_ = needs.field({"ShenandoahHeapRegion::_bottom"});
-        top_ = needs.field({"ShenandoahHeapRegion::_top"});
+        RequiredFields required(vm);
+        table_ = required.field({"ShenandoahHeap::_regions"});
+        count_ = required.field({"ShenandoahHeap::_num_regions"});
+        size_ = required.field({"ShenandoahHeapRegion::RegionSizeBytes"});
+        state_ = required.field({"ShenandoahHeapRegion::_state"});
+        bottom_ = required.field({"ShenandoahHeapRegion::_bottom"});
+        top_ = required.field({"ShenandoahHeapRegion::_top"});
         for (RegionKind& kind : kinds_) kind = RegionKind::regular;
-        for (const auto& [name, kind] : shenandoah_states) kinds_[needs.constant({name}) & state_mask] = kind;
-        has_regions = needs.met();
+        for (const auto& [name, kind] : shenandoah_states) kinds_[required.constant({name}) & state_mask] = kind;
+        has_regions = required.all_found();
     }
 
     void spaces(SpaceFacts (&out)[space_count]) const override {

@@ -12,24 +12,26 @@ public:
     ZHeap(const VmStructs& vm, Address heap, bool generational) : generational_(generational) {
         // JDK 21 has both forms, and names the older one's types with an X.
         const bool x = !generational && vm.field({"XCollectedHeap::_heap"});
-        Needs needs(vm);
-        const auto field = [&](const char* z_name, const char* x_name) { return needs.field({x ? x_name : z_name}); };
+        RequiredFields required(vm);
+        const auto field = [&](const char* z_name, const char* x_name) {
+            return required.field({x ? x_name : z_name});
+        };
         const Field z_heap = field("ZCollectedHeap::_heap", "XCollectedHeap::_heap");
         const Field allocator = field("ZHeap::_page_allocator", "XHeap::_page_allocator");
         const Field most = field("ZPageAllocator::_max_capacity", "XPageAllocator::_max_capacity");
         const Field partitions = vm.field({"ZPageAllocator::_partitions"});
         if (partitions) {
-            capacity_ = needs.field({"ZPartition::_capacity"});
-            used_ = needs.field({"ZPartition::_used"});
-            const Field first = needs.field({"ZPerNUMAZPartition::_addr"});
-            const Field count = needs.field({"ZNUMA::_count"});
-            if (!needs.met()) return;
+            capacity_ = required.field({"ZPartition::_capacity"});
+            used_ = required.field({"ZPartition::_used"});
+            const Field first = required.field({"ZPerNUMAZPartition::_addr"});
+            const Field count = required.field({"ZNUMA::_count"});
+            if (!required.all_found()) return;
             parts_ = first.pointer(partitions.in(allocator.in(z_heap.in(heap))));
             part_count_ = count.word();
         } else {
             capacity_ = field("ZPageAllocator::_capacity", "XPageAllocator::_capacity");
             used_ = field("ZPageAllocator::_used", "XPageAllocator::_used");
-            if (!needs.met()) return;
+            if (!required.all_found()) return;
             parts_ = allocator.in(z_heap.in(heap));
         }
         max_bytes_ = most.size(allocator.in(z_heap.in(heap)));
@@ -46,7 +48,7 @@ public:
                          : field("ZGlobalsForVMStructs::_ZAddressGoodMask", "XGlobalsForVMStructs::_XAddressGoodMask");
         type_ = field("ZPage::_type", "XPage::_type");
         top_ = field("ZPage::_top", "XPage::_top");
-        has_regions = needs.met();
+        has_regions = required.all_found();
         if (!has_regions) return;
         pages_ = reinterpret_cast<const Address*>(map.pointer(granule_map.in(table.in(z_heap.in(heap)))));
         view_ = good_mask.pointer(globals.pointer());

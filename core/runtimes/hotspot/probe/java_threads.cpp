@@ -5,7 +5,7 @@
 namespace gctap::hotspot {
 namespace {
 
-// Each thread's JVMTI storage holds a hash of the name that the roll call last sent, or this.
+// Each thread's JVMTI storage holds a hash of the name that send_list() last sent, or this value.
 const void* const has_ended = reinterpret_cast<const void*>(1);
 
 }  // namespace
@@ -19,18 +19,18 @@ void JavaThreads::open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni) {
     }
     jni->ExceptionClear();
 
-    Needs needs(vm);
-    os_thread_ = needs.field({"Thread::_osthread", "JavaThread::_osthread"});
-    tid_ = needs.field({"OSThread::_thread_id"});
-    has_tids_ = needs.met() && native_field_ != nullptr;
-    list_ = needs.field({"ThreadsSMRSupport::_java_thread_list"});
-    list_length_ = needs.field({"ThreadsList::_length"});
-    list_items_ = needs.field({"ThreadsList::_threads"});
-    allocated_ = needs.field({"Thread::_allocated_bytes"});
-    buffer_ = needs.field({"Thread::_tlab"});
-    buffer_start_ = needs.field({"ThreadLocalAllocBuffer::_start"});
-    buffer_top_ = needs.field({"ThreadLocalAllocBuffer::_top"});
-    has_bytes_ = has_tids_ && needs.met();
+    RequiredFields required(vm);
+    os_thread_ = required.field({"Thread::_osthread", "JavaThread::_osthread"});
+    tid_ = required.field({"OSThread::_thread_id"});
+    has_tids_ = required.all_found() && native_field_ != nullptr;
+    list_ = required.field({"ThreadsSMRSupport::_java_thread_list"});
+    list_length_ = required.field({"ThreadsList::_length"});
+    list_items_ = required.field({"ThreadsList::_threads"});
+    allocated_ = required.field({"Thread::_allocated_bytes"});
+    buffer_ = required.field({"Thread::_tlab"});
+    buffer_start_ = required.field({"ThreadLocalAllocBuffer::_start"});
+    buffer_top_ = required.field({"ThreadLocalAllocBuffer::_top"});
+    has_bytes_ = has_tids_ && required.all_found();
 }
 
 Address JavaThreads::native_thread(JNIEnv* jni, jthread thread) const {
@@ -64,17 +64,17 @@ void JavaThreads::read_name(JNIEnv* jni, jthread thread, Name& name) const {
     jni->DeleteLocalRef(text);
 }
 
-void JavaThreads::announce(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadNews news) {
+void JavaThreads::send_change(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadChange change) {
     if (jvmti_ == nullptr) return;
-    if (news == ThreadNews::ended) {
-        pthread_mutex_lock(&exit_gate_);
+    if (change == ThreadChange::ended) {
+        pthread_mutex_lock(&exit_lock_);
         jvmti_->SetThreadLocalStorage(nullptr, has_ended);
-        pthread_mutex_unlock(&exit_gate_);
+        pthread_mutex_unlock(&exit_lock_);
     }
     if (!link.wanted() || jni->ExceptionCheck() != 0) return;
     Name name;
     read_name(jni, thread, name);
-    const ThreadName record{gctap_now(), news, syscall(SYS_gettid), bytes_of(native_thread(jni, thread))};
+    const ThreadName record{gctap_now(), change, syscall(SYS_gettid), bytes_of(native_thread(jni, thread))};
     link.send(name_record, record, name.text, name.length * sizeof(jchar));
 }
 
@@ -92,7 +92,7 @@ void JavaThreads::send_bytes(const Link::Use& link, std::int64_t time) const {
     gctap_ring_commit(room, allocation_record);
 }
 
-void JavaThreads::call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection) {
+void JavaThreads::send_list(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection) {
     jint count = 0;
     jthread* threads = nullptr;
     if (!has_tids_ || jni->PushLocalFrame(16) != 0) return jni->ExceptionClear();
@@ -110,7 +110,7 @@ void JavaThreads::call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes,
         for (jsize at = 0; at < name.length; ++at) hash = hash * 1'000'003 + name.text[at];
         const void* stamp = reinterpret_cast<const void*>(hash << 2U | 2U);
 
-        pthread_mutex_lock(&exit_gate_);
+        pthread_mutex_lock(&exit_lock_);
         void* stored = nullptr;
         const bool alive =
             jvmti_->GetThreadLocalStorage(threads[index], &stored) == JVMTI_ERROR_NONE && stored != has_ended;
@@ -118,11 +118,11 @@ void JavaThreads::call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes,
             const ThreadBytes thread = all[listed++] = {tid_of(native), bytes_of(native)};
             if (stored != stamp) {
                 jvmti_->SetThreadLocalStorage(threads[index], stamp);
-                const ThreadName record{gctap_now(), ThreadNews::seen, thread.tid, thread.bytes};
+                const ThreadName record{gctap_now(), ThreadChange::seen, thread.tid, thread.bytes};
                 link.send(name_record, record, name.text, name.length * sizeof(jchar));
             }
         }
-        pthread_mutex_unlock(&exit_gate_);
+        pthread_mutex_unlock(&exit_lock_);
     }
     std::int64_t bytes = connection;
     for (std::size_t index = 0; index < listed; ++index) bytes += all[index].bytes;

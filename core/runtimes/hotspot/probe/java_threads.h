@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "link.h"
-#include "runtimes/hotspot/facts.h"
+#include "records.h"
 #include "vm_structs.h"
 
 namespace gctap::hotspot {
@@ -17,7 +17,7 @@ public:
     bool has_bytes() const { return has_bytes_; }
 
     /// On the thread itself, from its JVMTI event.
-    void announce(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadNews news);
+    void send_change(const Link::Use& link, JNIEnv* jni, jthread thread, ThreadChange change);
 
     /// With the world stopped.
     void send_bytes(const Link::Use& link, std::int64_t time) const;
@@ -25,7 +25,7 @@ public:
     /// On a Java thread, while the others run: sends each name that is new or has changed, and, if asked and
     /// any thread has allocated, all bytes.
     /// `connection` numbers the gctap that listens, so that a later one is told every name again.
-    void call_roll(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection);
+    void send_list(const Link::Use& link, JNIEnv* jni, bool with_bytes, std::uint32_t connection);
 
 private:
     struct Name {
@@ -46,8 +46,8 @@ private:
     std::int64_t bytes_sent_ = 0;
     bool has_tids_ = false;
     bool has_bytes_ = false;
-    /// A thread passes this as it ends. So while it is held, one that has not passed cannot be freed.
-    pthread_mutex_t exit_gate_ = PTHREAD_MUTEX_INITIALIZER;
+    /// A thread takes this lock to mark itself as ended. So while we hold it, an unmarked thread cannot be freed.
+    pthread_mutex_t exit_lock_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
 }  // namespace gctap::hotspot

@@ -68,8 +68,8 @@ void Jvm::open(const void* in_libjvm) {
     if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
 }
 
-void Jvm::introduce(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
-                    bool attached) const {
+void Jvm::publish_process_start(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+                                bool attached) const {
     link.send(vm_record, VmFacts{collector, no_log == nullptr, attached});
     if (no_log == nullptr) no_log = "";
     const bool pausing = collects_in_pauses(collector);

@@ -11,8 +11,8 @@ struct Jvm {
     void open(const void* in_libjvm);
 
     /// Publishes process_start. `no_log` is why there is no private log, or null.
-    void introduce(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
-                   bool attached) const;
+    void publish_process_start(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+                               bool attached) const;
 
     VmStructs structs;
     Collector collector = Collector::unknown;

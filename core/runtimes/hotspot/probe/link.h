@@ -46,8 +46,8 @@ public:
         Link& link_;
     };
 
-    bool connect(const char* address, int gift) {
-        open_ = gctap_connect_to(&source_, address, "hotspot", gift) != 0;
+    bool connect(const char* address, int log_fd) {
+        open_ = gctap_connect_to(&source_, address, "hotspot", log_fd) != 0;
         return open_;
     }
 
@@ -67,20 +67,20 @@ private:
 };
 
 /// Lets a piece of work take at most a hundredth of the time.
-class Allowance {
+class TimeBudget {
 public:
     template <class Work>
     void spend(Work work) {
         // Work this small is not worth putting off.
-        constexpr std::int64_t trifle_ns = 100'000;
+        constexpr std::int64_t negligible_ns = 100'000;
         const std::int64_t began = gctap_now();
         if (began < next_) return;
         work();
-        // The clock also runs while this thread waits for a CPU, so one slow turn alone proves nothing.
+        // The clock also runs while this thread waits for a CPU, so one slow run alone proves nothing.
         const std::int64_t cost = gctap_now() - began;
         const std::int64_t usual = cost < last_cost_ ? cost : last_cost_;
         last_cost_ = cost;
-        next_ = usual > trifle_ns ? began + 100 * usual : 0;
+        next_ = usual > negligible_ns ? began + 100 * usual : 0;
     }
 
 private:

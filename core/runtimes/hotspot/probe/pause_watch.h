@@ -31,8 +31,8 @@ private:
     const Jvm& jvm_;
     const JavaThreads& threads_;
     GcClock gc_clock_;
-    Allowance thread_walks_;
-    Allowance thread_searches_;
+    TimeBudget thread_walks_;
+    TimeBudget thread_searches_;
     std::int64_t safepoints_ = unread;
     std::int64_t threads_at_start_ = 0;
     std::int64_t threads_at_search_ = 0;

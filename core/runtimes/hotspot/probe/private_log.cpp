@@ -91,10 +91,10 @@ private:
     std::uint64_t taken_ = 0;
 };
 
-void tell_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
-    Unavailable news{Ns(gctap_now())};
-    news.name(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name);
-    gctap_publish(&link.source, &news.reason("this JDK does not have the log tags for it").raw.event);
+void publish_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
+    Unavailable notice{Ns(gctap_now())};
+    notice.name(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name);
+    gctap_publish(&link.source, &notice.reason("this JDK does not have the log tags for it").raw.event);
 }
 
 }  // namespace
@@ -187,13 +187,13 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
         return;
     }
     // The user's "VM.log disable" removes our output with theirs.
-    constexpr int patience = 10;
-    if (!logging_ || silent_turns_ > patience) {
+    constexpr int most_polls_without_lines = 10;
+    if (!logging_ || polls_without_lines_ > most_polls_without_lines) {
         logging_ = false;
         select(jni, basic_tags);
         logging_ = true;
         groups_on_ = 0;
-        silent_turns_ = 0;
+        polls_without_lines_ = 0;
     }
     follow_groups(jni, link);
 }
@@ -216,20 +216,20 @@ void PrivateLog::follow_groups(JNIEnv* jni, const Link::Use& link) {
         const Group& group = groups[index];
         const bool wanted = (groups_on_ >> index & 1U) != 0;
         if (wanted != ((before >> index & 1U) != 0) && !select(jni, wanted ? group.on : group.off) && wanted) {
-            tell_unavailable(link, group.is_detail, group.need);
+            publish_unavailable(link, group.is_detail, group.need);
         }
     }
 }
 
-void PrivateLog::tend(std::int64_t pauses) {
+void PrivateLog::limit_size(std::int64_t pauses) {
     struct stat status {};
     if (!is_ours(file_, status)) return;
     if (status.st_size != size_seen_ || !logging_) {
-        silent_turns_ = 0;
+        polls_without_lines_ = 0;
         size_seen_ = status.st_size;
         pauses_seen_ = pauses;
     } else if (pauses > pauses_seen_ + 1) {
-        ++silent_turns_;
+        ++polls_without_lines_;
     }
     // Holes do not make a file shorter, and one that reached the limit would have the JVM print errors.
     if (static_cast<rlim_t>(status.st_size) > file_size_limit() / 2 && ftruncate(file_, 0) == 0) return;

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "link.h"
-#include "runtimes/hotspot/facts.h"
+#include "records.h"
 
 namespace gctap::hotspot {
 
@@ -27,7 +27,7 @@ public:
     void follow(JNIEnv* jni, const Link::Use& link, bool reader);
 
     /// Keeps the file small whether or not gctap reads it. `pauses` is how many there have been.
-    void tend(std::int64_t pauses);
+    void limit_size(std::int64_t pauses);
 
 private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
@@ -47,7 +47,7 @@ private:
     std::uint32_t groups_on_ = 0;
     off_t size_seen_ = 0;
     std::int64_t pauses_seen_ = 0;
-    int silent_turns_ = 0;
+    int polls_without_lines_ = 0;
 };
 
 }  // namespace gctap::hotspot

@@ -70,13 +70,13 @@ std::int64_t VmStructs::size_of(const char* type) const {
 }
 
 Address VmStructs::flag(const char* name) const {
-    Needs needs(*this);
-    const Field all = needs.field({"JVMFlag::flags"});
-    const Field count = needs.field({"JVMFlag::numFlags"});
-    const Field name_field = needs.field({"JVMFlag::_name"});
-    const Field value = needs.field({"JVMFlag::_addr"});
+    RequiredFields required(*this);
+    const Field all = required.field({"JVMFlag::flags"});
+    const Field count = required.field({"JVMFlag::numFlags"});
+    const Field name_field = required.field({"JVMFlag::_name"});
+    const Field value = required.field({"JVMFlag::_addr"});
     const std::int64_t stride = size_of("JVMFlag");
-    for (std::int64_t index = 0; needs.met() && stride > 0 && index < count.size(); ++index) {
+    for (std::int64_t index = 0; required.all_found() && stride > 0 && index < count.size(); ++index) {
         const Address entry = all.pointer() + index * stride;
         const Address found = name_field.pointer(entry);
         if (found != nullptr && std::strcmp(found, name) == 0) return value.pointer(entry);

@@ -67,21 +67,21 @@ private:
 };
 
 /// Looks up what one fact needs, and remembers whether all of it was there.
-class Needs {
+class RequiredFields {
 public:
-    explicit Needs(const VmStructs& vm) : vm_(vm) {}
+    explicit RequiredFields(const VmStructs& vm) : vm_(vm) {}
 
     Field field(Names names) { return note(vm_.field(names)); }
     std::int64_t constant(Names names) { return note(Field{vm_.constant(names)}).offset; }
     Field note(Field found) {
-        met_ = met_ && static_cast<bool>(found);
+        all_found_ = all_found_ && static_cast<bool>(found);
         return found;
     }
-    bool met() const { return met_; }
+    bool all_found() const { return all_found_; }
 
 private:
     const VmStructs& vm_;
-    bool met_ = true;
+    bool all_found_ = true;
 };
 
 }  // namespace gctap::hotspot

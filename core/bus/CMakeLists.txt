@@ -1,0 +1,1 @@
+gctap_add_library(bus PUBLIC gctap_events)

@@ -1,0 +1,28 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# What the tests link too: the line-up, and the list of runtimes.
+add_library(gctap_lineup STATIC lineup.cpp runtimes.cpp)
+target_link_libraries(gctap_lineup
+  PUBLIC gctap_isolation gctap_live gctap_recording gctap_cpython gctap_hotspot_live gctap_shared)
+
+add_library(gctap_formats OBJECT formats.cpp)
+target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_hotspot_reader gctap_openj9)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(formats|lineup|runtimes).cpp$")
+add_executable(gctap ${sources})
+target_link_libraries(gctap PRIVATE gctap_lineup gctap_hotspot_attach CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
+set_target_properties(gctap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+install(TARGETS gctap COMPONENT runtime)
+add_dependencies(product gctap)
+
+# Only `gctap replay` loads the readers of files, as their libraries would slow the start of every command.
+add_library(replay MODULE)
+target_link_libraries(replay PRIVATE gctap_formats)
+target_link_options(replay PRIVATE LINKER:--as-needed)
+cmake_path(GET GCTAP_PLUGIN_DIR PARENT_PATH module_dir)
+set_target_properties(replay PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${module_dir})
+install(TARGETS replay DESTINATION ${module_dir} COMPONENT runtime)
+add_dependencies(product replay)

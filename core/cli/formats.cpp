@@ -1,0 +1,22 @@
+#include "cli/formats.h"
+
+#include "replay/recording_reader.h"
+#include "replay/replay.h"
+#include "runtimes/hotspot/reader/unified_log.h"
+#include "runtimes/openj9/verbose_log.h"
+
+namespace gctap {
+
+const std::vector<Format>& formats() {
+    static const std::vector<Format> all{
+        recording::format(),      hotspot::unified_format(), hotspot::old_format(),
+        openj9::verbose_format(), openj9::old_format(),
+    };
+    return all;
+}
+
+void gctap_replay_files(const std::vector<std::string>& paths, Bus& bus, Console& console) {
+    replay_files(paths, formats(), bus, console);
+}
+
+}  // namespace gctap

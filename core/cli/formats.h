@@ -1,0 +1,15 @@
+// The readers of files are a module of their own, as their libraries take longer to load than `gctap run` may.
+#pragma once
+
+#include "replay/reader.h"
+
+namespace gctap {
+
+/// Every format that `gctap replay` reads or refuses by name.
+const std::vector<Format>& formats();
+
+/// The module's entry, which is replay_files() with all formats.
+extern "C" __attribute__((visibility("default"))) void gctap_replay_files(const std::vector<std::string>& paths,
+                                                                          Bus& bus, Console& console);
+
+}  // namespace gctap

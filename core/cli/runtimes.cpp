@@ -1,0 +1,20 @@
+#include "cli/runtimes.h"
+
+#include "runtimes/boehm/boehm.h"
+#include "runtimes/cpython/cpython.h"
+#include "runtimes/hotspot/live/hotspot.h"
+#include "runtimes/node/node.h"
+
+namespace gctap {
+
+const std::vector<Runtime>& runtimes() {
+    static const std::vector<Runtime> all{
+        hotspot::runtime(),
+        node::runtime(),
+        cpython::runtime(),
+        boehm::runtime(),
+    };
+    return all;
+}
+
+}  // namespace gctap

@@ -1,0 +1,5 @@
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+gctap_add_library(config PUBLIC gctap_loader gctap_output PRIVATE yaml-cpp::yaml-cpp)

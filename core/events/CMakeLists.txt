@@ -1,0 +1,1 @@
+gctap_add_library(events PUBLIC gctap_system PRIVATE Boost::headers)

@@ -1,0 +1,1 @@
+gctap_add_library(isolation PUBLIC gctap_tracers)

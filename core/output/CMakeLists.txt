@@ -1,0 +1,1 @@
+gctap_add_library(output PUBLIC gctap_system PRIVATE Threads::Threads)

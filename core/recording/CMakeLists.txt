@@ -1,0 +1,1 @@
+gctap_add_library(recording PUBLIC gctap_bus gctap_config)

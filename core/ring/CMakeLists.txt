@@ -1,0 +1,1 @@
+gctap_add_library(ring PUBLIC gctap_events)

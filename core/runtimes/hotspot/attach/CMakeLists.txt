@@ -1,0 +1,1 @@
+gctap_add_library(hotspot_attach PUBLIC gctap_samplers)

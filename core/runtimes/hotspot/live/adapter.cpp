@@ -1,0 +1,176 @@
+#include <boost/locale/encoding_utf.hpp>
+#include <thread>
+
+#include "runtimes/hotspot/live/hotspot.h"
+#include "runtimes/hotspot/live/live_publisher.h"
+#include "runtimes/hotspot/live/private_log_tail.h"
+#include "runtimes/hotspot/live/regions.h"
+#include "runtimes/hotspot/log/gc_log.h"
+#include "system/clock.h"
+
+namespace gctap::hotspot {
+namespace {
+
+/// How long a pause that has ended waits for its lines, which -Xlog:async makes late.
+constexpr Ns log_timeout = 2s;
+
+template <class T>
+std::vector<T> array_of(std::string_view bytes) {
+    std::vector<T> items(bytes.size() / sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T));
+    return items;
+}
+
+class HotSpotAdapter : public Adapter {
+public:
+    explicit HotSpotAdapter(Context context)
+        : Adapter(context.sink),
+          ring_(context.ring),
+          demand_(context.demand),
+          pid_(context.pid),
+          tail_(std::move(context.probe_fd)) {}
+
+    bool on_record(std::uint32_t type, std::string_view bytes) override {
+        if (type == vm_record) return read_vm(bytes);
+        if (!publisher_) return false;
+        switch (type) {
+            case edge_record: return read_edge(bytes);
+            case regions_record: return read_regions(bytes);
+            case allocation_record: return read_allocation(bytes);
+            case name_record: return read_name(bytes);
+            default: return false;
+        }
+    }
+
+    std::string_view name_of_record(std::uint32_t type) const override {
+        constexpr std::string_view names[] = {"vm", "pause edge", "regions", "allocation", "thread name"};
+        return names[type - vm_record];
+    }
+
+    bool poll() override { return tail_.fetch(); }
+
+    // The log is fetched before the ring is drained and read after, so a pause's records are here before its line.
+    Ns settle(Ns now) override {
+        if (!publisher_) return now;
+        read_log();
+        if (const auto waiting = log_->earliest_pending(); waiting && now - last_line_ > log_timeout) log_->flush();
+        publisher_->publish_unlogged_until(has_log_ ? now - log_timeout : now);
+        const Ns complete =
+            std::min({now, publisher_->earliest_pending().value_or(now), log_->earliest_pending().value_or(now)});
+        report_threads(complete);
+        return complete;
+    }
+
+    void prepare_to_detach() override {
+        if (!demand_.wants<Threads, AllocContexts>()) return;
+        ring_.share(final_report_asked, 1);
+        const Ns deadline = monotonic_now() + 300ms;
+        while (ring_.shared(final_report_sent) == 0 && monotonic_now() < deadline) std::this_thread::sleep_for(2ms);
+    }
+
+    void finish(Ns now) override {
+        if (!publisher_) return;
+        read_log();
+        log_->flush();
+        publisher_->publish_unlogged_until(now);
+        log_->finish(now);
+        threads_.advance(Ns::max());
+        publisher_->publish_exit(now, exit_regions_);
+    }
+
+    bool is_gc_thread(std::string_view name) const override { return is_gc_thread_name(name); }
+
+private:
+    static bool is_plausible(std::int64_t time) { return time > 0 && Ns(time) < monotonic_now() + 1min; }
+
+    bool read_vm(std::string_view bytes) {
+        const auto vm = eat_struct<VmFacts>(bytes);
+        if (!vm || publisher_) return false;
+        has_log_ = vm->has_log != 0;
+        if (vm->attached != 0) threads_.count_from_now();
+        log_.emplace(publisher_.emplace(sink_, demand_, threads_, pid_, *vm), vm->collector);
+        return true;
+    }
+
+    bool read_edge(std::string_view bytes) {
+        const auto edge = eat_struct<Edge>(bytes);
+        if (!edge || !is_plausible(edge->time)) return false;
+        if (edge->time != next_.edge.time) next_ = {};
+        next_.edge = *edge;
+        publisher_->add(std::exchange(next_, {}));
+        return true;
+    }
+
+    Snapshot& snapshot_at(std::int64_t time) {
+        if (time != next_.edge.time) next_ = {{time}};
+        return next_;
+    }
+
+    bool read_regions(std::string_view bytes) {
+        if (!is_regions_record(bytes)) return false;
+        std::string_view rest = bytes;
+        const RegionsHeader header = *eat_struct<RegionsHeader>(rest);
+        (header.at_exit != 0 ? exit_regions_ : snapshot_at(header.time).regions) = bytes;
+        return true;
+    }
+
+    bool read_allocation(std::string_view bytes) {
+        const auto header = eat_struct<AllocationHeader>(bytes);
+        if (!header || !is_plausible(header->time)) return false;
+        if (header->in_pause != 0) {
+            snapshot_at(header->time).allocation = array_of<ThreadBytes>(bytes);
+        } else {
+            threads_.enqueue(Ns(header->time), array_of<ThreadBytes>(bytes));
+        }
+        return true;
+    }
+
+    bool read_name(std::string_view bytes) {
+        const auto thread = eat_struct<ThreadName>(bytes);
+        if (!thread || !is_plausible(thread->time) || bytes.size() > 4096) return false;
+        const auto units = array_of<char16_t>(bytes);
+        threads_.enqueue(*thread, boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + units.size()));
+        return true;
+    }
+
+    void read_log() {
+        tail_.visit([this](const LogLine& line) {
+            if (!is_plausible(line.time.count())) return;
+            last_line_ = line.time;
+            log_->read(line);
+        });
+        if (tail_.take_loss()) {
+            sink_.publish(Lost(monotonic_now()).what(Loss::events).count(1).where("a stretch of the JVM's log"));
+        }
+    }
+
+    /// Brings the table of threads up to `time`, and publishes it if that is due.
+    void report_threads(Ns time) {
+        threads_.advance(time);
+        if (!threads_.has_many_ended() && !(threads_.changed() && time - last_threads_ > 1s)) return;
+        last_threads_ = time;
+        if (demand_.wants<Threads>()) threads_.publish(Threads(time).at(Moment::tick), sink_);
+        threads_.forget_ended();
+    }
+
+    RingReader& ring_;
+    const Demand& demand_;
+    pid_t pid_;
+    PrivateLogTail tail_;
+    ThreadTable threads_;
+    std::optional<LivePublisher> publisher_;
+    std::optional<GcLog> log_;
+    bool has_log_ = false;
+    Snapshot next_;  ///< the regions and allocation that have come ahead of their edge record
+    std::string exit_regions_;
+    Ns last_line_{};
+    Ns last_threads_ = monotonic_now();
+};
+
+}  // namespace
+
+std::unique_ptr<Adapter> adapt(Adapter::Context context) {
+    return std::make_unique<HotSpotAdapter>(std::move(context));
+}
+
+}  // namespace gctap::hotspot

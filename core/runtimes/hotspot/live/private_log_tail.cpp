@@ -1,0 +1,65 @@
+#include "runtimes/hotspot/live/private_log_tail.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr off_t most_at_once = 16 << 20;
+constexpr off_t freed_at_once = 64 << 10;
+constexpr std::size_t longest_line = 64 << 10;
+
+}  // namespace
+
+PrivateLogTail::PrivateLogTail(Fd file) {
+    if (fcntl(file.get(), F_GET_SEALS) < 0) return;
+    file_ = std::move(file);
+    // The kernel lets go of it if we die, which is how the probe knows.
+    struct flock lock {};
+    lock.l_type = F_RDLCK;
+    fcntl(file_.get(), F_SETLK, &lock);
+}
+
+bool PrivateLogTail::fetch() {
+    struct stat status {};
+    if (!file_ || fstat(file_.get(), &status) != 0 || status.st_size == offset_) return false;
+    if (status.st_size < offset_ || status.st_size - offset_ > most_at_once) {
+        offset_ = std::max<off_t>(0, status.st_size - most_at_once);
+        freed_ = 0;
+        text_.clear();
+        lost_ = true;
+    }
+    const std::size_t kept = text_.size();
+    text_.resize(kept + (status.st_size - offset_));
+    const ssize_t count = std::max<ssize_t>(0, pread(file_.get(), text_.data() + kept, text_.size() - kept, offset_));
+    text_.resize(kept + count);
+    offset_ += count;
+    if (offset_ - freed_ >= freed_at_once) {
+        fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset_);
+        freed_ = offset_;
+    }
+    // What the probe has thrown away reads as zeroes.
+    if (text_.find('\0', kept) != std::string::npos) {
+        text_.erase(0, text_.rfind('\0') + 1);
+        lost_ = true;
+    }
+    return true;
+}
+
+// "[1234567ns][4242] message", where the JVM pads each decorator to the widest that it has written.
+void PrivateLogTail::visit(const std::function<void(const LogLine&)>& visitor) {
+    const std::size_t whole = text_.rfind('\n') + 1;
+    for (std::string_view lines(text_.data(), whole); !lines.empty();) {
+        std::string_view line = eat_until(lines, '\n');
+        const auto time = eat(line, "[") ? eat_decimal(line, Ns(1)) : std::nullopt;
+        eat_until(line, '[');
+        const auto tid = eat_integer(line);
+        eat_until(line, ']');
+        if (time && tid) visitor({Ns(*time), tid, trimmed(line)});
+    }
+    text_.erase(0, text_.size() - whole > longest_line ? text_.size() : whole);
+    if (text_.capacity() > 1 << 20) text_.shrink_to_fit();
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,93 @@
+#include "runtimes/hotspot/live/thread_table.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr std::size_t most_alive = 100'000;
+constexpr std::size_t most_queued = 100'000;
+constexpr std::size_t most_recently_ended = 512;
+constexpr std::int64_t most_bytes = std::int64_t{1} << 60;
+
+}  // namespace
+
+void ThreadTable::enqueue(const ThreadName& thread, std::string name) { enqueue(Update{thread, std::move(name)}); }
+
+void ThreadTable::enqueue(Ns time, std::vector<ThreadBytes> readings) {
+    enqueue(Update{{time.count()}, "", std::move(readings)});
+}
+
+void ThreadTable::enqueue(Update next) {
+    queue_weight_ += 1 + (next.readings ? next.readings->size() : next.name.size()) / 16;
+    queue_.push_back(std::move(next));
+    if (queue_weight_ > most_queued) advance(Ns::max());
+}
+
+void ThreadTable::advance(Ns time) {
+    for (; !queue_.empty() && Ns(queue_.front().thread.time) <= time; queue_.pop_front()) {
+        Update& next = queue_.front();
+        if (next.readings) {
+            apply(*next.readings);
+        } else {
+            apply(next.thread, std::move(next.name));
+        }
+    }
+    if (queue_.empty()) queue_weight_ = 0;
+}
+
+void ThreadTable::update(Entry& entry, std::int64_t bytes) {
+    if (bytes <= entry.bytes || bytes - entry.bytes > most_bytes - allocated_) return;
+    allocated_ += bytes - entry.bytes;
+    entry.bytes = bytes;
+    changed_ = true;
+}
+
+void ThreadTable::apply(const ThreadName& thread, std::string name) {
+    if (alive_.size() == most_alive && !alive_.contains(thread.tid)) return;
+    const auto [found, is_new] = alive_.try_emplace(thread.tid);
+    Entry& entry = found->second;
+    if (is_new) entry = {next_id_++, thread.tid};
+    if (is_new && from_now_ && thread.change != ThreadChange::started) {
+        entry.baseline = entry.bytes = std::max<std::int64_t>(0, thread.bytes);
+    }
+    entry.name = std::move(name);
+    update(entry, thread.bytes);
+    if (thread.change != ThreadChange::ended) return;
+    if (recently_ended_.size() == most_recently_ended) recently_ended_.pop_back();
+    recently_ended_.emplace_front(entry.tid, entry.name);
+    ended_.push_back(std::move(entry));
+    alive_.erase(found);
+    changed_ = true;
+}
+
+// The JVM's own hidden threads are never named, and so are left out, as is one that is ending and still listed.
+void ThreadTable::apply(std::span<const ThreadBytes> readings) {
+    for (const ThreadBytes& reading : readings) {
+        if (const auto found = alive_.find(reading.tid); found != alive_.end()) update(found->second, reading.bytes);
+    }
+}
+
+std::string ThreadTable::name_of(std::int64_t tid) const {
+    // The main thread ends, and comes back as "DestroyJavaVM" to wait for the others.
+    const auto found = alive_.find(tid);
+    if (found != alive_.end() && found->second.name != "DestroyJavaVM") return found->second.name;
+    for (const auto& [ended, name] : recently_ended_) {
+        if (ended == tid && name != "DestroyJavaVM") return name;
+    }
+    return found != alive_.end() ? found->second.name : "";
+}
+
+void ThreadTable::publish(Threads event, Sink& sink) {
+    std::vector<Thread> threads;
+    threads.reserve(alive_.size() + ended_.size());
+    const auto list = [&](const Entry& entry, bool ended) {
+        Thread thread = Thread().id(entry.id).tid(entry.tid).name(entry.name).role(ThreadRole::mutator);
+        threads.push_back(thread.allocated_bytes(entry.bytes - entry.baseline).ended(ended));
+    };
+    for (const Entry& entry : ended_) list(entry, true);
+    for (const auto& [tid, entry] : alive_) list(entry, false);
+    sink.publish(event.threads(threads));
+    ended_.clear();
+    changed_ = false;
+}
+
+}  // namespace gctap::hotspot

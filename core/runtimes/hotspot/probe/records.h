@@ -1,0 +1,121 @@
+// The private records that the probe sends to its adapter. Both come from one build, so these can change freely.
+#pragma once
+
+#include <gctap/ring.h>
+
+#include <cstdint>
+
+#include "runtimes/hotspot/collector.h"
+
+namespace gctap::hotspot {
+
+/// What JAVA_TOOL_OPTIONS becomes for the children of a JVM that gctap started itself.
+constexpr const char* children_options_variable = "GCTAP_JAVA_TOOL_OPTIONS";
+
+/// What Agent_OnAttach returns.
+enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answer = 3 };
+
+/// A figure that the probe could not read.
+constexpr std::int64_t unread = -1;
+
+/// The words of gctap_ring::shared.
+enum SharedWord { final_report_asked, final_report_sent };
+
+enum RecordType : std::uint32_t {
+    vm_record = GCTAP_RECORD_PRIVATE,  ///< VmFacts, before process_start
+    edge_record,                       ///< Edge
+    regions_record,                    ///< RegionsHeader, then RegionRuns
+    allocation_record,                 ///< AllocationHeader, then ThreadBytes
+    name_record,                       ///< ThreadName, then the name in UTF-16
+};
+
+struct VmFacts {
+    Collector collector;
+    std::uint32_t has_log;
+    std::uint32_t attached;  ///< to a JVM that was already running
+};
+
+struct SpaceFacts {
+    std::int64_t used = unread;
+    std::int64_t committed = unread;
+};
+
+enum SpaceIndex { eden_space, survivor_space, old_space, humongous_space, whole_heap, space_count };
+
+/// The start or the finish of a pause, as JVMTI reports it. The regions and allocation of that moment come just
+/// before it, with the same time.
+struct Edge {
+    std::int64_t time = 0;
+    std::int64_t is_finish = 0;
+    SpaceFacts spaces[space_count];
+    std::int64_t gc_cpu = unread;
+    std::int64_t dirty_cards = unread;
+
+    // From the performance counters. At the start:
+    std::int64_t safepoints = unread;
+    std::int64_t sync_time = unread;
+    // At the finish:
+    std::int64_t collections[3] = {unread, unread, unread};  ///< young, full and other, so far
+    std::int64_t buffer_count = unread;
+    std::int64_t buffer_bytes = unread;
+    std::int64_t buffer_waste_bytes = unread;
+    std::int64_t outside_count = unread;
+    char cause[48] = {};
+};
+
+enum class RegionKind : std::uint8_t {
+    gap,  ///< addresses that are no part of the heap
+    uncommitted,
+    free,
+    eden,
+    survivor,
+    old,
+    archive,
+    humongous_start,
+    humongous_rest,
+    regular,
+    collection_set,
+    pinned,
+    trash,
+    small_page,
+    medium_page,
+    large_page,
+    count,
+};
+
+struct RegionsHeader {
+    std::int64_t time;
+    std::int64_t at_exit;
+    std::uint64_t base;  ///< the address of the first run
+    std::uint64_t granule_bytes;
+    std::uint64_t unmapped_free;         ///< ZGC's granules that have no address: committed ones,
+    std::uint64_t unmapped_uncommitted;  ///< and the rest
+};
+
+/// One region of `granules` in use, or that many regions of one granule that hold nothing.
+struct RegionRun {
+    std::uint32_t used_words;
+    std::uint32_t granules : 24;
+    std::uint32_t kind : 8;
+};
+
+struct AllocationHeader {
+    std::int64_t time;
+    std::int64_t in_pause;
+};
+
+struct ThreadBytes {
+    std::int64_t tid;
+    std::int64_t bytes;
+};
+
+enum class ThreadChange : std::int64_t { started, seen, ended };
+
+struct ThreadName {
+    std::int64_t time;
+    ThreadChange change;
+    std::int64_t tid;
+    std::int64_t bytes;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,1 @@
+gctap_add_library(hotspot_reader PUBLIC gctap_hotspot_log gctap_replay)

@@ -1,0 +1,1 @@
+gctap_add_library(tracers PUBLIC gctap_bus gctap_config)
