@@ -25,7 +25,7 @@ Recorder::Recorder(const RecordingPlan& plan, const Bus& bus, Console& console)
       file_(plain_file(plan.path), plan.rotation),
       began_(read_clock(CLOCK_REALTIME).value_or(Ns{})) {
     demand_.add<ProcessStart, ProcessEnd, Unavailable, CycleStart, CycleEnd, PauseStart, PauseEnd, Stop, Stall, Threads,
-                CpuSample, Tick, Lost, Custom>();
+                CpuSample, MemoryUse, OutOfMemory, Tick, Lost, Custom>();
     demand_.periods.insert(1s);
     if (file_.path() != plan.path) console_.say("{} is taken, so the recording goes to {}", plan.path, file_.path());
     open_part();

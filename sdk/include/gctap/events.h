@@ -26,7 +26,7 @@
 /* clang-format off */
 
 #define GCTAP_ENUMS(E) \
-    E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss)
+    E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss) E(PhaseRole) E(Chooser) E(MemoryKind)
 
 #define GCTAP_VALUES_Scope(V) \
     V(GCTAP_SCOPE_UNKNOWN, unknown, 0) \
@@ -41,7 +41,8 @@
     V(GCTAP_TRIGGER_PROGRAM, program, 3)                   /* the program's explicit call */ \
     V(GCTAP_TRIGGER_TOOL, tool, 4)                         /* a heap dump, a debugger, an operator */ \
     V(GCTAP_TRIGGER_HEURISTIC, heuristic, 5)               /* the collector's own plan */ \
-    V(GCTAP_TRIGGER_METADATA, metadata, 6)                 /* memory for classes or code ran short */
+    V(GCTAP_TRIGGER_METADATA, metadata, 6)                 /* memory for classes or code ran short */ \
+    V(GCTAP_TRIGGER_EXTERNAL_MEMORY, external_memory, 7)   /* memory outside the heap, held by objects, ran short */
 
 #define GCTAP_VALUES_Outcome(V) \
     V(GCTAP_OUTCOME_UNKNOWN, unknown, 0) \
@@ -82,10 +83,40 @@
     V(GCTAP_LOSS_LINES, lines, 2)   /* GC lines of a log that were not understood */ \
     V(GCTAP_LOSS_OUTPUT, output, 3) /* records of this instance's own output were dropped */
 
+/* What a phase of a pause does, in terms that hold for every runtime. */
+#define GCTAP_VALUES_PhaseRole(V) \
+    V(GCTAP_PHASE_UNKNOWN, unknown, 0) \
+    V(GCTAP_PHASE_ROOTS, roots, 1)           /* scanning stacks, globals and compiled code */ \
+    V(GCTAP_PHASE_CARDS, cards, 2)           /* scanning cards and remembered sets */ \
+    V(GCTAP_PHASE_COPYING, copying, 3) \
+    V(GCTAP_PHASE_MARKING, marking, 4) \
+    V(GCTAP_PHASE_SWEEPING, sweeping, 5) \
+    V(GCTAP_PHASE_COMPACTING, compacting, 6) \
+    V(GCTAP_PHASE_REFERENCES, references, 7) /* weak, soft, phantom and final references */ \
+    V(GCTAP_PHASE_UNLOADING, unloading, 8)   /* unloading classes and code */ \
+    V(GCTAP_PHASE_RECOVERY, recovery, 9)     /* undoing an evacuation that failed */
+
+/* Who chose a setting's value. */
+#define GCTAP_VALUES_Chooser(V) \
+    V(GCTAP_CHOOSER_UNKNOWN, unknown, 0) \
+    V(GCTAP_CHOOSER_USER, user, 1)       /* by a flag, a file of flags or the environment */ \
+    V(GCTAP_CHOOSER_RUNTIME, runtime, 2) /* as its default, or from the size of the machine */
+
+/* The kinds of memory that can run out. */
+#define GCTAP_VALUES_MemoryKind(V) \
+    V(GCTAP_MEMORY_UNKNOWN, unknown, 0) \
+    V(GCTAP_MEMORY_HEAP, heap, 1) \
+    V(GCTAP_MEMORY_METADATA, metadata, 2) /* for classes, such as HotSpot's metaspace */ \
+    V(GCTAP_MEMORY_DIRECT, direct, 3)     /* for buffers outside the heap */ \
+    V(GCTAP_MEMORY_NATIVE, native, 4)     /* the kernel refused memory or a thread */ \
+    V(GCTAP_MEMORY_SYSTEM, system, 5)     /* the cgroup's or the machine's, so the kernel killed the process */
+
 /* The elements of lists. */
 #define GCTAP_RECORDS(R) \
     R(capability, Capability) R(space, Space) R(thread, Thread) R(region, Region) R(card_worker, CardWorker) \
-    R(region_count, RegionCount) R(context, Context) R(node, Node) R(item, Item)
+    R(region_count, RegionCount) R(context, Context) R(node, Node) R(item, Item) \
+    R(stack_frame, StackFrame) R(allocation_site, AllocationSite) R(pause_phase, PausePhase) \
+    R(gc_setting, GcSetting)
 
 #define GCTAP_FIELDS_capability(F, S) \
     F(S, TEXT, name, )   /* of a hook or a detail */ \
@@ -150,6 +181,32 @@
     F(S, INT, number, ) \
     F(S, TEXT, text, )
 
+/* One frame of a stack. A stack is a list of them, innermost first. */
+#define GCTAP_FIELDS_stack_frame(F, S) \
+    F(S, TEXT, function, ) /* qualified as the language writes it: "com.shop.Cart.add" */ \
+    F(S, TEXT, file, ) \
+    F(S, INT, line, ) \
+    F(S, FLAG, builtin, ) /* it is of the runtime's own library, not of the program */
+
+/* The objects of one class that one stack allocated. Its figures are estimates for the whole process. */
+#define GCTAP_FIELDS_allocation_site(F, S) \
+    F(S, TEXT, object_class, ) /* as source code writes it: "byte[]" */ \
+    F(S, ID, bytes, ) \
+    F(S, REAL, objects, ) \
+    F(S, LIST, stack, StackFrame)
+
+/* A part of a pause. The phases of a pause do not overlap, and need not cover all of it. */
+#define GCTAP_FIELDS_pause_phase(F, S) \
+    F(S, TEXT, name, ) /* in the runtime's own words */ \
+    F(S, ENUM, role, PhaseRole) \
+    F(S, SPAN, duration, ) /* by the clock; of work that several threads share, their mean */
+
+#define GCTAP_FIELDS_gc_setting(F, S) \
+    F(S, TEXT, name, )  /* the runtime's own, without its prefix: "MaxHeapSize", "max-old-space-size" */ \
+    F(S, INT, number, ) /* a size is in bytes, and a switch is 0 or 1 */ \
+    F(S, TEXT, text, )  /* for a value that is no number */ \
+    F(S, ENUM, chosen_by, Chooser)
+
 /* H(name, C++ class, CONSTANT, number) */
 #define GCTAP_HOOKS(H) \
     H(process_start, ProcessStart, PROCESS_START, 1) \
@@ -172,7 +229,11 @@
     H(lost, Lost, LOST, 18) \
     H(custom, Custom, CUSTOM, 19) \
     H(output_open, OutputOpen, OUTPUT_OPEN, 20) \
-    H(output_close, OutputClose, OUTPUT_CLOSE, 21)
+    H(output_close, OutputClose, OUTPUT_CLOSE, 21) \
+    H(allocation_sample, AllocationSample, ALLOCATION_SAMPLE, 22) \
+    H(survivors, Survivors, SURVIVORS, 23) \
+    H(memory_use, MemoryUse, MEMORY_USE, 24) \
+    H(out_of_memory, OutOfMemory, OUT_OF_MEMORY, 25)
 
 /* Details cost the traced process something, so they are gathered only when some plugin asks for them. */
 #define GCTAP_DETAILS(D) \
@@ -181,7 +242,11 @@
     D(remembered_set, REMEMBERED_SET, 2) /* the size of the remembered set, in pause_start */ \
     D(buffers, BUFFERS, 3)               /* allocation inside and outside thread-local buffers, in pause_start */ \
     D(local_cycles, LOCAL_CYCLES, 4)     /* threads and alloc_contexts at local cycles too */ \
-    D(residency, RESIDENCY, 5)           /* where threads last ran and memory resides, in numa_placement */
+    D(residency, RESIDENCY, 5)           /* where threads last ran and memory resides, in numa_placement */ \
+    D(stacks, STACKS, 6)                 /* the stacks of threads that ask for, wait for or hold up the collector */ \
+    D(sampling, SAMPLING, 7)             /* sampling of allocations, for allocation_sample and survivors */ \
+    D(phases, PHASES, 8)                 /* the phases of each pause */ \
+    D(pause_waits, PAUSE_WAITS, 9)       /* what each pause waited for */
 
 /* Every host knows the hooks and details up to these numbers, which are those of SDK 1.0. */
 #define GCTAP_LAST_HOOK_OF_1_0 21
@@ -229,7 +294,13 @@
     F(S, LIST, capabilities, Capability) /* what is not listed cannot be given */ \
     F(S, FLAG, joined_late, ) /* this plugin began to watch after the process had been running or traced for a \
                                  while, so totals such as a thread's allocated_bytes include time that it did \
-                                 not see */
+                                 not see */ \
+    F(S, TEXT, title, ) /* its main class, jar, script or module, with no other argument */ \
+    F(S, INT, parent_pid, ) \
+    F(S, TEXT, file, )        /* the log or recording that it is replayed from */ \
+    F(S, NS, clock_origin, )  /* when the process began, on the machine's CLOCK_MONOTONIC */ \
+    F(S, INT, memory_limit_bytes, ) /* the lesser of its cgroup's limit and the machine's memory */ \
+    F(S, LIST, settings, GcSetting)   /* those of the collector, as they were when gctap began to watch */
 
 /* The last event of a process. */
 #define GCTAP_FIELDS_process_end(F, S) \
@@ -255,7 +326,9 @@
     F(S, ENUM, outcome, Outcome) \
     F(S, INT, heap_before_bytes, ) \
     F(S, INT, heap_used_bytes, ) \
-    F(S, INT, heap_committed_bytes, )
+    F(S, INT, heap_committed_bytes, ) \
+    F(S, LIST, requester_stack, StackFrame) /* of the call or the allocation that started it; detail "stacks" */ \
+    F(S, LIST, spaces, Space)          /* the generations after a concurrent cycle */
 
 /* The world has stopped, and GC work begins. `scope`, `cause` and `trigger` are the cycle's; `kind` is the pause's. */
 #define GCTAP_FIELDS_pause_start(F, S) \
@@ -288,21 +361,39 @@
     F(S, NS, gc_cpu, ) /* CPU time of GC threads during the pause; given while some plugin takes cpu_sample */ \
     F(S, FLAG, evacuation_failed, ) \
     F(S, NS, time_to_resume, ) /* from the end of the work until the program ran again */ \
-    F(S, NS, mean_idle, )      /* the mean time that stopped threads sat idle until the world had stopped */
+    F(S, NS, mean_idle, )      /* the mean time that stopped threads sat idle until the world had stopped */ \
+    F(S, LIST, last_stack, StackFrame) /* of the last thread to stop, if the wait for it was long; detail "stacks" */ \
+    F(S, LIST, phases, PausePhase)     /* detail "phases" */ \
+    F(S, NS, user_cpu, )   /* of the whole process during the pause, as the runtime's log gives it */ \
+    F(S, NS, system_cpu, ) /* likewise */ \
+    F(S, NS, real_time, )  /* the time by the clock that the log gives beside those two */ \
+    F(S, INT, promoted_bytes, )     /* moved from the nursery to the tenured space */ \
+    F(S, INT, tenuring_threshold, ) /* how many collections an object survives before it is promoted */ \
+    F(S, INT, freed_objects, ) \
+    F(S, NS, cpu_wait, ) /* the part of the stop in which the collector could have run, and had no CPU; this and \
+                            the next two need detail "pause_waits" */ \
+    F(S, NS, blocked, )  /* the part in which it could not run, as when it waits for I/O */ \
+    F(S, INT, major_faults, ) /* page faults that had to read from a disk */
 
 /* The end of a stop of the world that was not for GC. */
 #define GCTAP_FIELDS_stop(F, S) \
     GCTAP_GROUP_STOPPING(F, S) \
     F(S, TEXT, operation, ) \
     F(S, SPAN, duration, ) /* time to stop included */ \
-    F(S, NS, time_to_resume, ) /* from the end of the work until the program ran again */
+    F(S, NS, time_to_resume, ) /* from the end of the work until the program ran again */ \
+    F(S, LIST, last_stack, StackFrame) /* of the last thread to stop, if the wait for it was long; detail "stacks" */ \
+    F(S, INT, requester_tid, ) \
+    F(S, TEXT, requester, )            /* the thread that asked for the stop; detail "requester" */ \
+    F(S, LIST, requester_stack, StackFrame) /* detail "stacks" */
 
 /* The collector held one thread while others ran. Its time is the stall's end, or that of the collector's report. */
 #define GCTAP_FIELDS_stall(F, S) \
-    F(S, TEXT, kind, ) /* allocation, relocation, pacing... */ \
+    F(S, TEXT, kind, ) /* allocation, relocation, pacing, critical section... */ \
     F(S, SPAN, duration, ) \
     F(S, INT, tid, ) \
-    F(S, TEXT, thread, )
+    F(S, TEXT, thread, ) \
+    F(S, LIST, stack, StackFrame) /* of the stalled thread; detail "stacks" */ \
+    F(S, TEXT, holder, )     /* the thread whose native critical section held the collection off */
 
 /* At global cycles, at exit, and about once a second while threads allocate. */
 #define GCTAP_FIELDS_threads(F, S) \
@@ -375,6 +466,45 @@
 /* A part of this instance's output closes; see output_open. */
 #define GCTAP_FIELDS_output_close(F, S) \
     F(S, FLAG, last, )
+
+/* Sampled allocations of one class, by one stack and thread. Over many events, `bytes` and `objects` add up to an
+ * unbiased estimate of all that the process allocated. It needs detail "sampling". */
+#define GCTAP_FIELDS_allocation_sample(F, S) \
+    F(S, TEXT, object_class, ) /* as source code writes it: "byte[]" */ \
+    F(S, ID, bytes, )          /* that these samples stand for */ \
+    F(S, REAL, objects, )      /* that these samples stand for */ \
+    F(S, INT, object_bytes, )  /* the size of the largest sampled object */ \
+    F(S, FLAG, large, )        /* the collector treats these objects as large ones */ \
+    F(S, INT, tid, ) \
+    F(S, TEXT, thread, ) \
+    F(S, LIST, stack, StackFrame)
+
+/* Of the objects allocated since sampling began, those that have survived a collection and are still alive, by site.
+ * Each event replaces the one before. They come after collections, a few times a second at most, and at exit. It
+ * needs detail "sampling". */
+#define GCTAP_FIELDS_survivors(F, S) \
+    F(S, LIST, sites, AllocationSite) /* the largest ones */ \
+    F(S, ID, bytes, )       /* of all sites, listed or not */
+
+/* Memory outside the heap, and work that the collector has left to others. It comes at the end of cycles where the
+ * runtime reports it then, and about once a second while it changes. */
+#define GCTAP_FIELDS_memory_use(F, S) \
+    F(S, INT, cycle, ) /* absent between cycles */ \
+    F(S, INT, metadata_bytes, )       /* in use for classes, as in HotSpot's metaspace */ \
+    F(S, INT, metadata_limit_bytes, ) /* absent if there is none */ \
+    F(S, INT, classes, )              /* loaded, and not unloaded */ \
+    F(S, INT, direct_bytes, )         /* in buffers outside the heap, which are freed when their objects are */ \
+    F(S, INT, direct_limit_bytes, ) \
+    F(S, INT, pending_finalizers, ) /* objects that wait for their finalizer to run */
+
+/* Memory has run out. If that turns out to be fatal only later, a second event says so. */
+#define GCTAP_FIELDS_out_of_memory(F, S) \
+    F(S, ENUM, memory, MemoryKind) \
+    F(S, TEXT, message, ) /* the runtime's own */ \
+    F(S, FLAG, fatal, )   /* it ended the thread or the process */ \
+    F(S, INT, tid, ) \
+    F(S, TEXT, thread, ) \
+    F(S, LIST, stack, StackFrame) /* of the allocation that failed; detail "stacks" */
 
 /* What follows makes the C declarations: gctap_pause_end, GCTAP_HOOK_PAUSE_END, GCTAP_SCOPE_LOCAL and so on. */
 

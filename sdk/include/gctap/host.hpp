@@ -68,6 +68,11 @@ public:
     }
     void tick_every(Ns period) const { host_->tick_every(host_, period.count()); }
 
+    /// Does nothing on a host of SDK 1.0.
+    void require_tracing() const {
+        if (GCTAP_HOST_HAS(host_, require_tracing) && host_->require_tracing != nullptr) host_->require_tracing(host_);
+    }
+
     void log(const std::string& message) const { host_->log(host_, message.c_str()); }
     void fail_run(const std::string& reason) const { host_->fail_run(host_, reason.c_str()); }
 

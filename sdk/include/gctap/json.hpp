@@ -53,6 +53,20 @@ public:
         return *this;
     }
 
+    /// A list of strings. An empty list, and empty strings in it, are kept.
+    Json& add_texts(std::string_view key, const std::vector<std::string>& texts) {
+        begin(key) += '[';
+        for (const std::string& text : texts) {
+            members_ += &text != texts.data() ? ",\"" : "\"";
+            append_escaped(members_, GCTAP_FOR_JSON, text);
+            members_ += '"';
+        }
+        members_ += ']';
+        return *this;
+    }
+
+    bool empty() const { return members_.empty(); }
+
     template <class T>
     Json& add(std::string_view key, const std::optional<T>& value) {
         return value ? add(key, *value) : *this;

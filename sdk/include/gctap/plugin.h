@@ -81,6 +81,9 @@ typedef struct gctap_host {
     /* The calls that follow came after 1.0. Test GCTAP_HOST_HAS before each, unless a function below does. */
     /* Whether this host has a hook or a detail of this name. Call it through gctap_knows(). */
     int (*knows)(const struct gctap_host* host, const char* name);
+    /* For a plugin that judges a run, during create(): a run that would have succeeded exits 1 if it traced no
+     * process, or if tracing ended early, unless the user gave --fail-open. */
+    void (*require_tracing)(const struct gctap_host* host);
 } gctap_host;
 
 /* Whether the host is new enough to have a call: if (GCTAP_HOST_HAS(host, knows)) ... */
@@ -119,6 +122,13 @@ enum {
     GCTAP_PER_OUTPUT = 2,  /* per run when writing to stdout or stderr, which processes share; else per process */
 };
 
+/* What a plugin writes. A document is never written to a terminal: it goes to a file, whose name the user is told. */
+enum {
+    GCTAP_OUTPUT_RECORDS = 0,  /* text that a person can read as it comes, or JSON Lines */
+    GCTAP_OUTPUT_DOCUMENT = 1, /* a document, such as an HTML page; or JSON Lines, if the user asks for them */
+    GCTAP_OUTPUT_FILE = 2,     /* a document in its one format, text or binary, whatever the user's format is */
+};
+
 /* It must be a compile-time constant: the host reads it from the file before it runs any of the plugin's code. */
 typedef struct gctap_manifest {
     uint32_t size;
@@ -136,6 +146,7 @@ typedef struct gctap_manifest {
     void (*destroy)(void* instance); /* may be null */
     /* Of gctap_subscription, for hooks that came after 1.0. A host skips those that it does not know. */
     gctap_list optional_subscriptions;
+    uint32_t output; /* a GCTAP_OUTPUT_ value */
 } gctap_manifest;
 
 #define GCTAP_EXPORT __attribute__((visibility("default")))

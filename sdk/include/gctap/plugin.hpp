@@ -2,7 +2,8 @@
 // wants; GCTAP_PLUGIN does the rest. An exception ends that instance, with its message, and never reaches the host.
 //
 // The class may also define `static constexpr auto extension = "xml";`, `static constexpr auto instances =
-// GCTAP_PER_RUN;` and `static constexpr auto abi_minor = 1;` (see gctap_manifest). A hook that came after 1.0 is an
+// GCTAP_PER_RUN;`, `static constexpr auto output_kind = GCTAP_OUTPUT_FILE;` and `static constexpr auto abi_minor = 1;`
+// (see gctap_manifest). A hook that came after 1.0 is an
 // optional subscription, so an older host loads the plugin and never calls that `on`.
 #pragma once
 
@@ -93,6 +94,7 @@ constexpr gctap_manifest manifest_of(const char* name, const char* version, cons
     manifest.description = description;
     if constexpr (requires { Plugin::extension; }) manifest.extension = Plugin::extension;
     if constexpr (requires { Plugin::instances; }) manifest.instances = Plugin::instances;
+    if constexpr (requires { Plugin::output_kind; }) manifest.output = Plugin::output_kind;
     manifest.options = {options.data(), N, sizeof(gctap_option)};
     manifest.subscriptions = {hooks.items.data(), hooks.required, sizeof(gctap_subscription)};
     manifest.optional_subscriptions = {hooks.items.data() + hooks.required, hooks.count - hooks.required,
