@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "system/clock.h"
+
 namespace gctap::hotspot {
 namespace {
 
