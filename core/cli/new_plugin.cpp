@@ -45,7 +45,6 @@ Blanks blanks_for(const std::string& name, bool in_c, const Installation& instal
             {"language", in_c ? "C" : "CXX"},
             {"standard", in_c ? "11" : "20"},
             {"suffix", in_c ? "c" : "cpp"},
-            {"sdk_version", fmt::format("{}.{}", GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR)},
             {"sdk_folder", resolve(installation.plugins, "../../cmake/gctap")},
             {"maintainer", package_maintainer()},
             {"date", date_text(read_clock(CLOCK_REALTIME).value_or(Ns{}), "%a, %d %b %Y %H:%M:%S +0000", false)}};
