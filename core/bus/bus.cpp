@@ -18,7 +18,7 @@ Tracer& Bus::add(std::unique_ptr<Tracer> tracer) {
     Tracer& added = *tracers_.emplace_back(std::move(tracer));
     added.joined_ = this;
     sum_demand();
-    for (Channel& channel : channels_) channel.admit(added);
+    for (Channel& channel : channels_) channel.admit(added, true);
     return added;
 }
 
@@ -36,7 +36,7 @@ std::unique_ptr<Tracer> Bus::remove(Tracer& tracer) {
 
 Channel& Bus::open(const ProcessStart& process) {
     Channel& channel = channels_.emplace_back(*this, attention_, process);
-    for (const auto& tracer : tracers_) channel.admit(*tracer);
+    for (const auto& tracer : tracers_) channel.admit(*tracer, false);
     return channel;
 }
 

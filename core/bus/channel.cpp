@@ -13,11 +13,12 @@ Channel::Channel(Bus& bus, bool& attention, const ProcessStart& process)
     build_routes();
 }
 
-void Channel::admit(Tracer& tracer) {
+void Channel::admit(Tracer& tracer, bool late) {
     tracer.join(*process_);
     Member& member = members_.emplace_back(Member{&tracer, tracer.listeners(*process_), open_});
     ProcessStart start = *process_;
     start.raw.event.time_ns = now_.count();
+    if (late) start.joined_late(true);
     deliver(member, start.raw.event);
     for (const std::string_view name : tracer.demand().capabilities()) {
         const auto found = reasons_.find(name);

@@ -49,7 +49,7 @@ private:
         CycleSet missed;  ///< cycles that began before it joined
     };
 
-    void admit(Tracer& tracer);
+    void admit(Tracer& tracer, bool late);
     void dismiss(Tracer& tracer, ProcessEnd end);
     void ask_for_listeners();
     void build_routes();

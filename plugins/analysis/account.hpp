@@ -3,8 +3,10 @@
 
 #include <gctap/histogram.hpp>
 #include <gctap/reports.hpp>
-#include <gctap/utilisation.hpp>
 #include <utility>
+
+#include "allocation.hpp"
+#include "stop_parts.hpp"
 
 namespace analysis {
 
@@ -23,18 +25,28 @@ inline bool collects(const PauseEnd& pause) {
     return !pause.concurrent() || pause.heap_before_bytes() > pause.heap_used_bytes();
 }
 
-/// Bytes allocated, and in how long.
-struct Allocation {
-    std::int64_t bytes = 0;
-    Ns during{};
+/// Adds to a total that is absent until something has been added.
+template <class T>
+void accumulate(std::optional<T>& total, std::optional<T> more) {
+    if (more) total = total.value_or(T{}) + *more;
+}
 
-    void add(std::int64_t more, Ns time) {
-        bytes += std::max<std::int64_t>(more, 0);
-        during += std::max(time, Ns{});
+/// The latest value of a figure, and its highest.
+struct Gauge {
+    std::optional<std::int64_t> last;
+    std::optional<std::int64_t> most;
+    std::optional<std::int64_t> limit;
+
+    void set(std::optional<std::int64_t> value, std::optional<std::int64_t> new_limit = {}) {
+        if (value) *this = {value, std::max(most, value), new_limit};
     }
-    std::optional<double> per_second() const {
-        return during > Ns{} ? std::optional(static_cast<double>(bytes) / in_seconds(during)) : std::nullopt;
-    }
+};
+
+struct RanOut {
+    MemoryKind memory = MemoryKind::unknown;
+    Ns time{};
+    std::string thread;
+    bool fatal = false;
 };
 
 struct HeapAfter {
@@ -55,9 +67,22 @@ struct Tally {
     Histogram stops;
     Histogram stalls;
     Ns stopped{};
-    Allocation counted;  // by the runtime
-    Allocation growth;   // of the heap between collections, which is all that most logs show
+    StopParts stopped_parts;
+    std::map<std::string, Ns> phases;
+    std::optional<Ns> cpu_wait;  // in pauses, as is the next
+    std::optional<Ns> blocked;
+    std::optional<std::int64_t> counted_bytes;  // allocated, as the runtime counts them
+    std::optional<std::int64_t> grown_bytes;    // by the heap between collections, which is all that most logs show
+    Ns uncounted{};                             // at its start, before a late plugin's first count of bytes
+    std::optional<std::int64_t> promoted_bytes;
+    std::optional<std::int64_t> tenuring_threshold;  // the latest
+    std::optional<std::int64_t> freed_objects;
+    std::int64_t evacuation_failures = 0;
     std::optional<HeapAfter> heap;
+    Gauge metadata;
+    Gauge direct;
+    Gauge pending_finalizers;
+    std::optional<RanOut> ran_out;  // the first time that it was fatal, or else the first time
     std::int64_t events_lost = 0;
     std::int64_t lines_unparsed = 0;
 
@@ -66,32 +91,59 @@ struct Tally {
         KindAndCause key(pause.kind(), pause.cause());
         if (groups.size() >= most_groups && !groups.contains(key)) key = {"(others)", ""};
         groups[key].add(pause.duration());
+        for (const PausePhase& phase : pause.phases()) {
+            const std::string name = phase_name(phase);
+            phases[phases.size() < most_groups || phases.contains(name) ? name : "(others)"] += phase.duration();
+        }
+        accumulate(cpu_wait, pause.cpu_wait());
+        accumulate(blocked, pause.blocked());
+        accumulate(promoted_bytes, pause.promoted_bytes());
+        accumulate(freed_objects, pause.freed_objects());
+        if (pause.tenuring_threshold()) tenuring_threshold = pause.tenuring_threshold();
+        evacuation_failures += pause.evacuation_failed() ? 1 : 0;
     }
 
-    bool allocation_estimated() const { return !counted.per_second(); }
-    std::optional<double> allocation_rate() const { return (allocation_estimated() ? growth : counted).per_second(); }
+    /// The heap's growth misses what was allocated during concurrent cycles and after the last collection.
+    bool allocation_estimated() const { return !counted_bytes; }
+    std::optional<std::int64_t> allocated_bytes() const { return counted_bytes ? counted_bytes : grown_bytes; }
+
+    /// Over all of the time up to `now`, quiet stretches included.
+    std::optional<double> allocation_rate(Ns now) const { return per_second(allocated_bytes(), now - uncounted); }
+
+    std::optional<double> per_second(std::optional<std::int64_t> amount, Ns now) const {
+        if (!amount || now <= from) return std::nullopt;
+        return static_cast<double>(*amount) / in_seconds(now - from);
+    }
 };
 
 class Account {
 public:
-    explicit Account(Ns begin) : last_pause_(begin) { whole_.from = interval_.from = begin; }
+    explicit Account(const ProcessStart& start) : Account(start.time(), joined_late(start)) {}
+
+    /// If it `begins_late`, the runtime's totals hold time from before `begin`.
+    Account(Ns begin, bool begins_late) : allocation_(begins_late), awaits_count_(begins_late) {
+        whole_.from = interval_.from = begin;
+        if (begin == Ns{} && !begins_late) heap_used_ = 0;
+    }
 
     void add(const Unavailable& event) {
         if (event.name() == PauseEnd::hook_name) knows_pauses_ = false;
         if (event.name() == Stop::hook_name) knows_stops_ = false;
+        // Few runtimes give these, and no figure is wrong without them.
+        for (const char* extra : {Threads::hook_name, MemoryUse::hook_name, OutOfMemory::hook_name}) {
+            if (event.name() == extra) return;
+        }
         gaps_[std::string(event.name())] = unavailable_text(event);
     }
 
     void add(const PauseStart& pause) {
-        if (const auto bytes = pause.allocated_bytes()) {
-            both([&](Tally& tally) { tally.counted.add(*bytes, pause.time() - last_pause_); });
-        }
-        last_pause_ = pause.time();
+        if (pause.allocated_bytes()) add_allocation(pause);
     }
+    void add(const Threads& threads) { add_allocation(threads); }
 
     void add(const PauseEnd& pause) {
         both([&](Tally& tally) { tally.add_pause(pause); });
-        add_standstill(pause);
+        add_stop(pause);
         if (collects(pause)) add_collection(pause);
     }
 
@@ -101,14 +153,30 @@ public:
 
     void add(const Stop& stop) {
         both([&](Tally& tally) { tally.stops.add(stop.duration()); });
-        add_standstill(stop);
+        add_stop(stop);
     }
 
     void add(const Stall& stall) {
         both([&](Tally& tally) { tally.stalls.add(stall.duration()); });
     }
 
+    void add(const MemoryUse& use) {
+        both([&](Tally& tally) {
+            tally.metadata.set(use.metadata_bytes(), use.metadata_limit_bytes());
+            tally.direct.set(use.direct_bytes(), use.direct_limit_bytes());
+            tally.pending_finalizers.set(use.pending_finalizers());
+        });
+    }
+
+    void add(const OutOfMemory& event) {
+        both([&](Tally& tally) {
+            if (tally.ran_out && (tally.ran_out->fatal || !event.fatal())) return;
+            tally.ran_out = {event.memory(), event.time(), std::string(event.thread()), event.fatal()};
+        });
+    }
+
     void add(const Lost& lost) {
+        if (lost.what() == Loss::output) return;
         const bool lines = lost.what() == Loss::lines;
         both([&](Tally& tally) { (lines ? tally.lines_unparsed : tally.events_lost) += lost.count(); });
     }
@@ -125,20 +193,27 @@ public:
     const std::map<std::string, std::string>& gaps() const { return gaps_; }
 
 private:
-    /// Enough for a long pause of one heap to span thousands of another's, and still count the time once.
-    static constexpr std::size_t remembered_standstills = 4096;
-
     void both(const auto& change) {
         change(whole_);
         change(interval_);
     }
 
-    void add_standstill(const auto& event) {
-        const Ns added = standstills_.add(standstill_of(event));
-        const auto& held = standstills_.stretches();
-        if (held.size() > remembered_standstills) standstills_.forget(held.front().to);
+    void add_allocation(const auto& event) {
+        // Threads are listed each second while they allocate, so an earlier quiet time was truly quiet.
+        if (std::exchange(awaits_count_, false)) {
+            both([&](Tally& tally) {
+                tally.uncounted = std::min<Ns>(event.time() - tally.from, std::chrono::seconds(1));
+            });
+        }
+        const auto bytes = allocation_.add(event);
+        both([&](Tally& tally) { accumulate(tally.counted_bytes, bytes); });
+    }
+
+    void add_stop(const auto& event) {
+        const Ns added = stopped_.add(standstill_of(event));
         both([&](Tally& tally) {
             tally.stopped += added;
+            tally.stopped_parts.add(parts_of(event, added));
             if (const auto wait = event.time_to_stop()) tally.time_to_stop.add(*wait);
         });
     }
@@ -147,26 +222,24 @@ private:
         const auto used = event.heap_used_bytes();
         if (!used) return;
         const auto before = event.heap_before_bytes();
-        const Ns idle = event.time() - event.duration() - collected_at_;
-        if (before && whole_.heap && idle >= Ns{}) {
-            const std::int64_t grown = *before - whole_.heap->used;
-            both([&](Tally& tally) { tally.growth.add(grown, event.time() - collected_at_ - concurrent_part(event)); });
-        }
+        // A log's times can be a millisecond coarse.
+        const bool follows = event.time() - event.duration() >= collected_at_ - std::chrono::milliseconds(1);
         both([&](Tally& tally) {
+            if (before && heap_used_ && follows)
+                accumulate(tally.grown_bytes, {std::max<std::int64_t>(*before - *heap_used_, 0)});
             tally.heap = {*used, std::max(*used, tally.heap ? tally.heap->most_used : 0), event.heap_committed_bytes()};
         });
+        heap_used_ = used;
         collected_at_ = event.time();
         collected_cycle_ = event.cycle();
     }
 
-    /// The time in which the program allocated, but the heap's size does not show how much.
-    static Ns concurrent_part(const CycleEnd& cycle) { return cycle.concurrent() ? cycle.duration() : Ns{}; }
-    static Ns concurrent_part(const PauseEnd& /*pause*/) { return {}; }
-
     Tally whole_;
     Tally interval_;
-    Coverage standstills_;
-    Ns last_pause_;
+    StoppedTime stopped_;
+    AllocationCount allocation_;
+    bool awaits_count_;
+    std::optional<std::int64_t> heap_used_;  // after the last collection
     Ns collected_at_{};
     std::optional<std::int64_t> collected_cycle_;
     bool knows_pauses_ = true;

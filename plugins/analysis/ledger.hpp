@@ -24,10 +24,16 @@ inline void sort_by_bytes(std::vector<Allocator>& allocators) {
                      [](const Allocator& a, const Allocator& b) { return a.bytes > b.bytes; });
 }
 
+/// Whether the totals that a plugin gets hold time from before it began to watch.
+inline bool joined_late(const ProcessStart& start) {
+    return start.joined_late() || start.time() > start.process().time();
+}
+
 class Ledger {
 public:
     /// A plugin that is turned on in a running process counts from its first listing.
-    void start(const ProcessStart& start) { awaits_baseline_ = start.time() > start.process().time(); }
+    void start(const ProcessStart& start) { awaits_baseline_ = joined_late(start); }
+    void start(bool late) { awaits_baseline_ = late; }
     bool awaits_baseline() const { return awaits_baseline_; }
 
     void add(const Threads& event) {
@@ -46,7 +52,7 @@ public:
         }
         for (auto each = live_.begin(); each != live_.end();) {
             Allocator& allocator = each->second.allocator;
-            allocator.ended = allocator.ended || listings_ - each->second.listed > patience;
+            allocator.ended = allocator.ended || listings_ - each->second.listed > most_missed_listings;
             const bool ended = allocator.ended;
             if (ended && allocator.bytes > 0) ended_.push_back(std::move(allocator));
             each = ended ? live_.erase(each) : std::next(each);
@@ -74,8 +80,8 @@ public:
     }
 
 private:
-    /// A thread that is missing from this many listings in a row has ended, and the word of it was lost.
-    static constexpr std::int64_t patience = 64;
+    /// A thread that is missing from this many listings in a row has ended, and its last listing was lost.
+    static constexpr std::int64_t most_missed_listings = 64;
     static constexpr std::size_t most_ended = 4096;
 
     struct Entry {

@@ -41,16 +41,10 @@ public:
     Spending(const Limits& limits, Ns begin, Ns warm_up)
         : limits_(limits),
           from_(std::max(begin, warm_up)),
-          account_(from_),
-          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_),
-          straddles_(warm_up > begin) {}
+          account_(from_, warm_up > begin),
+          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_) {}
 
     void add(const Unavailable& event) { account_.add(event); }
-
-    void add(const PauseStart& pause) {
-        // The first pause after the warm-up also counts bytes from before its end.
-        if (pause.time() >= from_) account_.add(std::exchange(straddles_, false) ? PauseStart(pause.time()) : pause);
-    }
 
     void add(const Event auto& event) {
         if (event.time() >= from_) count(event);
@@ -88,7 +82,7 @@ public:
             all.push_back(needing(
                 PauseEnd::hook_name,
                 {"max_allocation_rate", Unit::bytes_per_s, static_cast<double>(limits_.max_allocation_rate->count),
-                 false, tally.allocation_rate(), std::nullopt, "no collection showed how much it allocated"},
+                 false, tally.allocation_rate(now), std::nullopt, "no collection showed how much it allocated"},
                 now));
         }
         return all;
@@ -108,6 +102,7 @@ private:
         longest_pause_.add(work_of(pause));
         count_standstill(pause);
     }
+    void count(const PauseStart& pause) { account_.add(pause); }
     void count(const Stop& stop) { count_standstill(stop); }
     void count(const CpuSample& sample) { cpu_.add(sample); }
     void count(const CycleEnd& cycle) { account_.add(cycle); }
@@ -137,7 +132,6 @@ private:
     CpuSpan cpu_;
     Longest longest_pause_;
     Longest longest_stop_;
-    bool straddles_;
 };
 
 }  // namespace budget

@@ -6,16 +6,11 @@
 #include <gctap/json.hpp>
 
 #include "analysis/cpu_periods.hpp"
+#include "analysis/stop_parts.hpp"
 
 namespace diagnosis {
 
 using namespace analysis;
-
-inline double ratio(Ns part, Ns whole) { return whole > Ns{} ? in_ms(part) / in_ms(whole) : 0; }
-inline Ns scaled(Ns time, double factor) {
-    const double product = static_cast<double>(time.count()) * factor;
-    return std::isnan(product) ? Ns{} : Ns(static_cast<std::int64_t>(std::clamp(product, -0x1p62, 0x1p62)));
-}
 
 /// The time that some events took. A busy machine stretches `wall`, and leaves `work` as it is.
 struct Cost {

@@ -95,6 +95,7 @@ Json Gap::json(Json record) const {
 Examination::Examination(const ProcessStart& start, Depth depth)
     : collector_(advice_key(start)), heap_(start.heap_max_bytes()) {
     whole_.from = interval_.from = start.time();
+    ledger_.start(start);
     if (depth != Depth::full) unavailable_[CardCleaning::hook_name] = "it needs the option evidence: full";
     if (depth != Depth::cheap) return;
     for (const char* name : {AllocContexts::hook_name, name_of(Detail::last_thread), name_of(Detail::requester)}) {

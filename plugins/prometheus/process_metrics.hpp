@@ -21,7 +21,7 @@ public:
           windows_(std::move(windows)),
           period_(period),
           now_(start.time()),
-          account_(now_),
+          account_(start),
           older_(windows_, now_),
           newer_(older_) {
         for (const Ns window : windows_) period_ = std::max(period_, window);
@@ -133,10 +133,8 @@ private:
     }
 
     void collect_memory(Families& out) const {
-        if (tally().allocation_rate()) {
-            const Allocation& allocation = tally().allocation_estimated() ? tally().growth : tally().counted;
-            out.counter("gctap_allocated_bytes_total", "Bytes allocated, as of the last collection.", labels_,
-                        allocation.bytes);
+        if (const auto bytes = tally().allocated_bytes()) {
+            out.counter("gctap_allocated_bytes_total", "Bytes allocated, as of the last collection.", labels_, *bytes);
         }
         out.gauge("gctap_heap_max_bytes", "The most that the heap may grow to.", labels_, heap_max_);
         if (const auto& heap = tally().heap) {

@@ -14,7 +14,7 @@ class Dossier {
 public:
     Dossier(const ProcessStart& start, Depth depth, std::size_t points)
         : examination_(start, depth),
-          account_(start.time()),
+          account_(start),
           all_({1ms, 2ms, 5ms, 10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s, 2s, 5s, 10s, 30s, 100s}, start.time()),
           work_(all_),
           stops_(points),
@@ -136,7 +136,7 @@ private:
         json.add("from_ms", tally.from).add("duration_ms", now - tally.from);
         if (account_.knows_pauses()) json.add("pauses", durations_json(tally.pauses));
         if (account_.knows_stopped()) json.add("stopped_ms", tally.stopped);
-        json.add("allocation_bytes_per_s", tally.allocation_rate()).add("missed", examination_.whole().missed);
+        json.add("allocation_bytes_per_s", tally.allocation_rate(now)).add("missed", examination_.whole().missed);
     }
 
     std::vector<Json> percentiles() const {

@@ -1,6 +1,7 @@
 #include <gctap/plugin.hpp>
 
 #include "short_runs.hpp"
+#include "total.hpp"
 
 namespace summary {
 
@@ -8,15 +9,18 @@ class Summary {
 public:
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr Option interval{"interval", 0s, "Also report each interval of this length; 0 for never"};
-    static constexpr Option long_stop{"long_stop", unset<Ns>,
-                                      "Report at once each pause or stop in which the program stood still longer"};
+    static constexpr Option long_stop{"long_stop", unset<Ns>, "Report at once each stop or stall that is longer"};
+    static constexpr Option phases{"phases", false, "Ask for the phases of pauses, which costs each pause some time"};
 
     explicit Summary(Host& host)
         : out_(host.output()), every_(host, host.get(interval)), long_stop_(host.get(long_stop)) {
         if (host.get(interval) == 0s) host.ignore<Tick>();
+        if (host.get(phases)) host.want(Detail::phases);
     }
 
-    void on(const ProcessStart& start) { watched(start).every.start(start.time()); }
+    void on(const ProcessStart& start) {
+        processes_.emplace(start.id(), Watched{Account(start), every_}).first->second.every.start(start.time());
+    }
 
     void on(const Unavailable& event) {
         watched(event).account.add(event);
@@ -25,7 +29,9 @@ public:
 
     void on(const PauseStart& pause) { watched(pause).account.add(pause); }
     void on(const CycleEnd& cycle) { watched(cycle).account.add(cycle); }
-    void on(const Stall& stall) { watched(stall).account.add(stall); }
+    void on(const Threads& threads) { watched(threads).account.add(threads); }
+    void on(const MemoryUse& use) { watched(use).account.add(use); }
+    void on(const OutOfMemory& event) { watched(event).account.add(event); }
     void on(const Lost& lost) { watched(lost).account.add(lost); }
 
     void on(const PauseEnd& pause) {
@@ -42,6 +48,20 @@ public:
         if (!is_long(stop)) return;
         report_long(stop, out_.record("long_stop", stop).add("operation", stop.operation()),
                     joined("stop not for GC", ": ", stop.operation()));
+    }
+
+    void on(const Stall& stall) {
+        watched(stall).account.add(stall);
+        if (!long_stop_ || stall.duration() <= *long_stop_) return;
+        const Ns began = stall.time() - stall.duration();
+        if (out_.json()) {
+            Json json = out_.record("long_stall", stall).add("started", utc_time(stall.process(), began));
+            return out_.write(
+                json.add("kind", stall.kind()).add("thread", stall.thread()).add("duration_ms", stall.duration()));
+        }
+        const std::string text = fmt::format("summary: a thread stalled for {} ms {}", ms(stall.duration()),
+                                             moment_of_process_text(stall.process(), began));
+        out_.write(joined(joined(text, "; ", printable(stall.kind())), "; thread: ", printable(stall.thread())) + '\n');
     }
 
     void on(const Tick& tick) {
@@ -66,11 +86,14 @@ public:
         } else {
             short_runs_.add(process, account, end.time());
         }
+        total_.add(process, account, end.time());
         processes_.erase(process.id());
     }
 
     void on(const OutputClose& close) {
-        if (close.last()) short_runs_.write(out_);
+        if (!close.last()) return;
+        short_runs_.write(out_);
+        total_.write(out_);
     }
 
 private:
@@ -81,26 +104,21 @@ private:
         Every every;
     };
 
-    Watched& watched(const Event auto& event) {
-        const std::int64_t id = event.process().id();
-        const auto found = processes_.find(id);
-        if (found != processes_.end()) return found->second;
-        return processes_.emplace(id, Watched{Account(event.time()), every_}).first->second;
-    }
+    Watched& watched(const Event auto& event) { return processes_.at(event.process().id()); }
 
     bool is_long(const auto& event) const { return long_stop_ && standstill_of(event).length() > *long_stop_; }
 
     void report_long(const auto& event, Json json, const std::string& what) const {
-        const Ns stopped = standstill_of(event).length();
+        const Interval stop = standstill_of(event);
         if (out_.json()) {
-            json.add("stopped_ms", stopped).add("time_to_stop_ms", event.time_to_stop());
-            out_.write(json.add("last_thread", event.last_thread()));
-            return;
+            json.add("started", utc_time(event.process(), stop.from)).add("stopped_ms", stop.length());
+            return out_.write(
+                json.add("time_to_stop_ms", event.time_to_stop()).add("last_thread", event.last_thread()));
         }
-        std::string text = fmt::format("summary: stood still for {} ms {}; {}", ms(stopped), when_text(event), what);
+        std::string text = fmt::format("summary: stood still for {} ms {}; {}", ms(stop.length()),
+                                       moment_of_process_text(event.process(), stop.from), printable(what));
         if (const auto wait = event.time_to_stop()) text += "; " + ms(*wait) + " ms to stop";
-        if (!event.last_thread().empty()) text += fmt::format("; last to stop: {}", event.last_thread());
-        out_.line(text);
+        out_.write(joined(text, "; last to stop: ", printable(event.last_thread())) + '\n');
     }
 
     Output out_;
@@ -108,9 +126,10 @@ private:
     std::optional<Ns> long_stop_;
     std::map<std::int64_t, Watched> processes_;
     ShortRuns short_runs_;
+    Total total_;
 };
 
 }  // namespace summary
 
 GCTAP_PLUGIN(summary::Summary, "summary", PLUGIN_VERSION, "Pauses, stopped time, allocation and heap, in one screenful",
-             summary::Summary::interval, summary::Summary::long_stop)
+             summary::Summary::interval, summary::Summary::long_stop, summary::Summary::phases)

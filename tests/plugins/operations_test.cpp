@@ -26,7 +26,8 @@ struct BudgetPlugin : BothForms {
         for (int i = 1; i <= 100; ++i) {
             feed(PauseStart(i * 1s).allocated_bytes(1 << 20), PauseEnd(i * 1s + i * 1ms).duration(i * 1ms));
         }
-        feed(Stop(101s).duration(150ms), CpuSample(102s).gc_cpu(20400ms), ProcessEnd(102s));
+        feed(Stop(101s).duration(150ms), PauseStart(102s).allocated_bytes(2 << 20), CpuSample(102s).gc_cpu(20400ms),
+             ProcessEnd(102s));
     }
 };
 
@@ -73,7 +74,7 @@ TEST_F(BudgetPlugin, LeavesOutTheWarmUp) {
     set("max_allocation_rate", Bytes{100});
     set("warm_up", 5s);
     feed(PauseEnd(1s).duration(900ms), PauseStart(6s).allocated_bytes(1 << 30), PauseStart(8s).allocated_bytes(200),
-         PauseEnd(9s).duration(9ms));
+         PauseEnd(8s + 9ms).duration(9ms), PauseStart(9s).allocated_bytes(100));
     EXPECT_EQ(limits()["max_allocation_rate"]["measured_bytes_per_s"], 100);
     EXPECT_FALSE(data.failed_run());
 }
