@@ -12,6 +12,9 @@ struct Occupancy {
     std::optional<std::int64_t> committed;
 };
 
+/// Its text must outlive the call that publishes it.
+using Stack = std::vector<StackFrame>;
+
 struct Cycle {
     std::int64_t id = 0;
     Scope scope = Scope::unknown;
@@ -25,10 +28,13 @@ struct Cycle {
     Occupancy heap;
     std::optional<std::int64_t> requester_tid;
     std::string requester;
+    Stack requester_stack;
+    std::optional<Trigger> trigger;  ///< overrides the one that follows from the cause
     std::optional<Ns> remembered_set_scan;
+    std::vector<Space> spaces;  ///< after a concurrent cycle; their names are constants
 };
 
-/// How a safepoint was reached.
+/// How a safepoint was reached and left.
 struct Stopping {
     std::optional<Ns> time_to_stop;
     std::optional<Ns> mean_time_to_stop;
@@ -36,6 +42,9 @@ struct Stopping {
     std::optional<std::int64_t> threads_waited;
     std::optional<std::int64_t> last_tid;
     std::string last_thread;
+    Stack last_stack;
+    std::optional<Ns> mean_idle;
+    std::optional<Ns> time_to_resume;
 };
 
 struct Safepoint {
@@ -43,6 +52,22 @@ struct Safepoint {
     Interval span;
     Stopping stopping;
     std::optional<std::int64_t> requester_tid;
+    std::string requester;
+    Stack requester_stack;
+};
+
+/// The CPU time of the whole process during a pause, and the time by the clock that the log gives beside it.
+struct CpuTimes {
+    std::optional<Ns> user;
+    std::optional<Ns> system;
+    std::optional<Ns> real;
+};
+
+/// What the collector waited for during a stop.
+struct Waits {
+    std::optional<Ns> cpu_wait;
+    std::optional<Ns> blocked;
+    std::optional<std::int64_t> major_faults;
 };
 
 struct Pause {
@@ -65,6 +90,11 @@ struct Pause {
     std::vector<CardWorker> card_workers;
     std::optional<std::int64_t> dirty_cards;
     std::optional<CardRefinement> refinement;
+    std::vector<PausePhase> phases;  ///< their names are constants
+    CpuTimes times;
+    Waits waits;
+    std::optional<std::int64_t> promoted_bytes;
+    std::optional<std::int64_t> tenuring_threshold;
 };
 
 }  // namespace gctap::hotspot

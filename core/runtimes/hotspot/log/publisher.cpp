@@ -30,7 +30,8 @@ constexpr std::pair<std::string_view, Trigger> triggers[] = {
 template <Event E>
 E& of_cycle(E& event, Ns time, const Cycle& cycle, const std::string& kind) {
     event.raw.event.time_ns = time.count();
-    event.cycle(cycle.id).scope(cycle.scope).kind(kind).cause(cycle.cause).trigger(trigger_of(cycle.cause));
+    event.cycle(cycle.id).scope(cycle.scope).kind(kind).cause(cycle.cause);
+    event.trigger(cycle.trigger ? *cycle.trigger : trigger_of(cycle.cause));
     return event.concurrent(cycle.concurrent).requester_tid(cycle.requester_tid).requester(cycle.requester);
 }
 
@@ -80,6 +81,8 @@ void Publisher::cycle_ended(Cycle& cycle) {
     CycleEnd end;
     of_cycle(end, cycle.end, cycle, cycle.kind);
     end.duration(cycle.end - cycle.start).title(cycle.title).outcome(cycle.outcome);
+    if (!cycle.requester_stack.empty()) end.requester_stack(cycle.requester_stack);
+    if (!cycle.spaces.empty()) end.spaces(cycle.spaces);
     sink_.publish(end.heap_before_bytes(cycle.heap.before)
                       .heap_used_bytes(cycle.heap.after)
                       .heap_committed_bytes(cycle.heap.committed));
@@ -109,7 +112,7 @@ void Publisher::publish_work(Pause& pause) {
     with_stopping(of_cycle(start, began, cycle, pause.kind), pause.stopping);
     start.delayed(pause.delayed).heap_used_bytes(pause.heap.before).heap_committed_bytes(pause.committed_before);
     if (!pause.spaces_before.empty()) start.spaces(pause.spaces_before);
-    sink_.publish(start);
+    sink_.publish(start.mean_idle(pause.stopping.mean_idle));
 
     PauseEnd end;
     with_stopping(of_cycle(end, pause.work.to, cycle, pause.kind), pause.stopping);
@@ -119,6 +122,12 @@ void Publisher::publish_work(Pause& pause) {
         .heap_committed_bytes(pause.heap.committed);
     if (pause.stopped) end.stopped_from(pause.stopped->from).stopped(pause.stopped->length());
     if (!pause.spaces_after.empty()) end.spaces(pause.spaces_after);
+    end.time_to_resume(pause.stopping.time_to_resume).mean_idle(pause.stopping.mean_idle);
+    if (!pause.stopping.last_stack.empty()) end.last_stack(pause.stopping.last_stack);
+    if (!pause.phases.empty()) end.phases(pause.phases);
+    end.user_cpu(pause.times.user).system_cpu(pause.times.system).real_time(pause.times.real);
+    end.promoted_bytes(pause.promoted_bytes).tenuring_threshold(pause.tenuring_threshold);
+    end.cpu_wait(pause.waits.cpu_wait).blocked(pause.waits.blocked).major_faults(pause.waits.major_faults);
     sink_.publish(end);
 
     publish_cards(sink_, pause);
@@ -127,7 +136,10 @@ void Publisher::publish_work(Pause& pause) {
 void Publisher::safepoint(Safepoint& safepoint, bool held_pauses) {
     if (held_pauses) return;
     Stop stop(safepoint.span.to);
-    with_stopping(stop, safepoint.stopping);
+    with_stopping(stop, safepoint.stopping).time_to_resume(safepoint.stopping.time_to_resume);
+    if (!safepoint.stopping.last_stack.empty()) stop.last_stack(safepoint.stopping.last_stack);
+    stop.requester_tid(safepoint.requester_tid).requester(safepoint.requester);
+    if (!safepoint.requester_stack.empty()) stop.requester_stack(safepoint.requester_stack);
     sink_.publish(stop.operation(safepoint.operation).duration(safepoint.span.length()));
 }
 

@@ -19,7 +19,10 @@ public:
     virtual void pause(Pause& pause);
     /// Comes for every safepoint, after the pauses that it held, if it `held_pauses`.
     virtual void safepoint(Safepoint& safepoint, bool held_pauses);
+    /// An override may publish a copy with more in it, such as the thread's stack.
     virtual void stall(const Stall& stall) { sink_.publish(stall); }
+    virtual void memory_use(const MemoryUse& use) { sink_.publish(use); }
+    virtual void out_of_memory(const OutOfMemory& failure) { sink_.publish(failure); }
 
 protected:
     /// Publishes all of a pause but the end of its cycle, which end_cycle_of() does if the pause is the whole cycle.
