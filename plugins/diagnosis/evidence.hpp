@@ -1,152 +1,125 @@
-// What is known of a stretch of a process's time, for findings to be drawn from. All of it is bounded.
+// What is known of a stretch of a process's time, for findings to be drawn from. All of it is bounded, and the evidence
+// of two stretches adds up to that of both.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <gctap/json.hpp>
-
 #include "analysis/cpu_periods.hpp"
-#include "analysis/stop_parts.hpp"
+#include "long_stops.hpp"
+#include "lost_time.hpp"
+#include "shares.hpp"
 
 namespace diagnosis {
 
-using namespace analysis;
+/// Who and what code was behind the events of one kind.
+struct Blame {
+    Shares threads;
+    CodeShares code;
 
-/// The time that some events took. A busy machine stretches `wall`, and leaves `work` as it is.
-struct Cost {
-    std::int64_t count = 0;
-    Ns wall{};
-    Ns work{};
-    Ns longest_wall{};
-    Ns longest_work{};
-
-    void add(Ns took, Ns worked) {
-        *this = {count + 1, wall + took, work + worked, std::max(longest_wall, took), std::max(longest_work, worked)};
+    void add(std::string_view thread, const List<StackFrame>& stack, std::int64_t amount) {
+        if (!thread.empty()) threads.add(thread, amount);
+        if (!stack.empty()) code.add(stack, amount);
     }
-
-    /// Less the time that has another explanation.
-    Cost without(const Cost& part) const {
-        return {count, std::max(wall - part.wall, Ns{}), std::max(work - part.work, Ns{})};
+    void add(const Blame& more) {
+        threads.add(more.threads);
+        code.add(more.code);
     }
 };
 
-/// How an amount is shared among threads, by name. Small shares are forgotten once there are too many.
-class Shares {
-public:
-    struct Share {
-        std::string thread;
-        std::int64_t amount = 0;
-    };
+/// How data moves through the generations, in bytes.
+struct Flow {
+    std::int64_t local_pauses = 0;
+    std::int64_t allocated = 0;  // before those pauses
+    std::int64_t committed = 0;  // the sum of the heap's size at each of them
+    std::int64_t promoted = 0;
+    std::int64_t died_old = 0;
 
-    void add(std::string_view thread, std::int64_t amount) {
-        total_ += amount;
-        if (thread.empty()) return;
-        amounts_[std::string(thread)] += amount;
-        if (amounts_.size() <= 2 * kept) return;
-        const std::vector<Share> largest = top(kept);
-        amounts_.clear();
-        for (const Share& share : largest) amounts_[share.thread] = share.amount;
+    void add(const Flow& more) {
+        *this = {local_pauses + more.local_pauses, allocated + more.allocated, committed + more.committed,
+                 promoted + more.promoted, died_old + more.died_old};
     }
-
-    std::int64_t total() const { return total_; }
-    double part(const Share& share) const { return ratio(Ns(share.amount), Ns(total_)); }
-
-    /// Largest first.
-    std::vector<Share> top(std::size_t count) const {
-        std::vector<Share> all;
-        for (const auto& [thread, amount] : amounts_) all.push_back({thread, amount});
-        std::stable_sort(all.begin(), all.end(), [](const Share& a, const Share& b) { return a.amount > b.amount; });
-        all.resize(std::min(count, all.size()));
-        return all;
-    }
-
-    /// The thread that has half of the total, and twice as much as any other.
-    std::optional<Share> dominant() const {
-        const std::vector<Share> first = top(2);
-        if (first.empty() || part(first[0]) < 0.5) return std::nullopt;
-        return first.size() == 1 || first[0].amount / 2 >= first[1].amount ? std::optional(first[0]) : std::nullopt;
-    }
-
-private:
-    static constexpr std::size_t kept = 256;
-    std::map<std::string, std::int64_t> amounts_;
-    std::int64_t total_ = 0;
 };
 
-/// A pause, or a stop not for GC, and where its time went.
-struct Standstill {
-    Ns time{};  // when it began
-    Ns stopped{};
-    std::optional<std::int64_t> cycle;  // absent if it was not for GC
-    std::string kind;
-    std::string cause;
-    std::string last_thread;
-    std::optional<Ns> time_to_stop;
-    Ns work{};
-    std::optional<Ns> cpu_wait;  // in which no GC thread ran; where it is unknown, `work` includes it
-    Ns rest{};                   // of the runtime's own, around the work, and in setting the threads going again
+struct CardWork {
+    std::int64_t scans = 0;  // that took very many cards
+    std::int64_t scanned = 0;
+    Cost refinement;  // between cycles, where very many cards were refined
+    std::int64_t refined = 0;
 
-    explicit Standstill(const PauseEnd& pause);
-    explicit Standstill(const Stop& stop);
-
-    Json json(Json record = {}) const;
-};
-
-/// The longest standstills so far, longest first.
-class Longest {
-public:
-    explicit Longest(std::size_t most) : most_(most) {}
-
-    void add(const Standstill& standstill) {
-        const auto shorter = [&](const Standstill& other) { return other.stopped < standstill.stopped; };
-        if (all_.size() >= most_ && (all_.empty() || !shorter(all_.back()))) return;
-        all_.insert(std::find_if(all_.begin(), all_.end(), shorter), standstill);
-        if (all_.size() > most_) all_.pop_back();
+    void add(const CardWork& more) {
+        scans += more.scans;
+        scanned += more.scanned;
+        refinement.add(more.refinement);
+        refined += more.refined;
     }
-
-    const std::vector<Standstill>& all() const { return all_; }
-
-private:
-    std::size_t most_;
-    std::vector<Standstill> all_;
 };
 
-/// The cycles that one trigger started.
-struct Triggered {
-    std::int64_t cycles = 0;
-    Cost pauses;
-    Ns concurrent{};  // the length of its concurrent cycles
-    Shares requesters;
+struct WorstStop {
+    StopDetail detail;
+    Cause cause;  // of most of it
 };
 
 struct Evidence {
     Ns from{};
+    LostTime lost;
     Cost pauses;
-    Ns cpu_wait{};  // in pauses
+    Shares pause_kinds;  // their time, by kind and cause
+    Shares phases;
+    std::optional<WorstStop> longest;
     Ns pause_cpu{};
+    Ns cpu_wait{};       // in pauses, as measured
+    Ns known_blocked{};  // likewise
+    std::int64_t major_faults = 0;
     CpuUse cpu;
     Ns throttled{};
-    Ns concurrent{};  // the length of all concurrent cycles
 
-    Triggered by_program;
-    Triggered by_large_objects;
-    Cost unasked;  // pauses that neither the program nor a tool asked for
-    Cost garbage;  // of pauses that ordinary allocation caused, the part that went with freeing it
-    Cost futile;   // pauses after which the heap was still nearly full
-    Shares allocators;
+    Blame allocators;
+    Blame large_allocators;
+    std::int64_t largest_object = 0;  // of the large ones
+    Blame explicit_callers;
+    Blame direct_callers;
+    Blame large_callers;
+    Blame metadata_callers;
+    Blame tools;
+    Shares operations;  // the time of stops that are not for GC
+    Blame triggers;     // the allocations that started futile collections
+    std::int64_t futile_freed = 0;
+    std::int64_t failed_evacuations = 0;
 
     Cost slow_stops;
-    Shares last_to_stop;
-    Cost stalls;
-    Shares stalled;
+    Blame last_to_stop;
+    Blame stalled;
+    Blame held_off;
+    Shares holders;  // of critical sections
 
-    Cost card_scans;  // of cycles that scanned very many cards
-    std::int64_t scanned_cards = 0;
-    bool scans_timed = true;
-    Cost refinement;  // between cycles, where very many cards were refined
-    std::int64_t refined_cards = 0;
-
+    Flow flow;
+    CardWork cards;
     std::int64_t missed = 0;
+
+    void add_stop(const auto& event, Cause cause) {
+        if (!longest || standstill_of(event).length() > longest->detail.stopped) longest = {StopDetail(event), cause};
+    }
+
+    /// `later` is the stretch that follows.
+    void add(const Evidence& later) {
+        const auto add_all = [&](auto... members) { ((this->*members).add(later.*members), ...); };
+        using E = Evidence;
+        add_all(&E::lost, &E::pauses, &E::pause_kinds, &E::phases, &E::allocators, &E::large_allocators,
+                &E::explicit_callers, &E::direct_callers, &E::large_callers, &E::metadata_callers, &E::tools,
+                &E::operations, &E::triggers, &E::slow_stops, &E::last_to_stop, &E::stalled, &E::held_off, &E::holders,
+                &E::flow, &E::cards);
+        const auto sum_all = [&](auto... members) { ((this->*members += later.*members), ...); };
+        sum_all(&E::pause_cpu, &E::cpu_wait, &E::known_blocked, &E::major_faults, &E::throttled, &E::futile_freed,
+                &E::failed_evacuations, &E::missed);
+        cpu = {cpu.period + later.cpu.period, cpu.gc + later.cpu.gc, cpu.mutators + later.cpu.mutators,
+               later.cpu.processors ? later.cpu.processors : cpu.processors};
+        largest_object = std::max(largest_object, later.largest_object);
+        if (later.longest && (!longest || later.longest->detail.stopped > longest->detail.stopped))
+            longest = later.longest;
+    }
+
+    /// The CPU time that GC threads took beside the program, in concurrent cycles of this total length.
+    Ns concurrent_cpu(Ns length) const {
+        return scaled(std::max(cpu.gc - pause_cpu, Ns{}), ratio(length, lost.total().concurrent));
+    }
 };
 
 }  // namespace diagnosis

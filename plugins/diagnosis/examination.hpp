@@ -4,7 +4,7 @@
 #include <gctap/host.hpp>
 
 #include "analysis/ledger.hpp"
-#include "heap_trend.hpp"
+#include "judge.hpp"
 
 namespace diagnosis {
 
@@ -13,41 +13,12 @@ enum class Depth { cheap, moderate, full };
 
 inline constexpr auto evidence_option =
     Option{"evidence", "full",
-           "What to gather: moderate leaves out cards; cheap also leaves out NUMA, and who was waited for or asked"}
+           "What to gather: moderate leaves out stacks, phases and cards; cheap also leaves out NUMA, what pauses "
+           "waited for, and who was waited for or asked"}
         .one_of("cheap|moderate|full");
 
 /// Reads evidence_option, and asks the host for that much.
 Depth ask_for_evidence(const Host& host);
-
-struct Finding {
-    const char* name;
-    std::optional<Ns> cost;
-    std::string thread;  // to blame
-    std::string evidence;
-    std::string advice;
-
-    Json json(Json record = {}) const;
-};
-
-/// What could not be looked for, and why.
-struct Gap {
-    std::string finding;
-    bool thread_only = false;  // it can be found, but not the thread to blame
-    std::string reason;
-
-    auto operator<=>(const Gap&) const = default;
-    Json json(Json record = {}) const;
-};
-
-/// How many of the heap's regions lie on nodes where no mutator may run.
-struct Placement {
-    std::int64_t local = 0;
-    std::int64_t foreign = 0;
-};
-
-/// The findings of the stretch that ends `now`, costliest first.
-std::vector<Finding> findings_of(const Evidence& evidence, const HeapTrend& heap, const Placement& placement,
-                                 std::string_view collector, Ns now);
 
 class Examination {
 public:
@@ -61,46 +32,58 @@ public:
     void add(const Threads& threads);
     void add(const CardCleaning& cards);
     void add(const CardRefinement& cards);
-    void add(const AllocContexts& contexts);
+    void add(const AllocationSample& sample);
     void add(const CpuSample& sample);
     void add(const Lost& lost);
+    void add(const AllocContexts& contexts) { memory_.add(contexts); }
+    void add(const Survivors& survivors) { memory_.sites.add(survivors); }
+    void add(const MemoryUse& use) { memory_.add(use); }
+    void add(const OutOfMemory& event) { memory_.add(event); }
 
-    const Evidence& whole() const { return whole_; }
+    /// Judges the time since the last call.
+    Verdict end_interval(Ns now);
 
-    /// The evidence since the last call.
-    Evidence end_interval(Ns now) { return std::exchange(interval_, Evidence{.from = now}); }
+    /// Judges all the time so far, with the process running.
+    Verdict so_far(Ns now);
 
-    /// Call before the last findings, for what was waiting for a sample that will not come.
-    void finish() { weigh_waits(std::nullopt); }
+    /// Judges the whole run, and its worst stretch.
+    Verdict finish(const ProcessEnd& end);
 
-    std::vector<Finding> findings(const Evidence& evidence, Ns now) const {
-        return findings_of(evidence, heap_, placement_, collector_, now);
-    }
+    /// Up to the last verdict.
+    const Evidence& whole() const { return stretches_.whole(); }
 
     std::vector<Gap> gaps() const;
+    bool knows_stops() const { return !unavailable_.contains(Stop::hook_name); }
 
 private:
     struct Wait {
         Ns length;
         std::string thread;
+        Stack stack;
     };
 
-    void both(const auto& change) {
-        change(whole_);
-        change(interval_);
-    }
+    /// The part of the last pause that is booked as ordinary collecting.
+    struct Ordinary {
+        Cost garbage;
+        Cost survivors;
+        Ns pause{};
+        std::optional<Ns> in_cards;  // by its phases
+        bool cards_booked = false;
+    };
 
-    void add_wait(std::optional<Ns> length, std::string_view thread);
-    void weigh_waits(std::optional<double> running);
+    Cause cause_of(const PauseEnd& pause) const;
+    bool leaves_heap_full(const auto& event) const;
+    Cause book_collecting(const PauseEnd& pause, Cause cause, Cost cost, Evidence& evidence);
+    void follow_flow(const PauseEnd& pause, Evidence& evidence) const;
+    void add_wait(const auto& event);
+    void weigh_waits(std::optional<double> running, Ns now);
     void add_collection(const auto& event);
-    bool is_futile(const PauseEnd& pause) const;
 
-    std::string collector_;
-    Evidence whole_;
-    Evidence interval_;
-    HeapTrend heap_;
-    Placement placement_;
-    Ledger ledger_;
+    Setup setup_;
+    Stretches stretches_;
+    Memory memory_;
+    StoppedTime stopped_;
+    Ledger allocated_;
     std::map<std::string, std::string> unavailable_;  // the reason, by hook or detail
 
     std::vector<Wait> waits_;  // for threads to stop, since the last sample of CPU time
@@ -110,9 +93,12 @@ private:
     std::optional<Ns> throttled_;
     std::optional<std::int64_t> heap_used_;
     std::optional<std::int64_t> collected_cycle_;
-    Cost last_pause_;
+    Ordinary last_pause_;
+    std::optional<std::int64_t> futile_cycle_;
     Ns stalled_since_cycle_{};
-    bool avoids_full_pauses_ = false;  // it has run a local or a concurrent cycle
+    bool has_generations_ = false;
+    bool heap_is_full_ = false;   // as the last global cycle left it
+    bool after_failure_ = false;  // the last pause was an evacuation that failed
 };
 
 }  // namespace diagnosis

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analysis/thinned.hpp"
-#include "evidence.hpp"
+#include "shares.hpp"
 
 namespace diagnosis {
 
@@ -25,40 +25,60 @@ public:
     void add(Ns time, std::int64_t used, std::optional<std::int64_t> committed) {
         if (floors_.points().empty()) fixed_size_ = committed;
         if (committed != fixed_size_) fixed_size_.reset();
-        floors_.add({time, used});
-        blind_ = false;
+        last_ = Floor{time, used};
+        floors_.add(*last_);
+        if (marked_ && used < marked_->used) marked_ = last_;
     }
 
-    /// A collection has ended whose result says nothing of the live data.
-    void add_blind() { blind_ = true; }
+    /// A global cycle has ended. If it `only_marked`, the garbage that it found is freed by the collections that
+    /// follow.
+    void add_global(bool only_marked) {
+        confirm();
+        marked_ = last_;
+        young_cycles_since_ = 0;
+        if (!only_marked) confirm();
+    }
 
-    /// A cycle has looked at the whole heap, so what stays from `began` on was alive.
-    void add_global(Ns began) {
-        globals_.push_back(began);
-        if (globals_.size() > enough_globals) globals_.pop_front();
+    /// G1's mixed collections begin after one young one, and have ended by the next.
+    void add_young() {
+        if (++young_cycles_since_ == 2) confirm();
     }
 
     /// Without a stated maximum, a heap that never changed its size is taken to be at it.
     std::optional<std::int64_t> limit() const { return max_bytes_ > 0 ? max_bytes_ : fixed_size_; }
 
-    std::optional<Growth> growth(Ns now) const {
+    /// What survived the last global cycle, and the most that survived any.
+    std::optional<std::int64_t> live() const { return live_.empty() ? std::nullopt : std::optional(live_.back().used); }
+    std::optional<std::int64_t> most_live() const { return most_live_; }
+
+    /// Growth of what survives global cycles, which is steady and has not stopped. A process that `runs_on` may fill
+    /// its heap long after, so less of it counts.
+    std::optional<Growth> growth(Ns now, bool runs_on) const {
+        if (live_.empty()) return std::nullopt;
         std::vector<Floor> floors = floors_.points();
-        if (floors.empty() || globals_.empty()) return std::nullopt;
-        if (blind_) now = floors.back().time;
+        Ns confirmed = live_.back().time;
         // A program that dies of its leak lets go of it on the way out.
         const auto peak =
             std::max_element(floors.begin(), floors.end(), [](auto& a, auto& b) { return a.used < b.used; });
-        const Ns span = now - floors.front().time;
-        if (now - peak->time < span / 10 && fill(peak->used) >= nearly_full) floors.erase(peak + 1, floors.end());
+        const bool dropped = now - peak->time < (now - floors.front().time) / 10 && fill(peak->used) >= nearly_full;
+        if (dropped && live_.size() > 1 && confirmed > peak->time &&
+            live_.back().used < live_[live_.size() - 2].used / 2) {
+            confirmed = live_[live_.size() - 2].time;
+            floors.erase(peak + 1, floors.end());
+        }
         // Garbage that a later collection freed was never growth.
         for (std::size_t i = floors.size() - 1; i > 0; --i)
             floors[i - 1].used = std::min(floors[i - 1].used, floors[i].used);
+        // What came after the last global cycle may be garbage too. It shows only whether the growth has stopped.
+        const Floor latest = floors.back();
+        while (floors.size() > 1 && floors.back().time > confirmed) floors.pop_back();
 
-        if (const auto found = growth_since(floors, floors.front().time, globals_.back(), now)) return found;
-        // A leak can begin late. So does the last tooth of a healthy sawtooth, which has no global cycles in it.
-        if (globals_.size() < enough_globals) return std::nullopt;
-        for (Ns recent = span / 2; recent > Ns{} && now - recent < globals_.front(); recent /= 2) {
-            if (const auto found = growth_since(floors, now - recent, globals_[enough_globals - 2], now)) return found;
+        const Ns span = confirmed - floors.front().time;
+        // A leak can begin late, so shorter and shorter ends of the run are tried, if they hold enough global cycles.
+        for (Ns recent = span; recent > Ns{}; recent /= 2) {
+            if (recent < span && (live_.size() < enough_globals || confirmed - recent > live_.front().time)) break;
+            const auto found = growth_since(floors, confirmed - recent, runs_on);
+            if (found && goes_on(*found, latest, now)) return found;
         }
         return std::nullopt;
     }
@@ -74,42 +94,59 @@ private:
         void absorb(const Floor& later) { used = std::min(used, later.used); }
     };
 
-    double fill(std::int64_t bytes) const { return ratio(Ns(bytes), Ns(limit().value_or(0))); }
+    void confirm() {
+        if (!marked_) return;
+        live_.push_back(*marked_);
+        most_live_ = std::max<std::optional<std::int64_t>>(most_live_, marked_->used);
+        marked_.reset();
+        if (live_.size() > enough_globals) live_.pop_front();
+    }
+
+    double fill(std::int64_t bytes) const { return fraction(bytes, limit().value_or(0)); }
+
+    bool harms(std::int64_t from, std::int64_t to, bool runs_on) const {
+        if (!limit())
+            return static_cast<double>(to - from) >= grown_without_limit && to / 2 >= from &&
+                   live_.size() == enough_globals;
+        return (fill(to) >= 0.5 && fill(to - from) >= 0.2) || (runs_on && live_.size() > 1 && fill(to - from) >= 0.1);
+    }
+
+    /// Once the heap is nearly full, collections slow the program and so its leak, and stalls hide the live data.
+    bool goes_on(const Growth& growth, const Floor& latest, Ns now) const {
+        const Ns since = now - growth.during.to;
+        if (since <= growth.during.length() / 3) return true;
+        if (fill(growth.to_bytes) >= nearly_full) return since <= growth.during.length();
+        return static_cast<double>(latest.used - growth.to_bytes) >= growth.per_second() * in_seconds(since) / 3;
+    }
 
     /// `floors` never fall.
-    std::optional<Growth> growth_since(const std::vector<Floor>& floors, Ns from, Ns confirmed, Ns now) const {
-        const auto at = [&](Ns time) {
-            return std::partition_point(floors.begin(), floors.end() - 1, [&](auto& f) { return f.time < time; });
-        };
-        const auto first = at(from);
+    std::optional<Growth> growth_since(const std::vector<Floor>& floors, Ns from, bool runs_on) const {
+        const auto first =
+            std::partition_point(floors.begin(), floors.end() - 1, [&](auto& f) { return f.time < from; });
         const Floor& last = floors.back();
-        const auto grown = static_cast<double>(last.used - first->used);
+        if (last.time <= first->time || !harms(first->used, last.used, runs_on)) return std::nullopt;
         const auto reaching = [&](double part) {
             return std::partition_point(first, floors.end() - 1, [&](auto& f) {
-                return static_cast<double>(f.used - first->used) < part * grown;
+                return static_cast<double>(f.used - first->used) < part * static_cast<double>(last.used - first->used);
             });
         };
-        const bool harmful =
-            limit() ? fill(last.used) >= 0.5 && fill(last.used - first->used) >= 0.2
-                    : grown >= grown_without_limit && last.used / 2 >= first->used && globals_.size() == enough_globals;
-        if (!harmful || last.time <= first->time) return std::nullopt;
-
         const auto begun = reaching(0.1);
         const auto almost_done = reaching(0.9);
-        const Ns span = now - first->time;
+        const Ns span = last.time - first->time;
         const bool steady = almost_done - begun >= 2 && ratio(almost_done->time - std::prev(begun)->time, span) >= 0.4;
-        // Once the heap is nearly full, collections slow the program and so its leak.
-        const bool ongoing = ratio(now - almost_done->time, span) <= (fill(last.used) >= nearly_full ? 0.5 : 0.3);
-        const bool alive = at(confirmed) >= reaching(0.4);
-        if (!steady || !ongoing || !alive) return std::nullopt;
+        const bool ongoing = ratio(last.time - almost_done->time, span) <= (fill(last.used) >= nearly_full ? 0.5 : 0.3);
+        if (!steady || !ongoing) return std::nullopt;
         return Growth{{first->time, last.time}, first->used, last.used, limit()};
     }
 
     std::optional<std::int64_t> max_bytes_;
     std::optional<std::int64_t> fixed_size_;
     Thinned<Floor> floors_{256};
-    std::deque<Ns> globals_;  // when the last few began
-    bool blind_ = false;
+    std::optional<Floor> last_;
+    std::optional<Floor> marked_;  // the lowest since a global cycle whose garbage may not all be freed yet
+    int young_cycles_since_ = 0;
+    std::deque<Floor> live_;  // after the last few global cycles
+    std::optional<std::int64_t> most_live_;
 };
 
 }  // namespace diagnosis

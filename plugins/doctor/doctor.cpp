@@ -7,58 +7,75 @@ namespace doctor {
 class Doctor {
 public:
     static constexpr auto instances = GCTAP_PER_OUTPUT;
-    static constexpr Option interval{"interval", 0s, "Also report each interval of this length; 0 for never"};
-    static constexpr Option long_pause{"long_pause", 100ms,
-                                       "Say where the time went in each standstill that is longer"};
+    static constexpr Option interval{
+        "interval", 0s,
+        "Also report each interval of this length, and say at once on stderr what is fatal; 0 for never"};
+    static constexpr Option long_pause{"long_pause", 100ms, "Say where the time went in each stop that is longer"};
     static constexpr auto listed =
         Option{"listed", 5, "How many of the longest such pauses a text report lists; JSON has them all"}.between(0,
                                                                                                                   1000);
 
     explicit Doctor(Host& host)
-        : out_(host.output()),
+        : host_(host),
+          out_(host.output()),
+          alerts_(host.get(interval) > 0s),
           every_(host, host.get(interval)),
           long_pause_(host.get(long_pause)),
           no_pauses_{Longest(host.get(listed))},
           depth_(ask_for_evidence(host)) {}
 
     void on(const ProcessStart& start) {
-        const auto added = patients_.emplace(start.id(), Patient{{start, depth_}, every_, no_pauses_, no_pauses_});
+        const auto added = processes_.emplace(start.id(), Watched{{start, depth_}, every_, no_pauses_, no_pauses_});
         added.first->second.every.start(start.time());
     }
 
     void on(const Unavailable& event) { add(event); }
-    void on(const PauseEnd& event) { add_standstill(event); }
-    void on(const Stop& event) { add_standstill(event); }
-    void on(const CycleEnd& event) { add(event); }
+    void on(const PauseEnd& event) { add_stop(event); }
+    void on(const Stop& event) { add_stop(event); }
     void on(const Stall& event) { add(event); }
     void on(const Threads& event) { add(event); }
     void on(const CardCleaning& event) { add(event); }
     void on(const CardRefinement& event) { add(event); }
     void on(const AllocContexts& event) { add(event); }
     void on(const CpuSample& event) { add(event); }
+    void on(const AllocationSample& event) { add(event); }
+    void on(const Survivors& event) { add(event); }
+    void on(const MemoryUse& event) { add(event); }
     void on(const Lost& event) { add(event); }
 
+    void on(const CycleEnd& cycle) {
+        add(cycle);
+        watched_of(cycle).heap_is_unjudged = true;
+    }
+
+    void on(const OutOfMemory& event) {
+        add(event);
+        if (event.fatal()) alert(event);
+    }
+
     void on(const Tick& tick) {
-        Patient& patient = patient_of(tick);
-        if (!patient.every.due(tick.time())) return;
-        const Evidence evidence = patient.examination.end_interval(tick.time());
-        const Verdict verdict = judge(tick, evidence, std::exchange(patient.recent_pauses, no_pauses_));
-        if (out_.json()) return write_records(tick, Moment::tick, verdict);
-        out_.write(report(fmt::format("interval of {} {}", seconds_text(verdict.duration), when_text(tick)), verdict));
+        Watched& watched = watched_of(tick);
+        if (std::exchange(watched.heap_is_unjudged, false)) alert(tick);
+        if (!watched.every.due(tick.time())) return;
+        const Report judged{watched.examination.end_interval(tick.time()), watched.examination.gaps(),
+                            std::exchange(watched.recent_pauses, no_pauses_)};
+        if (out_.json()) return write_records(tick, Moment::tick, judged);
+        const std::string when = moment_of_process_text(tick.process(), tick.time());
+        out_.write(
+            report(tick.process(), fmt::format("interval of {} {}", seconds_text(judged.duration), when), judged));
     }
 
     void on(const ProcessEnd& end) {
-        Patient& patient = patient_of(end);
-        patient.examination.finish();
-        const Verdict verdict = judge(end, patient.examination.whole(), patient.all_pauses);
+        Watched& watched = watched_of(end);
+        const Report verdict{watched.examination.finish(end), watched.examination.gaps(), watched.all_pauses};
         if (out_.json()) {
             write_records(end, Moment::exit, verdict);
         } else if (verdict.duration >= long_run) {
-            out_.write(report(process_text(end.process()), verdict));
+            out_.write(report(end.process(), process_text(end.process()), verdict));
         } else {
-            hold_back(report(process_text(end.process()), verdict), verdict);
+            hold_back(report(end.process(), process_text(end.process()), verdict), verdict);
         }
-        patients_.erase(end.process().id());
+        processes_.erase(end.process().id());
     }
 
     void on(const OutputClose& close) {
@@ -73,7 +90,7 @@ public:
             held_.long_pauses > 0 ? fmt::format("; pauses over {}: {}", duration_text(long_pause_), held_.long_pauses)
                                   : "";
         out_.write(fmt::format("doctor: no findings in {} short-lived processes{}\n{}{}", held_.healthy, pauses,
-                               missed_text(held_.missed), gaps_text(held_.gaps)));
+                               missed_text(held_.missed), gaps_text(held_.gaps, {})));
     }
 
 private:
@@ -86,19 +103,18 @@ private:
         std::int64_t count = 0;
     };
 
-    struct Patient {
+    struct Watched {
         Examination examination;
         Every every;
         LongPauses all_pauses;
         LongPauses recent_pauses;
+        bool heap_is_unjudged = false;
+        std::set<std::string_view> alerted;
     };
 
-    struct Verdict {
-        Ns duration;
-        std::vector<Finding> findings;
+    struct Report : Verdict {
         std::vector<Gap> gaps;
         LongPauses pauses;
-        std::int64_t missed;
     };
 
     /// The reports of short-lived processes wait for the end, so that a build that starts hundreds fills no terminal.
@@ -112,34 +128,47 @@ private:
         std::int64_t missed = 0;
     };
 
-    Patient& patient_of(const Event auto& event) { return patients_.at(event.process().id()); }
-    void add(const Event auto& event) { patient_of(event).examination.add(event); }
+    Watched& watched_of(const Event auto& event) { return processes_.at(event.process().id()); }
+    void add(const Event auto& event) { watched_of(event).examination.add(event); }
 
-    void add_standstill(const auto& event) {
-        Patient& patient = patient_of(event);
-        patient.examination.add(event);
+    void add_stop(const auto& event) {
+        Watched& watched = watched_of(event);
+        watched.examination.add(event);
         if (standstill_of(event).length() <= long_pause_) return;
-        const Standstill standstill(event);
-        if (out_.json()) out_.write(standstill.json(out_.record("long_pause", event)));
-        for (LongPauses* pauses : {&patient.all_pauses, &patient.recent_pauses}) {
-            pauses->longest.add(standstill);
+        const StopDetail stop(event);
+        if (out_.json())
+            out_.write(
+                stop.json(out_.record("long_pause", event).add("started", utc_time(event.process(), stop.time))));
+        for (LongPauses* pauses : {&watched.all_pauses, &watched.recent_pauses}) {
+            pauses->longest.add(stop);
             ++pauses->count;
         }
     }
 
-    Verdict judge(const Event auto& event, const Evidence& evidence, const LongPauses& pauses) {
-        const Examination& examination = patient_of(event).examination;
-        return {event.time() - evidence.from, examination.findings(evidence, event.time()), examination.gaps(), pauses,
-                evidence.missed};
+    /// A service's report may be minutes away, and in a file that nobody reads.
+    void alert(const Event auto& event) {
+        if (!alerts_) return;
+        Watched& watched = watched_of(event);
+        for (const Finding& finding : watched.examination.so_far(event.time()).findings) {
+            if (!finding.fatal || !watched.alerted.insert(finding.name).second) continue;
+            host_.log(fmt::format("{} {}: {}", headline(finding), moment_of_process_text(event.process(), event.time()),
+                                  printable(finding.evidence)));
+        }
     }
 
-    void write_records(const Event auto& event, Moment at, const Verdict& verdict) const {
+    void write_records(const Event auto& event, Moment at, const Report& verdict) const {
         const auto record = [&](const char* type) { return out_.record(type, event).add("at", name_of(at)); };
         int rank = 0;
         for (const Finding& finding : verdict.findings) out_.write(finding.json(record("finding")).add("rank", ++rank));
         std::vector<Json> gaps;
         for (const Gap& gap : verdict.gaps) gaps.push_back(gap.json());
-        Json json = record("verdict").add("duration_ms", verdict.duration).add("findings", rank);
+        std::vector<Json> ledger;
+        for (const LedgerLine& line : verdict.ledger) ledger.push_back(line.json());
+        Json json = record("verdict").add("started", utc_time(event.process(), event.time() - verdict.duration));
+        json.add("title", event.process().title())
+            .add("duration_ms", verdict.duration)
+            .add("findings", rank)
+            .add("ledger", ledger);
         out_.write(
             json.add("long_pauses", verdict.pauses.count).add("missed", verdict.missed).add("not_looked_for", gaps));
     }
@@ -148,21 +177,24 @@ private:
         return missed > 0 ? fmt::format("  There may be more: {} events or lines were missed\n", missed) : "";
     }
 
-    std::string report(const std::string& subject, const Verdict& verdict) const {
+    std::string report(const ProcessStart& process, const std::string& subject, const Report& verdict) const {
         const std::size_t count = verdict.findings.size();
         const std::string outcome =
             count == 0 ? "no findings" : fmt::format("{} finding{}", count, count > 1 ? "s" : "");
-        std::string text = "doctor: " + joined(subject, ": ", outcome) + '\n' + findings_text(verdict.findings);
+        std::string text =
+            "doctor: " + joined(subject, ": ", outcome) + '\n' + findings_text(process, verdict.findings);
+        text += ledger_text(verdict, processes_.at(process.id()).examination.knows_stops());
         if (const auto& [longest, pauses] = verdict.pauses; pauses > 0) {
             const bool some = !longest.all().empty() && std::ssize(longest.all()) < pauses;
             text += fmt::format("  Pauses over {}: {}{}\n", duration_text(long_pause_), pauses,
                                 some ? ", of which the longest" : "");
-            for (const Standstill& standstill : longest.all()) text += standstill_text(standstill);
+            for (const StopDetail& stop : longest.all()) text += stop_text(process, stop);
         }
-        return text + missed_text(verdict.missed) + gaps_text({verdict.gaps.begin(), verdict.gaps.end()});
+        return text + missed_text(verdict.missed) +
+               gaps_text({verdict.gaps.begin(), verdict.gaps.end()}, verdict.findings);
     }
 
-    void hold_back(std::string text, const Verdict& verdict) {
+    void hold_back(std::string text, const Report& verdict) {
         if (verdict.findings.empty()) {
             ++held_.healthy;
             held_.healthy_report = std::move(text);
@@ -172,21 +204,23 @@ private:
         } else if (held_.reports.size() < most_held) {
             held_.reports.push_back(std::move(text));
         } else {
-            for (const Finding& finding : verdict.findings) ++held_.unshown[finding.name];
+            for (const Finding& finding : verdict.findings) ++held_.unshown[std::string(finding.name)];
         }
     }
 
+    Host host_;
     Output out_;
+    bool alerts_;
     Every every_;
     Ns long_pause_;
     LongPauses no_pauses_;
     Depth depth_;
-    std::map<std::int64_t, Patient> patients_;
+    std::map<std::int64_t, Watched> processes_;
     Held held_;
 };
 
 }  // namespace doctor
 
 using doctor::Doctor;
-GCTAP_PLUGIN(Doctor, "doctor", PLUGIN_VERSION, "Says what hurts, which thread is to blame, and what to try",
+GCTAP_PLUGIN(Doctor, "doctor", PLUGIN_VERSION, "Says what hurts, which thread and line are to blame, and what to try",
              Doctor::interval, Doctor::long_pause, Doctor::listed, diagnosis::evidence_option)

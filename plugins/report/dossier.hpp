@@ -33,12 +33,12 @@ public:
     Ns stopped() const { return account_.whole().stopped; }
 
     Json finish(Json json, const ProcessEnd& end) {
-        examination_.finish();
+        const Verdict verdict = examination_.finish(end);
         const ProcessStart& process = end.process();
         json.add("command", process.command()).add("runtime", process.runtime()).add("version", process.version());
         json.add("collector", process.collector());
         add_totals(json, end.time());
-        json.add("findings", json_of(examination_.findings(examination_.whole(), end.time())));
+        json.add("findings", json_of(verdict.findings)).add("ledger", json_of(verdict.ledger));
         json.add("not_looked_for", json_of(examination_.gaps())).add("unavailable", unavailable_);
         json.add("longest", json_of(longest_.all())).add("percentiles", percentiles()).add("mmu", mmu(end.time()));
         json.add("allocators", allocators()).add("cards", cards()).add("nodes", nodes_);
@@ -62,14 +62,14 @@ private:
 
     void note(const Event auto& /*event*/) {}
     void note(const Stall& stall) { stalls_.add({stall.time(), stall.duration()}); }
-    void note(const Stop& stop) { note_standstill(Standstill(stop)); }
+    void note(const Stop& stop) { note_standstill(StopDetail(stop)); }
 
     void note(const Unavailable& event) {
         unavailable_.push_back(Json().add("name", event.name()).add("reason", event.reason()));
     }
 
     void note(const PauseEnd& pause) {
-        note_standstill(Standstill(pause));
+        note_standstill(StopDetail(pause));
         work_.add(work_of(pause));
         if (collects(pause)) note_heap(pause);
     }
@@ -111,7 +111,7 @@ private:
         }
     }
 
-    void note_standstill(const Standstill& still) {
+    void note_standstill(const StopDetail& still) {
         stops_.add({still.time, still.stopped, still.time_to_stop, still.cycle, still.kind});
         longest_.add(still);
         all_.add({still.time, still.time + still.stopped});
@@ -164,10 +164,10 @@ private:
     }
 
     std::vector<Json> allocators() const {
-        const Shares& shares = examination_.whole().allocators;
+        const Shares& shares = examination_.whole().allocators.threads;
         std::vector<Json> list;
         for (const Shares::Share& share : shares.top(10)) {
-            Json& json = list.emplace_back().add("thread", share.thread).add("allocated_bytes", share.amount);
+            Json& json = list.emplace_back().add("thread", share.name).add("allocated_bytes", share.amount);
             json.add("percent", 100 * shares.part(share));
         }
         return list;

@@ -35,6 +35,10 @@ public:
     void on(const AllocContexts& event) { add(event); }
     void on(const NumaPlacement& event) { add(event); }
     void on(const CpuSample& event) { add(event); }
+    void on(const AllocationSample& event) { add(event); }
+    void on(const Survivors& event) { add(event); }
+    void on(const MemoryUse& event) { add(event); }
+    void on(const OutOfMemory& event) { add(event); }
     void on(const Lost& event) { add(event); }
 
     void on(const ProcessEnd& end) {

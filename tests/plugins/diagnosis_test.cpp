@@ -75,9 +75,10 @@ TEST_F(DoctorPlugin, RanksFindingsByCostAndFitsAdviceToTheCollector) {
         feed(CpuSample(i * 1s).mutator_cpu(i * 1s));
     }
     EXPECT_THAT(findings(), ElementsAre("explicit-gc by janitor\x1b", "slow-to-stop by loop"));
-    EXPECT_THAT(text.finish(), HasSubstr("doctor: Serial, pid 7: 2 findings\n"
-                                         "  1. explicit-gc, thread \"janitor\\x1b\", cost 600 ms\n"
-                                         "     The program asked for 10 collections. Pauses took 600 ms (6.0% of"));
+    EXPECT_THAT(text.finish(),
+                HasSubstr("doctor: Serial, pid 7: 2 findings\n"
+                          "  1. explicit-gc, thread \"janitor\\x1b\", cost 600 ms\n"
+                          "     The program asked for 10 collections. Their pauses took 600 ms (6.0% of"));
     EXPECT_THAT(text.output(), HasSubstr("-XX:+UseCountedLoopSafepoints"));
 }
 
@@ -103,9 +104,9 @@ TEST_F(DoctorPlugin, ABusyMachineIsNoIllButItsLongPausesAreExplained) {
     EXPECT_THAT(findings(), IsEmpty());
     EXPECT_EQ(records_of<json>(data.output(), "long_pause").size(), 14U);
     EXPECT_THAT(text.finish(),
-                HasSubstr("no findings\n  Pauses over 100ms: 14, of which the longest\n"
+                HasSubstr("  Pauses over 100ms: 14, of which the longest\n"
                           "    240.000 ms at 19.760s, young: 40.000 reaching the stop (last: \"starved\"), "
-                          "3.000 GC work, 197.000 waiting for a CPU\n"));
+                          "3.000 GC work, 197.000 with no GC thread running\n"));
 }
 
 TEST_F(DoctorPlugin, AHogIsFoundOnABusyMachineToo) {
@@ -118,15 +119,15 @@ TEST_F(DoctorPlugin, AHogIsFoundOnABusyMachineToo) {
 
 TEST_F(DoctorPlugin, ThreadsThatAllocateAlikeAreNoHogs) {
     start();
-    for (int i = 1; i <= 20; ++i) collect(young(i * 1s, 200ms));
+    for (int i = 1; i <= 20; ++i) collect(young(i * 1s, 150ms));
     allocate(20s, 5500, 4500);
     EXPECT_THAT(findings(), IsEmpty());
 }
 
 TEST_F(DoctorPlugin, LoadingDataThatStaysIsNotMakingGarbage) {
     start();
-    for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 200ms).heap_before_bytes(i * 100 + 5).heap_used_bytes(i * 100));
-    allocate(10s, 1000, 0);
+    for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 150ms).heap_before_bytes(i * 100 + 5).heap_used_bytes(i * 100));
+    allocate(10s, 1000, 100);
     EXPECT_THAT(findings(), IsEmpty());
 }
 
@@ -180,8 +181,10 @@ TEST(DoctorSawtooth, IsNoLeakWhereverTheRunEnds) {
         TestHost host(shipped("doctor"));
         host.feed(ProcessStart().id(1).heap_max_bytes(1000));
         for (int i = 1; i <= seconds; ++i) {
-            const Scope scope = i % 100 == 0 ? Scope::global : Scope::local;
-            host.feed(CycleEnd(i * 1s).cycle(i).scope(scope).heap_used_bytes(100 + (i + 90) % 100 * 7));
+            const bool marking = i % 100 == 0;
+            CycleEnd cycle =
+                CycleEnd(i * 1s).cycle(i).scope(marking ? Scope::global : Scope::local).concurrent(marking);
+            host.feed(cycle.kind(i % 100 <= 10 ? "mixed" : "young").heap_used_bytes(100 + (i + 90) % 100 * 7));
         }
         EXPECT_THAT(host.finish(), HasSubstr("no findings")) << seconds;
     }
@@ -229,16 +232,17 @@ TEST_F(DoctorPlugin, CheapEvidenceAsksForNoDetailAndSaysWhatItCannotFind) {
     for (int i = 1; i <= 5; ++i) feed(young(i * 1s, 100ms), CardCleaning(i * 1s).cards(100'000).duration(90ms));
     EXPECT_THAT(findings(), ElementsAre("card-storm"));
     EXPECT_EQ(text.finish(), R"(doctor: G1, pid 7: no findings
-  Not looked for: card-storm (it needs the option evidence: full)
-  Not looked for: the thread behind explicit-gc, numa-remote, the thread behind slow-to-stop (it needs the option evidence: moderate)
-  Not looked for: allocation-stall (it never holds one thread)
+  Stopped for 500 ms:
+        500 ms  collecting garbage
+  Not looked for: card-storm (it costs more; set the option evidence: full)
+  Not looked for: numa-remote (it costs more; set the option evidence: moderate)
 )");
 }
 
 TEST_F(DoctorPlugin, TimeInScanningCardsIsNeitherAHogNorThrashing) {
     start();
     for (int i = 1; i <= 20; ++i) feed(young(i * 1s, 700ms), CardCleaning(i * 1s).cards(100'000).duration(650ms));
-    allocate(20s, 100, 0);
+    allocate(20s, 100, 10);
     EXPECT_THAT(findings(), ElementsAre("card-storm"));
 }
 

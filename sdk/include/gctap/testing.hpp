@@ -68,6 +68,7 @@ public:
     /// Ends the processes that still run, closes the output and destroys the instance. Returns the output.
     const std::string& finish() {
         if (current_ == nullptr) feed_one(plain_process());
+        if (instance_ == nullptr) return output_;
         while (!running_.empty()) select(*running_.begin()).feed(ProcessEnd(now_).ending(Ending::exited));
         deliver(OutputClose(now_).last(true));
         destroy();

@@ -1,0 +1,82 @@
+// What the doctor says.
+#pragma once
+
+#include "lost_time.hpp"
+#include "shares.hpp"
+
+namespace diagnosis {
+
+/// A change that has been tried on this ill, with values worked out for this process.
+struct Remedy {
+    std::vector<std::string> flags;
+    std::string code;  // for a runtime that is tuned by a call
+
+    bool empty() const { return flags.empty() && code.empty(); }
+};
+
+struct Finding {
+    std::optional<Ns> cost;
+    std::string thread;  // to blame
+    std::string evidence;
+    std::string advice;
+    Remedy remedy;
+    Json figures;
+    std::optional<Code> code;
+    bool fatal = false;
+    std::string_view name;
+    std::optional<Interval> during;  // if the harm was in one stretch
+    std::optional<Ns> worst_at;      // when its longest stop began
+
+    Json json(Json record = {}) const {
+        record.add("finding", name)
+            .add("severity", fatal ? "fatal" : "harm")
+            .add("thread", thread)
+            .add("cost_ms", cost);
+        record.add("evidence", evidence).add("advice", advice);
+        if (code) record.add("class", code->object_class).add("stack", stack_json(code->stack));
+        if (!figures.empty()) record.add("figures", figures);
+        if (!remedy.flags.empty()) record.add("remedy", Json().add_texts("flags", remedy.flags));
+        if (!remedy.code.empty()) record.add("remedy", Json().add("code", remedy.code));
+        if (during) record.add("from_ms", during->from).add("to_ms", during->to);
+        return record.add("worst_at_ms", worst_at);
+    }
+};
+
+/// One cause's line of the ledger.
+struct LedgerLine {
+    Cause cause;
+    Ns stopped{};
+    Ns stalled{};
+    std::optional<Ns> concurrent_cpu;
+    std::string_view finding;  // that explains it
+
+    Json json() const {
+        Json json = Json().add("cause", names_of(cause).key).add("description", names_of(cause).text);
+        json.add("stopped_ms", stopped).add("stall_ms", stalled);
+        return json.add("concurrent_cpu_ms", concurrent_cpu).add("finding", finding);
+    }
+};
+
+struct Verdict {
+    Ns duration{};
+    std::vector<Finding> findings;   // what is fatal first, then by cost, with each cause before its symptoms
+    std::vector<LedgerLine> ledger;  // by stopped time
+    std::int64_t missed = 0;
+};
+
+/// What could not be looked for, and why.
+struct Gap {
+    std::string finding;       // or "stack", for the code behind all findings
+    bool thread_only = false;  // it can be found, but not the thread to blame
+    std::string reason;
+
+    /// A reason that the user can do something about goes on to say what, after a semicolon.
+    bool can_be_closed() const { return reason.find("; ") != std::string::npos; }
+
+    auto operator<=>(const Gap&) const = default;
+    Json json(Json record = {}) const {
+        return record.add("name", finding).add("thread_only", thread_only).add("reason", reason);
+    }
+};
+
+}  // namespace diagnosis

@@ -1,0 +1,36 @@
+// There is no room to copy the survivors of a young collection.
+#pragma once
+
+#include "../rule.hpp"
+
+namespace diagnosis {
+
+inline Found find_evacuation_failure(Case& c) {
+    const Entry failed = c.unclaimed[Cause::evacuation_failure];
+    if (c.evidence.failed_evacuations == 0 ||
+        (!c.harms(failed.stopped, 0.02) && failed.stopped.longest_work < 2 * noticeable))
+        return {};
+    c.claim({Cause::evacuation_failure});
+    Finding finding{.cost = failed.stopped.wall};
+    finding.evidence = fmt::format(
+        "{} found no free space to copy survivors to. With the full collections that followed, that took {}, at worst "
+        "{}.",
+        counted(c.evidence.failed_evacuations, "collection"), c.took(failed.stopped.wall),
+        time_text(failed.stopped.longest_wall));
+    finding.figures = Case::figures_of(failed)
+                          .add("failures", c.evidence.failed_evacuations)
+                          .add("live_bytes", c.memory.heap.most_live());
+
+    finding.advice = "The heap needs free space for all that survives in the young generation.";
+    c.advise_larger_heap(finding, 2 * c.memory.heap.limit().value_or(0));
+    return finding;
+}
+
+inline constexpr Rule evacuation_failure{"evacuation-failure",
+                                         70,
+                                         PauseEnd::hook_name,
+                                         nullptr,
+                                         {"heap-growth", "gc-thrash", "large-objects", "slow-references"},
+                                         find_evacuation_failure};
+
+}  // namespace diagnosis

@@ -1,0 +1,49 @@
+// Allocations of large objects force one collection after another.
+#pragma once
+
+#include "../rule.hpp"
+
+namespace diagnosis {
+
+inline Found find_large_objects(Case& c) {
+    const Entry forced = c.unclaimed[Cause::large_objects];
+    const Cost cost = c.cost_of(forced);
+    if (forced.cycles < 5 || !c.harms(cost, 0.02, noticeable / 2)) return {};
+    c.claim({Cause::large_objects});
+    const Evidence& e = c.evidence;
+    Finding finding{.cost = cost.wall, .code = e.large_allocators.code.top()};
+    for (const Blame* blame : {&e.large_allocators, &e.large_callers, &e.allocators}) {
+        if (finding.thread.empty()) finding.thread = blame->threads.to_blame();
+    }
+    const std::int64_t size = e.largest_object;
+    finding.evidence = fmt::format("Allocations of large objects{} forced {}. {}",
+                                   size > 0 ? ", of up to " + bytes_text(size) + "," : "",
+                                   counted(forced.cycles, "collection"), c.toll(forced));
+    finding.figures = Case::figures_of(forced);
+    if (size > 0) finding.figures.add("object_bytes", size);
+
+    finding.advice = "Reuse the large buffers, or split them into smaller ones.";
+    if (!c.setup.is(Collector::g1)) return finding;
+    if (const auto region = c.setup.number("G1HeapRegionSize"); region > 0) {
+        append(finding.advice, fmt::format("With regions of {}, G1 treats an object of {} or more as humongous.",
+                                           bytes_text(*region), bytes_text(*region / 2)));
+    }
+    if (size == 0) return finding;
+    // G1 works badly with only a few regions.
+    constexpr std::int64_t least_regions = 8;
+    const std::int64_t largest = std::min((c.setup.major_version >= 18 ? 512 : 32) * megabyte,
+                                          c.memory.heap.limit().value_or(0) / least_regions);
+    std::int64_t region = megabyte;
+    while (region / 2 <= size && region <= largest) region *= 2;
+    if (region > largest) {
+        c.advise_larger_heap(finding, 4 * c.memory.heap.limit().value_or(0));
+    } else {
+        finding.remedy.flags = {"-XX:G1HeapRegionSize=" + flag_size(region)};
+        append(finding.advice, finding.remedy.flags[0] + " makes these ordinary objects.");
+    }
+    return finding;
+}
+
+inline constexpr Rule large_objects{"large-objects", 40, PauseEnd::hook_name, nullptr, {}, find_large_objects};
+
+}  // namespace diagnosis

@@ -1,0 +1,78 @@
+// Objects are promoted and soon die, because the young generation is too small for them to die in.
+#pragma once
+
+#include <bit>
+
+#include "../rule.hpp"
+#include "allocation_hog.hpp"
+
+namespace diagnosis {
+
+inline void advise_larger_semi_space(const Case& c, Finding& finding, std::int64_t eden) {
+    // V8 keeps three spaces of that size.
+    const std::int64_t has = std::max(c.setup.number("max-semi-space-size").value_or(0), eden);
+    const auto size = c.setup.affordable(3 * 4 * has, 3 * has);
+    if (!size) return;
+    const auto megabytes = std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(*size / 3 / megabyte, 2)));
+    finding.remedy.flags = {fmt::format("--min-semi-space-size={}", megabytes),
+                            fmt::format("--max-semi-space-size={}", megabytes)};
+    append(finding.advice, "Set " + finding.remedy.flags[1] + ".");
+}
+
+/// Eden is four fifths of the young generation. The heap grows if the old generation would be left too little.
+inline void advise_larger_young(const Case& c, Finding& finding, std::int64_t eden) {
+    const auto limit = c.memory.heap.limit();
+    if (!limit) return;
+    const std::int64_t young = 4 * (eden / 4 * 5);
+    const std::int64_t needed = young + c.memory.heap.most_live().value_or(0) / 2 * 3;
+    if (needed > *limit) {
+        c.advise_larger_heap(finding, young + *limit);
+        if (c.setup.affordable(std::max(young + *limit, *limit / 2 * 3), *limit) < needed) return;
+    }
+    finding.remedy.flags.push_back("-Xmn" + flag_size(young));
+    append(finding.advice, "Set " + finding.remedy.flags.back() + ".");
+}
+
+inline Found find_premature_promotion(Case& c) {
+    const Flow& flow = c.evidence.flow;
+    if (flow.local_pauses < 5 || fraction(flow.promoted, flow.allocated) < 0.05 ||
+        fraction(flow.died_old, flow.promoted) < 0.3)
+        return {};
+    // If the young generation has its fair share of the heap, the fault is with whatever fills it so fast.
+    const bool small_young = fraction(flow.allocated, flow.committed) < 0.15 || c.setup.is(Collector::v8);
+    if (!small_young && hog_of(c.evidence)) return {};
+    const Cost cost = c.unclaimed.sum({Cause::garbage, Cause::survivors, Cause::old_generation}).stopped;
+    if (!c.harms(cost, 0.04, 2 * noticeable)) return {};
+    c.claim({Cause::garbage, Cause::survivors, Cause::old_generation});
+    Finding finding{.cost = cost.wall};
+    const std::int64_t eden = flow.allocated / flow.local_pauses;
+    finding.evidence = fmt::format(
+        "Young collections came every {} of allocation, and promoted {} of it ({}). Collections of the old generation "
+        "then freed {}. All that took {}.",
+        bytes_text(eden), percent_text(std::min(1.0, fraction(flow.promoted, flow.allocated))),
+        bytes_text(flow.promoted), bytes_text(flow.died_old), c.took(cost.wall));
+    if (const auto code = c.evidence.allocators.code.top();
+        code && code->amount >= c.evidence.allocators.code.total() / 2) {
+        finding.code = code;
+        append(finding.evidence, "This line allocates most.");
+    }
+    finding.figures.add("promoted_bytes", flow.promoted)
+        .add("died_old_bytes", flow.died_old)
+        .add("eden_bytes", eden)
+        .add("paused_ms", cost.wall);
+
+    finding.advice = "A larger young generation gives these objects time to die in it.";
+    if (c.setup.is(Collector::v8)) advise_larger_semi_space(c, finding, eden);
+    if (c.setup.is_jvm()) advise_larger_young(c, finding, eden);
+    return finding;
+}
+
+inline constexpr Rule premature_promotion{
+    "premature-promotion",
+    80,
+    PauseEnd::hook_name,
+    nullptr,
+    {"heap-growth", "gc-thrash", "slow-references", "large-objects", "evacuation-failure", "card-storm"},
+    find_premature_promotion};
+
+}  // namespace diagnosis

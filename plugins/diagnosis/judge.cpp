@@ -1,0 +1,125 @@
+#include "judge.hpp"
+
+#include "rules.inc"
+
+namespace diagnosis {
+namespace {
+
+const std::vector<Rule>& rules() {
+    static const std::vector<Rule> all = [] {
+        std::vector<Rule> sorted{ALL_RULES};
+        std::sort(sorted.begin(), sorted.end(), [](const Rule& a, const Rule& b) { return a.order < b.order; });
+        return sorted;
+    }();
+    return all;
+}
+
+using Explanations = std::map<Cause, std::string_view>;
+
+Explanations apply_rules(Case& c) {
+    Explanations explained;
+    for (const Rule& rule : rules()) {
+        auto found = rule.find(c);
+        if (!found) continue;
+        found->name = rule.name;
+        for (const Cause cause : c.claimed) explained.try_emplace(cause, rule.name);
+        const auto& longest = c.evidence.longest;
+        const auto its = longest ? explained.find(longest->cause) : explained.end();
+        if (longest && !found->worst_at &&
+            (its != explained.end() ? its->second == rule.name : found->name == costly_gc.name)) {
+            found->worst_at = longest->detail.time;
+        }
+        c.found.push_back(std::move(*found));
+    }
+    return explained;
+}
+
+std::vector<LedgerLine> ledger_of(const Evidence& evidence, const Explanations& explained) {
+    std::vector<LedgerLine> lines;
+    for (std::size_t index = 0; index < cause_names.size(); ++index) {
+        const auto cause = static_cast<Cause>(index);
+        const Entry& entry = evidence.lost[cause];
+        LedgerLine line{cause, entry.stopped.wall, entry.stalled.wall};
+        if (evidence.cpu.period > Ns{}) line.concurrent_cpu = evidence.concurrent_cpu(entry.concurrent);
+        if (explained.contains(cause)) line.finding = explained.at(cause);
+        if (line.stopped > Ns{} || line.stalled > Ns{} || line.concurrent_cpu > Ns{}) lines.push_back(line);
+    }
+    std::stable_sort(lines.begin(), lines.end(),
+                     [](const LedgerLine& a, const LedgerLine& b) { return a.stopped > b.stopped; });
+    return lines;
+}
+
+bool is_symptom_of(const Finding& finding, const Finding& cause) {
+    const auto rule =
+        std::find_if(rules().begin(), rules().end(), [&](const Rule& each) { return finding.name == each.name; });
+    return std::count(rule->symptom_of.begin(), rule->symptom_of.end(), cause.name) > 0;
+}
+
+// A rule's causes all come before it in the order of rules, so moving causes up comes to an end.
+void rank(std::vector<Finding>& findings) {
+    const auto key = [](const Finding& each) {
+        return std::tuple(each.fatal && each.name == out_of_memory.name, each.fatal, each.cost);
+    };
+    std::stable_sort(findings.begin(), findings.end(),
+                     [&](const Finding& a, const Finding& b) { return key(a) > key(b); });
+    for (auto each = findings.begin(); each != findings.end();) {
+        const auto cause =
+            std::find_if(each + 1, findings.end(), [&](const Finding& other) { return is_symptom_of(*each, other); });
+        if (cause == findings.end()) {
+            ++each;
+            continue;
+        }
+        cause->fatal = cause->fatal || each->fatal;
+        std::rotate(each, cause, cause + 1);
+    }
+}
+
+void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& subject) {
+    const bool is_large = ratio(worst.window.stopped, worst.window.window) >= large_share;
+    if (!is_large || worst.to - worst.evidence.from >= whole.now - whole.evidence.from) return;
+    // Its whole slices must not dilute the window's share.
+    Case c(worst.evidence, subject.memory, subject.setup, worst.to, subject.runs_on);
+    const Ns all = worst.evidence.lost.total().stopped.wall;
+    if (c.elapsed > Ns{} && ratio(all, c.elapsed) < large_share)
+        c.elapsed = scaled(worst.window.window, ratio(all, worst.window.stopped));
+    apply_rules(c);
+    for (Finding& finding : c.found) {
+        if (whole.earlier(finding.name) != nullptr || finding.name == heap_growth.name) continue;
+        finding.during = {worst.window.from, worst.window.from + worst.window.window};
+        whole.found.push_back(std::move(finding));
+    }
+}
+
+}  // namespace
+
+Verdict judge(const Evidence& evidence, const std::optional<WorstStretch>& worst, const Subject& subject, Ns now) {
+    Case c(evidence, subject.memory, subject.setup, now, subject.runs_on);
+    const Explanations explained = apply_rules(c);
+    if (worst) add_worst_stretch(c, *worst, subject);
+    rank(c.found);
+    return {now - evidence.from, std::move(c.found), ledger_of(evidence, explained), evidence.missed};
+}
+
+std::vector<Gap> gaps_given(const std::map<std::string, std::string>& unavailable) {
+    std::vector<Gap> gaps;
+    for (const Rule& rule : rules()) {
+        if (unavailable.contains(rule.needs)) {
+            gaps.push_back({rule.name, false, unavailable.at(rule.needs)});
+        } else if (rule.needs_for_thread != nullptr && unavailable.contains(rule.needs_for_thread)) {
+            gaps.push_back({rule.name, true, unavailable.at(rule.needs_for_thread)});
+        }
+    }
+    for (const char* source : {name_of(Detail::stacks), name_of(Detail::sampling)}) {
+        if (unavailable.contains(source) && (gaps.empty() || gaps.back().finding != "stack"))
+            gaps.push_back({"stack", false, unavailable.at(source)});
+    }
+    return gaps;
+}
+
+std::vector<std::string_view> finding_names() {
+    std::vector<std::string_view> names;
+    for (const Rule& rule : rules()) names.emplace_back(rule.name);
+    return names;
+}
+
+}  // namespace diagnosis

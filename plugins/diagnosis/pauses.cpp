@@ -1,0 +1,297 @@
+// Books the time of each stop and cycle under its cause.
+#include "analysis/naming.hpp"
+#include "examination.hpp"
+
+namespace diagnosis {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+/// A wait for the last thread is slow if that thread may have run for this long in it: more than a time slice.
+constexpr Ns slow_wait = 15ms;
+/// A wait this long is not the scheduler's doing even if the thread did not run, as in a page fault.
+constexpr Ns endless_wait = 500ms;
+constexpr std::size_t most_waits = 1024;
+
+/// At 512 bytes a card, 4 MB of old objects.
+constexpr std::int64_t many_cards = 8192;
+
+/// A collector walks several thousand objects in a millisecond. If it frees fewer than this, nearly all were alive.
+constexpr double few_objects_per_ms = 500;
+
+/// The cause that a trigger names by itself.
+std::optional<Cause> cause_named_by(Trigger trigger) {
+    switch (trigger) {
+        case Trigger::program: return Cause::program;
+        case Trigger::external_memory: return Cause::direct_memory;
+        case Trigger::large_allocation: return Cause::large_objects;
+        case Trigger::metadata: return Cause::metadata;
+        case Trigger::tool: return Cause::other_stops;
+        default: return std::nullopt;
+    }
+}
+
+Blame* callers_of(Cause cause, Evidence& evidence) {
+    switch (cause) {
+        case Cause::program: return &evidence.explicit_callers;
+        case Cause::direct_memory: return &evidence.direct_callers;
+        case Cause::large_objects: return &evidence.large_callers;
+        case Cause::metadata: return &evidence.metadata_callers;
+        case Cause::other_stops: return &evidence.tools;
+        case Cause::futile: return &evidence.triggers;
+        default: return nullptr;
+    }
+}
+
+/// Takes this much of the wall time out of one event's cost, with its share of the work.
+Cost split_off(Cost& cost, Ns wall) {
+    wall = std::clamp(wall, Ns{}, cost.wall);
+    const Ns work = scaled(cost.work, ratio(wall, cost.wall));
+    cost = {cost.count, cost.wall - wall, cost.work - work, cost.wall - wall, cost.work - work};
+    return {wall > Ns{} ? 1 : 0, wall, work, wall, work};
+}
+
+void book(Evidence& evidence, Cause cause, Ns time) {
+    if (time > Ns{}) evidence.lost[cause].stopped.add(time, time);
+}
+
+std::optional<Ns> time_in(const PauseEnd& pause, PhaseRole role) {
+    std::optional<Ns> time;
+    for (const PausePhase& phase : pause.phases()) {
+        if (phase.role() == role) accumulate(time, {phase.duration()});
+    }
+    return time;
+}
+
+/// The part of a stop in which the collector could not run. A log gives only the CPU time of the whole process, and a
+/// busy machine takes some of that away too, so there a pause counts only if it got next to none.
+Ns blocked_in(const PauseEnd& pause, const StopParts& parts) {
+    if (pause.blocked()) return *pause.blocked();
+    if (pause.gc_cpu() || !pause.user_cpu()) return {};
+    const Ns cpu = *pause.user_cpu() + pause.system_cpu().value_or(Ns{});
+    const Ns length = parts.pauses + parts.other;
+    return length >= 50ms && cpu <= length / 5 ? length - cpu : Ns{};
+}
+
+}  // namespace
+
+bool Examination::leaves_heap_full(const auto& event) const {
+    const auto used = event.heap_used_bytes();
+    if (!used) return false;
+    if (const auto limit = memory_.heap.limit()) return *used >= setup_.room_for_old(*limit) / 5 * 4;
+    // With no known limit: a collector that avoids full pauses had to make one, and freed little.
+    return has_generations_ && !event.concurrent() && event.trigger() == Trigger::allocation && setup_.is_jvm() &&
+           *used >= event.heap_before_bytes().value_or(0) / 5 * 4;
+}
+
+Cause Examination::cause_of(const PauseEnd& pause) const {
+    const bool whole_heap = pause.scope() == Scope::global;
+    const bool is_full = whole_heap && !pause.concurrent() ? leaves_heap_full(pause) : heap_is_full_;
+    if (const auto named = cause_named_by(pause.trigger()); named && !(is_full && *named == Cause::large_objects))
+        return *named;
+    if (is_full) return Cause::full_heap;
+    // A collector that could not keep up finishes its cycle with the world stopped.
+    if (pause.kind().starts_with("degenerated")) return Cause::no_memory;
+    if (pause.evacuation_failed() || (after_failure_ && whole_heap && !pause.concurrent()))
+        return Cause::evacuation_failure;
+    if (const auto freed = pause.freed_objects();
+        freed && static_cast<double>(*freed) < few_objects_per_ms * in_ms(pause.duration())) {
+        return Cause::futile;
+    }
+    return whole_heap && has_generations_ ? Cause::old_generation : Cause::garbage;
+}
+
+/// Returns the cause that got most of it.
+Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost, Evidence& evidence) {
+    last_pause_ = {.pause = cost.wall, .in_cards = time_in(pause, PhaseRole::cards)};
+    if (cause != Cause::garbage && cause != Cause::old_generation) {
+        evidence.lost[cause].stopped.add(cost);
+        return cause;
+    }
+    const Cost references = split_off(cost, time_in(pause, PhaseRole::references).value_or(Ns{}));
+    evidence.lost[Cause::references].stopped.add(references);
+    if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, 5ms) &&
+        unavailable_.contains(CardCleaning::hook_name)) {
+        evidence.lost[Cause::cards].stopped.add(split_off(cost, last_pause_.in_cards.value_or(Ns{})));
+        last_pause_.cards_booked = true;
+    }
+    // Copying data that is being built up to stay is no fault of the garbage.
+    const auto before = pause.heap_before_bytes();
+    const auto after = pause.heap_used_bytes();
+    if (cause == Cause::garbage && before && after && collects(pause) && (heap_used_ || pause.cycle() == 0)) {
+        const double stayed =
+            std::clamp(fraction(*after - heap_used_.value_or(0), *before - heap_used_.value_or(0)), 0.0, 1.0);
+        last_pause_.survivors = split_off(cost, scaled(cost.wall, stayed));
+        evidence.lost[Cause::survivors].stopped.add(last_pause_.survivors);
+    }
+    if (cause == Cause::garbage) last_pause_.garbage = cost;
+    evidence.lost[cause].stopped.add(cost);
+    if (last_pause_.cards_booked) return Cause::cards;
+    if (references.wall > last_pause_.pause / 2) return Cause::references;
+    return last_pause_.survivors.wall > cost.wall ? Cause::survivors : cause;
+}
+
+void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
+    const auto before = pause.heap_before_bytes();
+    const auto after = pause.heap_used_bytes();
+    if (!before || !after || !heap_used_ || !collects(pause)) return;
+    Flow& flow = evidence.flow;
+    if (pause.scope() != Scope::local || pause.kind() == "mixed")
+        flow.died_old += std::max<std::int64_t>(*heap_used_ - *after, 0);
+    // A young collection that frees nothing has given up, and leaves its work to a full one.
+    if (pause.scope() != Scope::local || *after >= *before) return;
+    flow.add({1, std::max<std::int64_t>(*before - *heap_used_, 0), pause.heap_committed_bytes().value_or(*before),
+              pause.promoted_bytes().value_or(std::max<std::int64_t>(*after - *heap_used_, 0)), 0});
+}
+
+void Examination::add_collection(const auto& event) {
+    if (!event.heap_used_bytes()) return;
+    heap_used_ = event.heap_used_bytes();
+    memory_.heap.add(event.time(), *heap_used_, event.heap_committed_bytes());
+    collected_cycle_ = event.cycle();
+}
+
+void Examination::add(const PauseEnd& pause) {
+    Evidence& evidence = stretches_.at(pause.time());
+    stretches_.add_stop(standstill_of(pause));
+    const StopParts parts = parts_of(pause, stopped_.add(standstill_of(pause)));
+    const Ns cpu = cpu_of(pause).value_or(pause.duration());
+    evidence.pauses.add(pause.duration(), std::min(pause.duration(), cpu));
+    evidence.pause_cpu += pause.gc_cpu().value_or(pause.duration());
+    evidence.pause_kinds.add(joined(pause.kind(), ": ", pause.cause()), pause.duration().count());
+    for (const PausePhase& phase : pause.phases()) evidence.phases.add(phase_name(phase), phase.duration().count());
+    evidence.cpu_wait += pause.cpu_wait().value_or(Ns{});
+    evidence.major_faults += pause.major_faults().value_or(0);
+
+    Ns collecting = parts.pauses;
+    Ns around = parts.resuming + parts.other;
+    const Ns unable_to_run = blocked_in(pause, parts);
+    Ns blocked = take_from(around, unable_to_run);
+    blocked += take_from(collecting, unable_to_run - blocked);
+    if (pause.blocked()) evidence.known_blocked += blocked;
+    book(evidence, Cause::reaching, parts.reaching);
+    book(evidence, Cause::around, around);
+    book(evidence, Cause::blocked, blocked);
+    const Cause cause = cause_of(pause);
+    Cost cost;
+    cost.add(collecting, std::min(collecting, cpu));
+    std::pair most(collecting, book_collecting(pause, cause, cost, evidence));
+    most = std::max({most, {parts.reaching, Cause::reaching}, {around, Cause::around}, {blocked, Cause::blocked}});
+    evidence.add_stop(pause, most.second);
+
+    if (cause == Cause::other_stops) evidence.operations.add(pause.cause(), collecting.count());
+    if (cause == Cause::futile) {
+        futile_cycle_ = pause.cycle();
+        evidence.futile_freed += pause.freed_objects().value_or(0);
+    }
+    if (cause == Cause::evacuation_failure && pause.evacuation_failed()) ++evidence.failed_evacuations;
+    if (!pause.concurrent()) after_failure_ = pause.evacuation_failed();
+    paused_since_sample_ += pause.duration();
+    add_wait(pause);
+    follow_flow(pause, evidence);
+    if (collects(pause)) add_collection(pause);
+}
+
+void Examination::add(const CycleEnd& cycle) {
+    Evidence& evidence = stretches_.at(cycle.time());
+    const bool whole_heap = cycle.scope() == Scope::global;
+    Cause cause = heap_is_full_                    ? Cause::full_heap
+                  : whole_heap && has_generations_ ? Cause::old_generation
+                                                   : Cause::garbage;
+    if (cycle.cycle() == futile_cycle_) cause = Cause::futile;
+    cause = cause_named_by(cycle.trigger()).value_or(cause);
+    const Ns concurrent = cycle.concurrent() ? cycle.duration() : Ns{};
+    // G1's marking follows the pause that was asked for, with that pause's cause, and is no second request.
+    const bool follows_request = cycle.concurrent() && setup_.is(Collector::g1);
+    evidence.lost[cause].add({.concurrent = concurrent, .cycles = follows_request ? 0 : 1});
+    if (Blame* callers = callers_of(cause, evidence)) {
+        callers->add(cycle.requester(), cycle.requester_stack(), std::max<std::int64_t>(cycle.duration().count(), 1));
+    }
+
+    has_generations_ = has_generations_ || cycle.scope() == Scope::local;
+    if (cycle.outcome() == Outcome::abandoned || cycle.outcome() == Outcome::increment) return;
+    // Threads that were waiting for memory have taken it by the time that a concurrent cycle ends.
+    if (std::exchange(stalled_since_cycle_, {}) > concurrent / 10 && cycle.concurrent()) return;
+    if (cycle.cycle() != collected_cycle_) add_collection(cycle);
+    const auto live = memory_.heap.live();
+    if (whole_heap) {
+        memory_.heap.add_global(cycle.concurrent() && setup_.is({Collector::g1, Collector::unknown}));
+    } else if (cycle.kind() != "mixed") {
+        memory_.heap.add_young();
+    }
+    if (whole_heap && !cycle.concurrent()) {
+        heap_is_full_ = leaves_heap_full(CycleEnd(cycle).heap_used_bytes(heap_used_));
+    } else if (memory_.heap.live() != live) {
+        heap_is_full_ = leaves_heap_full(CycleEnd().concurrent(true).heap_used_bytes(memory_.heap.live()));
+    }
+}
+
+void Examination::add(const Stop& stop) {
+    Evidence& evidence = stretches_.at(stop.time());
+    stretches_.add_stop(standstill_of(stop));
+    const StopParts parts = parts_of(stop, stopped_.add(standstill_of(stop)));
+    book(evidence, Cause::reaching, parts.reaching);
+    book(evidence, Cause::around, parts.resuming);
+    book(evidence, Cause::other_stops, parts.operations);
+    evidence.add_stop(stop, parts.reaching > parts.operations ? Cause::reaching : Cause::other_stops);
+    evidence.operations.add(stop.operation(), parts.operations.count());
+    evidence.tools.add(stop.requester(), stop.requester_stack(), parts.operations.count());
+    add_wait(stop);
+}
+
+void Examination::add_wait(const auto& event) {
+    const auto length = event.time_to_stop();
+    knows_waits_ = knows_waits_ || length;
+    if (length < slow_wait) return;
+    waits_.push_back({*length, std::string(event.last_thread()), stack_of(event.last_stack())});
+    if (waits_.size() >= most_waits || unavailable_.contains(CpuSample::hook_name))
+        weigh_waits(std::nullopt, event.time());
+}
+
+// On a busy machine, a thread that would stop at once must first be given a CPU. It then uses almost none in the wait,
+// which the share of the time that mutators were `running` shows. Without that share, half is assumed.
+void Examination::weigh_waits(std::optional<double> running, Ns now) {
+    Evidence& evidence = stretches_.at(now);
+    for (Wait& wait : std::exchange(waits_, {})) {
+        const Ns ran = wait.length >= endless_wait ? wait.length : scaled(wait.length, running.value_or(0.5));
+        if (ran < slow_wait) continue;
+        evidence.slow_stops.add(wait.length, ran);
+        if (!wait.thread.empty()) evidence.last_to_stop.threads.add(wait.thread, wait.length.count());
+        evidence.last_to_stop.code.add(Code{std::move(wait.stack), "", wait.length.count()});
+    }
+}
+
+// The count of cards comes after the pause, so its time moves from where the pause was booked.
+void Examination::add(const CardCleaning& cards) {
+    if (cards.cards() < many_cards) return;
+    Evidence& evidence = stretches_.at(cards.time());
+    evidence.cards.add({1, cards.cards().value_or(0)});
+    if (std::exchange(last_pause_.cards_booked, true)) return;
+    Ns time = last_pause_.pause;
+    if (const auto duration = cards.duration())
+        time = *duration / std::max<std::int64_t>(std::ssize(cards.workers()), 1);
+    time = std::max(time, last_pause_.in_cards.value_or(Ns{}));
+    const double part = ratio(time, last_pause_.garbage.wall + last_pause_.survivors.wall);
+    Cost scan;
+    for (auto [cause, booked] :
+         {std::pair{Cause::garbage, last_pause_.garbage}, {Cause::survivors, last_pause_.survivors}}) {
+        const Cost moved = split_off(booked, scaled(booked.wall, part));
+        evidence.lost[cause].stopped.add({0, -moved.wall, -moved.work});
+        scan.add(moved);
+    }
+    if (scan.wall > Ns{}) evidence.lost[Cause::cards].stopped.add(scan.wall, scan.work);
+}
+
+void Examination::add(const CardRefinement& cards) {
+    const std::int64_t refined = cards.cards().value_or(0) + cards.mutator_cards().value_or(0);
+    if (refined < many_cards) return;
+    // GC threads refine beside the program, and take one processor of all that it has.
+    const double processors = std::max(1.0, setup_.processors.value_or(1));
+    const Ns wall = cards.mutator_duration().value_or(Ns{}) + scaled(cards.duration().value_or(Ns{}), 1 / processors);
+    Evidence& evidence = stretches_.at(cards.time());
+    evidence.cards.refinement.add(wall, scaled(wall, ratio(evidence.pauses.work, evidence.pauses.wall)));
+    evidence.cards.refined += refined;
+}
+
+}  // namespace diagnosis

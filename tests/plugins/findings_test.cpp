@@ -1,0 +1,330 @@
+// Each finding of the doctor: its pattern, its rank beside its symptoms, its remedy, and the ledger under them all.
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "shipped.hpp"
+
+namespace {
+
+using namespace gctap;
+using namespace gctap::test;
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr std::int64_t mb = 1 << 20;
+
+const std::array cart{StackFrame().function("java.util.ArrayList.grow").builtin(true),
+                      StackFrame().function("shop.Cart.add").file("Cart.java").line(42)};
+const std::array page{StackFrame().function("shop.Page.render\x1b").file("Page.java").line(7)};
+
+struct Findings : BothForms {
+    Findings() : BothForms("doctor") {}
+
+    void start(const char* collector, std::vector<GcSetting> settings = {}, std::int64_t memory = 8000 * mb) {
+        const bool jvm = std::string_view(collector) != "V8" && std::string_view(collector) != "CPython";
+        ProcessStart process = ProcessStart().id(1).pid(7).runtime(jvm ? "HotSpot" : collector).version("17.0.1");
+        feed(process.collector(collector).processors(2).heap_max_bytes(1024 * mb).memory_limit_bytes(memory).settings(
+                 settings),
+             CpuSample());
+    }
+
+    PauseEnd pause(Ns end, Ns duration, Scope scope, std::int64_t before, std::int64_t after) {
+        PauseEnd made = PauseEnd(end).cycle(cycles_++).duration(duration).scope(scope).trigger(Trigger::allocation);
+        made.kind(scope == Scope::local ? "young" : "full").cause("Allocation Failure");
+        return made.heap_before_bytes(before * mb).heap_used_bytes(after * mb).heap_committed_bytes(1024 * mb);
+    }
+    PauseEnd young(Ns end, Ns duration, std::int64_t before = 110, std::int64_t after = 10) {
+        return pause(end, duration, Scope::local, before, after);
+    }
+    PauseEnd full(Ns end, Ns duration, std::int64_t before, std::int64_t after) {
+        return pause(end, duration, Scope::global, before, after);
+    }
+
+    void collect(const PauseEnd& ended, std::span<const StackFrame> stack = {}) {
+        CycleEnd cycle = CycleEnd(ended.time()).cycle(ended.cycle()).duration(ended.duration()).scope(ended.scope());
+        feed(ended,
+             cycle.kind(ended.raw.kind).trigger(ended.trigger()).requester(ended.raw.requester).requester_stack(stack));
+    }
+
+    void allocate(Ns time, const std::vector<std::pair<const char*, std::int64_t>>& megabytes) {
+        std::vector<Thread> threads;
+        for (const auto& [name, size] : megabytes)
+            threads.push_back(Thread().id(std::ssize(threads)).name(name).allocated_bytes(size * mb));
+        feed(Threads(time).threads(threads));
+    }
+
+    /// Ten megabytes a second stay alive, of one line, beside a larger table from start-up.
+    void leak_for(int seconds) {
+        for (int i = 1; i <= seconds; ++i) {
+            collect(i % 10 == 0 ? full(i * 1s, 5ms, 10 * i + 100, 10 * i) : young(i * 1s, 1ms, 10 * i + 100, 10 * i));
+            const std::array sites{AllocationSite().bytes(900 * mb).stack(page),
+                                   AllocationSite().object_class("byte[]").bytes(10 * i * mb).stack(cart)};
+            feed(Survivors(i * 1s).sites(sites));
+        }
+    }
+
+    std::vector<json> all() { return records_of<json>(data.finish(), "finding"); }
+    std::vector<std::string> names() {
+        std::vector<std::string> list;
+        for (const json& found : all()) list.push_back(found["finding"]);
+        return list;
+    }
+    json flags() { return all().at(0).value("/remedy/flags"_json_pointer, json::array()); }
+
+    std::int64_t cycles_ = 0;
+};
+
+TEST_F(Findings, ALeakIsFatalRanksFirstAndNamesTheLineThatGrows) {
+    start("Serial");
+    collect(full(500ms, 400ms, 5, 5).trigger(Trigger::program));
+    leak_for(60);
+    EXPECT_THAT(names(), ElementsAre("heap-growth", "explicit-gc"));
+    const json leak = all().at(0);
+    EXPECT_EQ(leak["severity"], "fatal");
+    EXPECT_EQ(leak["class"], "byte[]");
+    EXPECT_EQ(leak["stack"][1], R"({"function":"shop.Cart.add","file":"Cart.java","line":42})"_json);
+    EXPECT_NEAR(leak["figures"]["time_left_s"], (1024 - 600) / 10.0, 1);
+    EXPECT_THAT(text.finish(), HasSubstr("at shop.Cart.add (Cart.java:42), in its call of java.util.ArrayList.grow\n"));
+}
+
+TEST_F(Findings, AServiceHearsOfWhatIsFatalAtOnceAndOnce) {
+    set("interval", 10min);
+    start("Serial");
+    leak_for(60);
+    feed(Tick(61s), OutOfMemory(62s).memory(MemoryKind::heap).fatal(true),
+         OutOfMemory(63s).memory(MemoryKind::heap).fatal(true));
+    EXPECT_THAT(text.log(), ElementsAre(testing::StartsWith("heap-growth (fatal) at 61.000s"),
+                                        testing::StartsWith("out-of-memory (fatal) at 62.000s")));
+}
+
+TEST_F(Findings, RunningOutIsFirstIfItWasFatalAndCarriesTheLeaksLine) {
+    start("Serial");
+    leak_for(60);
+    feed(OutOfMemory(61s).memory(MemoryKind::heap).thread("main").stack(page).fatal(true));
+    EXPECT_THAT(names(), ElementsAre("out-of-memory", "heap-growth"));
+    EXPECT_EQ(all().at(0)["stack"][1]["line"], 42);
+}
+
+TEST_F(Findings, RunningOutRanksAfterItsCauseIfItWasCaught) {
+    start("G1");
+    for (int i = 1; i <= 5; ++i) {
+        collect(full(i * 1s, 100ms, 20, 20).trigger(Trigger::metadata));
+        feed(MemoryUse(i * 1s).metadata_bytes(i * 8 * mb).metadata_limit_bytes(48 * mb));
+    }
+    feed(OutOfMemory(6s).memory(MemoryKind::metadata).thread("loader"));
+    EXPECT_THAT(names(), ElementsAre("metaspace-growth", "out-of-memory"));
+    EXPECT_EQ(all().at(0)["thread"], "loader");
+    EXPECT_EQ(flags(), R"(["-XX:MetaspaceSize=160m","-XX:MaxMetaspaceSize=160m"])"_json);
+}
+
+TEST_F(Findings, PromotedGarbageIsNoLeakEvenIfTheRunEndsAtItsPeak) {
+    start("Serial");
+    for (int i = 1; i < 60; ++i) {
+        const int old = 200 + i % 20 * 30;
+        collect(i % 20 == 0 ? full(i * 1s, 400ms, 870, old) : young(i * 1s, 100ms, old + 72, old));
+    }
+    EXPECT_THAT(names(), ElementsAre("premature-promotion"));
+    EXPECT_EQ(flags(), R"(["-Xmn512m"])"_json);
+}
+
+TEST_F(Findings, AFullHeapIsThrashingAndItsRemedyFitsInTheProcesssMemory) {
+    start("G1", {}, 2048 * mb);
+    for (int i = 1; i <= 10; ++i) collect(full(i * 1s, 500ms, 1020, 950));
+    allocate(10s, {{"busy", 900}, {"other", 100}});
+    EXPECT_THAT(names(), ElementsAre("gc-thrash"));
+    EXPECT_EQ(flags(), R"(["-Xmx1536m"])"_json);
+}
+
+TEST_F(Findings, NoLargerHeapIsOfferedWhereNoneWouldFit) {
+    start("G1", {}, 1400 * mb);
+    for (int i = 1; i <= 10; ++i) collect(full(i * 1s, 500ms, 1020, 950));
+    EXPECT_THAT(flags(), IsEmpty());
+    EXPECT_THAT(all().at(0).value("advice", ""), HasSubstr("would not fit in the 1.4 GB"));
+}
+
+TEST_F(Findings, V8IsFullWhenItsOldSpaceIs) {
+    start("V8", {GcSetting().name("max-old-space-size").number(80 * mb)});
+    for (int i = 1; i <= 10; ++i) collect(full(i * 1s, 300ms, 75, 71));
+    EXPECT_THAT(names(), ElementsAre("gc-thrash"));
+    EXPECT_EQ(flags(), R"(["--max-old-space-size=224"])"_json);
+}
+
+TEST_F(Findings, AFailedEvacuationTakesTheFullPauseThatFollowsIt) {
+    start("G1");
+    for (int i = 1; i <= 5; ++i) {
+        collect(young(i * 1s, 30ms, 1000, 990).evacuation_failed(true));
+        collect(full(i * 1s + 70ms, 70ms, 990, 600));
+    }
+    EXPECT_THAT(names(), ElementsAre("evacuation-failure"));
+    EXPECT_EQ(all().at(0)["cost_ms"], 500);
+    EXPECT_EQ(flags(), R"(["-Xmx2g"])"_json);
+}
+
+TEST_F(Findings, LargeObjectsGetARegionOfOverTwiceTheirSize) {
+    start("G1");
+    for (int i = 1; i <= 10; ++i) {
+        feed(AllocationSample(i * 1s)
+                 .bytes(300 * mb)
+                 .object_bytes(3 * mb)
+                 .large(true)
+                 .thread("exec-" + std::to_string(i))
+                 .stack(page));
+        collect(young(i * 1s, 50ms).trigger(Trigger::large_allocation));
+    }
+    EXPECT_EQ(flags(), R"(["-XX:G1HeapRegionSize=8m"])"_json);
+    EXPECT_EQ(all().at(0)["thread"], "exec-*");
+    EXPECT_THAT(text.finish(), HasSubstr("at shop.Page.render\\x1b (Page.java:7)"));
+}
+
+TEST_F(Findings, AHotLineInAPoolIsAHog) {
+    start("G1");
+    for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 150ms));
+    allocate(10s, {{"exec-1", 300}, {"exec-2", 300}, {"exec-3", 300}});
+    feed(AllocationSample(10s).bytes(700 * mb).stack(cart), AllocationSample(10s).bytes(200 * mb).stack(page));
+    EXPECT_THAT(names(), ElementsAre("allocation-hog"));
+    EXPECT_EQ(all().at(0)["thread"], "exec-*");
+    EXPECT_EQ(all().at(0)["stack"][1]["line"], 42);
+}
+
+TEST_F(Findings, TheOnlyWorkingThreadIsNoHog) {
+    start("G1");
+    for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 450ms));
+    allocate(10s, {{"main", 1000}, {"Signal Dispatcher", 1}});
+    EXPECT_THAT(names(), ElementsAre("costly-gc"));
+    EXPECT_EQ(all().at(0)["figures"]["kind"], "young: Allocation Failure");
+}
+
+TEST_F(Findings, AFinalizerBacklogOutranksTheGrowthThatItCauses) {
+    start("Serial");
+    leak_for(60);
+    feed(MemoryUse(60s).pending_finalizers(800'000));
+    EXPECT_THAT(names(), ElementsAre("slow-references", "heap-growth"));
+    EXPECT_EQ(all().at(0)["severity"], "fatal");
+}
+
+TEST_F(Findings, DirectMemoryIsNoCallToRemove) {
+    start("G1");
+    feed(MemoryUse().direct_bytes(32 * mb).direct_limit_bytes(32 * mb));
+    for (int i = 1; i <= 10; ++i)
+        collect(full(i * 1s, 30ms, 20, 20).trigger(Trigger::external_memory).requester("net"), cart);
+    EXPECT_THAT(names(), ElementsAre("direct-memory"));
+    EXPECT_EQ(flags(), R"(["-XX:MaxDirectMemorySize=256m"])"_json);
+    EXPECT_EQ(all().at(0)["stack"][1]["line"], 42);
+}
+
+TEST_F(Findings, ToolsAndCriticalSectionsNameTheirThreads) {
+    start("G1");
+    for (int i = 1; i <= 10; ++i) {
+        feed(Stop(i * 1s).duration(90ms).operation("ThreadDump").requester("poller"),
+             Stall(i * 1s).duration(60ms).kind("critical section").thread("main").holder("zip"));
+    }
+    EXPECT_THAT(names(), ElementsAre("tool-stops", "gc-locker"));
+    EXPECT_EQ(all().at(0)["thread"], "poller");
+    EXPECT_EQ(all().at(1)["thread"], "zip");
+}
+
+TEST_F(Findings, SerialIsBlamedOnlyIfTheJvmChoseIt) {
+    for (const Chooser chooser : {Chooser::runtime, Chooser::user}) {
+        const std::array settings{GcSetting().name("UseSerialGC").number(1).chosen_by(chooser)};
+        feed(ProcessStart()
+                 .id(static_cast<int>(chooser))
+                 .runtime("HotSpot")
+                 .collector("Serial")
+                 .processors(1)
+                 .settings(settings));
+        for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 150ms));
+        feed(ProcessEnd(10s));
+    }
+    EXPECT_THAT(names(), ElementsAre("default-serial"));
+}
+
+TEST_F(Findings, CollectionsThatFreeNextToNothingAreFutile) {
+    start("CPython");
+    for (int i = 1; i <= 10; ++i) {
+        collect(PauseEnd(i * 1s).cycle(2 * i).duration(100ms).freed_objects(3));
+        collect(PauseEnd(i * 1s + 90ms).cycle(2 * i + 1).duration(80ms).freed_objects(400'000));
+    }
+    EXPECT_THAT(names(), ElementsAre("futile-collections"));
+    EXPECT_EQ(all().at(0)["cost_ms"], 1000);
+    EXPECT_EQ(all().at(0)["remedy"], R"x({"code":"gc.set_threshold(100000)"})x"_json);
+}
+
+TEST_F(Findings, APauseIsBlockedOnlyIfItCouldNotRun) {
+    start("G1");
+    for (int i = 1; i <= 10; ++i) {
+        collect(young(i * 1s, 60ms).gc_cpu(2ms).blocked(55ms).cpu_wait(1ms));
+        collect(young(i * 1s + 500ms, 60ms).gc_cpu(2ms).blocked(0ms).cpu_wait(58ms));
+    }
+    EXPECT_THAT(names(), ElementsAre("blocked-pause"));
+    EXPECT_EQ(all().at(0)["cost_ms"], 550);
+}
+
+TEST_F(Findings, ABadHalfMinuteIsFoundInAnIdleHour) {
+    start("G1");
+    for (int i = 0; i < 30; ++i) collect(young(1002s + i * 1s, 210ms));
+    feed(ProcessEnd(1h));
+    EXPECT_THAT(names(), ElementsAre("costly-gc"));
+    EXPECT_NEAR(all().at(0)["from_ms"], 1'001'500, 500);
+}
+
+TEST_F(Findings, OneLongStopIsFoundInAnIdleDay) {
+    start("G1");
+    collect(young(1h, 1s));
+    feed(ProcessEnd(24h));
+    EXPECT_THAT(names(), ElementsAre("costly-gc"));
+    EXPECT_EQ(all().at(0)["worst_at_ms"], 3'599'000);
+}
+
+TEST_F(Findings, ForAnyStopsTheLedgerAddsUpAndLargeHarmHasAFinding) {
+    std::mt19937 random(1);
+    const auto up_to = [&](Ns most) {
+        return Ns(std::uniform_int_distribution<std::int64_t>(1, most.count())(random));
+    };
+    std::vector<std::pair<double, bool>> expected;
+    for (int id = 1; id <= 200; ++id) {
+        data.feed(ProcessStart().id(id).collector("G1").heap_max_bytes(1024 * mb), CpuSample());
+        const Ns longest = up_to(600ms);
+        std::vector<Interval> stops;
+        Ns now{};
+        for (int i = 0; i < 100; ++i) {
+            const Ns from = now + up_to(i / 30 == id % 5 ? 1s : 10s);
+            const auto [reaching, work, rest] = std::tuple(up_to(longest / 4), up_to(longest), up_to(longest / 4));
+            now = from + reaching + work + rest;
+            stops.push_back({from, now});
+            const std::array phases{PausePhase().role(PhaseRole::references).duration(up_to(work))};
+            PauseEnd ended =
+                pause(now - rest, work, random() % 4 == 0 ? Scope::global : Scope::local, 1000, random() % 1000);
+            ended.trigger(static_cast<Trigger>(random() % 8))
+                .evacuation_failed(random() % 9 == 0)
+                .phases(phases)
+                .blocked(up_to(work) / 4);
+            if (random() % 5 == 0) {
+                data.feed(Stop(now).duration(now - from).time_to_stop(reaching));
+            } else {
+                data.feed(ended.time_to_stop(reaching).stopped_from(from).stopped(now - from),
+                          CardCleaning(now - rest).cards(random() % 20'000).duration(up_to(work)));
+            }
+        }
+        data.feed(ProcessEnd(now));
+        const auto within = [&](Ns from, Ns to) {
+            Ns sum{};
+            for (const Interval& stop : stops) sum += std::max(std::min(stop.to, to) - std::max(stop.from, from), Ns{});
+            return sum;
+        };
+        const bool large = std::any_of(stops.begin(), stops.end(),
+                                       [&](const Interval& stop) { return within(stop.to - 30s, stop.to) >= 6s; });
+        expected.emplace_back(in_ms(within({}, now)), large);
+    }
+    const auto verdicts = records_of<json>(data.finish(), "verdict");
+    ASSERT_EQ(verdicts.size(), expected.size());
+    for (std::size_t index = 0; index < verdicts.size(); ++index) {
+        double sum = 0;
+        for (const json& line : verdicts[index]["ledger"]) sum += line.value("stopped_ms", 0.0);
+        EXPECT_NEAR(sum, expected[index].first, 0.02) << index;
+        EXPECT_TRUE(!expected[index].second || verdicts[index]["findings"] > 0) << index;
+    }
+    EXPECT_GT(std::count_if(expected.begin(), expected.end(), [](auto& each) { return each.second; }), 50);
+}
+
+}  // namespace
