@@ -196,17 +196,18 @@ TEST_F(SummaryPlugin, ReportsEachIntervalAlone) {
     EXPECT_EQ(intervals[1]["duration_ms"], 2000);
     EXPECT_EQ(record()["stopped_ms"], 7);
     EXPECT_THAT(lines_of(text.output()).at(1),
-                HasSubstr("interval of 2.000s at 4.000s, pid 4242. Pauses: 1, 4.000 ms"));
+                HasSubstr("interval of 2.000s at 4.000s (00:00:04.000), pid 4242. Pauses: 1, 4.000 ms"));
 }
 
 TEST_F(SummaryPlugin, ReportsLongStopsAtOnceAndAtNoCost) {
     set("long_stop", 10ms);
     feed(young(1s, 10ms), young(2s, 1ms).time_to_stop(20ms).last_thread("a\x1b"),
          Stop(3s).duration(11ms).operation("Dump"));
-    EXPECT_EQ(text.output(),
-              "summary: stood still for 21.000 ms at 2.000s, pid 4242; young pause of cycle 0: Full eden; "
-              "20.000 ms to stop; last to stop: a\\x1b\n"
-              "summary: stood still for 11.000 ms at 3.000s, pid 4242; stop not for GC: Dump\n");
+    EXPECT_EQ(
+        text.output(),
+        "summary: stood still for 21.000 ms at 1.979s (00:00:01.979), pid 4242; young pause of cycle 0: Full eden; "
+        "20.000 ms to stop; last to stop: a\\x1b\n"
+        "summary: stood still for 11.000 ms at 2.989s (00:00:02.989), pid 4242; stop not for GC: Dump\n");
     EXPECT_EQ(records_of<json>(data.output(), "long_stop").at(0)["stopped_ms"], 21);
     EXPECT_FALSE(text.wants(Detail::last_thread));
     EXPECT_TRUE(text.tick_periods().empty());
