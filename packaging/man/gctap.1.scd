@@ -118,7 +118,7 @@ usage.
 *GCTAP_CONFIG_DIR*
 	Takes the place of /etc/gctap.
 
-To load its probes, *run* adds to the command's *JAVA_TOOL_OPTIONS*,
+To load its probes, *run* adds to the command's
 *LD_PRELOAD* and *ASAN_OPTIONS*, and sets variables that begin with GCTAP.
 
 # FILES

@@ -33,7 +33,7 @@ def test_a_moved_install_traces_with_its_own_parts(prefix):
     run(prefix / "bin/gctap", "run", "--", *java("Service"), input="allocate 100\ngc\n")
     assert {file.name.split("-")[0] for file in Path("logs").iterdir() if file.stat().st_size} >= set(FIVE.split(","))
     assert f" {prefix}/" in run(prefix / "bin/gctap", "plugins", "show", "mmu").stdout
-    assert f"-agentpath:{prefix}/" in run(prefix / "bin/gctap", "run", "--", "printenv", "JAVA_TOOL_OPTIONS").stdout
+    assert f"{prefix}/" in run(prefix / "bin/gctap", "run", "--", "printenv", "LD_PRELOAD").stdout
     assert [link for link in prefix.rglob("*") if prefix not in link.resolve(strict=True).parents] == []
 
 

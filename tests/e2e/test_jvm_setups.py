@@ -113,7 +113,7 @@ def test_pauses_are_counted_after_the_user_disables_all_logging(start):
 def test_a_limit_on_file_size_never_shows_in_the_programs_output(blocks, megabytes):
     command = java("-Xmn2m", "-XX:ParallelGCThreads=1", f"-Dmb={megabytes}", "-Dlive=1", "Churn")
     done = trace("summary,cardcleaning", ["bash", "-c", f'ulimit -f {blocks}; exec "$@"', "-", *command])
-    assert done.stdout == "done\n" and len(done.stderr.splitlines()) == 1
+    assert (done.stdout, done.stderr) == ("done\n", "")
     assert summary()["pauses"]["count"] > megabytes / 2
 
 

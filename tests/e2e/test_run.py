@@ -113,7 +113,7 @@ def test_a_script_that_starts_two_jvms_at_once():
              mb in [("a", 100), ("b", 300)]]
     done = trace("summary", ["sh", "-c", f"{lines[0]} & echo $! >a.pid; {lines[1]} & echo $! >b.pid; wait"])
     assert done.stdout == "done\ndone\n"
-    assert all(line.startswith("Picked up JAVA_TOOL_OPTIONS") for line in done.stderr.splitlines() if line)
+    assert done.stderr == ""
     by_pid = {record["pid"]: record for record in records("summary", "summary")}
     for name in "ab":
         assert_pauses_match(by_pid[int(Path(f"{name}.pid").read_text())], f"{name}.log")

@@ -43,7 +43,7 @@ static void* symbol_for(const struct link_map* library, const char* name) {
 /* The function that `caller` would have reached without us. After a tail call, the caller may not be the true one. */
 static void* hidden_function(void** global, const char* name, const void* caller) {
     void* function = __atomic_load_n(global, __ATOMIC_RELAXED);
-    if (function != NULL || dlsym == NULL) return function;
+    if (function != NULL || dlopen == NULL) return function;
     const int saved_errno = errno;
     function = probe_symbol(RTLD_NEXT, name);
     __atomic_store_n(global, function, __ATOMIC_RELAXED);

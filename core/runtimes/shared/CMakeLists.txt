@@ -1,7 +1,8 @@
 gctap_add_library(shared PUBLIC gctap_live)
 
 # One library is preloaded for all runtimes, so that a program with no collector pays for loading only one.
-gctap_add_probe(preload probe.c sanitizer.c
+set(jvm_wrapper ../hotspot/probe/create_vm.c ../hotspot/probe/interposed_dlsym.c)
+gctap_add_probe(preload probe.c sanitizer.c ${jvm_wrapper}
   ../boehm/attach.c ../boehm/imports.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/attach.c)
 # Two mappings instead of four, in every program that starts.
 target_link_options(preload PRIVATE LINKER:-z,noseparate-code)
@@ -29,3 +30,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   gctap_preload_for(preload.so aarch64)
 endif()
+
+# musl takes that name as it is written. The library that it finds there traces JVMs alone, and needs little of libc.
+gctap_add_probe(preload-musl ${jvm_wrapper})
+file(CREATE_LINK preload-musl.so "${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR}/preload-\${PLATFORM}.so" SYMBOLIC)
+install(FILES "${PROJECT_BINARY_DIR}/${GCTAP_PROBE_DIR}/preload-\\\${PLATFORM}.so" DESTINATION ${GCTAP_PROBE_DIR}
+  COMPONENT runtime)

@@ -41,14 +41,14 @@ std::string spellable_folder(const Launch& launch, const std::string& folder) {
 
 void inject_preload(Launch& launch, const std::string& probes) {
     const auto give_up = [&](const std::string& why) {
-        const std::string note = "Node, CPython and Boehm programs are not traced: " + why;
+        const std::string note = "JVMs, Node, CPython and Boehm programs are not traced: " + why;
         if (std::count(launch.notes.begin(), launch.notes.end(), note) == 0) launch.notes.push_back(note);
     };
     if (access((probes + "/preload.so").c_str(), R_OK) != 0) return give_up("cannot read " + probes + "/preload.so");
     const std::string folder = spellable_folder(launch, probes);
     if (folder.empty()) return give_up("LD_PRELOAD cannot name " + probes + "; move gctap to a plainer path");
 
-    // musl does not complete the name, and passes over what it cannot find in silence.
+    // musl does not complete the name, and finds a library of its own under the name as it is written.
     const auto* platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
     const bool by_platform =
         platform != nullptr && access(fmt::format("{}/preload-{}.so", probes, platform).c_str(), R_OK) == 0;

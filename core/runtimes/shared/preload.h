@@ -4,7 +4,7 @@
 
 namespace gctap {
 
-/// Adds the library that finds Node, CPython and Boehm to LD_PRELOAD, after the user's own.
+/// Adds the library that finds HotSpot, Node, CPython and Boehm to LD_PRELOAD, after the user's own.
 void inject_preload(Launch& launch, const std::string& probes);
 
 }  // namespace gctap

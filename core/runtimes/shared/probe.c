@@ -24,7 +24,7 @@ int probe_enabled(const char* runtime) {
         keep_variable(settings.only, sizeof settings.only, "GCTAP_ONLY");
         settings.read = 1;
     }
-    return dlsym != NULL && settings.address[0] != '\0' &&
+    return dlopen != NULL && settings.address[0] != '\0' &&
            (settings.only[0] == '\0' || strcmp(settings.only, runtime) == 0);
 }
 

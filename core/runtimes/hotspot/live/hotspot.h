@@ -1,12 +1,11 @@
 #pragma once
 
-#include "live/runtime.h"
+#include "runtimes/shared/preload.h"
 
 namespace gctap::hotspot {
 
-void inject(Launch& launch, const std::string& probes);
 std::unique_ptr<Adapter> adapt(Adapter::Context context);
 
-inline Runtime runtime() { return {"hotspot", inject, adapt}; }
+inline Runtime runtime() { return {"hotspot", inject_preload, adapt}; }
 
 }  // namespace gctap::hotspot

@@ -1,4 +1,4 @@
-// The JVMTI agent. Whatever fails here, the JVM runs on: an error from Agent_OnLoad would stop it.
+// The JVMTI agent. Whatever fails here, the JVM runs on.
 #include "pause_watch.h"
 #include "private_log.h"
 
@@ -136,20 +136,12 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
 
     const Link::Use link(probe.link);
     probe.log.follow(jni, link, true);
-    char* version = nullptr;
-    probe.jvmti->GetSystemProperty("java.vm.version", &version);
-    probe.jvm.publish_process_start(link, version != nullptr ? version : "", no_log, probe.threads.has_bytes(),
-                                    attached);
-    probe.jvmti->Deallocate(reinterpret_cast<unsigned char*>(version));
+    probe.jvm.publish_process_start(link, probe.jvmti, no_log, probe.threads.has_bytes(), attached);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     set_events(JVMTI_ENABLE);
     probe.threads.send_list(link, jni, false, probe.connections);
     probe.jvmti->RawMonitorNotifyAll(probe.monitor);
     return connected;
-}
-
-void JNICALL on_init(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread /*thread*/) {
-    connect(jni, getenv(GCTAP_ADDRESS_VARIABLE), false);
 }
 
 void JNICALL on_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
@@ -167,7 +159,6 @@ bool join_jvm(JavaVM* vm) {
     jvmtiCapabilities capabilities{};
     capabilities.can_generate_garbage_collection_events = 1;
     jvmtiEventCallbacks calls{};
-    calls.VMInit = on_init;
     calls.VMDeath = on_death;
     calls.GarbageCollectionStart = [](jvmtiEnv*) { probe.pauses.start(Link::Use(probe.link)); };
     calls.GarbageCollectionFinish = [](jvmtiEnv*) { probe.pauses.finish(Link::Use(probe.link)); };
@@ -187,34 +178,27 @@ bool join_jvm(JavaVM* vm) {
     return true;
 }
 
-/// gctap keeps JAVA_TOOL_OPTIONS from the JVM that it starts itself, which would announce it on stderr. That JVM has
-/// read its options by now, so this reaches only those that it starts.
-void pass_on_to_children() {
-    const char* options = getenv(children_options_variable);
-    if (options == nullptr) return;
-    setenv("JAVA_TOOL_OPTIONS", options, 1);
-    unsetenv(children_options_variable);
+AttachResult start(JavaVM* vm, const char* address, bool attached) {
+    JNIEnv* jni = nullptr;
+    if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK || !join_jvm(vm)) return unusable_jvm;
+    if (jni->PushLocalFrame(16) != 0) {
+        jni->ExceptionClear();
+        return unusable_jvm;
+    }
+    const AttachResult result = connect(jni, address, attached);
+    jni->PopLocalFrame(nullptr);
+    return result;
 }
 
 }  // namespace
 }  // namespace gctap::hotspot
 
-extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, void* /*reserved*/) {
-    using namespace gctap::hotspot;
-    pass_on_to_children();
-    if (getenv(GCTAP_ADDRESS_VARIABLE) != nullptr && join_jvm(vm)) {
-        probe.jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
-    }
-    return JNI_OK;
+/// The preloaded library calls this on the thread that has just created the JVM.
+extern "C" JNIEXPORT void gctap_start_probe(JavaVM* vm) {
+    gctap::hotspot::start(vm, getenv(GCTAP_ADDRESS_VARIABLE), false);
 }
 
 /// `options` is gctap's address.
 extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
-    using namespace gctap::hotspot;
-    JNIEnv* jni = nullptr;
-    if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK || !join_jvm(vm)) return unusable_jvm;
-    if (jni->PushLocalFrame(16) != 0) return unusable_jvm;
-    const AttachResult result = connect(jni, options, true);
-    jni->PopLocalFrame(nullptr);
-    return result;
+    return gctap::hotspot::start(vm, options, true);
 }

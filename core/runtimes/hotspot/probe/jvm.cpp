@@ -2,10 +2,26 @@
 
 #include <gctap/events.hpp>
 
+#include "title.h"
+
 namespace gctap::hotspot {
 namespace {
 
 class UnknownHeap final : public Heap {};
+
+/// A system property as the JVM was started with it; empty if there is none.
+class Property {
+public:
+    Property(jvmtiEnv* jvmti, const char* name) : jvmti_(jvmti) { jvmti->GetSystemProperty(name, &value_); }
+    Property(const Property&) = delete;
+    ~Property() { jvmti_->Deallocate(reinterpret_cast<unsigned char*>(value_)); }
+
+    const char* text() const { return value_ != nullptr ? value_ : ""; }
+
+private:
+    jvmtiEnv* jvmti_;
+    char* value_ = nullptr;
+};
 
 Collector collector_of(const VmStructs& vm) {
     if (vm.flag_is_on("UseG1GC")) return Collector::g1;
@@ -68,7 +84,7 @@ void Jvm::open(const void* in_libjvm) {
     if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
 }
 
-void Jvm::publish_process_start(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const char* no_log, bool has_thread_bytes,
                                 bool attached) const {
     link.send(vm_record, VmFacts{collector, no_log == nullptr, attached});
     if (no_log == nullptr) no_log = "";
@@ -96,8 +112,15 @@ void Jvm::publish_process_start(const Link::Use& link, const char* version, cons
         gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
     };
 
+    const Property version(jvmti, "java.vm.version");
+    const Property command(jvmti, "sun.java.command");
+    const std::string_view main = title_of(command.text(), Property(jvmti, "java.class.path").text());
+    char title[256] = {};
+    std::memcpy(title, main.data(), std::min(main.size(), sizeof title - 1));
+
     ProcessStart start{Ns(gctap_now())};
-    start.runtime("HotSpot").version(version).collector(name_of(collector)).capabilities(capabilities);
+    start.title(title);
+    start.runtime("HotSpot").version(version.text()).collector(name_of(collector)).capabilities(capabilities);
     if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
     const Field universe = structs.field({"Universe::_collectedHeap"});
     const Field collections = structs.field({"CollectedHeap::_total_collections"});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jvmti.h>
+
 #include "counters.h"
 #include "heap.h"
 #include "link.h"
@@ -11,7 +13,7 @@ struct Jvm {
     void open(const void* in_libjvm);
 
     /// Publishes process_start. `no_log` is why there is no private log, or null.
-    void publish_process_start(const Link::Use& link, const char* version, const char* no_log, bool has_thread_bytes,
+    void publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const char* no_log, bool has_thread_bytes,
                                bool attached) const;
 
     VmStructs structs;

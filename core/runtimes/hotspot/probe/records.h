@@ -9,9 +9,6 @@
 
 namespace gctap::hotspot {
 
-/// What JAVA_TOOL_OPTIONS becomes for the children of a JVM that gctap started itself.
-constexpr const char* children_options_variable = "GCTAP_JAVA_TOOL_OPTIONS";
-
 /// What Agent_OnAttach returns.
 enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answer = 3 };
 
