@@ -192,6 +192,10 @@ bool Lineup::finish(bool accounts) {
     return failed_run_;
 }
 
+bool Lineup::requires_tracing() const {
+    return std::any_of(running_.begin(), running_.end(), [](auto& each) { return each.tracer->requires_tracing(); });
+}
+
 std::vector<std::string> Lineup::names() const {
     std::vector<std::string> names;
     for (const Running& running : running_) names.push_back(running.plan.manifest.name);

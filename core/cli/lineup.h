@@ -21,6 +21,9 @@ public:
     /// Lets every tracer finish, and says what each cost if `accounts`. Returns whether one has failed the run.
     bool finish(bool accounts);
 
+    /// Whether a plugin that runs now has called `require_tracing`. Ask before finish().
+    bool requires_tracing() const;
+
     std::vector<std::string> names() const;
 
 private:

@@ -72,8 +72,8 @@ void Backlog::rewind() {
         for (const std::int64_t cycle : past.open.cycles()) {
             append_varint(first.emplace_back(Frame{{skip_frame, 0, id, past.time}, cycle}).payload, cycle);
         }
-        const Lost news = Lost(past.time).what(Loss::events).count(past.lost).where(Shedder::where);
-        if (past.lost > 0) first.push_back(frame_of(news.raw.event, id, Ns::max()));
+        const Lost loss = Lost(past.time).what(Loss::events).count(past.lost).where(Shedder::where);
+        if (past.lost > 0) first.push_back(frame_of(loss.raw.event, id, Ns::max()));
     }
     for (const Frame& frame : first) bytes_ += sizeof(Frame) + frame.payload.capacity();
     frames_.insert(frames_.begin(), std::make_move_iterator(first.begin()), std::make_move_iterator(first.end()));

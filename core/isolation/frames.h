@@ -8,8 +8,8 @@ namespace gctap {
 
 /// The hidden command that makes gctap a worker, and the descriptors that it is given.
 constexpr const char* worker_command = "host-plugin";
-constexpr int worker_socket = 3;
-constexpr int worker_vitals = 4;
+constexpr int worker_socket_fd = 3;
+constexpr int worker_status_fd = 4;
 
 /// A frame's kind is a hook, with an encoded event after the header, or one of these.
 enum : std::uint32_t {

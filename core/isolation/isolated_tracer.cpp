@@ -11,7 +11,7 @@
 namespace gctap {
 namespace {
 
-using Stage = Vitals::Stage;
+using Stage = WorkerStatus::Stage;
 
 /// The longest that a plugin may take to load, to start, or over one event.
 constexpr Ns longest_call = 5s;
@@ -115,7 +115,7 @@ void IsolatedTracer::forward(const gctap_event& event) {
         return;
     }
     const Ns deadline = live() ? monotonic_now() + longest_lag : Ns::max();
-    if (const auto news = shedder.take_news(Ns(event.time_ns))) backlog_.push(news->raw.event, process, deadline);
+    if (const auto loss = shedder.take_loss(Ns(event.time_ns))) backlog_.push(loss->raw.event, process, deadline);
     backlog_.push(event, process, deadline);
     if (backlog_.bytes() > bytes_at_look_ + batch_bytes) supervise();
 }
@@ -124,7 +124,7 @@ void IsolatedTracer::finish() {
     finish_by_ = live() ? monotonic_now() + longest_finish : Ns::max();
     account.time = worker_time_;
     // One that has never run is not worth keeping the user waiting for.
-    if (stopped_ || (failures_ > 0 && !ever_ran_)) return stop_for_good();
+    if (stopped_ || (failures_ > 0 && !ever_ran_)) return stop_permanently();
     start();
     backlog_.push_finish();
     restart_at_ = {};
@@ -146,21 +146,21 @@ void IsolatedTracer::supervise() {
 
     // In this order, as what it says just before it ends must not be missed.
     const auto ending = worker_->ending();
-    const Vitals& vitals = worker_->vitals();
-    const Progress now{vitals.stage, vitals.frames_done, vitals.output_steps};
+    const WorkerStatus& status = worker_->status();
+    const Progress now{status.stage, status.frames_done, status.output_steps};
     backlog_.acknowledge(now.frames);
     bytes_at_look_ = backlog_.bytes();
-    failed_run = failed_run || vitals.failed_run != 0;
+    failed_run = failed_run || status.failed_run != 0;
     ever_ran_ = ever_ran_ || now.stage == Stage::running || now.frames > 0;
-    if (now.stage != seen_.stage && (now.stage == Stage::loaded || now.stage == Stage::running)) learn_demand(vitals);
+    if (now.stage != seen_.stage && (now.stage == Stage::loaded || now.stage == Stage::running)) learn_demand(status);
     const auto hang = watch_for_hang(now);
 
-    if (now.stage == Stage::finished) return stop_for_good();
+    if (now.stage == Stage::finished) return stop_permanently();
     if (now.stage == Stage::refused || now.stage == Stage::gave_up) {
-        const std::string reason(vitals.reason.data(), strnlen(vitals.reason.data(), vitals.reason.size()));
+        const std::string reason(status.reason.data(), strnlen(status.reason.data(), status.reason.size()));
         if (now.stage == Stage::gave_up || on_bus() || finish_by_) return fail("failed (" + reason + ")");
         refusal_ = reason;
-        return stop_for_good();
+        return stop_permanently();
     }
     if (ending || hang) return fail(ending ? *ending : *hang);
     if (finish_by_ && monotonic_now() > *finish_by_) return fail("ran out of time");
@@ -172,9 +172,10 @@ void IsolatedTracer::supervise() {
     }
 }
 
-void IsolatedTracer::learn_demand(const Vitals& vitals) {
-    Demand demand{vitals.hooks, vitals.details};
-    for (const std::int64_t period : vitals.periods_ns) {
+void IsolatedTracer::learn_demand(const WorkerStatus& status) {
+    requires_tracing_ = status.requires_tracing != 0;
+    Demand demand{status.hooks, status.details};
+    for (const std::int64_t period : status.periods_ns) {
         if (Ns(period) >= 1ms) demand.periods.emplace(period);
     }
     if (std::exchange(demand_, demand) == demand) return;
@@ -201,35 +202,35 @@ std::optional<std::string> IsolatedTracer::watch_for_hang(const Progress& now) {
     return std::nullopt;
 }
 
-void IsolatedTracer::bury() {
+void IsolatedTracer::reap_worker() {
     if (!worker_) return;
-    const Vitals& vitals = worker_->vitals();
-    worker_time_ += Ns(vitals.busy_ns) + stuck_for_;
+    const WorkerStatus& status = worker_->status();
+    worker_time_ += Ns(status.busy_ns) + stuck_for_;
     account.time = worker_time_;
-    account.events_dropped += vitals.events_dropped;
-    account.records_dropped += vitals.records_dropped;
+    account.events_dropped += status.events_dropped;
+    account.records_dropped += status.records_dropped;
     worker_.reset();
 }
 
 void IsolatedTracer::fail(const std::string& what) {
-    const bool in_frame = worker_ && worker_->vitals().frames_begun > seen_.frames;
+    const bool in_frame = worker_ && worker_->status().frames_begun > seen_.frames;
     const std::uint32_t kind = in_frame ? backlog_.oldest_kind() : 0;
     const bool loading = !in_frame && seen_.stage != Stage::running;
     const gctap_schema* hook = gctap_schema_of(kind);
-    std::string news = fmt::format("plugin {} {}", name(), what);
-    if (hook != nullptr) news += fmt::format(" in {}", hook->name);
-    if (loading) news += " while loading";
-    if (kind == finish_frame) news += " while unloading";
+    std::string message = fmt::format("plugin {} {}", name(), what);
+    if (hook != nullptr) message += fmt::format(" in {}", hook->name);
+    if (loading) message += " while loading";
+    if (kind == finish_frame) message += " while unloading";
 
     failures_ = worker_ && monotonic_now() - spawned_at_ > healthy_life ? 1 : failures_ + 1;
-    bury();
+    reap_worker();
     if (purpose_ == Purpose::check) {
-        refusal_ = news;
-        return stop_for_good();
+        refusal_ = message;
+        return stop_permanently();
     }
     if (kind == finish_frame || (live() ? finish_by_.has_value() : failures_ >= most_replay_failures)) {
-        console_.say("{}", news);
-        return stop_for_good();
+        console_.say("{}", message);
+        return stop_permanently();
     }
     // The event that it failed on is not tried again. One that gets nowhere must not hold all later events up.
     const bool got_nowhere = loading || kind == ProcessStart::hook || kind == Unavailable::hook;
@@ -237,11 +238,11 @@ void IsolatedTracer::fail(const std::string& what) {
     if (finish_by_ && backlog_.empty()) backlog_.push_finish();
     const Ns back_off = std::min(first_back_off * (1 << std::min(failures_ - 1, 20)), longest_back_off);
     restart_at_ = monotonic_now() + back_off;
-    console_.say("{}; it restarts in {}", news, duration_text(back_off));
+    console_.say("{}; it restarts in {}", message, duration_text(back_off));
 }
 
-void IsolatedTracer::stop_for_good() {
-    bury();
+void IsolatedTracer::stop_permanently() {
+    reap_worker();
     stopped_ = true;
     account.events_dropped += backlog_.abandon(everything, demand_.hooks);
     if (finish_by_ && account.events_dropped > 0 && purpose_ == Purpose::trace) {

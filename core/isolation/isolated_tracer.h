@@ -36,7 +36,7 @@ public:
 private:
     /// Where the worker was at the last look.
     struct Progress {
-        Vitals::Stage stage{};
+        WorkerStatus::Stage stage{};
         std::uint64_t frames = 0;
         std::uint64_t output_steps = 0;
     };
@@ -46,11 +46,11 @@ private:
     void spawn();
     void send_control(std::uint32_t kind, const std::string& payload);
     void supervise();
-    void learn_demand(const Vitals& vitals);
+    void learn_demand(const WorkerStatus& status);
     std::optional<std::string> watch_for_hang(const Progress& now);
-    void bury();
+    void reap_worker();
     void fail(const std::string& what);
-    void stop_for_good();
+    void stop_permanently();
 
     TracerPlan plan_;
     Console& console_;

@@ -32,7 +32,7 @@ public:
     }
 
     /// What to tell the plugin before the next event that it gets.
-    std::optional<Lost> take_news(Ns time) {
+    std::optional<Lost> take_loss(Ns time) {
         if (pending_ == 0) return std::nullopt;
         return Lost(time).what(Loss::events).count(std::exchange(pending_, 0)).where(where);
     }

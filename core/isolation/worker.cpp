@@ -16,10 +16,10 @@ namespace gctap {
 
 Worker::Worker(const std::string& plugin, bool quiet) {
     // Ours must take neither the number of a standard stream that the user closed, nor one that the worker expects.
-    const auto moved = [](int fd) { return Fd(fcntl(Fd(fd).get(), F_DUPFD_CLOEXEC, worker_vitals + 1)); };
-    const Fd memory = moved(memfd_create("gctap-vitals", MFD_CLOEXEC));
-    if (memory && ftruncate(memory.get(), sizeof(Vitals)) == 0) {
-        memory_ = map_shared(memory.get(), sizeof(Vitals), PROT_READ | PROT_WRITE);
+    const auto moved = [](int fd) { return Fd(fcntl(Fd(fd).get(), F_DUPFD_CLOEXEC, worker_status_fd + 1)); };
+    const Fd memory = moved(memfd_create("gctap-status", MFD_CLOEXEC));
+    if (memory && ftruncate(memory.get(), sizeof(WorkerStatus)) == 0) {
+        memory_ = map_shared(memory.get(), sizeof(WorkerStatus), PROT_READ | PROT_WRITE);
     }
     std::array<int, 2> ends{};
     if (!memory_ || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -27,13 +27,13 @@ Worker::Worker(const std::string& plugin, bool quiet) {
     }
     socket_ = moved(ends[0]);
     const Fd theirs = moved(ends[1]);
-    (new (memory_.get()) Vitals{})->quiet = quiet ? 1 : 0;
+    (new (memory_.get()) WorkerStatus{})->quiet = quiet ? 1 : 0;
 
     const std::string program = Installation::find().program;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, theirs.get(), worker_socket);
-    posix_spawn_file_actions_adddup2(&files, memory.get(), worker_vitals);
+    posix_spawn_file_actions_adddup2(&files, theirs.get(), worker_socket_fd);
+    posix_spawn_file_actions_adddup2(&files, memory.get(), worker_status_fd);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     // In a group of its own, the terminal's signals miss it, and its own miss the traced command.
     sigset_t all;

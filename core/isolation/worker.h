@@ -4,11 +4,11 @@
 #include <string>
 
 #include "system/fd.h"
-#include "tracers/vitals.h"
+#include "tracers/worker_status.h"
 
 namespace gctap {
 
-/// A plugin's own process, as gctap sees it. Nothing here waits for it, but to bury it.
+/// A plugin's own process, as gctap sees it. Nothing here waits for it, except to reap it.
 class Worker {
 public:
     /// Throws Error if no process can be made.
@@ -17,7 +17,7 @@ public:
     /// Kills it, with all that it has started.
     ~Worker();
 
-    const Vitals& vitals() const { return *reinterpret_cast<const Vitals*>(memory_.get()); }
+    const WorkerStatus& status() const { return *reinterpret_cast<const WorkerStatus*>(memory_.get()); }
 
     /// Bytes for it; send() takes as many from the front as the socket has room for.
     std::string outbox;

@@ -15,9 +15,9 @@
 namespace gctap {
 namespace {
 
-using Stage = Vitals::Stage;
+using Stage = WorkerStatus::Stage;
 
-void settle_in() {
+void prepare_process() {
     // If gctap is gone already, its socket says so.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "gctap-plugin");
@@ -28,36 +28,36 @@ void settle_in() {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
-    close(worker_vitals);
+    fcntl(worker_socket_fd, F_SETFD, FD_CLOEXEC);
+    close(worker_status_fd);
 }
 
-class Inside {
+class WorkerLoop {
 public:
-    Inside(Vitals& vitals, FILE* input) : vitals_(vitals), input_(input) {}
+    WorkerLoop(WorkerStatus& status, FILE* input) : status_(status), input_(input) {}
 
     /// An exception that gets this far has left the plugin's static constructors, and counts as its crash.
-    Stage live() noexcept {  // NOLINT(bugprone-exception-escape)
+    Stage run() noexcept {  // NOLINT(bugprone-exception-escape)
         // What a plugin prints by itself must not land in the traced command's output.
         dup2(STDERR_FILENO, STDOUT_FILENO);
         try {
             load();
         } catch (const Error& error) {
-            return because(Stage::refused, error.what());
+            return ended_as(Stage::refused, error.what());
         }
         while (!tracer_->failure()) {
             read_frame();
-            ++vitals_.frames_begun;
+            ++status_.frames_begun;
             if (header_.kind == finish_frame) break;
             const Ns began = monotonic_now();
-            obey(began > header_.deadline);
-            vitals_.busy_ns += (monotonic_now() - began).count();
-            vitals_.records_dropped = tracer_->account.records_dropped;
-            if (!tracer_->failure()) ++vitals_.frames_done;
+            handle_frame(began > header_.deadline);
+            status_.busy_ns += (monotonic_now() - began).count();
+            status_.records_dropped = tracer_->account.records_dropped;
+            if (!tracer_->failure()) ++status_.frames_done;
         }
         const auto finished = bus_.finish();
-        vitals_.records_dropped = tracer_->account.records_dropped;
-        return tracer_->failure() ? because(Stage::gave_up, *tracer_->failure()) : Stage::finished;
+        status_.records_dropped = tracer_->account.records_dropped;
+        return tracer_->failure() ? ended_as(Stage::gave_up, *tracer_->failure()) : Stage::finished;
     }
 
 private:
@@ -66,8 +66,8 @@ private:
         Shedder shedder;
     };
 
-    Stage because(Stage stage, const std::string& reason) {
-        reason.copy(vitals_.reason.data(), vitals_.reason.size() - 1);
+    Stage ended_as(Stage stage, const std::string& reason) {
+        reason.copy(status_.reason.data(), status_.reason.size() - 1);
         return stage;
     }
 
@@ -79,24 +79,25 @@ private:
 
     void load() {
         read_frame();
-        auto tracer = std::make_unique<LocalTracer>(plan_from(payload_), console_, &vitals_);
+        auto tracer = std::make_unique<LocalTracer>(plan_from(payload_), console_, &status_);
         const Demand& demand = tracer->demand();
-        vitals_.hooks = demand.hooks;
-        vitals_.details = demand.details;
+        status_.hooks = demand.hooks;
+        status_.details = demand.details;
+        status_.requires_tracing = tracer->requires_tracing() ? 1 : 0;
         std::size_t count = 0;
         for (const Ns period : demand.periods) {
-            if (count < vitals_.periods_ns.size()) vitals_.periods_ns[count++] = period.count();
+            if (count < status_.periods_ns.size()) status_.periods_ns[count++] = period.count();
         }
-        vitals_.stage = Stage::loaded;
+        status_.stage = Stage::loaded;
 
         read_frame();
         tracer->start();
         tracer_ = tracer.get();
         bus_.add(std::move(tracer));
-        vitals_.stage = Stage::running;
+        status_.stage = Stage::running;
     }
 
-    void obey(bool lagging) {
+    void handle_frame(bool lagging) {
         gctap_event* event = decoder_.decode(header_.kind, payload_);
         if (event != nullptr) event->time_ns = header_.time.count();
         if (event != nullptr && event->hook == ProcessStart::hook) {
@@ -112,16 +113,16 @@ private:
         } else if (event == nullptr) {
             channel.publish(Lost(header_.time).what(Loss::events).count(1).where("malformed"));
         } else if (!shedder.admits(*event, lagging)) {
-            vitals_.events_dropped += shedder.take_dropped();
+            status_.events_dropped += shedder.take_dropped();
         } else {
-            if (const auto news = shedder.take_news(header_.time)) channel.publish(*news);
+            if (const auto loss = shedder.take_loss(header_.time)) channel.publish(*loss);
             if (event->hook != ProcessEnd::hook) return channel.publish(*event);
             bus_.close(channel, event_cast<ProcessEnd>(*event));
             processes_.erase(found);
         }
     }
 
-    Vitals& vitals_;
+    WorkerStatus& status_;
     FILE* input_;
     /// It waits for its readers, as a queue would be lost in a crash. Meanwhile, cycles are dropped and counted.
     Console console_{Pace::replay};
@@ -136,14 +137,14 @@ private:
 }  // namespace
 
 int run_worker() {
-    const Mapping memory = map_shared(worker_vitals, sizeof(Vitals), PROT_READ | PROT_WRITE);
-    FILE* input = fdopen(worker_socket, "r");
+    const Mapping memory = map_shared(worker_status_fd, sizeof(WorkerStatus), PROT_READ | PROT_WRITE);
+    FILE* input = fdopen(worker_socket_fd, "r");
     if (!memory || input == nullptr) throw Error("{} is for gctap's own use", worker_command);
-    settle_in();
-    Vitals& vitals = *reinterpret_cast<Vitals*>(memory.get());
-    const Stage last = Inside(vitals, input).live();
+    prepare_process();
+    WorkerStatus& status = *reinterpret_cast<WorkerStatus*>(memory.get());
+    const Stage last = WorkerLoop(status, input).run();
     std::fflush(nullptr);
-    vitals.stage = last;
+    status.stage = last;
     _exit(0);
 }
 

@@ -9,16 +9,16 @@ namespace {
 /// Marks, while it lives, time that is the output's and not the plugin's.
 class OutputWait {
 public:
-    explicit OutputWait(Vitals* vitals) : vitals_(vitals) { step(); }
+    explicit OutputWait(WorkerStatus* status) : status_(status) { step(); }
     OutputWait(const OutputWait&) = delete;
     ~OutputWait() { step(); }
 
 private:
     void step() {
-        if (vitals_ != nullptr) ++vitals_->output_steps;
+        if (status_ != nullptr) ++status_->output_steps;
     }
 
-    Vitals* vitals_;
+    WorkerStatus* status_;
 };
 
 }  // namespace
@@ -63,19 +63,20 @@ void Instance::connect(bool trial) {
         h->log(h, fmt::format("this gctap has no detail named \"{}\", so the plugin runs without it", name).c_str());
     };
     host.knows = [](H /*h*/, const char* name) { return hook_named(name) || detail_named(name) ? 1 : 0; };
+    host.require_tracing = [](H h) { of(h).requires_tracing_ = true; };
     host.ignore = [](H h, const char* hook) { of(h).ignored_.emplace(hook); };
     host.tick_every = [](H h, std::int64_t period) { of(h).demand_.periods.insert(std::max<Ns>(Ns(period), 1ms)); };
     host.write = [](H h, const char* data, std::size_t size) { of(h).write({data, size}); };
     host.log = [](H h, const char* message) {
         const Shared& shared = of(h).shared_;
-        if (h->trial != 0 || (shared.vitals != nullptr && shared.vitals->quiet != 0)) return;
-        const OutputWait wait(shared.vitals);
+        if (h->trial != 0 || (shared.status != nullptr && shared.status->quiet != 0)) return;
+        const OutputWait wait(shared.status);
         shared.console.say("{}: {}", h->plugin, message);
     };
     host.fail_run = [](H h, const char* reason) {
         if (h->trial != 0) return;
         of(h).shared_.tracer.failed_run = true;
-        if (Vitals* vitals = of(h).shared_.vitals) vitals->failed_run = 1;
+        if (WorkerStatus* status = of(h).shared_.status) status->failed_run = 1;
         h->log(h, reason);
     };
     host.give_up = [](H h, const char* reason) {
@@ -107,14 +108,14 @@ void Instance::write(std::string_view record) {
         early_output_ += record;
         return;
     }
-    const OutputWait wait(shared_.vitals);
+    const OutputWait wait(shared_.status);
     output_->write(record);
     // An isolated plugin may crash next, and what it has written must not be lost.
-    if (shared_.vitals != nullptr) output_->flush();
+    if (shared_.status != nullptr) output_->flush();
     if (output_->full()) shared_.ask_attention();
 }
 
-void Instance::tell(gctap_event& event) {
+void Instance::deliver(gctap_event& event) {
     if (process_ != nullptr) event.process = &process_->raw;
     for (const Listener& listener : listeners()) {
         if (listener.hook == event.hook) listener.call(listener.instance, &event);
@@ -124,17 +125,17 @@ void Instance::tell(gctap_event& event) {
 void Instance::open_output(const ProcessStart* process) {
     process_ = process;
     {
-        const OutputWait wait(shared_.vitals);
+        const OutputWait wait(shared_.status);
         // An instance of the whole run is named for the tracing process, wherever it runs.
-        const pid_t tracing = shared_.vitals != nullptr ? getppid() : getpid();
+        const pid_t tracing = shared_.status != nullptr ? getppid() : getpid();
         output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : tracing);
     }
-    tell(OutputOpen(now()).part(0).raw.event);
+    deliver(OutputOpen(now()).part(0).raw.event);
     if (!early_output_.empty()) write(std::exchange(early_output_, {}));
 }
 
 void Instance::end() {
-    if (output_) tell(OutputClose(now()).last(true).raw.event);
+    if (output_) deliver(OutputClose(now()).last(true).raw.event);
     destroy();
 }
 
@@ -144,9 +145,9 @@ void Instance::flush() {
 
 void Instance::rotate() {
     if (!output_ || !output_->full()) return;
-    tell(OutputClose(now()).last(false).raw.event);
+    deliver(OutputClose(now()).last(false).raw.event);
     output_->rotate();
-    tell(OutputOpen(now()).part(++part_).raw.event);
+    deliver(OutputOpen(now()).part(++part_).raw.event);
 }
 
 }  // namespace gctap

@@ -6,7 +6,7 @@
 #include "bus/tracer.h"
 #include "config/config.h"
 #include "loader/library.h"
-#include "tracers/vitals.h"
+#include "tracers/worker_status.h"
 
 namespace gctap {
 
@@ -20,7 +20,7 @@ public:
         Console& console;
         Tracer& tracer;
         std::function<void()> ask_attention;
-        Vitals* vitals;  ///< null, unless this is the plugin's own process
+        WorkerStatus* status;  ///< null, unless this is the plugin's own process
     };
 
     /// Throws Error if the plugin refuses.
@@ -37,6 +37,7 @@ public:
     void rotate();
 
     const Demand& demand() const { return demand_; }
+    bool requires_tracing() const { return requires_tracing_; }
     /// None, once it has given up.
     std::vector<Listener> listeners() const { return gave_up_ ? std::vector<Listener>{} : listeners_; }
     const std::optional<std::string>& gave_up() const { return gave_up_; }
@@ -57,7 +58,7 @@ private:
     Ns now() const { return process_ != nullptr ? shared_.tracer.time_of(*process_) : Ns{}; }
     void subscribe();
     void write(std::string_view record);
-    void tell(gctap_event& event);
+    void deliver(gctap_event& event);
 
     const Shared& shared_;
     Bridge bridge_{{}, this};
@@ -65,6 +66,7 @@ private:
     std::set<std::string, std::less<>> ignored_;
     void* plugin_ = nullptr;
     Demand demand_;
+    bool requires_tracing_ = false;
     std::vector<Listener> listeners_;
     std::list<CustomHook> custom_hooks_;
     const ProcessStart* process_ = nullptr;

@@ -4,13 +4,15 @@
 
 namespace gctap {
 
-LocalTracer::LocalTracer(TracerPlan plan, Console& console, Vitals* vitals)
+LocalTracer::LocalTracer(TracerPlan plan, Console& console, WorkerStatus* status)
     : plan_(std::move(plan)),
       library_(plan_.manifest.path),
-      shared_{plan_, library_, console, *this, [this] { ask_attention(); }, vitals},
+      shared_{plan_, library_, console, *this, [this] { ask_attention(); }, status},
       per_run_(plan_.manifest.instances == GCTAP_PER_RUN ||
                (plan_.manifest.instances == GCTAP_PER_OUTPUT && plan_.output.is_console())) {
-    demand_ = Instance(shared_, true).demand();
+    const Instance trial(shared_, true);
+    demand_ = trial.demand();
+    requires_tracing_ = trial.requires_tracing();
 }
 
 void LocalTracer::start() {
@@ -20,7 +22,7 @@ void LocalTracer::start() {
 void LocalTracer::fail(const std::string& reason) {
     failure_ = reason;
     // Of a plugin in its own process, the tracing process tells.
-    if (shared_.vitals == nullptr) shared_.console.say("plugin {} failed: {}", name(), reason);
+    if (shared_.status == nullptr) shared_.console.say("plugin {} failed: {}", name(), reason);
 }
 
 void LocalTracer::join(const ProcessStart& process) {

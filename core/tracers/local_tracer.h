@@ -8,8 +8,8 @@ namespace gctap {
 /// A plugin that runs in this process.
 class LocalTracer : public PluginTracer {
 public:
-    /// Throws Error if it cannot load, or refuses its options. `vitals` is given in the plugin's own process.
-    LocalTracer(TracerPlan plan, Console& console, Vitals* vitals = nullptr);
+    /// Throws Error if it cannot load, or refuses its options. `status` is given in the plugin's own process.
+    LocalTracer(TracerPlan plan, Console& console, WorkerStatus* status = nullptr);
 
     const std::string& name() const override { return plan_.manifest.name; }
     const Demand& demand() const override { return demand_; }

@@ -13,6 +13,12 @@ public:
 
     /// Once it is no longer busy(), throws Error if the plugin has refused to load or start.
     virtual void require_accepted() const {}
+
+    /// Whether the plugin judges the run, which must then not pass untraced. It is known once it is no longer busy().
+    bool requires_tracing() const { return requires_tracing_; }
+
+protected:
+    bool requires_tracing_ = false;
 };
 
 }  // namespace gctap

@@ -37,6 +37,7 @@ public:
         if (!limits_.max_gcu) host.ignore<CpuSample>();
         // So that a sample of CPU time falls on the end of the warm-up.
         if (limits_.max_gcu && warm_up_ > 0s) host.tick_every(warm_up_);
+        if (limits_.any() && strict_) host.require_tracing();
         if (!limits_.any()) host.log("no limit is set, so nothing is checked; set one, as in -s budget.max_pause=50ms");
     }
 

@@ -128,7 +128,7 @@ TEST(Shedder, GivesAllOfACycleOrNoneAndCountsTheRest) {
         const bool admitted = shedder.admits(event.raw.event, random() % 2 == 0);
         verdicts[event.cycle()].insert(admitted);
         dropped += admitted ? 0 : 1;
-        if (const auto news = shedder.take_news({})) told += news->count();
+        if (const auto news = shedder.take_loss({})) told += news->count();
     };
     for (std::int64_t step = 0; step < 3000; ++step) {
         if (open.size() < 3) offer(CycleStart().cycle(open.emplace_back(step)));

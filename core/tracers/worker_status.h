@@ -8,7 +8,7 @@ namespace gctap {
 
 /// What a plugin's own process tells gctap. It lies in memory that they share, so it is current even after a crash.
 /// The plugin can write over it, so gctap takes no index or length from it unchecked.
-struct Vitals {
+struct WorkerStatus {
     enum class Stage : std::uint32_t { loading, loaded, running, refused, gave_up, finished };
 
     std::atomic<Stage> stage;
@@ -25,6 +25,7 @@ struct Vitals {
     std::uint64_t hooks;
     std::uint64_t details;
     std::array<std::int64_t, 64> periods_ns;
+    std::uint32_t requires_tracing;
 
     /// Why it was refused, or gave up.
     std::array<char, 2048> reason;
