@@ -65,7 +65,9 @@ int attach_command(const AttachFlags& flags) {
     };
     loop.run();
     server->leave_all();
-    return lineup.finish(flags.stats) ? 1 : 0;
+    const bool untraced = lineup.requires_tracing() && server->traced() == 0;
+    if (untraced) console.say("process {} was not traced, so there is nothing to judge", *flags.pid);
+    return lineup.finish(flags.stats) || untraced ? 1 : 0;
 }
 
 }  // namespace gctap

@@ -3,6 +3,7 @@
 #include <gctap/source.h>
 
 #include "cli/runtimes.h"
+#include "system/elf.h"
 #include "system/files.h"
 #include "system/scan.h"
 
@@ -23,9 +24,11 @@ std::string find_program(const std::string& name) {
 
 Launch plain_launch(const std::vector<std::string>& command) { return {command, {}, find_program(command[0]), {}}; }
 
-Launch traced_launch(const std::vector<std::string>& command, const std::string& address, const std::string& only) {
+Launch traced_launch(const std::vector<std::string>& command, const std::string& address,
+                     const std::string& fallback_address, const std::string& only) {
     Launch launch = plain_launch(command);
     launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
+    launch.environment[PROBE_FALLBACK_VARIABLE] = fallback_address;
     // One preloaded library serves several runtimes, and an outer gctap run may have left its probes and its choice.
     if (!only.empty() || std::getenv("GCTAP_ONLY") != nullptr) launch.environment["GCTAP_ONLY"] = only;
     const std::string probes = Installation::find().probes;
@@ -33,6 +36,14 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
         if (only.empty() || only == runtime.name) runtime.inject(launch, probes);
     }
     return launch;
+}
+
+bool is_static(const Launch& launch) {
+    try {
+        return ElfFile(launch.program).interpreter().empty();
+    } catch (const Error&) {
+        return false;  // It is a script, or cannot be read.
+    }
 }
 
 std::vector<char*> prepare_exec(const Launch& launch) {

@@ -1,6 +1,7 @@
 // The process that the user started. It loads no plugin, and owns signals and the exit status.
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <csignal>
 #include <gctap/text.hpp>
+#include <random>
 
 #include "cli/launch.h"
 #include "cli/tracing_child.h"
@@ -39,6 +41,13 @@ void take_default_action(int signal) {
     std::signal(signal, handler);
 }
 
+std::string name_socket_file() {
+    const char* folder = std::getenv("TMPDIR");
+    std::random_device random;
+    return fmt::format("{}/gctap-{:08x}{:08x}", folder != nullptr && *folder == '/' ? folder : "/tmp", random(),
+                       random());
+}
+
 class Parent {
 public:
     explicit Parent(RunFlags flags) : flags_(std::move(flags)), child_handler_(std::signal(SIGCHLD, SIG_DFL)) {
@@ -47,17 +56,21 @@ public:
     }
 
     int run() {
-        const std::string address = start_tracer();
-        if (address.empty()) {
+        if (!start_tracer()) {
+            unlink(socket_file_.c_str());
             if (!flags_.fail_open) return cannot_start;
             complain("running the command untraced");
             return cannot_run(exec_command(prepare_exec(plain_launch(flags_.command)).data()));
         }
-        const Launch launch = traced_launch(flags_.command, address, flags_.only);
+        const Launch launch =
+            traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(), flags_.only);
         for (const std::string& note : launch.notes) complain(note);
+        // What the command leaves in the background then becomes our child, where the tracing child can find it.
+        if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
         if (start_command(launch)) send_state({command_, false, 0});
         while (!command_status_) handle_signal(std::nullopt);
         finish_tracer();
+        unlink(socket_file_.c_str());
 
         if (WIFSIGNALED(*command_status_)) {
             const rlimit no_core{};
@@ -65,13 +78,30 @@ public:
             take_default_action(WTERMSIG(*command_status_));
             return 128 + WTERMSIG(*command_status_);  // Process 1 cannot be killed.
         }
-        const bool failed = WIFEXITED(tracer_status_) && WEXITSTATUS(tracer_status_) == run_failed;
-        return WEXITSTATUS(*command_status_) == 0 && failed ? 1 : WEXITSTATUS(*command_status_);
+        return *command_status_ != 0 ? WEXITSTATUS(*command_status_) : judge_run();
     }
 
 private:
-    /// Returns the address for probes; empty if the child failed, which it has then said.
-    std::string start_tracer() {
+    /// The status of a run whose command has succeeded.
+    int judge_run() const {
+        if (WIFEXITED(tracer_status_) && WEXITSTATUS(tracer_status_) == run_failed) return 1;
+        if (tracer_status_ == 0 || !tracing_required_ || flags_.fail_open) return 0;
+        complain(std::string(untraced_run_fails));
+        return 1;
+    }
+
+    /// Takes one message of the child's. Returns false if there is none.
+    bool receive() {
+        TracerReady message{};
+        const ssize_t size = recv(socket_.get(), &message, sizeof message, MSG_DONTWAIT);
+        if (size == sizeof message) ready_ = message;
+        if (size == sizeof(TracingRequired)) tracing_required_ = message.address[0] != 0;
+        // A child that died with messages of ours unread causes this error once, ahead of its own messages.
+        return size > 0 || (size < 0 && errno == ECONNRESET);
+    }
+
+    /// Returns false if the child failed, which it has then said.
+    bool start_tracer() {
         std::array<int, 2> ends{};
         if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return failure("make a socket");
         // The user may have closed a standard stream, and ours must not take its number.
@@ -83,26 +113,26 @@ private:
         if (tracer_ == 0) {
             socket_ = Fd();
             // The end of a process unloads plugins and runs their static destructors, which only risks a hang.
-            _exit(trace_for_parent(flags_, std::move(theirs)));
+            _exit(trace_for_parent(flags_, std::move(theirs), socket_file_));
         }
         theirs = Fd();
 
         pollfd ready{socket_.get(), POLLIN, 0};
-        std::array<char, 256> address{};
-        if (poll(&ready, 1, static_cast<int>(tracer_timeout / 1ms)) != 1) {
-            complain("the plugins took too long to start");
-            kill(tracer_, SIGKILL);
-        } else if (const ssize_t size = recv(socket_.get(), address.data(), address.size(), 0); size > 0) {
-            return {address.data(), static_cast<std::size_t>(size)};
-        }
+        do {
+            if (ready_) return true;
+            if (poll(&ready, 1, static_cast<int>(tracer_timeout / 1ms)) != 1) {
+                complain("the plugins took too long to start");
+                kill(tracer_, SIGKILL);
+            }
+        } while (receive());
         waitpid(std::exchange(tracer_, 0), &tracer_status_, 0);
         report_tracer_death();
-        return "";
+        return false;
     }
 
-    static std::string failure(const std::string& what) {
+    static bool failure(const std::string& what) {
         complain(system_failure(what).what());
-        return "";
+        return false;
     }
 
     /// Returns errno if it fails.
@@ -179,6 +209,7 @@ private:
     }
 
     void finish_tracer() {
+        while (receive()) continue;
         if (began_) {
             send_state({command_, true, *command_status_});
         } else {
@@ -205,6 +236,9 @@ private:
     sigset_t all_signals_{};
     sigset_t given_mask_{};
     Fd socket_;
+    std::string socket_file_ = name_socket_file();
+    std::optional<TracerReady> ready_;
+    bool tracing_required_ = false;
     pid_t tracer_ = 0;
     int tracer_status_ = 0;
     pid_t command_ = 0;

@@ -4,15 +4,21 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <csignal>
 
+#include "cli/launch.h"
 #include "cli/lineup.h"
 #include "cli/runtimes.h"
 #include "live/server.h"
+#include "system/clock.h"
 
 namespace gctap {
 namespace {
+
+/// Under --wait-all, how long a process that the command has left behind may take to start a runtime.
+constexpr auto time_to_start = 10s;
 
 void yield_to_the_command() {
     // The parent owns signals. This process outlasts them to finish its reports, and ends when the parent says so.
@@ -35,57 +41,99 @@ void yield_to_the_command() {
     }
 }
 
-int trace(const RunFlags& flags, const Fd& parent, Console& console) {
+/// What the command has left running. Under --wait-all, our parent adopts these.
+std::vector<Process> orphans() {
+    std::vector<Process> found = Process(getppid()).children();
+    std::erase_if(found, [](const Process& process) { return process.pid() == getpid(); });
+    return found;
+}
+
+/// Says what is known of why nothing was traced, and what may help.
+std::string why_untraced(const RunFlags& flags, std::optional<int> wait_status) {
+    if (!wait_status) return "";
+    if (WIFSIGNALED(*wait_status)) return fmt::format(" before it was killed by signal {}", WTERMSIG(*wait_status));
+    std::string why = fmt::format(" before it exited with status {}", WEXITSTATUS(*wait_status));
+    if (is_static(plain_launch(flags.command))) return why + "; it is linked statically, so it loads no probe";
+    if (WEXITSTATUS(*wait_status) != 0) return why;
+    if (!flags.only.empty()) why += "; --only allows " + flags.only + " alone";
+    if (!flags.wait_all) why += "; if it starts one in the background, add --wait-all";
+    return why + "; a runtime is found only if it inherits LD_PRELOAD and GCTAP_ADDRESS";
+}
+
+int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file, Console& console) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
     Loop loop;
     Server server({loop, bus, console, flags.stats}, runtimes());
-    const std::string address = server.address();
-    send(parent.get(), address.data(), address.size(), MSG_NOSIGNAL);
+    TracingRequired told{false};
+    const auto tell_requirement = [&] {
+        if (told.required == lineup.requires_tracing()) return;
+        told.required = !told.required;
+        send(parent.get(), &told, sizeof told, MSG_NOSIGNAL | MSG_DONTWAIT);
+    };
+    TracerReady ready{};
+    server.address().copy(ready.address.data(), ready.address.size() - 1);
+    if (server.listen_also_at(socket_file)) {
+        server.address(socket_file).copy(ready.fallback_address.data(), ready.fallback_address.size() - 1);
+    }
+    tell_requirement();
+    send(parent.get(), &ready, sizeof ready, MSG_NOSIGNAL);
 
     bool began = false;
-    bool ended = false;
+    std::optional<int> wait_status;
     const Loop::Watch parent_watch = loop.readable(parent.get(), [&] {
         CommandState state{};
         if (recv(parent.get(), &state, sizeof state, 0) != sizeof state) return loop.stop();
         began = true;
-        ended = state.ended;
-        if (!ended) return server.expect_status_of(state.pid);
+        if (!state.ended) return server.expect_status_of(state.pid);
+        wait_status = state.wait_status;
         server.ended(state.pid, state.wait_status);
         if (!flags.wait_all) loop.stop();
     });
+    Ns last_occupied = monotonic_now();
     server.after_poll = [&] {
         lineup.follow_edits();
-        if (ended && server.idle()) loop.stop();
+        tell_requirement();
+        if (!wait_status || !server.idle()) {
+            last_occupied = monotonic_now();
+        } else if (orphans().empty()) {
+            loop.stop();
+        } else if (monotonic_now() - last_occupied > time_to_start) {
+            for (const Process& process : orphans()) {
+                console.say("process {} ({}) lives on, but has started no runtime in {} s", process.pid(),
+                            process.command(), time_to_start.count());
+            }
+            loop.stop();
+        }
     };
     loop.run();
 
-    const std::vector<Process> alive = server.leave_all();
+    const auto alive = server.leave_all();
+    const bool required = lineup.requires_tracing() && !flags.fail_open;
     const bool failed = lineup.finish(flags.stats);
-    for (const Process& process : alive) {
-        console.say("process {} ({}) lives on, and is no longer traced{}", process.pid(), process.command(),
-                    flags.wait_all || !ended ? "" : "; --wait-all would follow it");
+    for (const auto& [pid, command] : alive) {
+        console.say("process {} ({}) lives on, and is no longer traced{}", pid, command,
+                    flags.wait_all || !wait_status ? "" : "; --wait-all would follow it");
     }
-    if (began && server.traced() == 0) {
-        console.say(
-            "found no runtime to trace in {}; one that is linked statically, or started with a cleared "
-            "environment, cannot be seen",
-            flags.command[0]);
-    }
-    return failed ? run_failed : 0;
+    if (!began || server.traced() > 0) return failed ? run_failed : 0;
+    console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
+    if (required && wait_status == 0) console.say("{}", untraced_run_fails);
+    return failed || required ? run_failed : 0;
 }
 
 }  // namespace
 
-int trace_for_parent(const RunFlags& flags, Fd parent) {
+int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file) {
     yield_to_the_command();
     Console console(Pace::live);
+    int status = cannot_start;
     try {
-        return trace(flags, parent, console);
+        status = trace(flags, parent, socket_file, console);
     } catch (const std::exception& error) {
         console.say("{}", error.what());
-        return cannot_start;
     }
+    unlink(socket_file.c_str());
+    return status;
 }
 
 }  // namespace gctap

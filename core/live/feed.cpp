@@ -14,9 +14,12 @@ Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread 
     : bus_(bus),
       process_(process),
       id_(id),
-      origin_(process.began().value_or(monotonic_now())),
+      began_(process.began()),
+      origin_(began_.value_or(monotonic_now())),
+      command_(process.command()),
       tasks_(process, std::move(is_gc_thread)),
       limits_(process),
+      memory_(process),
       cpu_(process, tasks_, limits_) {}
 
 NumaSampler& Feed::numa() { return numa_ ? *numa_ : numa_.emplace(process_, tasks_); }
@@ -27,6 +30,7 @@ void Feed::take(const gctap_event& event) {
             event.hook == Lost::hook ? std::clamp<std::int64_t>(event_cast<Lost>(event).count(), 0, 1 << 30) : 1;
         return;
     }
+    latest_ = std::max<std::optional<Ns>>(latest_, Ns(event.time_ns));
     switch (event.hook) {
         case ProcessStart::hook:
             if (!started()) start(event_cast<ProcessStart>(event));
@@ -65,12 +69,22 @@ void Feed::start(const ProcessStart& given) {
         if (!gives_contexts_) capabilities.push_back(Capability(*regions).name(AllocContexts::hook_name));
     }
 
+    if (!began_) {
+        // The child of a fork can be gone before we see it. It had its parent's limits.
+        origin_ = std::clamp(given.time(), Ns{}, origin_);
+        if (const auto parent = given.parent_pid()) {
+            limits_ = CpuLimits(Process(static_cast<pid_t>(*parent)));
+            memory_ = MemoryLimits(Process(static_cast<pid_t>(*parent)));
+        }
+    }
     now_ = std::clamp(given.time(), origin_, std::max(origin_, monotonic_now()));
-    const std::string command = process_.command();
+    if (!given.command().empty()) command_ = given.command();
     const Ns wall_clock = read_clock(CLOCK_REALTIME).value_or(Ns{}) - (monotonic_now() - origin_);
     ProcessStart start = given;
     start.raw.event.time_ns = (now_ - origin_).count();
-    start.id(id_).pid(process_.pid()).command(command).processors(limits_.processors()).capabilities(capabilities);
+    start.id(id_).pid(process_.pid()).command(command_).processors(limits_.processors()).capabilities(capabilities);
+    if (const auto parent = process_.parent()) start.parent_pid(*parent);
+    start.clock_origin(origin_).memory_limit_bytes(memory_.bytes());
     channel_ = &bus_.open(start.wall_clock(wall_clock).utc_offset_s(utc_offset_now()));
 
     if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
@@ -150,7 +164,11 @@ void Feed::release(Ns time) {
 void Feed::deliver(gctap_event& event) {
     now_ = std::max(now_, Ns(event.time_ns));
     if (event.hook == CpuSample::hook) return sample_cpu_at(Moment::exit);
-    if (event.hook == CycleEnd::hook) sample_cpu_at(event_cast<CycleEnd>(event), Moment::end);
+    if (event.hook == CycleStart::hook && !event_cast<CycleStart>(event).concurrent()) paused_since_ = now_;
+    if (event.hook == CycleEnd::hook) {
+        paused_since_.reset();
+        sample_cpu_at(event_cast<CycleEnd>(event), Moment::end);
+    }
     if (event.hook == Tick::hook) sample_cpu_at(Moment::tick);
     if (event.hook == PauseEnd::hook) {
         auto& pause = reinterpret_cast<PauseEnd&>(event);
@@ -177,7 +195,7 @@ void Feed::sample_cpu_at(const Cycle& cycle, Moment at) {
 
 void Feed::sample_cpu_at(Moment at) {
     if (!samples_cpu()) return;
-    if (auto sample = cpu_.sample(now_, at)) publish_now(sample->raw.event);
+    if (auto sample = cpu_.sample(now_, at, now_ - paused_since_.value_or(now_))) publish_now(sample->raw.event);
 }
 
 void Feed::end(const ProcessEnd& end) {

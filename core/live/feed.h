@@ -3,6 +3,7 @@
 #include "bus/bus.h"
 #include "events/timeline.h"
 #include "samplers/cpu_sampler.h"
+#include "samplers/memory_limits.h"
 #include "samplers/numa_sampler.h"
 
 namespace gctap {
@@ -24,6 +25,9 @@ public:
     void release(Ns time);
     void end(const ProcessEnd& end);
 
+    const std::string& command() const { return command_; }
+    /// If the process was gone before we first looked, the time of its last event is all that we know of its end.
+    std::optional<Ns> ended_unseen() const { return began_ ? std::nullopt : latest_; }
     bool started() const { return channel_ != nullptr; }
     /// Whether events wait, or a cycle is under way.
     bool busy() const { return !timeline_.empty() || !open_cycles_.empty(); }
@@ -48,14 +52,19 @@ private:
     Bus& bus_;
     const Process& process_;
     std::int64_t id_;
-    Ns origin_;  ///< when the process began
+    std::optional<Ns> began_;   ///< by the kernel, unless the process was gone when we first looked
+    Ns origin_;                 ///< of the times that plugins see
+    std::optional<Ns> latest_;  ///< of the events taken
+    std::string command_;
     Tasks tasks_;
     CpuLimits limits_;
+    MemoryLimits memory_;
     CpuSampler cpu_;
     std::optional<NumaSampler> numa_;
     Timeline timeline_;
     Channel* channel_ = nullptr;
     CycleSet open_cycles_;
+    std::optional<Ns> paused_since_;  ///< as of the last event delivered
     bool gives_cpu_ = false;
     bool gives_contexts_ = false;
     bool wants_reading_ = false;

@@ -1,7 +1,9 @@
 #include "live/server.h"
 
 #include <gctap/source.h>
+#include <poll.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -29,19 +31,31 @@ Server::Server(Session::Services services, std::span<const Runtime> runtimes, co
     : services_(services),
       runtimes_(runtimes),
       token_(random_hex()),
-      socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path),
-      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-    sockaddr_un name{AF_UNIX};
-    if (socket_name_.size() >= sizeof name.sun_path) throw Error("{} is too long for a socket", socket_name_);
-    socket_name_.copy(name.sun_path, socket_name_.size());
-    if (socket_path.empty()) name.sun_path[0] = '\0';
-    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + socket_name_.size());
-    if (!listener_ || bind(listener_.get(), reinterpret_cast<sockaddr*>(&name), size) != 0 ||
-        listen(listener_.get(), SOMAXCONN) != 0) {
-        throw system_failure("listen for probes");
-    }
-    listening_ = services_.loop.readable(listener_.get(), [this] { accept_connections(); });
+      socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path) {
+    if (socket_name_.size() >= sizeof sockaddr_un::sun_path) throw Error("{} is too long for a socket", socket_name_);
+    if (!listen_at(socket_name_)) throw system_failure("listen for probes");
     poll_in(quiet_poll);
+}
+
+bool Server::listen_at(const std::string& name) {
+    sockaddr_un address{AF_UNIX};
+    if (name.size() >= sizeof address.sun_path) return false;
+    name.copy(address.sun_path, name.size());
+    if (name.starts_with('@')) address.sun_path[0] = '\0';
+    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
+    Fd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (!listener || bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
+        listen(listener.get(), SOMAXCONN) != 0) {
+        return false;
+    }
+    Loop::Watch watch = services_.loop.readable(listener.get(), [this] { accept_connections(); });
+    listeners_.push_back({std::move(listener), std::move(watch)});
+    return true;
+}
+
+// As at the abstract address, it is the token that keeps strangers out.
+bool Server::listen_also_at(const std::string& socket_path) {
+    return listen_at(socket_path) && chmod(socket_path.c_str(), 0666) == 0;
 }
 
 std::string Server::address(const std::string& seen_as) const {
@@ -49,13 +63,21 @@ std::string Server::address(const std::string& seen_as) const {
 }
 
 void Server::accept_connections() {
-    while (Fd socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-        if (connections_.size() == most_connections) connections_.pop_front();
-        const auto connection = connections_.insert(connections_.end(), {std::move(socket), monotonic_now(), nullptr});
-        connection->watch = services_.loop.readable(connection->socket.get(), [this, connection] {
-            read_hello(*connection);
-            connections_.erase(connection);
-        });
+    for (const Listener& listener : listeners_) {
+        while (Fd socket{accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+            Connection accepted{std::move(socket), monotonic_now(), nullptr};
+            // Hellos that have piled up are read one by one, so that they do not use up our descriptors.
+            if (pollfd ready{accepted.socket.get(), POLLIN, 0}; ::poll(&ready, 1, 0) == 1) {
+                read_hello(accepted);
+                continue;
+            }
+            if (connections_.size() == most_connections) connections_.pop_front();
+            const auto connection = connections_.insert(connections_.end(), std::move(accepted));
+            connection->watch = services_.loop.readable(connection->socket.get(), [this, connection] {
+                read_hello(*connection);
+                connections_.erase(connection);
+            });
+        }
     }
 }
 
@@ -80,6 +102,12 @@ void Server::read_hello(Connection& connection) {
         if (runtime == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
 
         end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
+        if (hello.reserved == PROBE_BRINGS_RING) {
+            follow(peer.pid,
+                   std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, Fd(), std::move(probe_fd)));
+            if (peer.pid != awaited_ && Process(peer.pid).gone()) end(peer.pid, ProcessEnd(monotonic_now()));
+            return;
+        }
         auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(probe_fd));
         const Fd memory = session->ring().take_memory();
         int fd = memory.get();
@@ -122,12 +150,16 @@ void Server::end(pid_t pid, const ProcessEnd& how) {
     if (ending && ending.mapped().session->end(how)) ++traced_;
 }
 
-std::vector<Process> Server::leave_all() {
-    std::vector<Process> alive;
+std::map<pid_t, std::string> Server::leave_all() {
+    // The child of a fork does not wait for us, so it can have come and gone unseen.
+    accept_connections();
+    for (Connection& connection : connections_) read_hello(connection);
+    connections_.clear();
+    std::map<pid_t, std::string> alive;
     while (!sessions_.empty()) {
         const Process process(sessions_.begin()->first);
         const bool gone = process.gone();
-        if (!gone) alive.push_back(process);
+        if (!gone) alive[process.pid()] = sessions_.begin()->second.session->command();
         end(process.pid(), ProcessEnd(monotonic_now()).ending(gone ? Ending::unknown : Ending::detached));
     }
     return alive;

@@ -15,12 +15,15 @@ public:
     /// The value for GCTAP_ADDRESS, for a process that sees the socket at `seen_as` if that is given.
     std::string address(const std::string& seen_as = "") const;
 
+    /// Also listens at a socket file that any user may connect to. Returns false if it cannot.
+    bool listen_also_at(const std::string& socket_path);
+
     /// This process's session waits for ended(), which knows how it ended.
     void expect_status_of(pid_t pid) { awaited_ = pid; }
     void ended(pid_t pid, int wait_status);
 
-    /// Ends every session and idles the probes. Returns the processes that live on.
-    std::vector<Process> leave_all();
+    /// Ends every session and idles the probes. Returns the command of each process that lives on.
+    std::map<pid_t, std::string> leave_all();
 
     bool idle() const { return sessions_.empty(); }
     /// How many processes have been traced.
@@ -35,12 +38,17 @@ private:
         Ns since;
         Loop::Watch watch;
     };
+    struct Listener {
+        Fd socket;
+        Loop::Watch watch;
+    };
     struct Followed {
         std::unique_ptr<Session> session;
         Fd pidfd;
         Loop::Watch watch;
     };
 
+    bool listen_at(const std::string& name);
     void accept_connections();
     void read_hello(Connection& connection);
     void follow(pid_t pid, std::unique_ptr<Session> session);
@@ -52,8 +60,7 @@ private:
     std::span<const Runtime> runtimes_;
     std::string token_;
     std::string socket_name_;
-    Fd listener_;
-    Loop::Watch listening_;
+    std::list<Listener> listeners_;
     Loop::Watch poll_timer_;
     Ns last_busy_{};
     std::list<Connection> connections_;

@@ -14,10 +14,12 @@ constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
-Session::Session(Services services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd)
+Session::Session(Services services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd,
+                 const std::optional<Fd>& own_ring)
     : services_(services),
       process_(pid),
       plain_source_(runtime == nullptr),
+      ring_(own_ring ? RingReader(*own_ring) : RingReader()),
       feed_(services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); }),
       adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(probe_fd), pid})
                                   : std::make_unique<Adapter>(feed_)) {
@@ -28,6 +30,8 @@ void Session::follow_demand() {
     if (std::exchange(generation_, services_.bus.generation()) == services_.bus.generation()) return;
     demand_ = services_.bus.demand();
     demand_.add<ProcessStart, Unavailable>();
+    // A sample of CPU time must know whether it falls inside a collection.
+    if (demand_.wants<CpuSample>()) demand_.add<CycleStart, CycleEnd>();
     if (demand_.wants<NumaPlacement>()) demand_.add<HeapRegions>();
     // Where a source gives no contexts of its own, they are made from its regions.
     if (demand_.wants<AllocContexts>() && plain_source_) demand_.add<HeapRegions>();
@@ -97,6 +101,7 @@ bool Session::end(const ProcessEnd& how) {
     drain(how.ending() != Ending::detached);
     ProcessEnd last = how;
     if (how.ending() == Ending::detached) last.raw.event.time_ns = monotonic_now().count();
+    if (const auto ended = feed_.ended_unseen()) last.raw.event.time_ns = std::min(*ended, last.time()).count();
     adapter_->finish(last.time());
     feed_.sample();
     const bool started = feed_.started();

@@ -1,6 +1,7 @@
 #include "ring/ring_reader.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "system/error.h"
 
@@ -26,6 +27,17 @@ RingReader::RingReader(std::uint64_t capacity)
     }
     if (!mapping_) throw system_failure("make a ring");
     ring().capacity = capacity;
+}
+
+RingReader::RingReader(const Fd& memory) : capacity_(usual_capacity) {
+    const auto size = static_cast<off_t>(GCTAP_RING_HEADER_BYTES + capacity_);
+    const int seals = fcntl(memory.get(), F_GET_SEALS);
+    struct stat file {};
+    if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &file) != 0 || file.st_size != size) {
+        throw Error("its ring did not arrive whole");
+    }
+    mapping_ = map_shared(memory.get(), size, PROT_READ | PROT_WRITE);
+    if (!mapping_) throw system_failure("map its ring");
 }
 
 RingReader::~RingReader() {

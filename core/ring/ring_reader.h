@@ -6,6 +6,7 @@
 #include <string>
 
 #include "events/demand.h"
+#include "ring/handover.h"
 #include "system/fd.h"
 
 namespace gctap {
@@ -16,10 +17,12 @@ class RingReader {
 public:
     using Visitor = std::function<void(std::uint32_t type, std::string_view bytes)>;
 
-    static constexpr std::uint64_t usual_capacity = std::uint64_t{4} << 20;
+    static constexpr std::uint64_t usual_capacity = PROBE_RING_BYTES;
 
     /// Throws Error if there is no memory for it.
     explicit RingReader(std::uint64_t capacity = usual_capacity);
+    /// Takes up a ring that the process has made. Throws Error unless it is sealed, and of the usual capacity.
+    explicit RingReader(const Fd& memory);
     RingReader(const RingReader&) = delete;
     /// Tells the probe to stop.
     ~RingReader();

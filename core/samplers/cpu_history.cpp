@@ -11,7 +11,7 @@ void CpuHistory::forget_before(Ns time) {
     }
 }
 
-std::optional<CpuHistory::Split> CpuHistory::split(Ns time, Moment at, double processors) {
+std::optional<CpuHistory::Split> CpuHistory::split(Ns time, Moment at, double processors, Ns unsettled) {
     forget_before(time);
     if (readings_.empty()) return std::nullopt;
     const auto& [from, first] = *readings_.begin();
@@ -32,7 +32,7 @@ std::optional<CpuHistory::Split> CpuHistory::split(Ns time, Moment at, double pr
             split.gc += scaled(gc, share);
         }
     }
-    answered_ = {std::max(answered_.gc, split.gc), std::max(answered_.mutator, split.mutator)};
+    answered_ = {std::max(answered_.gc, split.gc), std::max(answered_.mutator, split.mutator - unsettled)};
     return answered_;
 }
 

@@ -28,7 +28,8 @@ public:
 
     /// Ask in time order; the answers never decrease. GC threads work up to a cycle's end and from its start, and
     /// rest between, so `at` says on which side of the moment their time between two readings is taken to lie.
-    std::optional<Split> split(Ns time, Moment at, double processors);
+    /// Up to `unsettled` of the total may belong to a pause whose GC time the source has yet to report. It is left out.
+    std::optional<Split> split(Ns time, Moment at, double processors, Ns unsettled = {});
 
 private:
     std::map<Ns, CpuTime> readings_;

@@ -17,7 +17,8 @@ public:
     void read_limits();
 
     /// Ask in time order. Nothing without a reading: a process that has been reaped can no longer be read.
-    std::optional<CpuSample> sample(Ns time, Moment at);
+    /// `paused` is how long a pause that is under way at that time has lasted.
+    std::optional<CpuSample> sample(Ns time, Moment at, Ns paused = {});
     void forget_before(Ns time) { history_.forget_before(time); }
     std::int64_t readings() const { return readings_; }
 
@@ -27,6 +28,7 @@ private:
     std::optional<clockid_t> clock_;
     CpuHistory history_;
     std::int64_t readings_ = 0;
+    bool sees_gc_threads_ = false;  ///< otherwise only the source knows GC time
     std::optional<double> processors_;
     std::optional<Ns> throttled_;
 };

@@ -18,13 +18,6 @@ std::string text_of(const std::string& path) { return read_file(path).value_or("
 /// The fields of a `stat` file from the third on. The command before them can hold anything.
 std::string_view after_command(std::string_view stat) { return trimmed(stat.substr(stat.rfind(')') + 1)); }
 
-bool lists_cpu(std::string_view controllers) {
-    while (!controllers.empty()) {
-        if (eat_until(controllers, ',') == "cpu") return true;
-    }
-    return false;
-}
-
 std::optional<double> quota_in(const std::string& folder) {
     auto limits = read_file(folder + "/cpu.max");
     if (!limits) limits = text_of(folder + "/cpu.cfs_quota_us") + " " + text_of(folder + "/cpu.cfs_period_us");
@@ -56,6 +49,21 @@ std::optional<Ns> Process::began() const {
     return monotonic_now() - (*since_boot - Ns(1s) / sysconf(_SC_CLK_TCK) * *ticks);
 }
 
+std::optional<pid_t> Process::parent() const {
+    const auto parent = stat_field(path("stat"), 4);
+    return parent > 0 ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
+}
+
+std::vector<Process> Process::children() const {
+    std::vector<Process> found;
+    for (const std::string& name : list_folder("/proc")) {
+        std::string_view digits = name;
+        const Process each(static_cast<pid_t>(eat_integer(digits).value_or(0)));
+        if (each.pid_ > 0 && each.parent() == pid_ && !each.gone()) found.push_back(each);
+    }
+    return found;
+}
+
 bool Process::gone() const {
     const std::string stat = text_of(path("stat"));
     // A leader that has ended is a zombie while its other threads run on.
@@ -82,40 +90,9 @@ std::vector<int> affinity_of(pid_t tid) {
     return cpus;
 }
 
-CpuLimits::CpuLimits(const Process& process)
-    : CpuLimits(process.pid(), text_of(process.path("cgroup")), text_of("/proc/self/mountinfo")) {}
-
-CpuLimits::CpuLimits(pid_t pid, std::string_view cgroups, std::string_view mounts) : pid_(pid) {
-    std::optional<std::string_view> v1;
-    std::optional<std::string_view> v2;
-    while (!cgroups.empty()) {
-        std::string_view line = eat_until(cgroups, '\n');
-        eat_until(line, ':');
-        const std::string_view controllers = eat_until(line, ':');
-        if (controllers.empty()) v2 = line;
-        if (lists_cpu(controllers)) v1 = line;
-    }
-    while (!mounts.empty() && folders_.empty()) {
-        std::string_view line = eat_until(mounts, '\n');
-        const std::string_view type = after(line, " - ");
-        const bool ours = v1 ? type.starts_with("cgroup ") && lists_cpu(type.substr(type.rfind(' ') + 1))
-                             : v2 && type.starts_with("cgroup2 ");
-        if (!ours) continue;
-        for (int skipped = 0; skipped < 3; ++skipped) eat_until(line, ' ');
-        const std::string_view root = eat_until(line, ' ');
-        const std::string mount_point(eat_until(line, ' '));
-        std::string_view group = v1 ? *v1 : *v2;
-        if (root != "/" && !eat(group, root)) continue;
-        for (; group.size() > 1 && group.starts_with('/'); group = group.substr(0, group.rfind('/'))) {
-            folders_.push_back(mount_point + std::string(group));
-        }
-        folders_.push_back(mount_point);
-    }
-}
-
 std::optional<CpuLimits::Quota> CpuLimits::tightest_quota() const {
     std::optional<Quota> tightest;
-    for (const std::string& folder : folders_) {
+    for (const std::string& folder : cgroup_.folders) {
         const auto quota = quota_in(folder);
         if (quota && (!tightest || *quota < tightest->processors)) tightest = Quota{*quota, folder};
     }
@@ -124,7 +101,7 @@ std::optional<CpuLimits::Quota> CpuLimits::tightest_quota() const {
 
 std::optional<double> CpuLimits::processors() const {
     const auto cpus = static_cast<double>(affinity_of(pid_).size());
-    if (cpus == 0) return std::nullopt;
+    if (cpus == 0 || cgroup_.hidden) return std::nullopt;
     const auto quota = tightest_quota();
     return quota ? std::min(cpus, quota->processors) : cpus;
 }

@@ -5,6 +5,8 @@
 #include <gctap/events.hpp>
 #include <vector>
 
+#include "samplers/cgroup.h"
+
 namespace gctap {
 
 /// What /proc says of another process. Anything can be missing, as the process may be gone or hidden.
@@ -17,6 +19,9 @@ public:
     std::string command() const;
     /// When it began, on the monotonic clock, to a hundredth of a second.
     std::optional<Ns> began() const;
+    std::optional<pid_t> parent() const;
+    /// Those that have not ended.
+    std::vector<Process> children() const;
     /// Whether it has ended, though its parent may not have reaped it yet.
     bool gone() const;
 
@@ -33,9 +38,8 @@ private:
 /// The CPU that a process may use.
 class CpuLimits {
 public:
-    explicit CpuLimits(const Process& process);
-    /// From the text of /proc/PID/cgroup and /proc/self/mountinfo.
-    CpuLimits(pid_t pid, std::string_view cgroups, std::string_view mounts);
+    explicit CpuLimits(const Process& process) : CpuLimits(process.pid(), Cgroup::of(process.pid(), "cpu")) {}
+    CpuLimits(pid_t pid, Cgroup cgroup) : pid_(pid), cgroup_(std::move(cgroup)) {}
 
     /// The lesser of its affinity and its quota.
     std::optional<double> processors() const;
@@ -50,7 +54,7 @@ private:
     std::optional<Quota> tightest_quota() const;
 
     pid_t pid_;
-    std::vector<std::string> folders_;  ///< of its cgroup and those above it
+    Cgroup cgroup_;
 };
 
 /// The CPUs that a thread may run on; none if it is gone.

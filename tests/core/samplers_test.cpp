@@ -9,6 +9,7 @@
 #include "events/codec.h"
 #include "samplers/cpu_history.h"
 #include "samplers/cpu_sampler.h"
+#include "samplers/memory_limits.h"
 #include "samplers/placement.h"
 #include "samplers/tasks.h"
 #include "system/clock.h"
@@ -73,6 +74,12 @@ protected:
     void SetUp() override { std::filesystem::create_directories(root / "pod/app"); }
     void TearDown() override { std::filesystem::remove_all(root); }
     void write(const std::string& file, const std::string& text) const { std::ofstream(root / file) << text << '\n'; }
+    std::string mount_of(const std::string& group) const {
+        return "30 1 0:26 " + group + " " + root.string() + " rw - cgroup2 cgroup2 rw\n";
+    }
+    static Cgroup find(std::string_view cgroups, std::string_view mounts) {
+        return Cgroup::find(getpid(), "cpu", cgroups, mounts);
+    }
 
     std::filesystem::path root = testing::TempDir() + "cgroup-" + std::to_string(getpid());
 };
@@ -81,7 +88,7 @@ TEST_F(CpuQuota, IsTheTightestAboveTheProcessInVersion2) {
     write("pod/app/cpu.max", "max 100000");
     write("pod/cpu.max", "25000 100000");
     write("pod/cpu.stat", "nr_throttled 3\nthrottled_usec 1500");
-    const CpuLimits limits(getpid(), "0::/pod/app\n", "30 1 0:26 / " + root.string() + " rw - cgroup2 cgroup2 rw\n");
+    const CpuLimits limits(getpid(), find("0::/pod/app\n", mount_of("/")));
     EXPECT_EQ(limits.processors(), 0.25);
     EXPECT_EQ(limits.throttled(), 1500us);
 }
@@ -91,7 +98,30 @@ TEST_F(CpuQuota, IsFoundInAContainersViewOfVersion1) {
     write("cpu.cfs_period_us", "100000");
     const std::string mounts = "30 1 0:26 /docker/x /nowhere rw - cgroup cgroup rw,cpuset\n31 1 0:27 /docker/x " +
                                root.string() + " rw - cgroup cgroup rw,cpu,cpuacct\n";
-    EXPECT_EQ(CpuLimits(getpid(), "3:cpuset:/docker/x\n2:cpu,cpuacct:/docker/x\n0::/\n", mounts).processors(), 0.5);
+    EXPECT_EQ(CpuLimits(getpid(), find("3:cpuset:/docker/x\n2:cpu,cpuacct:/docker/x\n0::/\n", mounts)).processors(),
+              0.5);
+}
+
+TEST_F(CpuQuota, OfAnotherContainerIsNeverOurOwn) {
+    write("cpu.max", "20000 100000");
+    EXPECT_EQ(CpuLimits(getpid(), find("0::/../app\n", mount_of("/"))).processors(), std::nullopt);
+    EXPECT_EQ(CpuLimits(getpid(), find("0::/../app\n", mount_of("/../app"))).processors(), 0.2);
+    EXPECT_EQ(CpuLimits(getpid(), find("0::/../apple\n", mount_of("/../app"))).processors(), std::nullopt);
+}
+
+TEST_F(CpuQuota, IsSearchedForInAMountAboveOurNamespace) {
+    write("pod/app/cpu.max", "30000 100000");
+    write("pod/app/cgroup.procs", std::to_string(getpid()));
+    EXPECT_EQ(CpuLimits(getpid(), find("0::/../app\n", mount_of("/../.."))).processors(), 0.3);
+}
+
+TEST_F(CpuQuota, MemoryHasTheLeastLimitAndTheNearestCountOfKills) {
+    write("pod/app/memory.max", "max");
+    write("pod/memory.max", "1048576");
+    write("pod/memory.events", "low 0\noom 9\noom_kill 4\noom_group_kill 0");
+    const MemoryLimits limits(find("0::/pod/app\n", mount_of("/")));
+    EXPECT_EQ(limits.bytes(), 1048576);
+    EXPECT_EQ(limits.oom_kills(), 4);
 }
 
 template <Event E>

@@ -49,7 +49,7 @@ def cpu_quota(processors):
     weights = {1: {"cpu.shares": 262_144}, 2: {"cpu.weight": 10_000}}
     refusal = "no cgroup has the CPU controller"
     for version, parent in possible_parents():
-        folder = parent / f"gctap-test-{os.getpid()}"
+        folder = parent / f"gctap-test-{os.getpid()}-{quota}"
         enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', folder / "cgroup.procs"]
         with contextlib.ExitStack() as stack:
             try:

@@ -10,9 +10,8 @@ from harness import ALL_VERSIONS, BUILD, FIVE, GCTAP, ROOT, RUNTIMES, gctap, mis
 WORKLOADS = ROOT / "tests/workloads"
 BOEHM = BUILD / "workloads/boehm"
 SOAK = bool(os.environ.get("GCTAP_SOAK"))
-# For tests of each cycle's CPU time. A periodic sample that falls inside a pause charges part of that pause to the
-# mutators, and takes as much from a later cycle. Whether a run lasts until the first sample depends on the machine.
-NO_PERIODIC_SAMPLE = "-s", "mmu.interval=0s"
+# For tests of each cycle's CPU time, which must hold when periodic samples fall inside pauses.
+FREQUENT_SAMPLES = "-s", "mmu.interval=50ms"
 
 
 def versions(prefix, required):

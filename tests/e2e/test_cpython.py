@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import missing, records, run, summary, the, trace
-from runtimes import (NO_PERIODIC_SAMPLE, SOAK, WORKLOADS, assert_durations_match, between_markers, campaign, cpu_ms,
+from runtimes import (FREQUENT_SAMPLES, SOAK, WORKLOADS, assert_durations_match, between_markers, campaign, cpu_ms,
                       program, reasons, text_reports, versions)
 
 CHURN = WORKLOADS / "churn.py"
@@ -44,7 +44,7 @@ collected = time.process_time()
 sum(range(10**7))
 waited = int(open("/proc/self/schedstat").read().split()[1]) / 1e6
 print(waited, 1000 * (collected - cpu), 1000 * (time.process_time() - collected), *walls)
-gc.collect()"""], *NO_PERIODIC_SAMPLE)
+gc.collect()"""], *FREQUENT_SAMPLES)
     waited, collecting, computing, *walls = map(float, done.stdout.split())
     assert_durations_match([pause["duration_ms"] for pause in records("verbose", "pause")[-21:-1]], walls, waited)
     cycles = records("mmu", "cycle")
@@ -131,3 +131,28 @@ def test_its_own_tests_give_the_same_results(python, suite):
     bare, traced = verdicts("bare.xml"), verdicts("traced.xml")
     assert len(bare) > 30 and records("summary", "summary")
     assert traced == bare
+
+
+def test_collecting_when_memory_has_run_out_prints_nothing(python):
+    done = trace("summary", [python, "-c", """
+import gc, resource
+resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
+chain = None
+for _ in range(3):
+    try:
+        while True:
+            chain = [chain, {}, str(id(chain))]
+    except MemoryError:
+        gc.collect()
+chain = None
+print("survived")"""])
+    assert (done.stdout, done.stderr) == ("survived\n", "")
+    assert sum(group["count"] for group in summary()["pause_groups"] if group["cause"] == "gc.collect()") == 3
+
+
+@pytest.mark.parametrize("arguments, title", [
+    (["-X", "utf8", CHURN, 10], "churn.py"), (["-m", "json.tool", "--help"], "json.tool"), (["-Bmthis"], "this"),
+    (["-c", "0", "secret"], None)])
+def test_its_title_is_its_script_or_module(python, arguments, title):
+    trace("summary", [python, *arguments])
+    assert summary().get("title") == title

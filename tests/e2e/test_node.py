@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, other_version, records, run, summary, trace
-from runtimes import (NO_PERIODIC_SAMPLE, WORKLOADS, assert_durations_match, await_gc_threads, between_markers,
+from runtimes import (FREQUENT_SAMPLES, WORKLOADS, assert_durations_match, await_gc_threads, between_markers,
                       campaign, cpu_ms, program, text_reports, versions)
 
 CHURN = WORKLOADS / "churn.js"
@@ -92,7 +92,7 @@ def test_gc_time_is_the_cpu_time_of_collections(node):
         const computing = spent(() => { require('crypto').pbkdf2Sync('a', 'b', 3e5, 32, 'sha256'); });
         gc();
         console.log(collecting, computing, kept.length);""")
-    done = trace("mmu", [node, "--expose-gc", "busy.js"], *NO_PERIODIC_SAMPLE)
+    done = trace("mmu", [node, "--expose-gc", "busy.js"], *FREQUENT_SAMPLES)
     collecting, computing, _ = map(float, done.stdout.split())
     cycles = records("mmu", "cycle")
     assert cpu_ms("gcu_percent", cycles[-21:-1]) == pytest.approx(collecting, rel=0.15)
@@ -132,7 +132,7 @@ def test_a_script_may_set_its_own_options_and_a_child_may_be_restricted(node):
         """)
     done = trace("summary", ["sh", "-c", f"NODE_OPTIONS=--title=mine {node} parent.js"])
     plain, restricted = done.stdout.splitlines()
-    assert plain.count("gctap-node.cjs") == 1 and plain.endswith(" --title=mine")
+    assert plain == "--require=os --title=mine"
     assert restricted.endswith("--title=mine")
     assert len(records("summary", "summary")) == 2
 
@@ -175,3 +175,26 @@ def test_an_install_under_an_odd_path_traces_all_runtimes():
 
 def test_a_cluster_has_one_output_for_each_process():
     campaign([program("system", "node"), WORKLOADS / "cluster.js"])
+
+
+@pytest.mark.parametrize("child", [
+    "require('child_process').execFileSync(process.execPath, ['-p', '6 * 7'], {stdio: ['ignore', 'inherit', 'ignore']})",
+    "new (require('worker_threads').Worker)('console.log(6 * 7)', {eval: true})"], ids=["process", "worker"])
+def test_a_node_that_cannot_read_the_probe_starts(node, child):
+    for part in "bin", "lib/gctap", "share":
+        shutil.copytree(GCTAP.parents[1] / part, Path("prefix") / part, symlinks=True)
+    script = "require('fs').renameSync('prefix/lib/gctap/probes', 'gone'); void " + child
+    assert run("prefix/bin/gctap", "run", "-t", "summary", "-o", "out", "--", node, "-e", script).stdout == "42\n"
+
+
+def test_a_worker_with_its_own_flags_is_traced(node):
+    trace("allocctx", [node, "-e", "new (require('worker_threads').Worker)('new Array(1e6)', {eval: true, execArgv: []})"])
+    assert "worker 1" in {each["thread"] for each in records("allocctx", "allocator")}
+
+
+def test_it_is_named_by_its_command_and_its_script(node):
+    trace("summary", [node, "--expose-gc", "-r", "fs", CHURN, 10])
+    assert (summary()["command"], summary().get("title")) == ("node", "churn.js")
+    shutil.rmtree("out")
+    trace("summary", [node, "-e", "0", "secret"])
+    assert "title" not in summary()

@@ -7,6 +7,7 @@
 #include "libgc.h"
 
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 #include "survey.h"
@@ -83,6 +84,7 @@ static void announce(const gc_stats* stats) {
     GCTAP_SET(&start, runtime, "Boehm");
     GCTAP_SET(&start, version, version);
     GCTAP_SET(&start, collector, "mark-sweep");
+    GCTAP_SET(&start, title, probe_file_name((const char*)getauxval(AT_EXECFN)));
     GCTAP_SET(&start, unobserved_cycles, boehm.inherited ? 0 : (int64_t)stats->collections);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }

@@ -15,12 +15,9 @@ static struct {
     void** audit_entry;
     int attached;
     py_function* collect;
+    int count;
+    char** arguments;
 } attaching;
-
-static py_object* none(void) {
-    py.Py_IncRef(py.none);
-    return py.none;
-}
 
 static py_object* loaded_module(const char* name) { return py.PyDict_GetItemString(py.PyImport_GetModuleDict(), name); }
 
@@ -78,29 +75,6 @@ static void watch_requests(py_object* gc) {
     py.PyErr_Clear();
 }
 
-static py_object* on_fork(py_object* self, py_object* const* arguments, ssize_t count, py_object* names) {
-    (void)self, (void)arguments, (void)count, (void)names;
-    /* With a preexec_fn, subprocess runs these hooks too, on its way to another program. */
-    py_object* globals = py.PyEval_GetGlobals();
-    if (globals == NULL || py.PyDict_GetItemString(globals, "_USE_POSIX_SPAWN") == NULL) cpython_connect(0);
-    return none();
-}
-
-static void follow_forks(void) {
-    static py_method method = {"gctap_after_fork", on_fork, PY_FASTCALL_WITH_KEYWORDS, NULL};
-    pthread_atfork(NULL, NULL, cpython_leave_parent);
-    py_object* posix = loaded_module("posix");
-    py_object* at_fork = posix != NULL ? py.PyObject_GetAttrString(posix, "register_at_fork") : NULL;
-    py_object* nothing = at_fork != NULL ? py.Py_BuildValue("()") : NULL;
-    py_object* keywords =
-        nothing != NULL ? py.Py_BuildValue("{sN}", "after_in_child", py.PyCFunction_NewEx(&method, NULL, NULL)) : NULL;
-    if (keywords != NULL) py.Py_DecRef(py.PyObject_Call(at_fork, nothing, keywords));
-    py.Py_DecRef(keywords);
-    py.Py_DecRef(nothing);
-    py.Py_DecRef(at_fork);
-    py.PyErr_Clear();
-}
-
 static void on_callback_freed(py_object* capsule) {
     (void)capsule;
     if (py.Py_IsInitialized()) probe_withdraw("pause_end", "the program took gctap's callback out of gc.callbacks");
@@ -114,11 +88,13 @@ static void attach(void) {
     py_object* callbacks = py.PyObject_GetAttrString(gc, "callbacks");
     py_object* witness = callbacks != NULL ? py.PyCapsule_New(&method, NULL, on_callback_freed) : NULL;
     py_object* callback = witness != NULL ? py.PyCFunction_NewEx(&method, witness, NULL) : NULL;
+    cpython_note_title(attaching.count, attaching.arguments);
     /* Asking allocates, which can start a collection the first time. */
     collections_so_far(gc);
     if (callback != NULL && cpython_connect(collections_so_far(gc))) {
         py.PyList_Append(callbacks, callback);
-        follow_forks();
+        pthread_atfork(NULL, NULL, cpython_leave_parent);
+        cpython_reserve_memory(callbacks);
     }
     py.Py_DecRef(callback);
     py.Py_DecRef(witness);
@@ -159,7 +135,8 @@ static void* note_audit_entry(void* context, size_t size) {
     return attaching.audit_entry;
 }
 
-__attribute__((constructor)) static void look_for_cpython(void) {
+/* glibc hands a constructor the program's arguments. */
+__attribute__((constructor)) static void look_for_cpython(int count, char** arguments) {
     if (PySys_AddAuditHook == NULL || !probe_enabled("cpython")) return;
 #define PYTHON_FIND(result, name, parameters) PROBE_FIND(py.name, RTLD_DEFAULT, #name)&&
     if (!(PYTHON_FUNCTIONS(PYTHON_FIND) PROBE_FIND(py.none, RTLD_DEFAULT, "_Py_NoneStruct"))) return;
@@ -167,6 +144,8 @@ __attribute__((constructor)) static void look_for_cpython(void) {
     /* Another library's constructor may have started the interpreter, and this thread may not hold its lock. */
     if (strncmp(version, "3.", 2) != 0 || py.Py_IsInitialized()) return;
     const int saved_errno = errno;
+    attaching.count = count;
+    attaching.arguments = arguments;
     (void)PROBE_FIND(py.print_allocator, RTLD_DEFAULT, "_PyObject_DebugMallocStats");
     cpython_watch_arenas(version[3] == '.' ? version[2] - '0' : 10 * (version[2] - '0') + version[3] - '0');
 

@@ -30,7 +30,9 @@ static struct {
 static void* allocate_arena(void* context, size_t size) {
     void* arena = arenas.next.allocate(context, size);
     /* The frame stack takes its chunks here too. */
-    if (arena == NULL || size != (size_t)1 << arenas.shift) return arena;
+    if (size != (size_t)1 << arenas.shift) return arena;
+    cpython_after_arena(arena != NULL);
+    if (arena == NULL) return NULL;
     __atomic_add_fetch(&arenas.count, 1, __ATOMIC_RELAXED);
     for (uint32_t i = 0; i < MOST_ARENAS; i++) {
         if (arenas.slots[i] != 0 || !__sync_bool_compare_and_swap(&arenas.slots[i], 0, (uintptr_t)arena)) continue;
@@ -62,8 +64,8 @@ void cpython_watch_arenas(int minor) {
 }
 
 void cpython_leave_parent(void) {
-    if (!python.connected) return;
-    gctap_disconnect(&probe_source);
+    if (!python.connected && !python.forked) return;
+    probe_leave_parent();
     memset(&python, 0, sizeof python);
     python.forked = 1;
     own_tid = 0;
@@ -96,6 +98,7 @@ static void announce(int64_t earlier) {
     GCTAP_SET(&start, runtime, "CPython");
     GCTAP_SET(&start, version, version);
     GCTAP_SET(&start, collector, "cycle collector");
+    if (cpython_title[0] != '\0') GCTAP_SET(&start, title, cpython_title);
     if (earlier >= 0) GCTAP_SET(&start, unobserved_cycles, earlier);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }

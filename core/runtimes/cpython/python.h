@@ -35,7 +35,6 @@ typedef struct py_arena_allocator {
     F(int, Py_IsInitialized, (void))                                                \
     F(void, Py_IncRef, (py_object*))                                                \
     F(void, Py_DecRef, (py_object*))                                                \
-    F(py_object*, Py_BuildValue, (const char*, ...))                                \
     F(void, PyErr_Clear, (void))                                                    \
     F(int, PySys_AddAuditHook, (int (*)(const char*, py_object*, void*), void*))    \
     F(void, PyMem_GetAllocator, (int, py_allocator*))                               \
@@ -43,11 +42,11 @@ typedef struct py_arena_allocator {
     F(void, PyObject_GetArenaAllocator, (py_arena_allocator*))                      \
     F(void, PyObject_SetArenaAllocator, (py_arena_allocator*))                      \
     F(py_object*, PyImport_GetModuleDict, (void))                                   \
-    F(py_object*, PyEval_GetGlobals, (void))                                        \
+    F(py_object*, PySys_GetObject, (const char*))                                   \
+    F(void*, PyInterpreterState_Main, (void))                                       \
     F(py_object*, PyModule_New, (const char*))                                      \
     F(int, PyModule_AddStringConstant, (py_object*, const char*, const char*))      \
     F(py_object*, PyObject_GetAttrString, (py_object*, const char*))                \
-    F(py_object*, PyObject_Call, (py_object*, py_object*, py_object*))              \
     F(py_object*, PyObject_CallMethod, (py_object*, const char*, const char*, ...)) \
     F(py_object*, PyDict_GetItemString, (py_object*, const char*))                  \
     F(int, PyDict_DelItemString, (py_object*, const char*))                         \
@@ -82,3 +81,17 @@ void cpython_leave_parent(void);
 py_function cpython_on_collection;
 /* Set while this thread is in gc.collect(). */
 extern PROBE_THREAD_LOCAL int cpython_asked;
+
+/* In reserve.c. */
+
+/* `callbacks` is gc.callbacks. */
+void cpython_reserve_memory(py_object* callbacks);
+/* The interpreter has asked for an arena, and got one or not. */
+void cpython_after_arena(int allocated);
+
+/* In title.c. */
+
+/* Call it before the program runs, with the process's own arguments. */
+void cpython_note_title(int count, char** arguments);
+/* Empty for `-c` and for a program on standard input. */
+extern char cpython_title[256];

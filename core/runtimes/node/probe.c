@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 enum { MOST_SPACES = 24, MOST_ISOLATES = 4096, PAGE_BYTES = 256 * 1024 };
 enum { SLOT_FREE, SLOT_TAKEN, SLOT_LISTED };
@@ -374,7 +375,32 @@ static void on_exit_of_thread(void* data) {
     STORE(state->slot, SLOT_FREE);
 }
 
-static void announce(void* env) {
+/* Reads one of the texts that attach.c hands over. It is empty if it is missing. */
+static void read_given(void* env, void* exports, const char* name, char* text, size_t size) {
+    void* value = NULL;
+    if (v8.property(env, exports, name, &value) != 0 || v8.text(env, value, text, size, NULL) != 0) text[0] = '\0';
+}
+
+/* The value of the last option of this name, or -1. Node takes an underscore for a dash. */
+static int64_t option_value(const char* flags, const char* name) {
+    int64_t value = -1;
+    for (const char* flag = flags; *flag != '\0'; flag++) {
+        size_t at = 0;
+        while (name[at] != '\0' && name[at] == (flag[at] == '_' ? '-' : flag[at])) at++;
+        if (name[at] == '\0' && (flag[at] == '=' || flag[at] == ' ')) value = probe_number(flag + at + 1);
+    }
+    return value;
+}
+
+static int count_pool_threads(const char* flags) {
+    const int64_t asked = option_value(flags, "--v8-pool-size");
+    unsigned (*processors)(void);
+    if (asked != 0) return asked > 0 ? (int)asked : 4;
+    return PROBE_FIND(processors, RTLD_DEFAULT, "uv_available_parallelism") && processors() > 1 ? (int)processors() - 1
+                                                                                                : 1;
+}
+
+static void announce(void* env, void* exports) {
     static const char no_set[] = "V8 does not tell what its remembered sets hold";
     static const probe_capability capabilities[] = {
         {"stop"},
@@ -394,6 +420,15 @@ static void announce(void* env) {
     GCTAP_BEGIN(&start, GCTAP_HOOK_PROCESS_START, gctap_now());
     GCTAP_SET(&start, runtime, "Node");
     GCTAP_SET(&start, collector, "V8");
+    char script[4096];
+    read_given(env, exports, "script", script, sizeof script);
+    if (script[0] != '\0') GCTAP_SET(&start, title, probe_file_name(script));
+    /* From version 23, Node renames its main thread, and so the process. */
+    char command[4096];
+    char thread[17] = "";
+    prctl(PR_GET_NAME, thread);
+    read_given(env, exports, "command", command, sizeof command);
+    if (strstr(thread, "MainThread") != NULL) GCTAP_SET(&start, command, probe_file_name(command));
     const node_version* number = NULL;
     char version[40];
     if (v8.version(env, &number) == 0) {
@@ -416,11 +451,10 @@ static void start_process(void* env, void* exports) {
     if (node.isolates == NULL || !probe_connect("node")) return;
     pthread_atfork(NULL, NULL, leave_parent);
     /* Before Node 22 the helpers have no names. They are started right after the thread for delayed tasks. */
-    void* value = NULL;
-    int32_t helpers = 0;
-    if (v8.property(env, exports, "helpers", &value) == 0) v8.integer(env, value, &helpers);
-    probe_find_helpers(&node.helpers, "", 2, helpers);
-    announce(env);
+    static char flags[16384];
+    read_given(env, exports, "flags", flags, sizeof flags);
+    probe_find_helpers(&node.helpers, "", 2, count_pool_threads(flags));
+    announce(env, exports);
     probe_announce_helpers(&node.helpers);
 }
 

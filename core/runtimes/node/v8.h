@@ -43,4 +43,4 @@ typedef struct node_version {
     F(void, at_exit, (void*, void (*)(void*), void*), "_ZN4node6AtExitEPNS_11EnvironmentEPFvPvES2_")                  \
     F(int, version, (void*, const node_version**), "napi_get_node_version")                                           \
     F(int, property, (void*, void*, const char*, void**), "napi_get_named_property")                                  \
-    F(int, integer, (void*, void*, int32_t*), "napi_get_value_int32")
+    F(int, text, (void*, void*, char*, size_t, size_t*), "napi_get_value_string_utf8")

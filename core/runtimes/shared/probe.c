@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+
+#include "reach.h"
 
 gctap_source probe_source;
 static pid_t connected_pid;
@@ -10,8 +13,16 @@ static pid_t connected_pid;
 static struct {
     int read;
     char address[GCTAP_TOKEN_LENGTH + sizeof(struct sockaddr_un)];
+    char fallback[GCTAP_TOKEN_LENGTH + sizeof(struct sockaddr_un)];
     char only[24];
 } settings;
+
+/* What the child of a fork keeps of its parent's connection. */
+static struct {
+    int64_t time; /* of the fork; 0 in a process that is no such child */
+    int64_t cpu;  /* that the child had used by that time */
+    uint64_t hooks, details;
+} forked;
 
 static void keep_variable(char* copy, size_t size, const char* name) {
     const char* value = getenv(name);
@@ -21,6 +32,7 @@ static void keep_variable(char* copy, size_t size, const char* name) {
 int probe_enabled(const char* runtime) {
     if (!settings.read) {
         keep_variable(settings.address, sizeof settings.address, GCTAP_ADDRESS_VARIABLE);
+        keep_variable(settings.fallback, sizeof settings.fallback, PROBE_FALLBACK_VARIABLE);
         keep_variable(settings.only, sizeof settings.only, "GCTAP_ONLY");
         settings.read = 1;
     }
@@ -28,10 +40,77 @@ int probe_enabled(const char* runtime) {
            (settings.only[0] == '\0' || strcmp(settings.only, runtime) == 0);
 }
 
-int probe_connect(const char* runtime) {
+void probe_leave_parent(void) {
+    if (probe_source.ring == NULL && forked.time == 0) return;
+    forked.time = gctap_now();
+    forked.cpu = 0;
+    if (probe_source.ring == NULL) return;
+    forked.hooks = probe_source.ring->hooks;
+    forked.details = probe_source.ring->details;
     gctap_disconnect(&probe_source);
+}
+
+/* Sends the hello, with `memory`, unless that would mean waiting. */
+static int offer_ring(const char* address, const char* runtime, int memory) {
+    if (strlen(address) <= GCTAP_TOKEN_LENGTH + 1) return 0;
+    const char* name = address + GCTAP_TOKEN_LENGTH + 1;
+    struct sockaddr_un peer = {AF_UNIX};
+    const size_t length = strnlen(name, sizeof peer.sun_path);
+    memcpy(peer.sun_path, name, length);
+    if (name[0] == '@') peer.sun_path[0] = '\0';
+    gctap_hello hello = {GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR, PROBE_BRINGS_RING};
+    memcpy(hello.token, address, GCTAP_TOKEN_LENGTH);
+    snprintf(hello.adapter, sizeof hello.adapter, "%s", runtime);
+    const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (channel < 0) return 0;
+    const socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+    const int sent = connect(channel, (const struct sockaddr*)&peer, size) == 0 &&
+                     gctap_pass(channel, 1, &hello, sizeof hello, &memory);
+    close(channel);
+    return sent;
+}
+
+/* Until gctap takes the ring up, it holds the demand that the parent had. */
+static int connect_without_waiting(const char* runtime) {
+    const size_t size = GCTAP_RING_HEADER_BYTES + PROBE_RING_BYTES;
+    /* Growing a file past this limit raises SIGXFSZ. */
+    struct rlimit largest_file;
+    if (getrlimit(RLIMIT_FSIZE, &largest_file) != 0 || largest_file.rlim_cur < size) return 0;
+    const int memory = (int)syscall(SYS_memfd_create, "gctap-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (memory < 0) return 0;
+    const int sealed = ftruncate(memory, (off_t)size) == 0 &&
+                       fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
+    gctap_ring* ring = sealed ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0) : MAP_FAILED;
+    if (ring != MAP_FAILED) {
+        *ring = (gctap_ring){PROBE_RING_BYTES, forked.hooks, forked.details};
+        probe_source = (gctap_source){ring, PROBE_RING_BYTES};
+        if (!offer_ring(settings.address, runtime, memory) && !offer_ring(settings.fallback, runtime, memory)) {
+            gctap_disconnect(&probe_source);
+        }
+    }
+    close(memory);
+    return probe_source.ring != NULL;
+}
+
+int probe_connect(const char* runtime) {
+    if (probe_source.ring != NULL) {
+        /* The fork went unnoticed, so the child is watched from now. */
+        probe_leave_parent();
+        forked.cpu = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
+    }
     connected_pid = getpid();
-    return gctap_connect_to(&probe_source, settings.address, runtime, -1);
+    if (forked.time != 0) return connect_without_waiting(runtime);
+    return reach_gctap(&probe_source, settings.address, settings.fallback, runtime, -1);
+}
+
+/* Reads a `comm` file, which holds the name of a process or a thread. */
+static int read_name(const char* path, char name[17]) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return 0;
+    const ssize_t length = read(file, name, 16);
+    close(file);
+    if (length > 0) name[length - 1] = '\0';
+    return length > 0;
 }
 
 void* probe_symbol(void* library, const char* name) {
@@ -72,8 +151,15 @@ void probe_announce(gctap_process_start* start, const probe_capability* capabili
         if (each->reason != NULL) GCTAP_SET(&list[size], reason, each->reason);
     }
     GCTAP_SET_LIST(start, capabilities, list, size);
-    probe_publish(&start->event);
+    gctap_process_start whole = *start;
     start->capabilities = (gctap_list){NULL, 0, 0};
+    /* A process that does not wait for gctap can be gone before gctap reads these from outside. */
+    char command[17];
+    if (!GCTAP_HAS(&whole, command) && read_name("/proc/self/comm", command)) GCTAP_SET(&whole, command, command);
+    GCTAP_SET(&whole, parent_pid, getppid());
+    if (forked.time != 0) whole.event.time_ns = forked.time;
+    probe_publish(&whole.event);
+    if (forked.time != 0) probe_publish_cpu(forked.time, forked.cpu, 0);
 }
 
 void probe_withdraw(const char* hook, const char* reason) {
@@ -142,13 +228,9 @@ __attribute__((destructor)) static void publish_last_cpu(void) {
 
 static int name_begins_with(int tid, const char* prefix) {
     char path[48];
-    char name[17] = "";
+    char name[17];
     snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return 0;
-    const int named = read(file, name, sizeof name - 1) > 0;
-    close(file);
-    return named && strncmp(name, prefix, strlen(prefix)) == 0;
+    return read_name(path, name) && strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
 /* Without readdir, which allocates: the caller may hold the lock of a collector that has replaced malloc. */
@@ -169,9 +251,7 @@ void probe_find_helpers(probe_helpers* helpers, const char* prefix, int skipped,
         for (long at = 0; at < size && helpers->count < most;) {
             const struct entry* entry = (const struct entry*)(const void*)(entries + at);
             at += entry->size;
-            int tid = 0;
-            for (const char* digit = entry->name; *digit >= '0' && *digit <= '9'; digit++)
-                tid = tid * 10 + *digit - '0';
+            const int tid = (int)probe_number(entry->name);
             if (tid > 0 && name_begins_with(tid, prefix) && skipped-- <= 0) helpers->tids[helpers->count++] = tid;
         }
     }

@@ -17,7 +17,9 @@ extern gctap_source probe_source;
 
 /* Whether gctap asks for this runtime. The first call keeps gctap's address, as the environment may change. */
 int probe_enabled(const char* runtime);
-/* Leaves any earlier connection, such as a parent's, and makes a new one. */
+/* Call it in the child of a fork. It lets go of the parent's ring, and notes the time. */
+void probe_leave_parent(void);
+/* Returns whether this process now has a ring. The child of a traced process does not wait for gctap's answer. */
 int probe_connect(const char* runtime);
 
 static inline int probe_wants(unsigned hook) { return gctap_wants(&probe_source, hook); }
@@ -78,6 +80,19 @@ typedef struct probe_cycle {
 void probe_start_cycle(const probe_cycle* cycle, int64_t time);
 /* Ends the cycle with its last pause; without one, it was abandoned. */
 void probe_end_cycle(const probe_cycle* cycle, int64_t began, int64_t time, const gctap_pause_end* pause);
+
+/* What follows the last slash. */
+static inline const char* probe_file_name(const char* path) {
+    const char* slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+/* The number with which `text` begins, or 0. strtol has a new name from glibc 2.38, which older ones lack. */
+static inline int64_t probe_number(const char* text) {
+    int64_t number = 0;
+    for (; *text >= '0' && *text <= '9' && number < INT64_MAX / 16; text++) number = number * 10 + *text - '0';
+    return number;
+}
 
 int probe_tid(void);
 /* A clock in nanoseconds, or 0. CPU clocks are system calls. */

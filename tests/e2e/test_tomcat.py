@@ -1,0 +1,59 @@
+"""Debian's Tomcat, started in the ways that its users start it. It listens on 127.0.0.1 alone."""
+import os
+import re
+import shlex
+import signal
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from harness import GCTAP, jdk, missing, records, run, the, until
+from jvm_log import assert_pauses_match, logging
+
+HOME = Path("/usr/share/tomcat10")
+UNIT = Path("/lib/systemd/system/tomcat10.service")
+TRACED = GCTAP, "run", "-t", "summary", "-o", "out", "--format", "json"
+SERVER = """<Server port="-1"><Service name="Catalina"><Connector address="127.0.0.1" port="0"/>
+<Engine name="Catalina" defaultHost="localhost"><Host name="localhost"/></Engine></Service></Server>"""
+
+
+@pytest.fixture
+def environment():
+    if not (HOME / "bin/startup.sh").exists():
+        missing("tomcat10-common")
+    for folder in "conf", "logs", "temp":
+        Path(folder).mkdir()
+    Path("conf/server.xml").write_text(SERVER)
+    Path("conf/catalina.properties").write_text("common.loader=${catalina.home}/lib/*.jar\n")
+    return {**os.environ, "JAVA_HOME": str(jdk()), "CATALINA_HOME": str(HOME), "CATALINA_BASE": os.getcwd(),
+            "CATALINA_OPTS": f"-Xmx64m -Xmn4m -XX:TieredStopAtLevel=1 {shlex.quote(logging())}"}
+
+
+def await_service(log):
+    port = until(lambda: re.search(r"auto-1-(\d+)", log()), "Tomcat to listen")[1]
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/")
+
+
+def test_it_is_traced_behind_startup_sh(start, environment):
+    Path("logs/catalina.out").touch()
+    running = start(*TRACED, "--wait-all", "--", HOME / "bin/startup.sh", env={**environment, "CATALINA_PID": "pid"})
+    await_service(Path("logs/catalina.out").read_text)
+    pid = int(Path("pid").read_text())
+    os.kill(pid, signal.SIGTERM)
+    assert running.finish() == 0
+    assert_pauses_match(the([each for each in records("summary", "summary") if each["pid"] == pid]))
+
+
+# The package that has the unit also starts a server when it is installed, so `./dev` does not install it.
+@pytest.mark.skipif(not UNIT.exists(), reason="the package tomcat10 is not installed")
+def test_it_is_traced_behind_the_command_of_its_systemd_unit(start, environment):
+    command = shlex.split(re.search(r"^ExecStart=(.*)", UNIT.read_text(), re.MULTILINE)[1])
+    running = start(*TRACED, "--", *command, env=environment)
+    await_service(running.stderr)
+    pid = int(run("pgrep", "-P", running.pid, "java").stdout)
+    running.process.terminate()
+    assert running.finish() == 143
+    assert_pauses_match(the([each for each in records("summary", "summary") if each["pid"] == pid]))

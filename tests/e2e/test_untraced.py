@@ -1,0 +1,66 @@
+"""Runs that gctap could trace only with some trouble, or not at all: what it says, and how it exits."""
+import os
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import GCTAP, gctap, java, run, summary, tool, trace
+from runtimes import program
+
+WAITING = "import os, sys; print('ready', os.getpid(), flush=True); sys.stdin.read()"
+
+
+def budget(isolated):
+    Path("gctap.yaml").write_text(f"plugins: [{{name: budget, isolate: {isolated}, options: {{max_pause: 1h}}}}]")
+    return "run", "-c", "gctap.yaml"
+
+
+@pytest.mark.parametrize("isolated", ["false", "true"])
+def test_a_judged_run_that_traced_nothing_fails(isolated):
+    command = "--", "env", "-i", program("system", "python3"), "-c"
+    assert "--fail-open" in gctap(*budget(isolated), *command, "0", status=1).stderr
+    gctap(*budget(isolated), *command, "exit(7)", status=7)
+    gctap(*budget(isolated), "--fail-open", *command, "0")
+    gctap(*budget(isolated), "--", program("system", "python3"), "-c", "0")
+
+
+@pytest.mark.parametrize("isolated, flags, status", [("false", [], 1), ("true", [], 1), ("false", ["--fail-open"], 0)])
+def test_a_judged_run_whose_tracing_child_is_killed_fails(start, isolated, flags, status):
+    running = start(GCTAP, *budget(isolated), *flags, "--", program("system", "python3"), "-c", WAITING).ready()
+    os.kill(running.tracing_child(), signal.SIGKILL)
+    assert running.finish() == status
+
+
+def test_wait_all_follows_a_runtime_that_starts_after_the_command_has_ended():
+    late = f"while kill -0 $0 2>/dev/null; do sleep 0.05; done; sleep 0.3; exec {program('system', 'python3')} -c 0"
+    done = trace("summary", ["sh", "-c", f"nohup setsid sh -c {shlex.quote(late)} $$ >/dev/null &"], "--wait-all")
+    assert (summary()["runtime"], done.stderr) == ("CPython", "")
+
+
+def test_without_wait_all_it_suggests_that_and_guesses_no_cause():
+    said = trace("summary", ["sh", "-c", "sleep 0.1 &"]).stderr
+    assert "add --wait-all" in said and "statically" not in said and "cleared" not in said
+
+
+def test_of_a_jvm_that_rejects_its_flags_it_gives_only_the_status():
+    done = trace("summary", java("-XX:+NoSuchFlag", "Churn"), status=1)
+    assert done.stderr.endswith("java before it exited with status 1\n")
+
+
+def test_a_static_program_is_called_so():
+    run(tool("gcc"), "-static", "-x", "c", "-", input="int main(void) { return 0; }")
+    assert "it is linked statically" in trace("summary", ["./a.out"]).stderr
+
+
+@pytest.mark.parametrize("runtime", ["CPython", "HotSpot"])
+def test_a_child_in_another_network_namespace_is_traced(runtime, tmp_path_factory):
+    apart = tool("unshare"), "--user", "--map-root-user", "--net"
+    if run(*apart, "true", status=None).returncode != 0:
+        pytest.skip("this user can make no network namespace")
+    folder = tmp_path_factory.mktemp("t")
+    command = java("-Dmb=10", "Churn") if runtime == "HotSpot" else [program("system", "python3"), "-c", "0"]
+    trace("summary", [*apart, *command], env={**os.environ, "TMPDIR": str(folder)})
+    assert summary()["runtime"] == runtime
+    assert not list(folder.iterdir())
