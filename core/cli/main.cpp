@@ -8,6 +8,7 @@
 #include "isolation/frames.h"
 #include "isolation/worker.h"
 #include "system/error.h"
+#include "system/suggest.h"
 
 namespace gctap {
 namespace {
@@ -56,6 +57,7 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
     const auto flags = std::make_shared<RunFlags>();
     CLI::App& run = *app.add_subcommand("run", "Trace a command and every runtime that it starts");
     add_trace_flags(run, *flags);
+    flags->config.wraps_command = true;
     std::vector<std::string> names;
     for (const Runtime& runtime : runtimes()) names.emplace_back(runtime.name);
     run.add_option("--only", flags->only, "Inject this runtime's probe alone")
@@ -156,6 +158,25 @@ void add_config(CLI::App& app, Action& action) {
     check.callback([&action, file] { action = [file] { return check_config(*file); }; });
 }
 
+/// CLI11 says only that a subcommand is required, when the user has misspelt one.
+void require_known_commands(const CLI::App& app, std::span<const std::string> words, const std::string& typed) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    if (names.empty() || words.empty() || words[0].starts_with('-')) return;
+    if (std::count(names.begin(), names.end(), words[0]) == 0) {
+        throw CLI::ValidationError(
+            fmt::format("{} has no command \"{}\"; {}", typed, printable(words[0]), suggest(words[0], names)));
+    }
+    require_known_commands(*app.get_subcommand(words[0]), words.subspan(1), typed + " " + words[0]);
+}
+
+/// What was printed may still be in a buffer, and a command whose output was not written has failed.
+int after_flushing(int status) {
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    fmt::print(stderr, "gctap: {}\n", system_failure("write to stdout").what());
+    return bad_input;
+}
+
 int dispatch(std::vector<std::string> arguments) {
     // The command is kept from CLI11, which would read meaning into its words.
     const bool is_run = !arguments.empty() && arguments[0] == "run";
@@ -179,11 +200,12 @@ int dispatch(std::vector<std::string> arguments) {
     add_config(app, action);
     try {
         if (!arguments.empty() && arguments[0] == worker_command) return run_worker();
+        require_known_commands(app, arguments, "gctap");
         std::reverse(arguments.begin(), arguments.end());
         app.parse(arguments);
-        return action();
+        return after_flushing(action());
     } catch (const CLI::ParseError& error) {
-        if (app.exit(error) == 0) return 0;
+        if (app.exit(error) == 0) return after_flushing(0);
         return is_run ? cannot_start : bad_usage;
     } catch (const std::exception& error) {
         fmt::print(stderr, "gctap: {}\n", printable(error.what()));

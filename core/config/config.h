@@ -47,6 +47,8 @@ struct ConfigRequest {
     std::string format;
     std::string record;
     std::string default_output = "stdout";
+    /// The exit status is a command's, so an output that cannot be written does not change it.
+    bool wraps_command = false;
 };
 
 struct ConfigFile {
