@@ -54,7 +54,7 @@ public class Ills {
     static void explicitGc() {
         Link index = chain(ill ? 20_000 : 100);
         for (int request = 0; request < 8; request++) {
-            if (ill || request == 0) System.gc();
+            if (ill || request == 0) System.gc(); // the line of explicit-gc
             bystander(10, 10);
         }
         sink = index;
@@ -72,7 +72,7 @@ public class Ills {
     static void largeObjects() {
         Link index = chain(ill ? 6000 : 100);
         for (int frame = 0; frame < (ill ? 800 : 40); frame++) {
-            sink = new int[1_300_000];
+            sink = new int[1_300_000]; // the line of large-objects
             if (!ill) rest(30);
         }
         sink = index;
@@ -82,7 +82,7 @@ public class Ills {
     static void heapGrowth() {
         Map<Integer, byte[]> sessions = new HashMap<>();
         for (int id = 0; id < 25_000; id++) {
-            sessions.put(ill ? id : id % 2500, new byte[4000]);
+            sessions.put(ill ? id : id % 2500, new byte[4000]); // the line of heap-growth
             litter(16);
             if (id % 16 == 0) rest(1);
         }

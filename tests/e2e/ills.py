@@ -1,0 +1,63 @@
+"""The programs that have one planted ill each. With the argument "control", each is healthy."""
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from harness import BUILD, ROOT, jdk
+
+WORKLOADS = ROOT / "tests/workloads"
+G1 = "-XX:+UseG1GC -Xms128m -Xmx128m"
+SERIAL = "-XX:+UseSerialGC -Xms128m -Xmx128m"
+
+
+@dataclass
+class Ill:
+    finding: str
+    program: str
+    flags: str = ""
+    thread: Optional[str] = None
+    jdks: range = range(17, 100)
+
+    def __str__(self):
+        return f"{self.finding}-{self.program}"
+
+    def command(self, control=False, version=None):
+        arguments = [self.finding, *(["control"] if control else [])]
+        if self.program.endswith((".js", ".py")):
+            runtime = "node" if self.program.endswith(".js") else "python3"
+            return [runtime, *self.flags.split(), WORKLOADS / self.program, *arguments]
+        return [jdk(version) / "bin/java", *self.flags.split(), "-cp", BUILD / "workloads", self.program, *arguments]
+
+    def line(self):
+        """The number of the line that its source marks as the one to name, if it marks one."""
+        source = WORKLOADS / (self.program + ("" if Path(self.program).suffix else ".java"))
+        marked = [number for number, text in enumerate(source.read_text().splitlines(), 1)
+                  if re.search(f"the line of {self.finding}$", text)]
+        return marked[0] if marked else None
+
+
+ILLS = [
+    Ill("slow-to-stop", "Ills", SERIAL, "culprit"),
+    Ill("explicit-gc", "Ills", G1, "culprit"),
+    Ill("allocation-hog", "Ills", G1, "culprit"),
+    Ill("large-objects", "Ills", G1, "culprit"),
+    Ill("heap-growth", "Ills", G1),
+    Ill("card-storm", "Ills", G1),
+    Ill("allocation-stall", "Ills", "-XX:+UseZGC -Xms128m -Xmx128m", "culprit"),
+    Ill("gc-thrash", "Ills", SERIAL),
+    Ill("metaspace-growth", "ServiceIlls", SERIAL + " -XX:MetaspaceSize=2m", "culprit"),
+    Ill("direct-memory", "ServiceIlls", G1 + " -XX:MaxDirectMemorySize=8m", "culprit"),
+    Ill("gc-locker", "ServiceIlls", G1 + " -Xmn16m", "culprit", jdks=range(17, 22)),
+    Ill("slow-references", "ServiceIlls", G1, "culprit"),
+    Ill("evacuation-failure", "ServiceIlls", G1 + " -Xmn64m -XX:+IgnoreUnrecognizedVMOptions "
+        "-XX:+UnlockDiagnosticVMOptions -XX:-G1UsePreventiveGC"),
+    Ill("premature-promotion", "ServiceIlls", "-XX:+UseSerialGC -Xms96m -Xmx96m -Xmn12m"),
+    Ill("allocation-hog", "ServiceIlls", G1, "exec-*"),
+    Ill("default-serial", "ServiceIlls", "-XX:ActiveProcessorCount=1 -Xms256m -Xmx256m"),
+    Ill("tool-stops", "ServiceIlls", G1, "culprit"),
+    Ill("out-of-memory", "ServiceIlls", G1, "culprit"),
+    Ill("gc-thrash", "ills.js", "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit"),
+    Ill("premature-promotion", "ills.js", "--max-semi-space-size=2"),
+    Ill("futile-collections", "ills.py"),
+]
