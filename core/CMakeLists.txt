@@ -17,6 +17,7 @@ foreach(folder
     tracers
     isolation recording
     live replay
+    viewers
     runtimes
     cli)
   add_subdirectory(${folder})

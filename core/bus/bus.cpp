@@ -78,7 +78,7 @@ void Bus::sum_demand() {
     demand_ = {};
     for (const auto& tracer : tracers_) demand_.add(tracer->demand());
     // To give a later tracer whole cycles only, the bus must know which are open.
-    if (!tracers_.empty()) demand_.add<CycleStart, CycleEnd>();
+    if (demand_.hooks != 0) demand_.add<CycleStart, CycleEnd>();
 }
 
 }  // namespace gctap

@@ -8,6 +8,9 @@
 #include "runtimes/hotspot/attach/attachment.h"
 #include "system/clock.h"
 #include "system/error.h"
+#include "viewers/progress_tracer.h"
+#include "viewers/viewer_client.h"
+#include "viewers/viewer_server.h"
 
 namespace gctap {
 namespace {
@@ -32,17 +35,10 @@ int list_jvms() {
     return 0;
 }
 
-}  // namespace
-
-int attach_command(const AttachFlags& flags) {
-    if (!flags.pid) return list_jvms();
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    std::optional<hotspot::Attachment> attachment(hotspot::RunningJvm{*flags.pid});
+/// Returns whether the process was traced.
+bool attach_to_jvm(hotspot::RunningJvm jvm, const AttachFlags& flags, Bus& bus, Console& console, Lineup& lineup) {
+    std::optional<hotspot::Attachment> attachment(jvm);
     const Installation installation = Installation::find();
-    Console console(Pace::live);
-    Bus bus;
-    Lineup lineup(bus, console, flags.config, installation);
     Loop loop;
     const Loop::Watch signals = loop.signalled({SIGINT, SIGTERM, SIGHUP}, [&] { loop.stop(); });
 
@@ -59,13 +55,33 @@ int attach_command(const AttachFlags& flags) {
         timer = flags.duration ? loop.at(monotonic_now() + *flags.duration, [&] { loop.stop(); }) : nullptr;
         console.say("attached to process {}{}", *flags.pid, flags.duration ? "" : "; Ctrl-C detaches");
     });
+    ViewerServer viewers(loop, bus);
     server->after_poll = [&] {
         lineup.follow_edits();
+        viewers.drop_finished();
         if (!attachment && server->idle()) loop.stop();
     };
     loop.run();
     server->leave_all();
-    const bool untraced = lineup.requires_tracing() && server->traced() == 0;
+    return server->traced() > 0;
+}
+
+}  // namespace
+
+int attach_command(const AttachFlags& flags) {
+    if (!flags.pid) return list_jvms();
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    const auto first_gctap = gctap_tracing(*flags.pid);
+    const auto jvm = first_gctap ? std::nullopt : std::optional(hotspot::RunningJvm(*flags.pid));
+    Console console(Pace::live);
+    Bus bus;
+    Lineup lineup(bus, console, flags.config, Installation::find());
+    Tracer* progress = isatty(STDERR_FILENO) != 0 ? &bus.add(std::make_unique<ProgressTracer>(console)) : nullptr;
+    if (first_gctap) join_gctap(*first_gctap, *flags.pid, flags.duration, bus, console);
+    const bool traced = !jvm || attach_to_jvm(*jvm, flags, bus, console, lineup);
+    if (progress != nullptr) bus.remove(*progress);
+    const bool untraced = lineup.requires_tracing() && !traced;
     if (untraced) console.say("process {} was not traced, so there is nothing to judge", *flags.pid);
     return lineup.finish(flags.stats) || untraced ? 1 : 0;
 }

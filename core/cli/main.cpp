@@ -2,7 +2,9 @@
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
+#include "cli/module.h"
 #include "cli/runtimes.h"
+#include "cli/top.h"
 #include "cli/tracing_child.h"
 #include "config/values.h"
 #include "isolation/frames.h"
@@ -82,7 +84,8 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
 
 void add_attach(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<AttachFlags>();
-    CLI::App& attach = *app.add_subcommand("attach", "Trace a running JVM, until Ctrl-C");
+    CLI::App& attach =
+        *app.add_subcommand("attach", "Trace a running JVM, or join the gctap that traces a process, until Ctrl-C");
     add_trace_flags(attach, *flags);
     const auto set_duration = [flags](const std::string& text) {
         try {
@@ -114,6 +117,20 @@ void add_replay(CLI::App& app, Action& action) {
         "  gctap replay -t mmu -s mmu.interval=1min run.gctap\n"
         "  kubectl logs app | gctap replay -t summary -");
     replay.callback([&action, flags] { action = [flags] { return replay_command(*flags); }; });
+}
+
+void add_top(CLI::App& app, Action& action) {
+    const auto flags = std::make_shared<TopFlags>();
+    CLI::App& top = *app.add_subcommand("top", "Show every JVM and every traced process, worst first");
+    top.add_flag("--once", flags->once, "Print one table, and exit");
+    top.add_option_function<std::string>(
+           "--format", [flags](const std::string& format) { flags->json = format == "json"; }, "The form of the table")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    top.add_option("PID", flags->pids, "Just these; with one, print a row each second")
+        ->check(CLI::PositiveNumber.description(""));
+    top.callback([&action, flags] {
+        action = [flags] { return module_entry<decltype(gctap_top)>("top", "gctap_top")(*flags); };
+    });
 }
 
 void add_plugins(CLI::App& app, Action& action) {
@@ -196,6 +213,7 @@ int dispatch(std::vector<std::string> arguments) {
     add_run(app, action, after_dashes);
     add_attach(app, action);
     add_replay(app, action);
+    add_top(app, action);
     add_plugins(app, action);
     add_config(app, action);
     try {

@@ -13,6 +13,7 @@
 #include "cli/runtimes.h"
 #include "live/server.h"
 #include "system/clock.h"
+#include "viewers/viewer_server.h"
 
 namespace gctap {
 namespace {
@@ -90,9 +91,11 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
         server.ended(state.pid, state.wait_status);
         if (!flags.wait_all) loop.stop();
     });
+    std::optional<ViewerServer> viewers(std::in_place, loop, bus);
     Ns last_occupied = monotonic_now();
     server.after_poll = [&] {
         lineup.follow_edits();
+        viewers->drop_finished();
         tell_requirement();
         if (!wait_status || !server.idle()) {
             last_occupied = monotonic_now();
@@ -109,6 +112,7 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
     loop.run();
 
     const auto alive = server.leave_all();
+    viewers.reset();
     const bool required = lineup.requires_tracing() && !flags.fail_open;
     const bool failed = lineup.finish(flags.stats);
     for (const auto& [pid, command] : alive) {

@@ -1,4 +1,4 @@
 # A folder may use only those before it.
-foreach(folder probe log live reader attach)
+foreach(folder probe log live reader attach counters)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,1 @@
+gctap_add_library(hotspot_counters PUBLIC gctap_viewers)

@@ -1,0 +1,1 @@
+gctap_add_library(viewers PUBLIC gctap_live gctap_recording gctap_replay)

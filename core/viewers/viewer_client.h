@@ -1,0 +1,23 @@
+// The side of `top` and of a second `attach`.
+#pragma once
+
+#include "bus/bus.h"
+#include "output/console.h"
+#include "viewers/status.h"
+
+namespace gctap {
+
+/// The sockets of the gctaps that are tracing in this network namespace.
+std::vector<std::string> running_gctaps();
+
+/// What that gctap traces. Nothing if it is another user's, or does not answer in half a second.
+std::vector<ProcessStatus> ask_for_status(const std::string& gctap);
+
+/// The gctap that traces this process, if there is one that we may join.
+std::optional<std::string> gctap_tracing(pid_t pid);
+
+/// Adds the bus's demand to that gctap's, and plays the process's events on the bus until the process ends, `duration`
+/// has passed, or SIGINT, SIGTERM or SIGHUP comes. Throws Error if that gctap refuses.
+void join_gctap(const std::string& gctap, pid_t pid, std::optional<Ns> duration, Bus& bus, Console& console);
+
+}  // namespace gctap

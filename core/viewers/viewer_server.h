@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+
+#include "live/loop.h"
+#include "viewers/protocol.h"
+#include "viewers/status_tracer.h"
+#include "viewers/viewer_stream.h"
+
+namespace gctap {
+
+/// Lets `top` and further viewers of the same user, or root, see what this gctap traces. If it cannot listen, tracing
+/// goes on without them. Destroy it before the bus finishes.
+class ViewerServer {
+public:
+    ViewerServer(Loop& loop, Bus& bus);
+    ViewerServer(const ViewerServer&) = delete;
+    ~ViewerServer();
+
+    /// Call often. It takes the demand of viewers that are done off the bus.
+    void drop_finished();
+
+private:
+    struct Viewer {
+        Fd socket;
+        Ns since;
+        Loop::Watch watch;
+        ViewerStream* stream = nullptr;
+    };
+    using Viewers = std::list<Viewer>;
+
+    void accept_viewers();
+    /// Returns whether the connection stays open.
+    bool answer(Viewer& viewer);
+    bool start_stream(Viewer& viewer, const viewers::Request& request);
+    Viewers::iterator drop(Viewers::iterator viewer);
+
+    Loop& loop_;
+    Bus& bus_;
+    StatusTracer& status_;
+    Fd listener_;
+    Loop::Watch listening_;
+    Viewers viewers_;
+};
+
+}  // namespace gctap
