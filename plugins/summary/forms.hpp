@@ -205,6 +205,11 @@ inline Facts facts_of(const ProcessStart& process, const Account& account, const
     return facts;
 }
 
+/// The runtime counted them when tracing began, which says nothing to a plugin that joined later.
+inline std::optional<std::int64_t> unobserved_cycles(const ProcessStart& process, const Account& account) {
+    return process.joined_late() || account.whole().from > process.time() ? std::nullopt : process.unobserved_cycles();
+}
+
 inline std::string screenful(const ProcessStart& process, const Account& account, Ns now) {
     const Tally& tally = account.whole();
     const std::string who = process_text(process);
@@ -217,7 +222,7 @@ inline std::string screenful(const ProcessStart& process, const Account& account
     } else if (account.knows_pauses()) {
         facts.emplace(facts.begin(), "Pauses", "none");
     }
-    if (const std::int64_t cycles = process.unobserved_cycles().value_or(0); cycles > 0) {
+    if (const std::int64_t cycles = unobserved_cycles(process, account).value_or(0); cycles > 0) {
         facts.emplace_back("Unobserved", fmt::format("{} cycles ran before gctap could watch", cycles));
     }
     for (const auto& [hook, why] : account.gaps()) facts.emplace_back("Not known", why);

@@ -80,7 +80,7 @@ public:
         const Account& account = watched(end).account;
         if (out_.json()) {
             out_.write(tally_json(out_.record("summary", end), process, account, account.whole(), end.time())
-                           .add("unobserved_cycles", process.unobserved_cycles()));
+                           .add("unobserved_cycles", unobserved_cycles(process, account)));
         } else if (end.time() - account.whole().from >= long_run) {
             out_.write(screenful(process, account, end.time()));
         } else {

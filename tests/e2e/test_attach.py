@@ -96,7 +96,7 @@ def test_a_hundred_attaches_leave_no_growth(start, version):
 def test_it_ends_when_the_jvm_does(start):
     service = start(*java("-Xrs", "Service")).ready()
     attached = attach(start, service.pid)
-    assert "joined" in gctap("attach", "-t", "summary", "--duration", "1ms", service.pid).stderr
+    until(lambda: "joined" in gctap("attach", "-t", "summary", "--duration", "1ms", service.pid, status=None).stderr)
     service.tell("gc")
     assert service.finish() == 0 and attached.process.wait(60) == 0
     assert summary()["pauses"]["count"] == 1

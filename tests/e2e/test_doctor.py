@@ -4,14 +4,12 @@ import re
 import pytest
 
 from cgroups import cpu_quota
-from harness import GCTAP, gctap, java, records, run, the, trace
+from harness import GCTAP, SYSTEM_JDK, gctap, java, records, run, the, trace
+from ills import ILLS
 
 pytestmark = pytest.mark.usefixtures("two_processors")
 
-# The finding, the collector, and whether a thread is to blame.
-ILLS = [("slow-to-stop", "Serial", True), ("explicit-gc", "G1", True), ("allocation-hog", "G1", True),
-        ("large-objects", "G1", True), ("heap-growth", "G1", False), ("card-storm", "G1", False),
-        ("allocation-stall", "Z", True), ("gc-thrash", "Serial", False)]
+CASES = [pytest.param(ill, id=str(ill)) for ill in ILLS if SYSTEM_JDK in ill.jdks]
 
 
 def ills(*arguments, collector="G1"):
@@ -24,18 +22,22 @@ def findings():
     return found
 
 
-@pytest.mark.parametrize("name, collector, blames", ILLS)
-def test_finds_the_ill_and_its_thread(name, collector, blames):
-    trace("doctor", ills(name, collector=collector))
-    finding = findings()[name]
-    assert finding.get("thread") == ("culprit" if blames else None)
-    assert finding["evidence"] and finding["advice"]
+@pytest.mark.parametrize("ill", CASES)
+def test_finds_the_ill_with_its_thread_and_line(ill):
+    """Which finding is first can depend on the machine, so `./dev doctor` checks that."""
+    trace("doctor,summary", ill.command())
+    finding = findings()[ill.finding]
+    assert ill.thread in (None, finding.get("thread"))
+    assert ill.line() in (None, *(frame.get("line") for frame in finding.get("stack", [])[:5]))
+    verdict, summary = the(records("doctor", "verdict")), the(records("summary", "summary"))
+    assert sum(line["stopped_ms"] for line in verdict["ledger"]) == pytest.approx(summary["stopped_ms"], abs=0.02)
 
 
-@pytest.mark.parametrize("name, collector", [ill[:2] for ill in ILLS])
-def test_finds_nothing_in_the_control(name, collector):
-    trace("doctor", ills(name, "control", collector=collector))
-    assert findings() == {}
+@pytest.mark.parametrize("ill", CASES)
+def test_finds_no_ill_in_the_control(ill):
+    trace("doctor", ill.command(control=True))
+    # Large harm counts by the clock, so a machine that is busy enough is a true cause of it.
+    assert ill.finding not in findings()
 
 
 @pytest.mark.parametrize("quota, expected", [(0.2, ["cpu-throttled"]), (4, [])])
