@@ -17,7 +17,7 @@ foreach(folder
     tracers
     isolation recording
     live replay
-    viewers
+    compare viewers
     runtimes
     cli)
   add_subdirectory(${folder})

@@ -12,7 +12,7 @@ target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_hotspot_reader gct
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(formats|lineup|runtimes|top|top_screen).cpp$")
 add_executable(gctap ${sources})
-target_link_libraries(gctap PRIVATE gctap_lineup gctap_hotspot_attach CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(gctap PRIVATE gctap_lineup gctap_compare gctap_hotspot_attach CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gctap PRIVATE gctap_viewers)
 target_link_options(gctap PRIVATE LINKER:--as-needed)

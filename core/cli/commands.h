@@ -3,6 +3,8 @@
 
 #include <gctap/events.hpp>
 
+#include "compare/compare.h"
+#include "compare/tune.h"
 #include "config/config.h"
 
 namespace gctap {
@@ -32,6 +34,7 @@ struct AttachFlags : TraceFlags {
 int attach_command(const AttachFlags& flags);
 int run_command(RunFlags flags);
 int replay_command(const ReplayFlags& flags);
+int tune_command(const compare::TuneFlags& flags);
 int check_config(const std::string& file);
 int list_plugins(const ConfigRequest& request);
 int show_plugin(const ConfigRequest& request, const std::string& name);

@@ -55,6 +55,15 @@ void add_trace_flags(CLI::App& command, TraceFlags& flags) {
     command.add_flag("--stats", flags.stats, "At the end, say what each plugin cost and dropped");
 }
 
+std::vector<std::string> command_of(const CLI::App& parsed, const std::vector<std::string>& after_dashes) {
+    std::vector<std::string> command = parsed.remaining();
+    if (!command.empty() && command[0].starts_with('-')) throw CLI::ExtrasError({command[0]});
+    const bool dashes_are_ours = command.empty() && !after_dashes.empty();
+    command.insert(command.end(), after_dashes.begin() + (dashes_are_ours ? 1 : 0), after_dashes.end());
+    if (command.empty()) throw CLI::RequiredError("A command, as in \"gctap " + parsed.get_name() + " -- java App\",");
+    return command;
+}
+
 void add_run(CLI::App& app, Action& action, const std::vector<std::string>& after_dashes) {
     const auto flags = std::make_shared<RunFlags>();
     CLI::App& run = *app.add_subcommand("run", "Trace a command and every runtime that it starts");
@@ -73,11 +82,7 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
         "  gctap run -t summary,mmu -s mmu.interval=1s -- ./start.sh\n"
         "  gctap run -o traces --format json -- node server.js");
     run.callback([&run, &action, &after_dashes, flags] {
-        std::vector<std::string>& command = flags->command = run.remaining();
-        if (!command.empty() && command[0].starts_with('-')) throw CLI::ExtrasError({command[0]});
-        const bool dashes_are_ours = command.empty() && !after_dashes.empty();
-        command.insert(command.end(), after_dashes.begin() + (dashes_are_ours ? 1 : 0), after_dashes.end());
-        if (command.empty()) throw CLI::RequiredError("A command, as in \"gctap run -- java App\",");
+        flags->command = command_of(run, after_dashes);
         action = [flags] { return run_command(*flags); };
     });
 }
@@ -130,6 +135,48 @@ void add_top(CLI::App& app, Action& action) {
         ->check(CLI::PositiveNumber.description(""));
     top.callback([&action, flags] {
         action = [flags] { return module_entry<decltype(gctap_top)>("top", "gctap_top")(*flags); };
+    });
+}
+
+void add_compare(CLI::App& app, Action& action) {
+    const auto flags = std::make_shared<compare::CompareFlags>();
+    CLI::App& command = *app.add_subcommand("compare", "Say whether GC is better or worse than it was");
+    command.add_option("--from", flags->from, "Leave out what came before this time, such as start-up")
+        ->type_name("TIME");
+    command.add_option("--to", flags->to, "Leave out what came after this time")->type_name("TIME");
+    command.add_option("--html", flags->html, "Also draw both sides on one page")->type_name("FILE");
+    command.add_flag("--fail-on-worse", flags->fail_on_worse, "Exit with 1 if a figure is worse");
+    command.add_option("--format", flags->format, "The form of the output")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    command.add_option("BEFORE", flags->before, "A recording or a GC log, or a folder of repeated runs")->required();
+    command.add_option("AFTER", flags->after, "Likewise")->required();
+    command.footer(
+        "Examples:\n"
+        "  gctap compare --from 30s g1.log zgc.log\n"
+        "  gctap compare --fail-on-worse baseline/ today/");
+    command.callback([&action, flags] { action = [flags] { return compare::compare_command(*flags); }; });
+}
+
+void add_tune(CLI::App& app, Action& action, const std::vector<std::string>& after_dashes) {
+    const auto flags = std::make_shared<compare::TuneFlags>();
+    CLI::App& tune = *app.add_subcommand("tune", "Try the doctor's remedies, and your flags, on a command that ends");
+    tune.add_option("--runs", flags->runs, "How often to run each trial; 3 unless given")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1000).description(""));
+    tune.add_option("--try", flags->tries, "A trial of your own: flags for a JVM or Node, or code for CPython")
+        ->type_name("FLAGS")
+        ->allow_extra_args(false);
+    tune.add_option("--format", flags->format, "The form of the output")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    tune.prefix_command();
+    tune.footer(
+        "The command comes last, after --. Examples:\n"
+        "  gctap tune -- mvn -q package\n"
+        "  gctap tune --try -XX:+UseZGC --try \"-Xms2g -Xmx2g\" -- ./load-test.sh\n"
+        "  gctap tune --runs 5 --try \"gc.set_threshold(50000)\" -- pylint src");
+    tune.callback([&tune, &action, &after_dashes, flags] {
+        flags->command = command_of(tune, after_dashes);
+        action = [flags] { return tune_command(*flags); };
     });
 }
 
@@ -197,7 +244,8 @@ int after_flushing(int status) {
 int dispatch(std::vector<std::string> arguments) {
     // The command is kept from CLI11, which would read meaning into its words.
     const bool is_run = !arguments.empty() && arguments[0] == "run";
-    const auto dashes = is_run ? std::find(arguments.begin(), arguments.end(), "--") : arguments.end();
+    const bool has_command = is_run || (!arguments.empty() && arguments[0] == "tune");
+    const auto dashes = has_command ? std::find(arguments.begin(), arguments.end(), "--") : arguments.end();
     const std::vector<std::string> after_dashes(dashes, arguments.end());
     arguments.erase(dashes, arguments.end());
 
@@ -214,6 +262,8 @@ int dispatch(std::vector<std::string> arguments) {
     add_attach(app, action);
     add_replay(app, action);
     add_top(app, action);
+    add_compare(app, action);
+    add_tune(app, action, after_dashes);
     add_plugins(app, action);
     add_config(app, action);
     try {

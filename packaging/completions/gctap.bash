@@ -6,14 +6,14 @@ _gctap_words() {
   local gctap=$1 word=$2 previous=$3 help
   shift 3
   case "$*: $previous" in
-    *': -c' | *': --config' | *': --record') return 1 ;;
+    *': -c' | *': --config' | *': --html' | *': --record') return 1 ;;
     *': -o' | *': --output') return 2 ;;
     *': -t' | *': --tracers')
       [[ $word != */* ]] || return 1
       "$gctap" plugins list | awk -v before="${word%"${word##*,}"}" '{ print before $1 }'
       return
       ;;
-    'plugins check: -s' | 'plugins check: --set' | *': --duration') return ;;
+    'plugins check: -s' | 'plugins check: --set' | *': --duration' | *': --runs' | *': --try') return ;;
     *': -s' | *': --set')
       if [[ $word == *.* ]]; then
         "$gctap" plugins show -- "${word%%.*}" | awk -v name="${word%%.*}" '/^  [a-z]/ { print name "." $1 "=" }'
@@ -33,8 +33,8 @@ _gctap_words() {
       '' | plugins | config) sed -n '/^subcommands:/I,/^$/s/^  \([a-z]\+\).*/\1/p' <<<"$help" ;;
       'plugins show') "$gctap" plugins list | awk '{ print $1 }' ;;
       attach) pgrep -x java || true ;;
-      run) return 3 ;;
-      replay | *' check') return 1 ;;
+      run | tune) return 3 ;;
+      replay | compare | *' check') return 1 ;;
     esac
   fi
 }
@@ -42,7 +42,7 @@ _gctap_words() {
 _gctap() {
   local word=$2 previous=$3 at words command=()
   for ((at = 2; at < COMP_CWORD; at++)); do
-    [[ ${COMP_WORDS[1]} == run && ${COMP_WORDS[at]} == -- ]] || continue
+    [[ ${COMP_WORDS[1]} == @(run|tune) && ${COMP_WORDS[at]} == -- ]] || continue
     if declare -F _command_offset >/dev/null; then
       _command_offset $((at + 1))
     elif ((at + 1 == COMP_CWORD)); then

@@ -9,6 +9,8 @@ gctap - show what a garbage collector does to an unmodified program
 *gctap run* [_OPTIONS_] *--* _COMMAND_...++
 *gctap attach* [_OPTIONS_] [_PID_]++
 *gctap replay* [_OPTIONS_] _FILE_...++
+*gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_++
+*gctap tune* [_OPTIONS_] *--* _COMMAND_...++
 *gctap plugins* *list* | *show* _NAME_ | *new* _NAME_ | *check* _FILE_++
 *gctap config check* [_FILE_]
 
@@ -34,6 +36,14 @@ If gctap or a plugin fails, the program runs on.
 	Run the plugins on a recording, a HotSpot unified log or an OpenJ9 verbose
 	log. Give files in any order, archives or folders of them, or *-* for
 	standard input.
+
+*gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_
+	Say, figure by figure, whether GC is better or worse than it was. Each side
+	is a recording or a GC log, or a folder of repeated runs.
+
+*gctap tune* [_OPTIONS_] *--* _COMMAND_...
+	Run a command that ends as it is, and with each of the doctor's remedies and
+	each *--try*, several times over. Say which is better, and what it costs.
 
 *gctap plugins list* [*-c* _FILE_]
 	List the plugins that can be asked for by name.
@@ -98,6 +108,29 @@ If gctap or a plugin fails, the program runs on.
 
 *--duration* _TIME_
 	Detach after this long, as in 30s.
+
+## For compare
+
+*--from* _TIME_, *--to* _TIME_
+	Compare only this stretch of each run, as in *--from* 30s.
+
+*--html* _FILE_
+	Also draw both sides on one page.
+
+*--fail-on-worse*
+	Exit with 1 if a figure is worse, or if a fatal finding came.
+
+*--format* text|json
+	The form of the output, here and for *tune*.
+
+## For tune
+
+*--runs* _N_
+	How often to run each trial, and the command as it is. The default is 3.
+
+*--try* _FLAGS_
+	A trial of your own: flags for a JVM or Node, or code for CPython. They win
+	over the command's own. It can be repeated.
 
 # EXIT STATUS
 

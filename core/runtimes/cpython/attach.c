@@ -5,6 +5,8 @@
 #include <link.h>
 #include <pthread.h>
 
+#include "trial.h"
+
 extern void PySys_AddAuditHook(void) __attribute__((weak, visibility("default")));
 
 python_api py;
@@ -125,6 +127,7 @@ static int on_audit_event(const char* event, py_object* arguments, void* data) {
     attaching.attached = 1;
     const int saved_errno = errno;
     remove_audit_hook();
+    cpython_run_trial();
     if (probe_source.ring == NULL) attach();
     errno = saved_errno;
     return 0;

@@ -1,11 +1,12 @@
 /* The preloaded library's part for HotSpot: it wraps JNI_CreateJavaVM, and loads the probe once that has returned.
- * The JVM is given no option, so nothing that fails here can keep it from starting. */
+ * Outside a trial of `gctap tune` the JVM is given no option, so nothing that fails here can keep it from starting. */
 #define _GNU_SOURCE
 #include <gctap/source.h>
 #include <limits.h>
 
 #include "interposed_dlsym.h"
 #include "runtimes/shared/any_libc.h"
+#include "trial.h"
 
 typedef int create_function(void** vm, void** jni, void* options);
 
@@ -32,7 +33,7 @@ static void start_probe(void* vm) {
 }
 
 static int create_and_trace(create_function* create, void** vm, void** jni, void* options) {
-    const int result = create(vm, jni, options);
+    const int result = create(vm, jni, hotspot_trial_arguments(options));
     const int saved_errno = errno;
     if (result == 0) start_probe(*vm);
     errno = saved_errno;

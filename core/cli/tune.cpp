@@ -1,0 +1,13 @@
+#include "cli/commands.h"
+#include "runtimes/cpython/tuning.h"
+#include "runtimes/hotspot/tuning.h"
+#include "runtimes/node/tuning.h"
+
+namespace gctap {
+
+int tune_command(const compare::TuneFlags& flags) {
+    static constexpr compare::Tunable tunables[] = {hotspot::tunable, node::tunable, cpython::tunable};
+    return compare::tune(flags, tunables);
+}
+
+}  // namespace gctap

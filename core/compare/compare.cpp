@@ -1,0 +1,97 @@
+#include "compare/compare.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "compare/comparison.h"
+#include "compare/wording.h"
+#include "system/error.h"
+
+namespace gctap::compare {
+namespace {
+
+/// "3 runs of 4.20 s, G1"
+std::string runs_text(const Runs& runs) {
+    std::set<std::string> collectors;
+    for (const Measurement& run : runs) collectors.insert(run.collectors.begin(), run.collectors.end());
+    std::vector<std::string> parts{counted(runs.size(), "run") + " of " + value_text("ms", mean_duration_ms(runs))};
+    parts.insert(parts.end(), collectors.begin(), collectors.end());
+    return joined(parts, ", ");
+}
+
+std::string comparison_text(const Comparison& comparison) {
+    std::string text;
+    for (const Pair& pair : comparison.pairs) {
+        text += printable(fmt::format("compare: {}{} ({}) against {} ({})", pair.title.empty() ? "" : pair.title + ": ",
+                                      comparison.before, runs_text(pair.before.runs), comparison.after,
+                                      runs_text(pair.after.runs)));
+        text += '\n' + differences_text(pair.differences, "before", "after");
+    }
+    for (const std::string& note : comparison.notes) text += printable(note) + '\n';
+    return text;
+}
+
+std::string comparison_json(const Comparison& comparison) {
+    std::string lines;
+    const auto write = [&](const Json& json) { lines += json.str() + '\n'; };
+    for (const Pair& pair : comparison.pairs) {
+        const auto record = [&](const char* type) { return Json().add("type", type).add("title", pair.title); };
+        const Differences& differences = pair.differences;
+        write(record("pair").add("runs_before", pair.before.runs.size()).add("runs_after", pair.after.runs.size()));
+        for (const Difference& each : differences.figures) write(difference_json(record("difference"), each));
+        for (const NotCompared& each : differences.not_compared) {
+            write(record("not_compared").add("name", each.figure->name).add("reason", each.reason));
+        }
+        for (const FindingChange& each : differences.findings) write(finding_json(record("finding_change"), each));
+        for (const SiteChange& each : differences.sites) write(site_json(record("site_change"), each));
+    }
+    for (const std::string& note : comparison.notes) write(Json().add("type", "note").add("text", note));
+    return lines;
+}
+
+/// Says what is worse, and returns whether anything is.
+bool report_worse(const Comparison& comparison) {
+    bool any = false;
+    for (const Pair& pair : comparison.pairs) {
+        const std::vector<std::string> names = pair.differences.worse();
+        if (names.empty()) continue;
+        fmt::print(stderr, "gctap: worse{}: {}\n", pair.title.empty() ? "" : " in " + printable(pair.title),
+                   joined(names, ", "));
+        any = true;
+    }
+    return any;
+}
+
+void check_page_flags(const CompareFlags& flags) {
+    for (const std::string& side : {flags.before, flags.after}) {
+        std::error_code ignored;
+        if (side == "-" || std::filesystem::is_other(side, ignored)) {
+            throw Error("--html reads each side twice, so {} must be a file or a folder, not a pipe", side);
+        }
+        if (std::filesystem::equivalent(side, flags.html, ignored)) throw Error("--html would overwrite {}", side);
+    }
+}
+
+}  // namespace
+
+int compare_command(const CompareFlags& flags) try {
+    if (!flags.html.empty()) check_page_flags(flags);
+    std::vector<std::string> window;
+    if (!flags.from.empty()) window.push_back("--from=" + flags.from);
+    if (!flags.to.empty()) window.push_back("--to=" + flags.to);
+    Replayer replayer(window);
+    Side before = replayer.read_side(flags.before);
+    Side after = replayer.read_side(flags.after);
+    const Comparison comparison = compare_sides(flags.before, std::move(before), flags.after, std::move(after));
+    const auto has_figures = [](const Pair& pair) { return !pair.differences.figures.empty(); };
+    if (std::ranges::none_of(comparison.pairs, has_figures)) throw Error("no figure is known on both sides");
+
+    fmt::print("{}", flags.format == "json" ? comparison_json(comparison) : comparison_text(comparison));
+    if (std::fflush(stdout) != 0) throw system_failure("write to stdout");
+    if (!flags.html.empty()) write_page(comparison, replayer, flags.html);
+    return flags.fail_on_worse && report_worse(comparison) ? 1 : 0;
+} catch (const Interrupted& interrupted) {
+    return 128 + interrupted.signal;
+}
+
+}  // namespace gctap::compare

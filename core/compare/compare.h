@@ -1,0 +1,21 @@
+// The command `gctap compare`.
+#pragma once
+
+#include <string>
+
+namespace gctap::compare {
+
+struct CompareFlags {
+    std::string before;
+    std::string after;
+    std::string from;
+    std::string to;
+    std::string html;
+    std::string format;
+    bool fail_on_worse = false;
+};
+
+/// Returns the exit status, or throws Error.
+int compare_command(const CompareFlags& flags);
+
+}  // namespace gctap::compare

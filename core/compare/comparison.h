@@ -1,0 +1,28 @@
+// Two sides, program by program.
+#pragma once
+
+#include "compare/side.h"
+
+namespace gctap::compare {
+
+struct Pair {
+    std::string title;
+    Program before;
+    Program after;
+    Differences differences;
+};
+
+struct Comparison {
+    std::string before;  ///< as the user gave it
+    std::string after;
+    std::vector<Pair> pairs;         ///< the longest-running first
+    std::vector<std::string> notes;  ///< what to bear in mind, in sentences
+};
+
+/// Throws Error if no program is on both sides.
+Comparison compare_sides(const std::string& before_name, Side before, const std::string& after_name, Side after);
+
+/// Writes the page of the plugin `report`, with both sides on it.
+void write_page(const Comparison& comparison, Replayer& replayer, const std::string& file);
+
+}  // namespace gctap::compare

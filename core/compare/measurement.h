@@ -1,0 +1,51 @@
+// What the shipped plugins say of a process, read from their JSON.
+#pragma once
+
+#include <istream>
+
+#include "compare/tuning.h"
+
+namespace gctap::compare {
+
+/// Line numbers are not part of a site's name, as they move when the code is edited.
+struct SiteName {
+    std::string profile;
+    std::string object_class;
+    std::string function;
+    std::string file;
+
+    auto operator<=>(const SiteName&) const = default;
+};
+
+struct Site {
+    double amount = 0;      ///< bytes, or collections
+    std::int64_t line = 0;  ///< of the largest part; 0 if it is unknown
+};
+
+struct Finding {
+    bool fatal = false;
+    int rank = 0;
+    Change remedy;
+};
+
+/// One process, or several of one run.
+struct Measurement {
+    std::string title;  ///< empty for a log, which does not name its program
+    std::string runtime;
+    std::set<std::string> collectors;
+    double duration_ms = 0;
+    std::map<std::string_view, double> values;  ///< by the name of each figure that is known
+    std::map<std::string, Finding> findings;
+    std::map<SiteName, Site> sites;
+    bool allocation_estimated = false;
+    bool died_of_memory = false;
+    std::int64_t missed = 0;  ///< events or lines
+
+    /// Takes in another process of the same run.
+    void add(const Measurement& other);
+};
+
+/// Reads the JSON Lines of summary, and of any of mmu, doctor and sites. Gives a measurement for each process.
+std::vector<Measurement> read_measurements(std::istream& records);
+
+}  // namespace gctap::compare

@@ -1,0 +1,78 @@
+#include "compare/tune_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compare/wording.h"
+
+namespace gctap::compare {
+namespace {
+
+std::string_view verdict_of(const Trial& trial) { return trial.failure.empty() ? name_of(trial.verdict) : "failed"; }
+
+std::vector<std::string> notes_of(const TuneResult& result) {
+    std::vector<std::string> notes = result.notes;
+    const auto is_unrepeated = [&](const Trial& trial) {
+        return !trial.differences.figures.empty() && result.baseline_runs + trial.runs.size() < 4;
+    };
+    if (std::ranges::any_of(result.trials, is_unrepeated)) {
+        notes.emplace_back(
+            "So few runs prove little: the noise between them is unknown, so only a change of two times or more gets a "
+            "verdict.");
+    }
+    return notes;
+}
+
+std::string trial_text(const Trial& trial, std::size_t baseline_runs) {
+    const std::string name = change_text(trial.change) + (trial.finding.empty() ? "" : ", for " + trial.finding);
+    if (!trial.failure.empty()) return printable(name + ": failed: " + trial.failure) + '\n';
+    if (trial.differences.figures.empty()) return printable(name) + ": not measured\n";
+    return fmt::format("{}: {}{} ({} against {})\n{}", printable(name), verdict_of(trial),
+                       trial.cures_failure ? ", as the command succeeds with it" : "",
+                       counted(trial.runs.size(), "run"), baseline_runs,
+                       differences_text(trial.differences, "as it is", "tried"));
+}
+
+std::string best_text(const Trial& best) {
+    std::vector<std::string> effects;
+    for (const char* figure : {"stopped_percent", "elapsed_ms", "cpu_ms", "max_resident_bytes"}) {
+        const Difference* difference = best.differences.find(figure);
+        if (difference == nullptr) continue;
+        effects.push_back(fmt::format("{} {} to {}", difference->figure->label, value_text(figure, difference->before),
+                                      value_text(figure, difference->after)));
+    }
+    return fmt::format("Best: {}\n  {}.\n", printable(change_text(best.change)), joined(effects, ". "));
+}
+
+Json change_json(const char* type, const Trial& trial) {
+    Json json = Json().add("type", type).add_texts("flags", trial.change.flags);
+    return json.add("code", trial.change.code).add("finding", trial.finding);
+}
+
+}  // namespace
+
+std::string change_text(const Change& change) { return change.code.empty() ? joined(change.flags, " ") : change.code; }
+
+std::string tune_text(const TuneResult& result) {
+    std::string text;
+    for (const Trial& trial : result.trials) text += trial_text(trial, result.baseline_runs) + '\n';
+    for (const std::string& note : notes_of(result)) text += printable(note) + '\n';
+    const Trial* best = best_of(result.trials);
+    return text + (best != nullptr ? best_text(*best) : "Nothing was better.\n");
+}
+
+std::string tune_json(const TuneResult& result) {
+    std::string lines;
+    for (const Trial& trial : result.trials) {
+        std::vector<Json> differences;
+        for (const Difference& each : trial.differences.figures) differences.push_back(difference_json({}, each));
+        Json json = change_json("trial", trial).add("verdict", verdict_of(trial)).add("reason", trial.failure);
+        lines += json.add("runs", trial.runs.size()).add("differences", differences).str() + '\n';
+    }
+    const Trial* best = best_of(result.trials);
+    return lines + change_json("best", best != nullptr ? *best : Trial()).add_texts("notes", notes_of(result)).str() +
+           '\n';
+}
+
+}  // namespace gctap::compare

@@ -1,0 +1,36 @@
+// What `gctap tune` needs to know of a runtime. Each that can be tuned has a tuning.h, and one line in cli/tune.cpp.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace gctap::compare {
+
+/// A runtime's flags, or the code that tunes a runtime without flags.
+struct Change {
+    std::vector<std::string> flags;
+    std::string code;
+
+    bool operator==(const Change&) const = default;
+};
+
+/// Variables to set, beyond our own.
+using Environment = std::map<std::string, std::string>;
+
+struct Tunable {
+    std::string_view runtime;  ///< as its processes name it
+    /// The change that the text of a --try stands for; empty if the text is not for this runtime.
+    Change (*read)(std::string_view text);
+    /// Makes every process of this runtime take the change. Without it, they used `collectors`.
+    Environment (*apply)(const Change& change, const std::set<std::string>& collectors);
+};
+
+/// The flags, each followed by a line end, as the probes take them.
+std::string lines_of(const std::vector<std::string>& flags);
+
+/// Splits at white space, except inside quotes, which it removes. Throws Error if a quote is not closed.
+std::vector<std::string> split_flags(std::string_view text);
+
+}  // namespace gctap::compare

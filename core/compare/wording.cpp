@@ -1,0 +1,139 @@
+#include "compare/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gctap::compare {
+namespace {
+
+double percent_of_change(double ratio) { return 100 * (ratio - 1); }
+
+std::optional<double> ratio_of(const Difference& difference) {
+    return difference.before > 0 ? std::optional(difference.after / difference.before) : std::nullopt;
+}
+
+std::string change_text(double ratio) {
+    if (ratio >= 10) return fmt::format("{:.0f}x", ratio);
+    return fmt::format("{:+}%", std::lround(percent_of_change(ratio)));
+}
+
+std::string table(const std::vector<Difference>& figures, std::string_view before, std::string_view after) {
+    const bool has_intervals =
+        std::ranges::any_of(figures, [](const Difference& each) { return each.interval.has_value(); });
+    const auto row = [&](std::string_view label, std::string_view a, std::string_view b, std::string_view change,
+                         std::string_view interval, std::string_view verdict) {
+        return fmt::format("  {:<14} {:>12} {:>12} {:>7}{:>{}}  {}\n", label, a, b, change, interval,
+                           has_intervals ? 17 : 1, verdict);
+    };
+    std::string text = row("", before, after, "change", has_intervals ? "interval" : "", "verdict");
+    for (const Difference& difference : figures) {
+        const std::string_view name = difference.figure->name;
+        const auto ratio = ratio_of(difference);
+        const auto& interval = difference.interval;
+        text += row(difference.figure->label, value_text(name, difference.before), value_text(name, difference.after),
+                    ratio ? change_text(*ratio) : "",
+                    interval ? change_text(interval->low) + " to " + change_text(interval->high) : "",
+                    name_of(difference.verdict));
+    }
+    return text;
+}
+
+std::string findings_text(const std::vector<FindingChange>& findings) {
+    std::string text;
+    for (const std::string_view change : {"went", "came", "stayed", "unclear"}) {
+        std::vector<std::string> names;
+        for (const FindingChange& finding : findings) {
+            if (finding.change != change) continue;
+            names.push_back(printable(finding.name) + (finding.fatal ? " (fatal)" : ""));
+            if (change == "unclear")
+                names.back() += fmt::format(" ({} before, {} after)", finding.before, finding.after);
+        }
+        if (names.empty()) continue;
+        text += fmt::format("  Findings {}: {}\n", change == "unclear" ? "in some runs" : "that " + std::string(change),
+                            joined(names, ", "));
+    }
+    return text;
+}
+
+std::string_view unit_of(const SiteChange& site) {
+    if (site.name.profile == "live") return "bytes";
+    return site.name.profile == "triggers" ? "collections_per_s" : "bytes_per_s";
+}
+
+std::string sites_text(const std::vector<SiteChange>& sites) {
+    std::string text;
+    std::string_view profile;
+    for (const SiteChange& site : sites) {
+        const SiteName& name = site.name;
+        if (std::exchange(profile, name.profile) != name.profile) {
+            text += fmt::format("  Sites that changed most, by {}:\n", profile == "live" ? "what stays alive"
+                                                                       : profile == "triggers"
+                                                                           ? "the collections that began there"
+                                                                           : "allocation");
+        }
+        std::string place = name.function.empty() ? "(unnamed)" : name.function;
+        if (!name.file.empty()) place += " (" + name.file + (site.line > 0 ? fmt::format(":{})", site.line) : ")");
+        if (!name.object_class.empty()) place.insert(0, name.object_class + " at ");
+        text += fmt::format("{:>29} {:>12}  {}\n", value_text(unit_of(site), site.before),
+                            value_text(unit_of(site), site.after), printable(place));
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string value_text(std::string_view figure, double value) {
+    if (figure.ends_with("percent")) return fixed(value, 2) + "%";
+    if (figure.ends_with("bytes")) return size_text(value);
+    if (figure.ends_with("bytes_per_s")) return size_text(value) + "/s";
+    if (figure.ends_with("per_s")) return fixed(value, 1) + "/s";
+    return value >= 1000 ? fixed(value / 1000, 2) + " s" : fixed(value, value >= 1 ? 1 : 3) + " ms";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view between) {
+    std::string text;
+    for (const std::string& part : parts) text.append(&part != parts.data() ? between : "").append(part);
+    return text;
+}
+
+std::string differences_text(const Differences& differences, std::string_view before, std::string_view after) {
+    std::string text = table(differences.figures, before, after);
+    std::map<std::string_view, std::vector<std::string>> by_reason;
+    for (const NotCompared& each : differences.not_compared) by_reason[each.reason].emplace_back(each.figure->label);
+    for (const auto& [reason, labels] : by_reason) {
+        text += fmt::format("  Not compared ({}): {}\n", reason, joined(labels, "; "));
+    }
+    return text + findings_text(differences.findings) + sites_text(differences.sites);
+}
+
+Json difference_json(Json json, const Difference& difference) {
+    json.add("figure", difference.figure->name).add("label", difference.figure->label);
+    json.add("before", difference.before).add("after", difference.after).add("verdict", name_of(difference.verdict));
+    if (const auto ratio = ratio_of(difference)) json.add("change_percent", percent_of_change(*ratio));
+    if (const auto& interval = difference.interval) {
+        json.add("low_percent", percent_of_change(interval->low))
+            .add("high_percent", percent_of_change(interval->high));
+    }
+    return json;
+}
+
+Json finding_json(Json json, const FindingChange& finding) {
+    json.add("finding", finding.name).add("change", finding.change).add("severity", finding.fatal ? "fatal" : "harm");
+    return json.add("runs_before", finding.before).add("runs_after", finding.after);
+}
+
+Json site_json(Json json, const SiteChange& site) {
+    Json frame = Json().add("function", site.name.function).add("file", site.name.file);
+    if (site.line > 0) frame.add("line", site.line);
+    json.add("profile", site.name.profile).add("class", site.name.object_class);
+    if (!frame.empty()) json.add("stack", std::vector{frame});
+    return json.add("unit", unit_of(site)).add("before", site.before).add("after", site.after);
+}
+
+}  // namespace gctap::compare

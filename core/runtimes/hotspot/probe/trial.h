@@ -1,0 +1,5 @@
+#pragma once
+
+/* Takes and returns a JavaVMInitArgs. In a trial of `gctap tune`, the result has the tried flags at its end, where they
+ * win. Otherwise it is `given`. */
+void* hotspot_trial_arguments(void* given);

@@ -1,0 +1,49 @@
+// How a JVM is given the flags that `gctap tune` tries. probe/trial.c does the rest, inside the JVM.
+#pragma once
+
+#include <algorithm>
+
+#include "compare/tuning.h"
+#include "runtimes/hotspot/collector.h"
+
+namespace gctap::hotspot {
+
+inline compare::Change read_tried_flags(std::string_view text) {
+    const std::vector<std::string> flags = compare::split_flags(text);
+    const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
+    const auto is_jvms_alone = [](const std::string& word) { return !word.starts_with("--"); };
+    if (!std::ranges::all_of(flags, is_flag) || std::ranges::none_of(flags, is_jvms_alone)) return {};
+    return {flags, ""};
+}
+
+/// A JVM refuses to start with two collectors, so a new one needs the flags that turn the old ones off.
+inline std::string without_old_collectors(const std::vector<std::string>& flags, const std::set<std::string>& old) {
+    constexpr std::pair<Collector, std::string_view> names[] = {
+        {Collector::serial, "UseSerialGC"},
+        {Collector::parallel, "UseParallelGC"},
+        {Collector::g1, "UseG1GC"},
+        {Collector::z, "UseZGC"},
+        {Collector::generational_z, "UseZGC"},
+        {Collector::shenandoah, "UseShenandoahGC"},
+        {Collector::generational_shenandoah, "UseShenandoahGC"},
+        {Collector::cms, "UseConcMarkSweepGC"},
+        {Collector::unknown, "UseEpsilonGC"},
+    };
+    bool chooses = false;
+    std::string options;
+    for (const auto& [collector, name] : names) {
+        chooses = chooses || std::ranges::count(flags, "-XX:+" + std::string(name)) > 0;
+        if (collector != Collector::unknown && old.contains(name_of(collector)))
+            options.append("-XX:-").append(name).append("\n");
+    }
+    return chooses ? options : "";
+}
+
+inline compare::Environment apply_tried_flags(const compare::Change& change, const std::set<std::string>& collectors) {
+    return {
+        {"GCTAP_TRIAL_HOTSPOT", without_old_collectors(change.flags, collectors) + compare::lines_of(change.flags)}};
+}
+
+inline constexpr compare::Tunable tunable{"HotSpot", read_tried_flags, apply_tried_flags};
+
+}  // namespace gctap::hotspot
