@@ -3,6 +3,10 @@
 #
 # In an output, %L is the logs folder ($LOGS_DIRECTORY, else ~/.local/state/gctap), %n the plugin's name,
 # %p the traced process's pid and %e the usual extension.
+
+# Past either limit, gctap deletes the oldest of the files below, from this run and from earlier ones.
+retain: {size: 256MB, files: 5000}
+
 plugins:
   # A line for each long stop and a line a minute, on stderr, where the service's own log goes.
   - name: summary

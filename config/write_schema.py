@@ -48,6 +48,8 @@ def schema(gctap: str) -> Schema:
             "plugins": {"type": "array", "items": {"anyOf": [{**kind("text"), "examples": plugins}, kind("entry")]}},
             "record": {"anyOf": [kind("text"),
                                  closed({"output": kind("text"), "rotate": kind("rotate")}, required=["output"])]},
+            "retain": closed({"size": kind("size"), "files": {"type": "integer", "minimum": 1, "maximum": 100000}},
+                             required=["size"], description="The most that a folder keeps of this file's outputs"),
         }),
         "$defs": {
             "text": {"type": "string"},

@@ -98,12 +98,14 @@ private:
 
     void check_output(const Trial& trial) {
         const std::string text = play(plan_, GCTAP_FORMAT_TEXT, trial);
-        if (contains(text, "\033[31mred")) {
+        const bool has_one_format = plan_.manifest.output == GCTAP_OUTPUT_FILE;
+        if (!has_one_format && contains(text, "\033[31mred")) {
             warnings_.insert("it writes control characters of names as they are; escape them (gctap/escape.h)");
         }
         if (&trial == trials().data() && text != play(plan_, GCTAP_FORMAT_TEXT, trial)) {
             warnings_.insert("the same events gave different output, so a replay will differ from the live run");
         }
+        if (has_one_format) return;
         const std::string json = play(plan_, GCTAP_FORMAT_JSON, trial);
         for (std::string_view lines = json; !lines.empty();) {
             const auto record = nlohmann::json::parse(eat_until(lines, '\n'), nullptr, false);

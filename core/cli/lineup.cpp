@@ -189,7 +189,8 @@ bool Lineup::finish(bool accounts) {
         console_.say("{}: {} ms, {} events dropped, {} records dropped, {} restarts", name, ms(account.time),
                      account.events_dropped, account.records_dropped, account.restarts);
     }
-    return failed_run_;
+    console_.finish();
+    return failed_run_ || (console_.failed_write() && !request_.wraps_command);
 }
 
 bool Lineup::requires_tracing() const {

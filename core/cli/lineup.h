@@ -18,7 +18,8 @@ public:
     /// A bad edit is reported and changes nothing. It never waits for a plugin in another process.
     void follow_edits();
 
-    /// Lets every tracer finish, and says what each cost if `accounts`. Returns whether one has failed the run.
+    /// Lets every tracer finish, and says what each cost if `accounts`. Returns whether the run has failed:
+    /// a plugin said so, or an output could not be written.
     bool finish(bool accounts);
 
     /// Whether a plugin that runs now has called `require_tracing`. Ask before finish().

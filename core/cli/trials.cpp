@@ -52,13 +52,14 @@ public:
     }
     Script& end_cycle(std::int64_t cycle) {
         cycle_ = cycle;
-        return send<CardCleaning, CardRefinement>().snapshots(Moment::end).send<CycleEnd>();
+        return send<CardCleaning, CardRefinement>().snapshots(Moment::end).send<MemoryUse, CycleEnd, Survivors>();
     }
 
     Script& cycles(int count) {
         for (int made = 0; made < count; ++made) {
             const std::int64_t cycle = cycle_ + 1;
             begin_cycle(cycle).pause(cycle).end_cycle(cycle).send<Stop, Stall, Tick, Custom>();
+            send<AllocationSample, AllocationSample, OutOfMemory>();
             for (const std::string& hook : hooks_) {
                 if (contains(hook, ".")) channel_->publish(make<Custom>().name(hook));
             }
@@ -68,6 +69,11 @@ public:
 
     Script& withdraw(const char* name) {
         channel_->publish(make<Unavailable>().name(name));
+        return *this;
+    }
+
+    Script& drop_output() {
+        channel_->publish(make<Lost>().what(Loss::output));
         return *this;
     }
 
@@ -158,7 +164,7 @@ constexpr Trial all_trials[] = {
     {"lost events",
      [](Bus& bus, Hooks hooks) {
          Script script(bus, hooks, {});
-         script.send<Lost, PauseEnd, CycleEnd>().begin_cycle(1).send<PauseStart, Lost>().cycles(1);
+         script.send<Lost, PauseEnd, CycleEnd>().begin_cycle(1).send<PauseStart, Lost>().cycles(1).drop_output();
          script.send<Lost>().end_cycle(9).withdraw(PauseEnd::hook_name).begin_cycle(10).send<PauseStart>().end();
      }},
     {"overlapping cycles",

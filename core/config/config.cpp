@@ -15,6 +15,8 @@ namespace {
 struct Entry : PlannedTracer {
     bool enabled = true;
     std::string output_place;
+    bool output_given = false;
+    bool retained = false;  ///< its output is named in a file that has `retain`
 };
 
 std::uint32_t parse_format(std::string_view text) {
@@ -47,6 +49,24 @@ Rotation read_rotation(const YamlNode& node) {
     return rotation;
 }
 
+RetentionLimit read_retention(const YamlNode& node) {
+    node.as_map("retain", "key", {"size", "files"});
+    const YamlNode* size = node.find("size");
+    const YamlNode* files = node.find("files");
+    if (size == nullptr) throw Error("{}: retain needs a size, as in {{size: 256MB, files: 5000}}", node.place);
+    const RetentionLimit limit{size->parsed("size", parse_size),
+                               files != nullptr ? files->parsed("files", parse_integer) : 5000};
+    if (limit.size_bytes < 128 * std::int64_t{1024}) throw Error("{}: size must be at least 128KB", size->place);
+    if (files != nullptr && (limit.files < 1 || limit.files > 100'000)) {
+        throw Error("{}: files must be from 1 to 100000", files->place);
+    }
+    return limit;
+}
+
+bool is_document(const TracerPlan& plan) {
+    return plan.manifest.output != GCTAP_OUTPUT_RECORDS && plan.format != GCTAP_FORMAT_JSON;
+}
+
 void read_options(TracerPlan& plan, const YamlNode& node) {
     node.as_map(plan.manifest.name, "option", option_names(plan.manifest));
     for (const OptionSpec& option : plan.manifest.options) {
@@ -65,7 +85,7 @@ void read_options(TracerPlan& plan, const YamlNode& node) {
 }
 
 const YamlNode& as_config(const YamlNode& root) {
-    return root.as_map("a config", "key", {"plugin_path", "plugins", "record"});
+    return root.as_map("a config", "key", {"plugin_path", "plugins", "record", "retain"});
 }
 
 void read_plugin_path(const YamlNode& root, const ConfigFile& file, std::vector<std::string>& folders) {
@@ -87,6 +107,8 @@ public:
         const YamlNode root = parse_yaml(file.path, file.bytes);
         read_plugin_path(as_config(root), file, folders_);
         if (const YamlNode* record = root.find("record")) read_recording(*record);
+        const YamlNode* retain = root.find("retain");
+        if (retain != nullptr) retention_ = read_retention(*retain);
         const YamlNode* plugins = root.find("plugins");
         if (plugins == nullptr) {
             if (file.fragment) return;
@@ -94,7 +116,8 @@ public:
         }
         std::set<std::string> seen;
         for (const YamlNode& item : plugins->as_list("plugins")) {
-            const Entry* entry = read_entry(item, file);
+            Entry* entry = read_entry(item, file);
+            if (entry != nullptr && item.find("output") != nullptr) entry->retained = retain != nullptr;
             if (entry != nullptr && !seen.insert(entry->plan.manifest.name).second) {
                 throw Error("{}: {} is listed twice; keep one", item.place, entry->plan.manifest.name);
             }
@@ -108,12 +131,18 @@ public:
         for (Entry& entry : entries_) {
             TracerPlan& plan = entry.plan;
             if (!request_->format.empty()) plan.format = parse_format(request_->format);
+            if (plan.manifest.output == GCTAP_OUTPUT_FILE) plan.format = GCTAP_FORMAT_TEXT;
             if (plan.format == GCTAP_FORMAT_JSON) plan.output.extension = "jsonl";
             if (!request_->output_folder.empty()) {
                 plan.output.pattern = literal_pattern(request_->output_folder) + "/%n-%p.%e";
                 entry.output_place = "-o";
+            } else if (entry.retained && !plan.output.is_console()) {
+                plan.output.retention = retention_;
+                // A file that is being written is never deleted, so none may grow without end.
+                if (!plan.output.rotation && !is_document(plan)) plan.output.rotation = {retention_.size_bytes / 32, 3};
             }
         }
+        send_documents_to_files();
         if (!request_->record.empty()) {
             recording_ =
                 RecordingPlan{literal_pattern(request_->record), recording_ ? recording_->rotation : std::nullopt};
@@ -150,6 +179,21 @@ public:
 private:
     Catalogue catalogue() const { return {folders_, installation_->plugins}; }
 
+    /// A document is of no use on a terminal. Nor is a file's worth of bytes among other output, unless the user says
+    /// so.
+    void send_documents_to_files() {
+        const auto on_stdout = [](const Entry& entry) { return entry.plan.output.pattern == "stdout"; };
+        const bool shared = request_->wraps_command || std::count_if(entries_.begin(), entries_.end(), on_stdout) > 1;
+        for (Entry& entry : entries_) {
+            OutputPlan& output = entry.plan.output;
+            if (!output.is_console() || !is_document(entry.plan)) continue;
+            const bool would_mix = shared && !entry.output_given && entry.plan.manifest.output == GCTAP_OUTPUT_FILE;
+            if (!would_mix && isatty(on_stdout(entry) ? STDOUT_FILENO : STDERR_FILENO) == 0) continue;
+            output.pattern = access(".", W_OK) == 0 ? "%n-%p.%e" : "%L/%n-%p.%e";
+            output.announced = true;
+        }
+    }
+
     Entry* named(const std::string& name) {
         const auto found = std::find_if(entries_.begin(), entries_.end(),
                                         [&](const Entry& entry) { return entry.plan.manifest.name == name; });
@@ -169,7 +213,7 @@ private:
     }
 
     /// Null for a plugin that is switched off and not installed.
-    const Entry* read_entry(const YamlNode& item, const ConfigFile& file) {
+    Entry* read_entry(const YamlNode& item, const ConfigFile& file) {
         const auto from_file = [&](const std::string& path) { return resolve(folder_of(file.path), path); };
         if (item.kind == YamlNode::Kind::text) {
             const std::string which = Catalogue::is_path(item.text) ? from_file(item.text) : item.text;
@@ -208,6 +252,7 @@ private:
             if (pattern.empty()) throw Error("{}: output is empty; write a path, stdout or stderr", node->place);
             plan.output.pattern = OutputPlan{lower_case(pattern)}.is_console() ? lower_case(pattern) : pattern;
             entry.output_place = node->place;
+            entry.output_given = true;
         }
         if (const YamlNode* node = item.find("format")) plan.format = node->parsed("format", parse_format);
         if (const YamlNode* node = item.find("rotate")) plan.output.rotation = read_rotation(*node);
@@ -251,6 +296,7 @@ private:
     std::vector<Entry> entries_;
     std::optional<RecordingPlan> recording_;
     std::string recording_place_;
+    RetentionLimit retention_;
 };
 
 }  // namespace

@@ -16,6 +16,10 @@ std::string plan_bytes(const TracerPlan& plan) {
     add(std::to_string(plan.format));
     add(std::to_string(rotation.size_bytes));
     add(std::to_string(rotation.keep));
+    const RetentionLimit retention = plan.output.retention.value_or(RetentionLimit{});
+    add(std::to_string(retention.size_bytes));
+    add(std::to_string(retention.files));
+    add(plan.output.announced ? "true" : "false");
     for (const OptionSpec& option : plan.manifest.options) {
         const auto found = plan.options.find(option.name);
         if (found == plan.options.end() || found->second == option.default_value) continue;
@@ -32,6 +36,9 @@ TracerPlan plan_from(std::string_view bytes) {
     plan.format = parse_integer(word());
     const Rotation rotation{parse_integer(word()), parse_integer(word())};
     if (rotation.size_bytes > 0) plan.output.rotation = rotation;
+    const RetentionLimit retention{parse_integer(word()), parse_integer(word())};
+    if (retention.size_bytes > 0) plan.output.retention = retention;
+    plan.output.announced = parse_bool(word());
     while (!bytes.empty()) apply_setting(plan, word());
     return plan;
 }

@@ -37,7 +37,7 @@ IsolatedTracer::IsolatedTracer(TracerPlan plan, Console& console, Purpose purpos
     : plan_(std::move(plan)),
       console_(console),
       purpose_(purpose),
-      uses_logs_folder_(plan_.output.pattern.starts_with("%L")) {
+      uses_logs_folder_(plan_.output.pattern.starts_with("%L") && !plan_.output.announced) {
     // Left to itself, a worker might make a temporary logs folder of its own.
     std::string& pattern = plan_.output.pattern;
     for (std::size_t at = 0; (at = pattern.find('%', at)) != std::string::npos;) {
@@ -151,6 +151,7 @@ void IsolatedTracer::supervise() {
     backlog_.acknowledge(now.frames);
     bytes_at_look_ = backlog_.bytes();
     failed_run = failed_run || status.failed_run != 0;
+    if (status.failed_write != 0) console_.note_failed_write();
     ever_ran_ = ever_ran_ || now.stage == Stage::running || now.frames > 0;
     if (now.stage != seen_.stage && (now.stage == Stage::loaded || now.stage == Stage::running)) learn_demand(status);
     const auto hang = watch_for_hang(now);

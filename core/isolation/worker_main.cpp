@@ -52,11 +52,11 @@ public:
             const Ns began = monotonic_now();
             handle_frame(began > header_.deadline);
             status_.busy_ns += (monotonic_now() - began).count();
-            status_.records_dropped = tracer_->account.records_dropped;
+            report_output();
             if (!tracer_->failure()) ++status_.frames_done;
         }
         const auto finished = bus_.finish();
-        status_.records_dropped = tracer_->account.records_dropped;
+        report_output();
         return tracer_->failure() ? ended_as(Stage::gave_up, *tracer_->failure()) : Stage::finished;
     }
 
@@ -69,6 +69,11 @@ private:
     Stage ended_as(Stage stage, const std::string& reason) {
         reason.copy(status_.reason.data(), status_.reason.size() - 1);
         return stage;
+    }
+
+    void report_output() {
+        status_.records_dropped = tracer_->account.records_dropped;
+        status_.failed_write = console_.failed_write() ? 1 : 0;
     }
 
     void read_frame() {

@@ -29,9 +29,14 @@ public:
         Manifest manifest{path_, text(raw.name), text(raw.version), text(raw.description), text(raw.extension)};
         manifest.abi_minor = raw.abi_minor;
         manifest.instances = raw.instances;
+        manifest.output = raw.output;
         if (manifest.extension.empty()) manifest.extension = "log";
         check_name("name", manifest.name, "-_");
-        check_name("extension", manifest.extension, "");
+        check_name("extension", manifest.extension, ".");
+        if (manifest.extension.starts_with('.') || manifest.extension.ends_with('.')) {
+            throw fault("its extension begins or ends with a dot");
+        }
+        if (raw.output > GCTAP_OUTPUT_FILE) throw fault("its `output` is not a GCTAP_OUTPUT_ value");
         if (raw.instances > GCTAP_PER_OUTPUT) throw fault("its `instances` is not a GCTAP_PER_ value");
 
         std::set<std::string> seen;

@@ -39,6 +39,7 @@ struct Manifest {
     std::string extension;
     int abi_minor = 0;
     std::uint32_t instances = 0;
+    std::uint32_t output = GCTAP_OUTPUT_RECORDS;
     std::vector<OptionSpec> options;
     std::vector<std::string> hooks;
 

@@ -43,7 +43,7 @@ std::string choose_logs_folder() {
 
 Console::Console(Pace pace) : pace_(pace), err_(copy_of(STDERR_FILENO), pace), out_(copy_of(STDOUT_FILENO), pace) {}
 
-void Console::say_line(const std::string& line) { err_.write("gctap: " + printable(line) + "\n"); }
+void Console::say_line(const std::string& line) { err_.write("gctap: " + printable(line) + "\n", true); }
 
 void Console::show_progress(const std::string& text) {
     err_.before_write = out_.before_write = [this] { erase_progress(); };
@@ -62,7 +62,23 @@ const std::string& Console::logs_folder() {
 }
 
 void Console::announce_logs_folder() {
-    if (!std::exchange(announced_, true)) say("traces go to {}", logs_folder());
+    if (!std::exchange(logs_folder_used_, true) && pace_ == Pace::live) say("traces go to {}", logs_folder());
+}
+
+Retention& Console::retention(const std::string& folder, RetentionLimit limit) {
+    return retentions_.try_emplace({folder, limit.size_bytes, limit.files}, folder, limit).first->second;
+}
+
+void Console::finish() {
+    out_.drain();
+    if (out_.error() != 0 && !std::exchange(failed_write_, true)) {
+        say("cannot write stdout: {}", std::strerror(out_.error()));
+    }
+    for (const auto& [key, retention] : retentions_) {
+        if (!retention.has_unmarked()) continue;
+        say("{} takes no extended attributes, so later runs will not delete this run's files", std::get<0>(key));
+    }
+    if (logs_folder_used_ && pace_ == Pace::replay) say("traces are in {}", logs_folder());
 }
 
 }  // namespace gctap

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <optional>
 #include <string>
 
+#include "output/retention.h"
 #include "output/stream.h"
 
 namespace gctap {
@@ -31,8 +33,18 @@ public:
     /// What %L stands for: $LOGS_DIRECTORY, else the XDG state folder, else a private temporary one.
     const std::string& logs_folder();
 
-    /// Says where that is, the first time.
+    /// Says where that is, the first time. A replay says it in finish(), so that its reports come first.
     void announce_logs_folder();
+
+    /// The one for this folder and limit.
+    Retention& retention(const std::string& folder, RetentionLimit limit);
+
+    /// An output has lost records to an error, such as a full disk, and the user has been told.
+    void note_failed_write() { failed_write_ = true; }
+    bool failed_write() const { return failed_write_; }
+
+    /// Call after the last output. Waits for stdout, and tells of an error that writing it has met.
+    void finish();
 
 private:
     void say_line(const std::string& line);
@@ -42,7 +54,9 @@ private:
     Stream err_;
     Stream out_;
     std::optional<std::string> logs_folder_;
-    bool announced_ = false;
+    std::map<std::tuple<std::string, std::int64_t, std::int64_t>, Retention> retentions_;
+    bool logs_folder_used_ = false;
+    bool failed_write_ = false;
     bool showing_progress_ = false;
 };
 

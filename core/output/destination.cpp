@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "system/error.h"
+#include "system/files.h"
 
 namespace gctap {
 
@@ -27,46 +28,98 @@ std::string OutputPlan::path(Console& console, std::optional<std::int64_t> pid) 
 }
 
 Destination::Destination(const OutputPlan& plan, Console& console, std::optional<std::int64_t> pid)
-    : console_(console), plugin_(plan.name) {
+    : console_(console), plugin_(plan.name), path_(plan.path(console, pid)), announced_(plan.announced) {
     if (plan.is_console()) {
         stream_ = plan.pattern == "stdout" ? &console.out() : &console.err();
         return;
     }
-    const std::string path = plan.path(console, pid);
     struct stat status {};
-    if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
         // Opening a pipe for reading too never waits for its reader.
         const int mode = S_ISFIFO(status.st_mode) && console.pace() == Pace::live ? O_RDWR : O_WRONLY;
-        Fd device(open(path.c_str(), mode | O_CLOEXEC | O_NOCTTY));
-        if (!device) throw system_failure("write " + path);
+        Fd device(open(path_.c_str(), mode | O_CLOEXEC | O_NOCTTY));
+        if (!device) throw system_failure("write " + path_);
         stream_ = &device_.emplace(std::move(device), console.pace());
         return;
     }
-    file_.emplace(path, plan.rotation);
-    if (plan.pattern.starts_with("%L")) console.announce_logs_folder();
+    Retention* retention = plan.retention ? &console.retention(folder_of(path_), *plan.retention) : nullptr;
+    path_ = file_.emplace(path_, plan.rotation, retention).path();
+    if (plan.pattern.starts_with("%L") && !announced_) console.announce_logs_folder();
 }
 
 void Destination::write(std::string_view record) {
-    if (file_) {
+    if (gap_ == 0 && file_) {
         file_->write(record);
-    } else if (!stream_->write(record)) {
-        ++dropped_;
+        count_dropped_by_file();
+    } else if (gap_ == 0) {
+        if (!write_now(record)) count_dropped(1);
+    } else if (write_now(mark_ + std::string(record))) {
+        gap_ -= std::exchange(marked_, 0);
+        mark_.clear();
+    } else {
+        count_dropped(1);
     }
+}
+
+bool Destination::write_now(std::string_view bytes) {
+    if (!file_) return stream_->write(bytes, closing_);
+    file_->write(bytes);
+    file_->flush();
+    return std::exchange(dropped_by_file_, file_->dropped()) == file_->dropped();
+}
+
+void Destination::mark_gap(std::string mark) {
+    mark_ = std::move(mark);
+    marked_ = gap_;
+}
+
+void Destination::write_last_mark() {
+    if (!mark_.empty() && write_now(mark_)) gap_ -= std::exchange(marked_, 0);
+    if (marked_ == 0) mark_.clear();
+}
+
+void Destination::count_dropped(std::int64_t records) {
+    dropped_ += records;
+    gap_ += records;
+    report_error();
+}
+
+void Destination::count_dropped_by_file() {
+    const std::int64_t before = std::exchange(dropped_by_file_, file_->dropped());
+    if (dropped_by_file_ > before) count_dropped(dropped_by_file_ - before);
+}
+
+void Destination::report_error() {
+    if ((!file_ && stream_->error() == 0) || std::exchange(complained_, true)) return;
+    console_.note_failed_write();
+    console_.say("{}: cannot write {}: {}", plugin_, path_, file_ ? file_->problem() : std::strerror(stream_->error()));
 }
 
 void Destination::flush() {
     if (!file_) return;
     file_->flush();
-    if (file_->dropped() > 0 && !std::exchange(complained_, true)) {
-        console_.say("{}: cannot write {}: {}", plugin_, file_->path(), file_->problem());
-    }
+    count_dropped_by_file();
+}
+
+void Destination::rotate() {
+    flush();
+    write_last_mark();
+    file_->rotate();
 }
 
 std::int64_t Destination::close() {
     flush();
-    if (file_) dropped_ += file_->dropped();
-    if (device_) dropped_ += static_cast<std::int64_t>(device_->drain());
-    if (dropped_ > 0) console_.say("{}: dropped {} records that its output did not take", plugin_, dropped_);
+    write_last_mark();
+    if (device_) {
+        dropped_ += static_cast<std::int64_t>(device_->drain());
+        report_error();
+    }
+    if (dropped_ > 0) {
+        console_.say("{}: dropped {} record{} that its output did not take", plugin_, dropped_,
+                     dropped_ == 1 ? "" : "s");
+    } else if (announced_) {
+        console_.say("{}: wrote {}", plugin_, path_);
+    }
     return dropped_;
 }
 

@@ -1,6 +1,8 @@
 #include "output/output_file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -12,15 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Fd create_new(const std::string& path) {
-    return Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+std::optional<ino_t> inode_of(const Fd& file) {
+    struct stat status {};
+    return file && fstat(file.get(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
 }
 
 std::string part_name(const std::string& path, std::int64_t age) { return fmt::format("{}.{}", path, age); }
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation) : rotation_(rotation) {
+OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation, Retention* retention)
+    : rotation_(rotation), retention_(retention) {
     const fs::path wanted(path);
     std::error_code ignored;
     fs::create_directories(wanted.parent_path(), ignored);
@@ -33,9 +37,42 @@ OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation
             has_parts = has_parts || fs::exists(part_name(path_, age), ignored);
         }
         if (has_parts) continue;
-        file_ = create_new(path_);
-        if (!file_ && errno != EEXIST) throw system_failure("write " + path_);
+        if (!create() && errno != EEXIST) throw system_failure("write " + path_);
     }
+    close_if_scarce();
+}
+
+OutputFile::~OutputFile() {
+    flush();
+    release();
+}
+
+bool OutputFile::create() {
+    file_ = Fd(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+    inode_ = inode_of(file_);
+    if (file_ && retention_ != nullptr) retained_ = retention_->add(name_of_file(path_));
+    return static_cast<bool>(file_);
+}
+
+bool OutputFile::reopen() {
+    if (!inode_) return create();
+    Fd again(open(path_.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (inode_of(again) == inode_) {
+        file_ = std::move(again);
+    } else if (again) {
+        errno = ESTALE;
+    }
+    return static_cast<bool>(file_);
+}
+
+// The kernel gives out the lowest free number, so a high one shows that many are in use.
+void OutputFile::close_if_scarce() {
+    rlimit most{};
+    if (getrlimit(RLIMIT_NOFILE, &most) == 0 && static_cast<rlim_t>(file_.get()) >= most.rlim_cur / 4) file_ = Fd();
+}
+
+void OutputFile::release() {
+    if (retention_ != nullptr) retention_->release(std::exchange(retained_, 0));
 }
 
 void OutputFile::write(std::string_view record) {
@@ -46,16 +83,19 @@ void OutputFile::write(std::string_view record) {
 
 void OutputFile::flush() {
     if (buffer_.empty()) return;
-    if (write_all(file_.get(), buffer_) == buffer_.size()) {
+    const bool was_open = static_cast<bool>(file_);
+    if ((was_open || reopen()) && write_all(file_.get(), buffer_) == buffer_.size()) {
         size_ += std::ssize(buffer_);
+        if (retention_ != nullptr) retention_->count_bytes(std::ssize(buffer_));
     } else {
         problem_ = std::strerror(errno);
         dropped_ += buffered_records_;
         // Half a record would spoil those that follow it, once there is room again.
-        if (ftruncate(file_.get(), size_) != 0) size_ = lseek(file_.get(), 0, SEEK_END);
+        if (file_ && ftruncate(file_.get(), size_) != 0) size_ = lseek(file_.get(), 0, SEEK_END);
     }
     buffer_.clear();
     buffered_records_ = 0;
+    if (!was_open) close_if_scarce();
 }
 
 void OutputFile::rotate() {
@@ -69,7 +109,8 @@ void OutputFile::rotate() {
     } else {
         unlink(path_.c_str());
     }
-    file_ = create_new(path_);
+    release();
+    if (create()) close_if_scarce();
     size_ = 0;
 }
 

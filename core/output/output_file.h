@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "system/fd.h"
+#include "output/retention.h"
 
 namespace gctap {
 
@@ -17,12 +17,15 @@ struct Rotation {
 
 /// A new file of whole records. It never takes the place of another: "mmu.log" becomes "mmu-2.log" if it has to.
 /// Earlier parts are "mmu.log.1", "mmu.log.2" and so on, from the newest.
+///
+/// However many of these there are, they hold at most a quarter of the descriptors that the process may have. The
+/// others open their file for each flush.
 class OutputFile {
 public:
-    /// Makes the folder too. Throws Error if it cannot.
-    OutputFile(const std::string& path, std::optional<Rotation> rotation);
+    /// Makes the folder too. Throws Error if it cannot. `retention`, if given, is that of the file's folder.
+    OutputFile(const std::string& path, std::optional<Rotation> rotation, Retention* retention = nullptr);
     OutputFile(const OutputFile&) = delete;
-    ~OutputFile() { flush(); }
+    ~OutputFile();
 
     void write(std::string_view record);
     void flush();
@@ -37,9 +40,18 @@ public:
     const std::string& problem() const { return problem_; }
 
 private:
+    /// These two set errno if they fail.
+    bool create();
+    bool reopen();
+    void close_if_scarce();
+    void release();
+
     std::string path_;
     std::optional<Rotation> rotation_;
+    Retention* retention_;
+    std::uint64_t retained_ = 0;
     Fd file_;
+    std::optional<ino_t> inode_;  ///< of the current part, once it has been made
     std::int64_t size_ = 0;
     std::int64_t parts_ = 0;
     std::string buffer_;

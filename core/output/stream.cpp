@@ -26,6 +26,13 @@ struct Stream::Queue {
     bool closed = false;
     bool broken = false;
     bool stuck = false;
+    std::atomic<int> error = 0;
+
+    bool write_now(std::string_view record) {
+        if (write_all(fd.get(), record) == record.size()) return true;
+        if (errno != EPIPE) error = errno;
+        return false;
+    }
 
     void pump() {
         std::unique_lock lock(mutex);
@@ -34,7 +41,7 @@ struct Stream::Queue {
             if (closed) return;
             const std::string& record = records.front();
             lock.unlock();
-            const bool whole = write_all(fd.get(), record) == record.size();
+            const bool whole = write_now(record);
             lock.lock();
             broken = !whole;
             stuck = false;
@@ -55,11 +62,13 @@ Stream::~Stream() {
     queue_->changed.notify_all();
 }
 
-bool Stream::write(std::string_view record) {
+int Stream::error() const { return queue_->error; }
+
+bool Stream::write(std::string_view record, bool uses_reserve) {
     if (before_write) before_write();
-    if (pace_ == Pace::replay) return write_all(queue_->fd.get(), record) == record.size();
+    if (pace_ == Pace::replay) return queue_->write_now(record);
     const std::lock_guard lock(queue_->mutex);
-    if (queue_->bytes > Queue::most_bytes) return false;
+    if (queue_->bytes > Queue::most_bytes * (uses_reserve ? 2 : 1)) return false;
     queue_->records.emplace_back(record);
     queue_->bytes += record.size();
     queue_->changed.notify_all();

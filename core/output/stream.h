@@ -21,8 +21,11 @@ public:
     /// Waits for what is queued, for as long as the reader takes some of it.
     ~Stream();
 
-    /// False if the record was dropped.
-    bool write(std::string_view record);
+    /// False if the record was dropped. A record that `uses_reserve` is still queued when others no longer are.
+    bool write(std::string_view record, bool uses_reserve = false);
+
+    /// The errno of the latest write that failed, or 0. A reader that has left is no error.
+    int error() const;
 
     /// Live, gives up on a reader that takes nothing for two seconds. Returns how many records it left unwritten.
     std::size_t drain();

@@ -28,6 +28,7 @@ Recorder::Recorder(const RecordingPlan& plan, const Bus& bus, Console& console)
 
 bool Recorder::healthy() {
     if (file_.dropped() > 0 && !std::exchange(stopped_, true)) {
+        console_.note_failed_write();
         console_.say("cannot write {}: {}; the recording ends here", file_.path(), file_.problem());
     }
     return !stopped_;

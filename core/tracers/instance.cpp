@@ -1,5 +1,7 @@
 #include "tracers/instance.h"
 
+#include <gctap/json.hpp>
+
 #include "system/clock.h"
 #include "system/error.h"
 
@@ -21,6 +23,18 @@ private:
     WorkerStatus* status_;
 };
 
+/// What any reader of this kind of output can tell from its records, and pass over. Empty if there is no such text.
+std::string plain_gap_mark(const TracerPlan& plan, std::int64_t records) {
+    const std::string& extension = plan.output.extension;
+    if (plan.format == GCTAP_FORMAT_JSON) {
+        const Json record = Json().add("plugin", plan.manifest.name).add("type", "lost");
+        return Json(record).add("what", name_of(Loss::output)).add("count", records).str() + '\n';
+    }
+    const std::string text = fmt::format("gctap: {} record{} dropped here", records, records == 1 ? " was" : "s were");
+    if (extension == "xml" || extension == "html") return "<!-- " + text + " -->\n";
+    return plan.manifest.output == GCTAP_OUTPUT_RECORDS ? text + '\n' : "";
+}
+
 }  // namespace
 
 Instance::Instance(const Shared& shared, bool trial) : shared_(shared) {
@@ -41,7 +55,9 @@ Instance::Instance(const Shared& shared, bool trial) : shared_(shared) {
 
 Instance::~Instance() {
     destroy();
-    if (output_) shared_.tracer.account.records_dropped += output_->close();
+    if (!output_) return;
+    flush();
+    shared_.tracer.account.records_dropped += output_->close();
 }
 
 void Instance::destroy() {
@@ -101,9 +117,42 @@ void Instance::subscribe() {
         }
         demand_.hooks |= Demand::bit(hook_named(subscription.hook).value_or(Custom::hook));
     }
+    follow_processes();
+}
+
+// An event may be delivered only between its process's start and its end.
+void Instance::follow_processes() {
+    const auto started = [](void* self, const gctap_event* event) {
+        const ProcessStart& process = event_cast<ProcessStart>(*event).process();
+        static_cast<Instance*>(self)->running_[process.id()] = &process;
+    };
+    const auto ended = [](void* self, const gctap_event* event) {
+        static_cast<Instance*>(self)->running_.erase(event->process->id);
+    };
+    listeners_.push_back({ProcessStart::hook, started, this});
+    listeners_.push_back({ProcessEnd::hook, ended, this});
+}
+
+void Instance::mark_gap() {
+    if (!output_ || output_->unmarked() == 0) return;
+    const TracerPlan& plan = shared_.plan;
+    gap_mark_.emplace();
+    const bool has_own_syntax = plan.format != GCTAP_FORMAT_JSON && plan.output.extension != "log";
+    if (has_own_syntax && plugin_ != nullptr && !running_.empty()) {
+        const ProcessStart& process = *running_.begin()->second;
+        Lost lost = Lost(shared_.tracer.time_of(process)).what(Loss::output).count(output_->gap());
+        lost.raw.event.process = &process.raw;
+        deliver(lost.raw.event);
+    }
+    const std::string own = *std::exchange(gap_mark_, std::nullopt);
+    output_->mark_gap(own.empty() ? plain_gap_mark(plan, output_->gap()) : own);
 }
 
 void Instance::write(std::string_view record) {
+    if (gap_mark_) {
+        *gap_mark_ += record;
+        return;
+    }
     if (!output_) {
         early_output_ += record;
         return;
@@ -112,7 +161,7 @@ void Instance::write(std::string_view record) {
     output_->write(record);
     // An isolated plugin may crash next, and what it has written must not be lost.
     if (shared_.status != nullptr) output_->flush();
-    if (output_->full()) shared_.ask_attention();
+    if (output_->full() || output_->unmarked() > 0) shared_.ask_attention();
 }
 
 void Instance::deliver(gctap_event& event) {
@@ -128,19 +177,29 @@ void Instance::open_output(const ProcessStart* process) {
         const OutputWait wait(shared_.status);
         // An instance of the whole run is named for the tracing process, wherever it runs.
         const pid_t tracing = shared_.status != nullptr ? getppid() : getpid();
-        output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : tracing);
+        try {
+            output_.emplace(shared_.plan.output, shared_.console, process != nullptr ? process->pid() : tracing);
+        } catch (const Error&) {
+            shared_.console.note_failed_write();
+            throw;
+        }
     }
     deliver(OutputOpen(now()).part(0).raw.event);
     if (!early_output_.empty()) write(std::exchange(early_output_, {}));
 }
 
 void Instance::end() {
-    if (output_) deliver(OutputClose(now()).last(true).raw.event);
+    if (output_) {
+        output_->begin_closing();
+        flush();
+        deliver(OutputClose(now()).last(true).raw.event);
+    }
     destroy();
 }
 
 void Instance::flush() {
     if (output_) output_->flush();
+    mark_gap();
 }
 
 void Instance::rotate() {

@@ -33,6 +33,8 @@ public:
     /// Closes the output and destroys the plugin's instance, which may still give up in either.
     void end();
     void flush();
+    /// If records were dropped, prepares what the output will say in their place.
+    void mark_gap();
     /// Moves to the output's next part, if it is time.
     void rotate();
 
@@ -59,6 +61,7 @@ private:
     void subscribe();
     void write(std::string_view record);
     void deliver(gctap_event& event);
+    void follow_processes();
 
     const Shared& shared_;
     Bridge bridge_{{}, this};
@@ -71,7 +74,9 @@ private:
     std::list<CustomHook> custom_hooks_;
     const ProcessStart* process_ = nullptr;
     std::optional<Destination> output_;
-    std::string early_output_;  ///< what it wrote before its output was open
+    std::string early_output_;             ///< what it wrote before its output was open
+    std::optional<std::string> gap_mark_;  ///< what it writes while it is told of a gap
+    std::map<std::int64_t, const ProcessStart*> running_;
     std::int64_t part_ = 0;
     std::optional<std::string> gave_up_;
 };

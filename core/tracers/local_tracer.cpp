@@ -55,6 +55,7 @@ void LocalTracer::end(std::int64_t key) {
 bool LocalTracer::attend() {
     std::vector<std::int64_t> broken;
     for (auto& [key, instance] : instances_) {
+        instance.mark_gap();
         instance.rotate();
         if (instance.gave_up()) broken.push_back(key);
     }

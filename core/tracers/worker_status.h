@@ -20,6 +20,7 @@ struct WorkerStatus {
     std::atomic<std::int64_t> events_dropped;
     std::atomic<std::int64_t> records_dropped;
     std::atomic<std::uint32_t> failed_run;
+    std::atomic<std::uint32_t> failed_write;
 
     /// The plugin's demand, from `loaded` on.
     std::uint64_t hooks;

@@ -25,6 +25,13 @@ A config can load code, so gctap refuses one that every user can write to.
 	A file in which to keep the events for *gctap replay*, or a map of *output*
 	and *rotate*.
 
+*retain*
+	A map of *size*, at least 128KB, and *files*, which is 5000 unless given.
+	Each folder keeps no more than that of the plugin outputs that this file
+	names, across processes and runs. gctap deletes the oldest, and only files
+	that it made under such a limit. Outputs without *rotate* then rotate at a
+	32nd of the size.
+
 # KEYS OF A PLUGIN
 
 *name*

@@ -47,6 +47,7 @@ public:
     void add(const Unavailable& event) { account_.add(event); }
 
     void add(const Event auto& event) {
+        if constexpr (std::same_as<decltype(event), const PauseEnd&>) saw_pause_ = true;
         if (event.time() >= from_) count(event);
     }
 
@@ -114,12 +115,18 @@ private:
         mmu_.add(standstill_of(event));
     }
 
+    std::optional<std::string> gap_in(const std::string& hook) const {
+        if (account_.gaps().contains(hook)) return account_.gaps().at(hook);
+        if (hook != PauseEnd::hook_name || saw_pause_ || missed() == 0) return std::nullopt;
+        return "no pause was read, and " + std::to_string(missed()) + " lines or events that may be pauses were missed";
+    }
+
     Check needing(const char* hook, Check check, Ns now) const {
-        const auto gap = account_.gaps().find(hook);
-        check.unavailable = gap != account_.gaps().end();
+        const auto gap = gap_in(hook);
+        check.unavailable = gap.has_value();
         if (check.unavailable || now < from_) {
             check.measured.reset();
-            check.unmeasured = check.unavailable ? gap->second : "it ended during the warm-up";
+            check.unmeasured = gap.value_or("it ended during the warm-up");
         }
         if (check.measured) check.unmeasured.clear();
         return check;
@@ -132,6 +139,7 @@ private:
     CpuSpan cpu_;
     Longest longest_pause_;
     Longest longest_stop_;
+    bool saw_pause_ = false;
 };
 
 }  // namespace budget

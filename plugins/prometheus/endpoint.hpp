@@ -48,7 +48,9 @@ class Endpoint {
 public:
     Endpoint(Address address, const std::shared_ptr<prometheus::Collectable>& metrics) : address_(std::move(address)) {
         try {
-            server_.emplace(address_.text());
+            // Each connection holds a thread until its request has come, so an idle one must not wait long.
+            server_.emplace(std::vector<std::string>{"listening_ports", address_.text(), "num_threads", "32",
+                                                     "request_timeout_ms", "1000"});
         } catch (const std::exception&) {
             throw std::runtime_error("cannot listen on " + address_.text() +
                                      ": the port is taken or forbidden, or the address is not this machine's; "

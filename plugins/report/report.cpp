@@ -14,6 +14,7 @@ class Report {
 public:
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "html";
+    static constexpr auto output_kind = GCTAP_OUTPUT_DOCUMENT;
     static constexpr auto points =
         Option{"points", 4000, "The most stops that the timeline shows; beyond, the longest of each slice of time"}
             .between(100, 1'000'000);
