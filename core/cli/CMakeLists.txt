@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 # What the tests link too: the line-up, and the list of runtimes.
 add_library(gctap_lineup STATIC lineup.cpp runtimes.cpp)
 target_link_libraries(gctap_lineup
-  PUBLIC gctap_isolation gctap_live gctap_recording gctap_cpython gctap_hotspot_live gctap_shared)
+  PUBLIC gctap_isolation gctap_live gctap_recording gctap_boehm gctap_cpython gctap_node_adapter gctap_hotspot_live gctap_shared)
 
 add_library(gctap_formats OBJECT formats.cpp)
 target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_hotspot_reader gctap_openj9)

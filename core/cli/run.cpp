@@ -13,6 +13,7 @@
 
 #include "cli/launch.h"
 #include "cli/tracing_child.h"
+#include "samplers/memory_limits.h"
 #include "system/clock.h"
 #include "system/error.h"
 
@@ -68,8 +69,16 @@ public:
         // What the command leaves in the background then becomes our child, where the tracing child can find it.
         if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
         if (start_command(launch)) send_state({command_, false, 0});
+        const MemoryLimits memory{Process(getpid())};
+        const auto earlier_kills = memory.oom_kills();
         while (!command_status_) handle_signal(std::nullopt);
         finish_tracer();
+        // The kernel kills the tracing child before the command, and then no plugin is left to report that.
+        const std::int64_t kills = earlier_kills ? memory.oom_kills().value_or(0) - *earlier_kills : 0;
+        if (tracer_status_ == SIGKILL && kills > 0) {
+            complain(fmt::format("during the run, the kernel killed {} {} for lack of memory", kills,
+                                 kills == 1 ? "process" : "processes"));
+        }
         unlink(socket_file_.c_str());
 
         if (WIFSIGNALED(*command_status_)) {

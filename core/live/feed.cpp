@@ -1,5 +1,7 @@
 #include "live/feed.h"
 
+#include <csignal>
+
 #include "system/clock.h"
 
 namespace gctap {
@@ -10,10 +12,11 @@ constexpr std::size_t most_held_bytes = std::size_t{128} << 20;
 
 }  // namespace
 
-Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread)
+Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread, Lookup feed_of)
     : bus_(bus),
       process_(process),
       id_(id),
+      feed_of_(std::move(feed_of)),
       began_(process.began()),
       origin_(began_.value_or(monotonic_now())),
       command_(process.command()),
@@ -61,6 +64,8 @@ void Feed::start(const ProcessStart& given) {
     };
     const Capability* cpu = listed(CpuSample::hook_name);
     gives_cpu_ = cpu != nullptr && cpu->reason().empty();
+    // Whatever the source can tell, gctap can tell of the kernel's kill.
+    if (listed(OutOfMemory::hook_name) == nullptr) capabilities.emplace_back().name(OutOfMemory::hook_name);
     gives_contexts_ = listed(AllocContexts::hook_name) != nullptr;
     if (const Capability* regions = listed(HeapRegions::hook_name)) {
         if (listed(NumaPlacement::hook_name) == nullptr) {
@@ -69,22 +74,22 @@ void Feed::start(const ProcessStart& given) {
         if (!gives_contexts_) capabilities.push_back(Capability(*regions).name(AllocContexts::hook_name));
     }
 
-    if (!began_) {
-        // The child of a fork can be gone before we see it. It had its parent's limits.
-        origin_ = std::clamp(given.time(), Ns{}, origin_);
-        if (const auto parent = given.parent_pid()) {
-            limits_ = CpuLimits(Process(static_cast<pid_t>(*parent)));
-            memory_ = MemoryLimits(Process(static_cast<pid_t>(*parent)));
-        }
+    // The child of a fork can be gone before we see it. It had its parent's limits.
+    if (!began_) origin_ = std::clamp(given.time(), Ns{}, origin_);
+    const Feed* forker =
+        processors_ || !feed_of_ ? nullptr : feed_of_(static_cast<pid_t>(given.parent_pid().value_or(0)));
+    if (forker != nullptr) {
+        processors_ = forker->processors_;
+        memory_limit_ = forker->memory_limit_;
     }
     now_ = std::clamp(given.time(), origin_, std::max(origin_, monotonic_now()));
     if (!given.command().empty()) command_ = given.command();
     const Ns wall_clock = read_clock(CLOCK_REALTIME).value_or(Ns{}) - (monotonic_now() - origin_);
     ProcessStart start = given;
     start.raw.event.time_ns = (now_ - origin_).count();
-    start.id(id_).pid(process_.pid()).command(command_).processors(limits_.processors()).capabilities(capabilities);
+    start.id(id_).pid(process_.pid()).command(command_).processors(processors_).capabilities(capabilities);
     if (const auto parent = process_.parent()) start.parent_pid(*parent);
-    start.clock_origin(origin_).memory_limit_bytes(memory_.bytes());
+    start.clock_origin(origin_).memory_limit_bytes(memory_limit_);
     channel_ = &bus_.open(start.wall_clock(wall_clock).utc_offset_s(utc_offset_now()));
 
     if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
@@ -128,6 +133,7 @@ void Feed::read_cpu_and_limits() {
 }
 
 void Feed::sample() {
+    if (bus_.demand().wants<OutOfMemory>()) oom_.look(monotonic_now());
     if (!samples_cpu()) return;
     if (std::exchange(generation_, bus_.generation()) != bus_.generation()) {
         read_cpu_and_limits();
@@ -207,6 +213,10 @@ void Feed::end(const ProcessEnd& end) {
         event.time_ns = 0;
         deliver(event);
     });
+    if (end.signal() == SIGKILL && oom_.counted_a_kill()) {
+        OutOfMemory kill = OutOfMemory(now_).memory(MemoryKind::system).fatal(true);
+        publish_now(kill.message("the kernel killed the process for lack of memory").raw.event);
+    }
     if (!has_last_reading_) sample_cpu_at(Moment::exit);
     ProcessEnd last = end;
     last.raw.event.time_ns = (now_ - origin_).count();

@@ -11,7 +11,10 @@ namespace gctap {
 /// Takes a live process's events as they come, adds what gctap sees from outside, and feeds the bus in time order.
 class Feed : public Sink {
 public:
-    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread);
+    /// The feed of another traced process; null if there is none.
+    using Lookup = std::function<const Feed*(pid_t)>;
+
+    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread, Lookup feed_of);
 
     void take(const gctap_event& event) override;
 
@@ -52,6 +55,7 @@ private:
     Bus& bus_;
     const Process& process_;
     std::int64_t id_;
+    Lookup feed_of_;
     std::optional<Ns> began_;   ///< by the kernel, unless the process was gone when we first looked
     Ns origin_;                 ///< of the times that plugins see
     std::optional<Ns> latest_;  ///< of the events taken
@@ -59,6 +63,10 @@ private:
     Tasks tasks_;
     CpuLimits limits_;
     MemoryLimits memory_;
+    // As they were when we first looked.
+    std::optional<double> processors_ = limits_.processors();
+    std::optional<std::int64_t> memory_limit_ = memory_.bytes();
+    OomWatch oom_{process_, memory_};
     CpuSampler cpu_;
     std::optional<NumaSampler> numa_;
     Timeline timeline_;

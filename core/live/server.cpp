@@ -2,10 +2,13 @@
 
 #include <gctap/source.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+
+#include <csignal>
 
 #include "system/clock.h"
 #include "system/error.h"
@@ -25,13 +28,32 @@ std::string random_hex() {
     return fmt::format("{:016x}{:016x}", words[0], words[1]);
 }
 
+/// Whether SIGKILL has ended a process that is not our child. The kernel shows that until the process has been reaped,
+/// and from Linux 6.15 also afterwards.
+bool was_killed(const Process& process, const Fd& pidfd) {
+    if (const auto status = Process::stat_field(process.path("stat"), 52)) return *status == SIGKILL;
+    // This is `struct pidfd_info`, which older headers lack.
+    constexpr std::uint64_t has_exit_code = 8;
+    struct Info {
+        std::uint64_t mask = has_exit_code;
+        std::array<std::uint32_t, 13> skipped{};
+        std::int32_t exit_code = 0;
+    } info;
+    return ioctl(pidfd.get(), _IOWR(0xff, 11, Info), &info) == 0 && (info.mask & has_exit_code) != 0 &&
+           info.exit_code == SIGKILL;
+}
+
 }  // namespace
 
 Server::Server(Session::Services services, std::span<const Runtime> runtimes, const std::string& socket_path)
-    : services_(services),
+    : services_(std::move(services)),
       runtimes_(runtimes),
       token_(random_hex()),
       socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path) {
+    services_.feed_of = [this](pid_t pid) {
+        const auto found = sessions_.find(pid);
+        return found != sessions_.end() ? &found->second.session->feed() : nullptr;
+    };
     if (socket_name_.size() >= sizeof sockaddr_un::sun_path) throw Error("{} is too long for a socket", socket_name_);
     if (!listen_at(socket_name_)) throw system_failure("listen for probes");
     poll_in(quiet_poll);
@@ -127,7 +149,9 @@ void Server::follow(pid_t pid, std::unique_ptr<Session> session) {
     if (followed.pidfd) {
         followed.watch = services_.loop.readable(followed.pidfd.get(), [this, pid] {
             sessions_[pid].watch = nullptr;
-            if (pid != awaited_) end(pid, ProcessEnd(monotonic_now()));
+            if (pid == awaited_) return;
+            ProcessEnd how(monotonic_now());
+            end(pid, was_killed(Process(pid), sessions_[pid].pidfd) ? how.ending(Ending::killed).signal(SIGKILL) : how);
         });
     }
     last_busy_ = monotonic_now();
@@ -141,6 +165,8 @@ void Server::ended(pid_t pid, int wait_status) {
     } else {
         how.ending(Ending::exited).exit_status(WEXITSTATUS(wait_status));
     }
+    // Its last children may need what we know of it.
+    accept_connections();
     awaited_.reset();
     end(pid, how);
 }
@@ -159,7 +185,7 @@ std::map<pid_t, std::string> Server::leave_all() {
     while (!sessions_.empty()) {
         const Process process(sessions_.begin()->first);
         const bool gone = process.gone();
-        if (!gone) alive[process.pid()] = sessions_.begin()->second.session->command();
+        if (!gone) alive[process.pid()] = sessions_.begin()->second.session->feed().command();
         end(process.pid(), ProcessEnd(monotonic_now()).ending(gone ? Ending::unknown : Ending::detached));
     }
     return alive;

@@ -14,17 +14,18 @@ public:
         Loop& loop;
         Bus& bus;
         Console& console;
-        bool stats = false;  ///< say what work each process caused
+        bool stats = false;    ///< say what work each process caused
+        Feed::Lookup feed_of;  ///< the server sets this
     };
 
     /// `runtime` is null for a source that needs no adapter. `own_ring` is given if the process has made its ring.
     /// Throws Error if there can be no ring.
-    Session(Services services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd,
+    Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd,
             const std::optional<Fd>& own_ring = {});
 
     RingReader& ring() { return ring_; }
     const Process& process() const { return process_; }
-    const std::string& command() const { return feed_.command(); }
+    const Feed& feed() const { return feed_; }
 
     /// Moves what has come to the bus. Returns whether more is likely to come soon.
     bool poll();

@@ -2,10 +2,29 @@
 
 #include <unistd.h>
 
+#include "system/clock.h"
 #include "system/files.h"
 #include "system/scan.h"
 
 namespace gctap {
+namespace {
+
+std::optional<std::int64_t> kills_in(const std::string& file) {
+    return integer_after(read_file(file).value_or(""), "\noom_kill ");
+}
+
+}  // namespace
+
+MemoryLimits::MemoryLimits(Cgroup cgroup) : cgroup_(std::move(cgroup)) {
+    // In version 2, a cgroup without the memory controller is counted by the nearest one above it that has it.
+    for (const std::string& folder : cgroup_.folders) {
+        for (const char* file : {"/memory.events", "/memory.oom_control"}) {
+            if (!kills_in(folder + file)) continue;
+            kills_file_ = folder + file;
+            return;
+        }
+    }
+}
 
 std::optional<std::int64_t> MemoryLimits::bytes() const {
     if (cgroup_.hidden) return std::nullopt;
@@ -20,17 +39,13 @@ std::optional<std::int64_t> MemoryLimits::bytes() const {
     return least;
 }
 
-std::optional<std::int64_t> MemoryLimits::oom_kills() const {
-    const auto count_in = [](const std::string& file) {
-        return integer_after(read_file(file).value_or(""), "\noom_kill ");
-    };
-    // In version 2, a cgroup without the memory controller is counted by the nearest one above it that has it.
-    for (const std::string& folder : cgroup_.folders) {
-        for (const char* file : {"/memory.events", "/memory.oom_control"}) {
-            if (const auto count = count_in(folder + file)) return count;
-        }
-    }
-    return count_in("/proc/vmstat");
+std::optional<std::int64_t> MemoryLimits::oom_kills() const { return kills_in(kills_file_); }
+
+void OomWatch::look(Ns now) {
+    if (now < next_look_) return;
+    next_look_ = now + 100ms;
+    const auto kills = limits_.oom_kills();
+    if (kills != others_ && !process_.is_ending(process_.pid())) others_ = kills;
 }
 
 }  // namespace gctap

@@ -7,8 +7,8 @@ namespace gctap {
 /// The memory that a process may use, and the kills with which the kernel enforces that.
 class MemoryLimits {
 public:
-    explicit MemoryLimits(const Process& process) : cgroup_(Cgroup::of(process.pid(), "memory")) {}
-    explicit MemoryLimits(Cgroup cgroup) : cgroup_(std::move(cgroup)) {}
+    explicit MemoryLimits(const Process& process) : MemoryLimits(Cgroup::of(process.pid(), "memory")) {}
+    explicit MemoryLimits(Cgroup cgroup);
 
     /// The lesser of its cgroups' limits and the machine's memory.
     std::optional<std::int64_t> bytes() const;
@@ -19,6 +19,25 @@ public:
 
 private:
     Cgroup cgroup_;
+    std::string kills_file_ = "/proc/vmstat";
+};
+
+/// Tells the kernel's kill for lack of memory from any other SIGKILL.
+class OomWatch {
+public:
+    OomWatch(const Process& process, const MemoryLimits& limits) : process_(process), limits_(limits) {}
+
+    /// Call often while the process runs. A kill that it has outlived was that of another process.
+    void look(Ns now);
+
+    /// For a process that SIGKILL has ended: whether the kernel has counted a kill since it was last seen well.
+    bool counted_a_kill() const { return others_ && limits_.oom_kills() > others_; }
+
+private:
+    const Process& process_;
+    const MemoryLimits& limits_;
+    std::optional<std::int64_t> others_;
+    Ns next_look_{};
 };
 
 }  // namespace gctap

@@ -137,14 +137,15 @@ def test_collecting_when_memory_has_run_out_prints_nothing(python):
     done = trace("summary", [python, "-c", """
 import gc, resource
 resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
-chain = None
+slots = [None] * 2_000_000
+places = iter(range(len(slots)))
 for _ in range(3):
     try:
-        while True:
-            chain = [chain, {}, str(id(chain))]
+        for place in places:
+            slots[place] = [{}, str(place)]
     except MemoryError:
         gc.collect()
-chain = None
+slots = None
 print("survived")"""])
     assert (done.stdout, done.stderr) == ("survived\n", "")
     assert sum(group["count"] for group in summary()["pause_groups"] if group["cause"] == "gc.collect()") == 3

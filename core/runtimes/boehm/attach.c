@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "imports.h"
+#include "runtimes/shared/imports.h"
 #include "survey.h"
 
 extern unsigned GC_get_version(void) __attribute__((weak, visibility("default")));
@@ -115,6 +115,7 @@ static void attach(const void* inside) {
         return;
     }
     (void)PROBE_FIND(libgc.incremental, library, "GC_is_incremental_mode");
+    (void)PROBE_FIND(libgc.free_space_divisor, library, "GC_get_free_space_divisor");
     libgc.version = version();
     libgc.has_world = has_threads && PROBE_FIND(attached.sem_post, RTLD_DEFAULT, "sem_post") &&
                       redirect_import(inside, "sem_post", (void*)on_sem_post);
@@ -168,7 +169,8 @@ PROBE_EXPORT gc_listener* GC_get_on_collection_event(void) {
 PROBE_EXPORT void GC_gcollect(void) {
     static void* global;
     __auto_type collect = HIDDEN(GC_gcollect);
-    boehm_request = "GC_gcollect";
+    boehm_callers callers;
+    boehm_begin_request("GC_gcollect", &callers);
     if (collect != NULL) collect();
     boehm_end_request();
 }
@@ -176,7 +178,8 @@ PROBE_EXPORT void GC_gcollect(void) {
 PROBE_EXPORT void GC_gcollect_and_unmap(void) {
     static void* global;
     __auto_type collect = HIDDEN(GC_gcollect_and_unmap);
-    boehm_request = "GC_gcollect_and_unmap";
+    boehm_callers callers;
+    boehm_begin_request("GC_gcollect_and_unmap", &callers);
     if (collect != NULL) collect();
     boehm_end_request();
 }
@@ -184,7 +187,8 @@ PROBE_EXPORT void GC_gcollect_and_unmap(void) {
 PROBE_EXPORT int GC_try_to_collect(int (*should_stop)(void)) {
     static void* global;
     __auto_type collect = HIDDEN(GC_try_to_collect);
-    boehm_request = "GC_try_to_collect";
+    boehm_callers callers;
+    boehm_begin_request("GC_try_to_collect", &callers);
     const int finished = collect != NULL ? collect(should_stop) : 0;
     boehm_end_request();
     return finished;

@@ -2,7 +2,7 @@
 
 #include <link.h>
 
-#include "imports.h"
+#include "runtimes/shared/imports.h"
 
 typedef struct redirection {
     uintptr_t inside;

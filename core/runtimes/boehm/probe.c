@@ -61,7 +61,19 @@ static int is_incremental(void) { return libgc.incremental != NULL && libgc.incr
 
 static const char not_incremental[] = "libgc tracks dirty pages only in incremental mode (GC_ENABLE_INCREMENTAL=1)";
 
+/* libgc has no call that tells its heap's limit. This is the one from the environment, or 0. */
+static int64_t maximum_heap_size(void) {
+    const char* text = getenv("GC_MAXIMUM_HEAP_SIZE");
+    if (text == NULL) return 0;
+    static const char units[] = "kKmMgG";
+    const char* suffix = text + strspn(text, "0123456789");
+    if (suffix[0] == '\0') return probe_number(text);
+    const char* unit = suffix[1] == '\0' ? strchr(units, suffix[0]) : NULL;
+    return unit != NULL && probe_number(text) < INT32_MAX ? probe_number(text) << 10 * (1 + (unit - units) / 2) : 0;
+}
+
 static void announce(const gc_stats* stats) {
+    static const char no_samples[] = "libgc has no sampler of allocations";
     const char* no_survey = libgc.has_survey ? NULL : "this build of libgc does not let its heap blocks be listed";
     const char* no_log = libgc.has_log ? NULL : "this build of libgc does not let its count of dirty pages be read";
     const probe_capability capabilities[] = {
@@ -76,6 +88,13 @@ static void announce(const gc_stats* stats) {
         {"card_refinement", "libgc does not clean pages between collections"},
         {"remembered_set", "libgc has no remembered set, only dirty pages"},
         {"buffers", "libgc does not count its thread-local free lists"},
+        {"stacks"},
+        {"sampling", no_samples},
+        {"allocation_sample", no_samples},
+        {"survivors", no_samples},
+        {"memory_use", "libgc keeps no classes or buffers outside its heap"},
+        {"phases", "gctap does not time the phases of libgc's pauses"},
+        {"pause_waits", "gctap measures what pauses wait for only in a JVM"},
     };
     char version[24];
     snprintf(version, sizeof version, "%u.%u.%u", libgc.version >> 16, libgc.version >> 8 & 255, libgc.version & 255);
@@ -85,6 +104,19 @@ static void announce(const gc_stats* stats) {
     GCTAP_SET(&start, version, version);
     GCTAP_SET(&start, collector, "mark-sweep");
     GCTAP_SET(&start, title, probe_file_name((const char*)getauxval(AT_EXECFN)));
+    gctap_gc_setting settings[2];
+    size_t count = 0;
+    if (libgc.free_space_divisor != NULL) {
+        const int64_t usual = 3;
+        const int64_t divisor = (int64_t)libgc.free_space_divisor();
+        const int by_user = divisor != usual || getenv("GC_FREE_SPACE_DIVISOR") != NULL;
+        settings[count++] = probe_setting("GC_FREE_SPACE_DIVISOR", divisor, by_user);
+    }
+    if (maximum_heap_size() > 0) {
+        GCTAP_SET(&start, heap_max_bytes, maximum_heap_size());
+        settings[count++] = probe_setting("GC_MAXIMUM_HEAP_SIZE", start.heap_max_bytes, 1);
+    }
+    GCTAP_SET_LIST(&start, settings, settings, count);
     GCTAP_SET(&start, unobserved_cycles, boehm.inherited ? 0 : (int64_t)stats->collections);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }
@@ -163,6 +195,8 @@ static void start_cycle(const gc_stats* stats, int whole) {
     boehm.last_id = boehm.cycle.id;
     if (asked) boehm.cycle.cause = boehm_request;
     if (asked) boehm.cycle.trigger = starting ? GCTAP_TRIGGER_HEURISTIC : GCTAP_TRIGGER_PROGRAM;
+    boehm_follow_demand();
+    if (asked && !starting) boehm_send_callers(boehm.cycle.id);
     /* Finalizers run before the call returns, and can allocate enough for another collection. */
     if (asked) boehm_request = NULL;
     if (!whole && !boehm.full_mark) {

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "imports.h"
+#include "runtimes/shared/imports.h"
 
 enum { BLOCK_BYTES = 4096, MOST_KINDS = 32, MOST_SLICES = 4096, AIMED_SLICES = 512 };
 

@@ -90,6 +90,7 @@ static void attach(void) {
     py_object* callbacks = py.PyObject_GetAttrString(gc, "callbacks");
     py_object* witness = callbacks != NULL ? py.PyCapsule_New(&method, NULL, on_callback_freed) : NULL;
     py_object* callback = witness != NULL ? py.PyCFunction_NewEx(&method, witness, NULL) : NULL;
+    py.get_threshold = py.PyObject_GetAttrString(gc, "get_threshold");
     cpython_note_title(attaching.count, attaching.arguments);
     /* Asking allocates, which can start a collection the first time. */
     collections_so_far(gc);

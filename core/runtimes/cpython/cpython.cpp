@@ -7,8 +7,8 @@
 #include <deque>
 
 #include "runtimes/cpython/records.h"
-#include "runtimes/shared/last_known.h"
 #include "runtimes/shared/preload.h"
+#include "runtimes/shared/stack_adapter.h"
 #include "system/clock.h"
 #include "system/scan.h"
 
@@ -41,13 +41,14 @@ E at_collection(const cpython_record& record, Moment at) {
     return E(Ns(record.time)).cycle(record.cycle).at(at).scope(scope_of(record)).kind(python_kinds[record.generation]);
 }
 
-class PythonAdapter : public LastKnown {
+class PythonAdapter : public StackAdapter {
 public:
-    explicit PythonAdapter(const Context& context) : LastKnown(context.sink), demand_(context.demand) {}
+    explicit PythonAdapter(const Context& context) : StackAdapter(context.sink), demand_(context.demand) {}
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
+        if (type > CPYTHON_RECORD_STOP) return StackAdapter::on_record(type, bytes);
         cpython_record record{};
-        if (type > CPYTHON_RECORD_STOP || bytes.size() < sizeof record) return false;
+        if (bytes.size() < sizeof record) return false;
         std::memcpy(&record, bytes.data(), sizeof record);
         bytes.remove_prefix(sizeof record);
         if (!plausible(record) || record.addresses > bytes.size() / sizeof(std::int64_t)) return false;
@@ -71,16 +72,25 @@ public:
     }
 
 private:
+    void describe(Frames& frames) override {
+        for (Frame& frame : frames) {
+            const bool installed = contains(frame.file, "/site-packages/") || contains(frame.file, "/dist-packages/");
+            const bool library = contains(frame.file, "/lib/python3.") || contains(frame.file, "/lib64/python3.");
+            frame.builtin = frame.file.starts_with("<frozen ") || (library && !installed);
+        }
+    }
+
     bool plausible(const cpython_record& record) const {
         constexpr std::int64_t most = std::int64_t{1} << 58;
         const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value < limit; };
         return within(record.time, latest_.count()) && within(record.cycle, most) && within(record.gc_cpu, most) &&
-               within(record.process_cpu, most) && record.generation < python_kinds.size() &&
-               record.cause < python_causes.size() && record.arena_shift <= 20;
+               within(record.process_cpu, most) && within(record.freed, most) &&
+               record.generation < python_kinds.size() && record.cause < python_causes.size() &&
+               record.arena_shift <= 20;
     }
 
     void publish_wanted(const Event auto& event) {
-        if (demand_.wants_hook(event.hook)) sink_.publish(event);
+        if (demand_.wants_hook(event.hook)) on_event(event.raw.event);
     }
 
     /// Larger objects come from malloc, and nothing counts the bytes in use without a walk of every pool.
@@ -112,7 +122,7 @@ private:
 
     void stop(const cpython_record& record, std::string_view survey) {
         const Ns duration(record.time - open_->time);
-        PauseEnd pause = of_collection<PauseEnd>(record).duration(duration);
+        PauseEnd pause = of_collection<PauseEnd>(record).duration(duration).freed_objects(record.freed);
         if (record.process_cpu != 0) {
             pause.gc_cpu(Ns(std::max<std::int64_t>(0, record.gc_cpu - open_->gc_cpu)));
             const Ns mutators(std::max<std::int64_t>(0, record.process_cpu - record.gc_cpu));

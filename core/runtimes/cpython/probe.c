@@ -71,8 +71,29 @@ void cpython_leave_parent(void) {
     own_tid = 0;
 }
 
+/* Returns how many there are. Those that the interpreter started with are kept, for the child of a fork to compare. */
+static size_t read_thresholds(gctap_gc_setting settings[3]) {
+    static const char* const names[] = {"threshold0", "threshold1", "threshold2"};
+    static int64_t defaults[PROBE_COUNT(names)];
+    static size_t known;
+    py_object* thresholds =
+        py.get_threshold != NULL ? py.PyObject_CallMethod(py.get_threshold, "__call__", NULL) : NULL;
+    size_t count = 0;
+    for (; thresholds != NULL && count < PROBE_COUNT(names); count++) {
+        py_object* item = py.PyTuple_GetItem(thresholds, (ssize_t)count);
+        if (item == NULL) break;
+        const int64_t value = py.PyLong_AsLong(item);
+        if (count == known) defaults[known++] = value;
+        settings[count] = probe_setting(names[count], value, value != defaults[count]);
+    }
+    py.Py_DecRef(thresholds);
+    py.PyErr_Clear();
+    return count;
+}
+
 static void announce(int64_t earlier) {
     static const char no_cards[] = "CPython has no cards or remembered set: it counts references";
+    static const char no_samples[] = "CPython has no sampler of allocations";
     const char* full_version = py.Py_GetVersion();
     python.free_threaded = strstr(full_version, "free-threading") != NULL;
     const char* no_arenas = arenas.count == 0 ? "this interpreter does not allocate with pymalloc" : NULL;
@@ -90,6 +111,13 @@ static void announce(int64_t earlier) {
         {"last_thread", python.free_threaded ? "CPython does not tell which thread stopped last"
                                              : "the thread that collects holds the GIL, so there is none to wait for"},
         {"buffers", "CPython has no thread-local allocation buffers"},
+        {"stacks", cpython_prepare_stacks() ? NULL : "CPython 3.8 does not export its frames; use 3.9 or later"},
+        {"sampling", no_samples},
+        {"allocation_sample", no_samples},
+        {"survivors", no_samples},
+        {"memory_use", "CPython keeps no classes or buffers apart from its other objects"},
+        {"phases", "CPython does not time the phases of a collection"},
+        {"pause_waits", "gctap measures what pauses wait for only in a JVM"},
     };
     char version[32];
     snprintf(version, sizeof version, "%.*s", (int)strcspn(full_version, " "), full_version);
@@ -99,6 +127,8 @@ static void announce(int64_t earlier) {
     GCTAP_SET(&start, version, version);
     GCTAP_SET(&start, collector, "cycle collector");
     if (cpython_title[0] != '\0') GCTAP_SET(&start, title, cpython_title);
+    gctap_gc_setting settings[3];
+    GCTAP_SET_LIST(&start, settings, settings, read_thresholds(settings));
     if (earlier >= 0) GCTAP_SET(&start, unobserved_cycles, earlier);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }
@@ -150,19 +180,33 @@ static void send_survey(uint32_t type) {
                 probe_clock(CLOCK_THREAD_CPUTIME_ID) - cpu + gctap_ns);
 }
 
+/* The items of a callback's `info` are the generation and the objects collected, in that order. Looking one up by name
+ * would make a string each time. Returns -1 if there is none. */
+static long item_at(py_object* info, int index) {
+    ssize_t position = 0;
+    py_object* value = NULL;
+    for (int i = 0; i <= index; i++) {
+        if (!py.PyDict_Next(info, &position, NULL, &value)) return -1;
+    }
+    const long number = py.PyLong_AsLong(value);
+    if (number < 0) py.PyErr_Clear();
+    return number;
+}
+
 static void start_collection(py_object* info) {
     cpython_record* record = &python.record;
-    /* The generation is the first item. Looking it up by name would make a string each time. */
-    ssize_t position = 0;
-    py_object* generation = NULL;
-    if (!py.PyDict_Next(info, &position, NULL, &generation)) return;
+    const long generation = item_at(info, 0);
+    if (generation < 0) return;
     if (own_tid == 0) own_tid = probe_tid();
     record->cycle++;
     record->tid = own_tid;
-    record->generation = (uint8_t)py.PyLong_AsLong(generation);
+    record->generation = (uint8_t)generation;
     record->global = record->generation == 2 || python.free_threaded;
     record->cause = cpython_asked ? CPYTHON_BY_PROGRAM : CPYTHON_BY_THRESHOLD;
     if (record->generation == 2 && !cpython_asked && !py.Py_IsInitialized()) record->cause = CPYTHON_BY_EXIT;
+    if (record->cause != CPYTHON_BY_EXIT && probe_wants_detail(GCTAP_DETAIL_STACKS)) {
+        cpython_send_stack(record->cycle, cpython_asked);
+    }
     record->time = gctap_now();
     python.surveying = record->arena_shift != 0 && (probe_wants(GCTAP_HOOK_HEAP_REGIONS) || wants_classes()) &&
                        probe_can_afford(&python.surveys[record->global], record->time);
@@ -176,8 +220,10 @@ static void start_collection(py_object* info) {
     if (python.timing) probe_stopwatch_start(&python.watch, python.began, own_tid);
 }
 
-static void stop_collection(void) {
+static void stop_collection(py_object* info) {
     python.record.time = gctap_now();
+    const long collected = item_at(info, 1);
+    python.record.freed = collected > 0 ? collected : 0;
     python.record.process_cpu = 0;
     if (python.timing) {
         python.record.gc_cpu += probe_stopwatch_stop(&python.watch, python.began, python.record.time);
@@ -202,7 +248,7 @@ py_object* cpython_on_collection(py_object* self, py_object* const* arguments, s
         if (python.forked) cpython_connect(0);
         if (probe_source.ring != NULL && probe_source.ring->hooks != 0) start_collection(arguments[1]);
     } else if (python.began != 0) {
-        stop_collection();
+        stop_collection(arguments[1]);
     }
     errno = saved_errno;
     py.Py_IncRef(py.none);

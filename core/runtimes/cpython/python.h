@@ -53,6 +53,7 @@ typedef struct py_arena_allocator {
     F(int, PyDict_Next, (py_object*, ssize_t*, py_object**, py_object**))           \
     F(ssize_t, PyList_Size, (py_object*))                                           \
     F(py_object*, PyList_GetItem, (py_object*, ssize_t))                            \
+    F(py_object*, PyTuple_GetItem, (py_object*, ssize_t))                           \
     F(int, PyList_Append, (py_object*, py_object*))                                 \
     F(long, PyLong_AsLong, (py_object*))                                            \
     F(const char*, PyUnicode_AsUTF8, (py_object*))                                  \
@@ -64,6 +65,7 @@ typedef struct py_arena_allocator {
 typedef struct python_api {
     PYTHON_FUNCTIONS(PYTHON_POINTER)
     py_object* none;
+    py_object* get_threshold;      /* of the gc module; may be null */
     int (*print_allocator)(FILE*); /* may be null */
 } python_api;
 
@@ -95,3 +97,10 @@ void cpython_after_arena(int allocated);
 void cpython_note_title(int count, char** arguments);
 /* Empty for `-c` and for a program on standard input. */
 extern char cpython_title[256];
+
+/* In stack.c. */
+
+/* Returns whether this interpreter lets its frames be walked. */
+int cpython_prepare_stacks(void);
+/* Sends this thread's stack as that of a collection which is about to start. */
+void cpython_send_stack(int64_t cycle, int asked);

@@ -3,12 +3,12 @@
  * Node exits if a file that NODE_OPTIONS requires cannot be read, and workers and child processes inherit the option.
  * So the option names no file, but the built-in module `os`. As it loads, that module calls uname(), on the thread and
  * in the context in which the program is about to run. That call comes here, and loads the probe if it can. */
-#include "runtimes/shared/probe.h"
+#include "v8.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
 
-#include "runtimes/boehm/imports.h"
+#include "runtimes/shared/imports.h"
 
 static const char option[] = "--require=os";
 
@@ -34,9 +34,7 @@ extern void napi_get_version(void) __attribute__((weak, visibility("default")));
       "_ZN2v86Script7CompileENS_5LocalINS_7ContextEEENS1_INS_6StringEEEPNS_12ScriptOriginE") \
     F(void*, run, (void*, void*), "_ZN2v86Script3RunENS_5LocalINS_7ContextEEE")
 
-#define SCRIPT_POINTER(result, name, parameters, symbol) \
-    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
-static struct { SCRIPT_FUNCTIONS(SCRIPT_POINTER) } v8;
+static struct { SCRIPT_FUNCTIONS(V8_POINTER) } scripts;
 
 static char* script;
 static PROBE_THREAD_LOCAL int tried;
@@ -64,13 +62,13 @@ static int may_load(const char* options, int count, char** arguments) {
 }
 
 static int on_uname(struct utsname* names) {
-    void* isolate = tried ? NULL : v8.isolate();
-    if (isolate != NULL && v8.in_context(isolate)) {
+    void* isolate = tried ? NULL : scripts.isolate();
+    if (isolate != NULL && scripts.in_context(isolate)) {
         tried = 1;
-        void* context = v8.context(isolate);
-        void* source = v8.string(isolate, script, 0, -1);
-        void* compiled = source != NULL ? v8.compile(context, source, NULL) : NULL;
-        if (compiled != NULL) v8.run(compiled, context);
+        void* context = scripts.context(isolate);
+        void* source = scripts.string(isolate, script, 0, -1);
+        void* compiled = source != NULL ? scripts.compile(context, source, NULL) : NULL;
+        if (compiled != NULL) scripts.run(compiled, context);
     }
     return uname(names);
 }
@@ -104,7 +102,7 @@ __attribute__((constructor)) static void look_for_node(int count, char** argumen
     const char* given = getenv("NODE_OPTIONS");
     if (given == NULL) given = "";
     const void* libuv = probe_symbol(RTLD_DEFAULT, "uv_os_uname");
-#define SCRIPT_FIND(result, name, parameters, symbol) PROBE_FIND(v8.name, RTLD_DEFAULT, symbol)&&
+#define SCRIPT_FIND(result, name, parameters, symbol) PROBE_FIND(scripts.name, RTLD_DEFAULT, symbol)&&
     if (SCRIPT_FUNCTIONS(SCRIPT_FIND) may_load(given, count, arguments) && write_script() &&
         redirect_import(libuv, "uname", (void*)on_uname)) {
         add_option(given);

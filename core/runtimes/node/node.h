@@ -1,11 +1,10 @@
 #pragma once
 
-#include "runtimes/shared/last_known.h"
-#include "runtimes/shared/preload.h"
+#include "live/runtime.h"
 
 namespace gctap::node {
 
-/// The preloaded library makes Node load the probe, which publishes finished events.
-inline Runtime runtime() { return {"node", inject_preload, LastKnown::adapt}; }
+/// The preloaded library makes Node load the probe, which publishes finished events and raw samples.
+Runtime runtime();
 
 }  // namespace gctap::node

@@ -1,10 +1,9 @@
 /* A Node addon. Each isolate, the main thread's or a worker's, has a heap of its own and collects on its own thread,
  * so nothing here takes a lock. */
-#include "v8.h"
+#include "probe.h"
 
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 
 enum { MOST_SPACES = 24, MOST_ISOLATES = 4096, PAGE_BYTES = 256 * 1024 };
 enum { SLOT_FREE, SLOT_TAKEN, SLOT_LISTED };
@@ -17,6 +16,7 @@ typedef struct heap_reading {
     size_t count;
     gctap_space spaces[MOST_SPACES];
     int64_t used;
+    int64_t tenured; /* the part of `used` outside the nursery */
     int64_t committed;
 } heap_reading;
 
@@ -40,14 +40,13 @@ typedef struct isolate_state {
     int marking;
     probe_cycle marking_cycle, cycle;
     int64_t marking_began, began, used_before;
+    int64_t tenured_before;
+    node_sampler sampler;
     probe_stopwatch watch;
     int64_t helpers_cpu; /* as this pause began, if they were read; else 0 */
 } isolate_state;
 
-#define V8_POINTER(result, name, parameters, symbol)                \
-    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) \
-                               */
-static struct { V8_FUNCTIONS(V8_POINTER) } v8;
+v8_api v8;
 
 static struct {
     int tried;
@@ -60,6 +59,9 @@ static struct {
     int collecting; /* pauses and marking phases under way */
     int64_t helpers_seen, gc_cpu;
     int64_t unread_ns; /* the length of the pauses since the helpers were last read */
+    int has_oom_details;
+    v8_oom_handler* oom_handler;
+    void (*set_oom_handler)(void* isolate, v8_oom_handler*);
 } node;
 
 static int role_of(const char* space) {
@@ -71,7 +73,7 @@ static int role_of(const char* space) {
 static int64_t read_heap(isolate_state* state, heap_reading* heap) {
     int64_t grown = 0;
     heap->count = 0;
-    heap->used = heap->committed = 0;
+    heap->used = heap->tenured = heap->committed = 0;
     const size_t count = v8.space_count(state->isolate);
     for (size_t i = 0; i < count && i < MOST_SPACES; i++) {
         v8_space given;
@@ -94,6 +96,7 @@ static int64_t read_heap(isolate_state* state, heap_reading* heap) {
         GCTAP_SET(space, used_bytes, used);
         GCTAP_SET(space, committed_bytes, (int64_t)given.size);
         heap->used += used;
+        if (state->roles[i] != GCTAP_SPACE_NURSERY) heap->tenured += used;
         heap->committed += (int64_t)given.size;
     }
     return grown;
@@ -286,6 +289,7 @@ static void start_pause(isolate_state* state, int type, int flags) {
     ADD(state->allocated, read_heap(state, &heap));
     share_heap(state, heap.used, heap.committed);
     state->used_before = heap.used;
+    state->tenured_before = heap.tenured;
     const int ends_marking = state->marking && type == V8_MARK_COMPACT;
     if (ends_marking) {
         state->cycle = state->marking_cycle;
@@ -323,8 +327,12 @@ static void end_pause(isolate_state* state) {
     GCTAP_SET(&pause, heap_before_bytes, state->others_used + state->used_before);
     GCTAP_SET(&pause, heap_used_bytes, state->others_used + heap.used);
     GCTAP_SET(&pause, heap_committed_bytes, state->others_committed + heap.committed);
+    if (state->cycle.scope == GCTAP_SCOPE_LOCAL && heap.tenured >= state->tenured_before) {
+        GCTAP_SET(&pause, promoted_bytes, heap.tenured - state->tenured_before);
+    }
     probe_publish(&pause.event);
     share_heap(state, heap.used, heap.committed);
+    if (state->cycle.trigger == GCTAP_TRIGGER_PROGRAM) node_send_stack(state->isolate, state->cycle.id);
 
     if (state->cycle.concurrent) {
         state->cycle.kind = state->marking_cycle.kind;
@@ -335,24 +343,37 @@ static void end_pause(isolate_state* state) {
     probe_end_cycle(&state->cycle, state->began, now, &pause);
 }
 
+static void read_samples(isolate_state* state, int moment) {
+    if (!state->sampler.running) return;
+    heap_reading heap;
+    ADD(state->allocated, read_heap(state, &heap));
+    node_read_samples(&state->sampler, moment);
+}
+
 static void on_prologue(void* isolate, int type, int flags, void* data) {
     (void)isolate;
     isolate_state* state = data;
     if (probe_source.ring == NULL) return;
     if (type != V8_MARKING_STARTS) {
-        if (state->depth++ == 0) start_pause(state, type, flags);
+        if (state->depth++ > 0) return;
+        read_samples(state, type & V8_YOUNG ? NODE_BEFORE_YOUNG : NODE_BEFORE_FULL);
+        start_pause(state, type, flags);
     } else if (!state->marking && state->depth == 0) {
         start_marking(state, flags);
     }
 }
 
 static void on_epilogue(void* isolate, int type, int flags, void* data) {
-    (void)isolate, (void)type;
+    (void)isolate;
     isolate_state* state = data;
-    if (state->depth == 0 || --state->depth > 0) return;
-    /* Node 18 gives the flags only now. */
-    note_flags(&state->cycle, flags);
-    end_pause(state);
+    if (state->depth == 1) {
+        /* Node 18 gives the flags only now. */
+        note_flags(&state->cycle, flags);
+        end_pause(state);
+        if (type == V8_MARK_COMPACT) node_read_samples(&state->sampler, NODE_AFTER_FULL);
+        node_follow_demand(&state->sampler);
+    }
+    if (state->depth > 0) state->depth--;
 }
 
 /* Unlike cleanup hooks, this also runs on process.exit(). */
@@ -360,6 +381,7 @@ static void on_exit_of_thread(void* data) {
     isolate_state* state = data;
     v8.remove_prologue(state->isolate, on_prologue, state);
     v8.remove_epilogue(state->isolate, on_epilogue, state);
+    read_samples(state, state->id == 0 ? NODE_AT_EXIT : NODE_AT_WORKER_EXIT);
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
     share_heap(state, 0, 0);
@@ -375,74 +397,35 @@ static void on_exit_of_thread(void* data) {
     STORE(state->slot, SLOT_FREE);
 }
 
-/* Reads one of the texts that attach.c hands over. It is empty if it is missing. */
-static void read_given(void* env, void* exports, const char* name, char* text, size_t size) {
-    void* value = NULL;
-    if (v8.property(env, exports, name, &value) != 0 || v8.text(env, value, text, size, NULL) != 0) text[0] = '\0';
-}
-
-/* The value of the last option of this name, or -1. Node takes an underscore for a dash. */
-static int64_t option_value(const char* flags, const char* name) {
-    int64_t value = -1;
-    for (const char* flag = flags; *flag != '\0'; flag++) {
-        size_t at = 0;
-        while (name[at] != '\0' && name[at] == (flag[at] == '_' ? '-' : flag[at])) at++;
-        if (name[at] == '\0' && (flag[at] == '=' || flag[at] == ' ')) value = probe_number(flag + at + 1);
-    }
-    return value;
-}
-
-static int count_pool_threads(const char* flags) {
-    const int64_t asked = option_value(flags, "--v8-pool-size");
-    unsigned (*processors)(void);
-    if (asked != 0) return asked > 0 ? (int)asked : 4;
-    return PROBE_FIND(processors, RTLD_DEFAULT, "uv_available_parallelism") && processors() > 1 ? (int)processors() - 1
-                                                                                                : 1;
-}
-
-static void announce(void* env, void* exports) {
-    static const char no_set[] = "V8 does not tell what its remembered sets hold";
-    static const probe_capability capabilities[] = {
-        {"stop"},
-        {"threads"},
-        {"alloc_contexts"},
-        {"numa_placement"},
-        {"residency"},
-        {"stall", "V8 does not tell of the marking and sweeping steps that it makes a thread take"},
-        {"heap_regions", "V8 does not tell where its pages are"},
-        {"card_cleaning", no_set},
-        {"card_refinement", no_set},
-        {"remembered_set", no_set},
-        {"last_thread", "V8 stops only the thread that owns the heap, so there is none to wait for"},
-        {"buffers", "V8 does not count its allocation buffers"},
-    };
-    gctap_process_start start;
-    GCTAP_BEGIN(&start, GCTAP_HOOK_PROCESS_START, gctap_now());
-    GCTAP_SET(&start, runtime, "Node");
-    GCTAP_SET(&start, collector, "V8");
-    char script[4096];
-    read_given(env, exports, "script", script, sizeof script);
-    if (script[0] != '\0') GCTAP_SET(&start, title, probe_file_name(script));
-    /* From version 23, Node renames its main thread, and so the process. */
-    char command[4096];
-    char thread[17] = "";
-    prctl(PR_GET_NAME, thread);
-    read_given(env, exports, "command", command, sizeof command);
-    if (strstr(thread, "MainThread") != NULL) GCTAP_SET(&start, command, probe_file_name(command));
-    const node_version* number = NULL;
-    char version[40];
-    if (v8.version(env, &number) == 0) {
-        snprintf(version, sizeof version, "%u.%u.%u", number->major, number->minor, number->patch);
-        GCTAP_SET(&start, version, version);
-    }
-    v8_heap heap;
-    v8.heap(v8.isolate(), &heap);
-    GCTAP_SET(&start, heap_max_bytes, (int64_t)heap.limit);
-    probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
-}
-
 /* Only an addon can fork and go on in V8, and that child has lost V8's threads. */
 static void leave_parent(void) { gctap_disconnect(&probe_source); }
+
+/* V8 calls this when it has given up on an allocation. Node's own handler then prints its message and aborts. */
+static void on_out_of_memory(const char* location, const void* details) {
+    const int of_heap = node.has_oom_details ? *(const _Bool*)details : ((uintptr_t)details & 0xff) != 0;
+    gctap_out_of_memory event;
+    GCTAP_BEGIN(&event, GCTAP_HOOK_OUT_OF_MEMORY, gctap_now());
+    GCTAP_SET(&event, memory, of_heap ? GCTAP_MEMORY_HEAP : GCTAP_MEMORY_NATIVE);
+    if (location != NULL) GCTAP_SET(&event, message, location);
+    GCTAP_SET(&event, fatal, 1);
+    GCTAP_SET(&event, tid, probe_tid());
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        const isolate_state* state = &node.isolates[i];
+        if (LOAD(state->slot) == SLOT_LISTED && state->tid == event.tid) GCTAP_SET(&event, thread, state->name);
+    }
+    probe_publish(&event.event);
+    node.oom_handler(location, details);
+}
+
+/* In Node 18, the handler's second argument is a flag that says whether it is the heap that is full. */
+static void find_oom_handler(void) {
+    node.has_oom_details =
+        PROBE_FIND(node.oom_handler, RTLD_DEFAULT, "_ZN4node15OOMErrorHandlerEPKcRKN2v810OOMDetailsE");
+    if (!node.has_oom_details && !PROBE_FIND(node.oom_handler, RTLD_DEFAULT, "_ZN4node15OOMErrorHandlerEPKcb")) return;
+    (void)PROBE_FIND(node.set_oom_handler, RTLD_DEFAULT,
+                     node.has_oom_details ? "_ZN2v87Isolate18SetOOMErrorHandlerEPFvPKcRKNS_10OOMDetailsEE"
+                                          : "_ZN2v87Isolate18SetOOMErrorHandlerEPFvPKcbE");
+}
 
 static void start_process(void* env, void* exports) {
 #define V8_FIND(result, name, parameters, symbol) PROBE_FIND(v8.name, RTLD_DEFAULT, symbol)&&
@@ -451,10 +434,9 @@ static void start_process(void* env, void* exports) {
     if (node.isolates == NULL || !probe_connect("node")) return;
     pthread_atfork(NULL, NULL, leave_parent);
     /* Before Node 22 the helpers have no names. They are started right after the thread for delayed tasks. */
-    static char flags[16384];
-    read_given(env, exports, "flags", flags, sizeof flags);
-    probe_find_helpers(&node.helpers, "", 2, count_pool_threads(flags));
-    announce(env, exports);
+    probe_find_helpers(&node.helpers, "", 2, node_pool_threads(env, exports));
+    find_oom_handler();
+    node_announce(env, exports, node.set_oom_handler != NULL);
     probe_announce_helpers(&node.helpers);
 }
 
@@ -492,5 +474,8 @@ PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
     v8.at_exit(environment, on_exit_of_thread, state);
     v8.add_prologue(isolate, on_prologue, state, V8_YOUNG | V8_MARK_COMPACT | V8_MARKING_STARTS);
     v8.add_epilogue(isolate, on_epilogue, state, V8_YOUNG | V8_MARK_COMPACT);
+    if (node.set_oom_handler != NULL) node.set_oom_handler(isolate, on_out_of_memory);
+    state->sampler = (node_sampler){isolate, state->id, state->tid, &state->allocated};
+    node_follow_demand(&state->sampler);
     return exports;
 }

@@ -7,6 +7,7 @@ enum { V8_YOUNG = 1 | 2, V8_MARK_COMPACT = 4, V8_MARKING_STARTS = 8 };
 enum { V8_FORCED = 4, V8_ALL_AVAILABLE = 16, V8_EXTERNAL_MEMORY = 32 };
 
 typedef void v8_callback(void* isolate, int type, int flags, void* data);
+typedef void v8_oom_handler(const char* location, const void* details);
 
 /* Both leave room for fields that later versions append. */
 typedef struct v8_space {
@@ -23,6 +24,34 @@ typedef struct v8_heap {
 typedef struct node_version {
     uint32_t major, minor, patch;
 } node_version;
+
+typedef struct v8_vector {
+    const char *begin, *end, *end_of_storage;
+} v8_vector;
+
+/* AllocationProfile and its parts. */
+typedef struct v8_profile_node {
+    void *name, *script_name;
+    int script_id, start_position, line, column;
+    uint32_t id;
+    v8_vector children; /* of pointers to nodes */
+} v8_profile_node;
+
+typedef struct v8_sample {
+    uint32_t node_id;
+    size_t size;
+    unsigned count;
+    uint64_t id;
+} v8_sample;
+
+typedef struct v8_profile {
+    const struct {
+        const v8_profile_node* (*root)(struct v8_profile*);
+        const v8_vector* (*samples)(struct v8_profile*);
+        void (*destroy)(struct v8_profile*);
+        void (*destroy_and_free)(struct v8_profile*);
+    } * methods;
+} v8_profile;
 
 /* F(result, name, parameters, symbol) */
 #define V8_FUNCTIONS(F)                                                                                               \
@@ -44,3 +73,12 @@ typedef struct node_version {
     F(int, version, (void*, const node_version**), "napi_get_node_version")                                           \
     F(int, property, (void*, void*, const char*, void**), "napi_get_named_property")                                  \
     F(int, text, (void*, void*, char*, size_t, size_t*), "napi_get_value_string_utf8")
+
+#define V8_POINTER(result, name, parameters, symbol)                \
+    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) \
+                               */
+typedef struct v8_api {
+    V8_FUNCTIONS(V8_POINTER)
+} v8_api;
+
+extern v8_api v8;

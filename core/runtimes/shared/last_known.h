@@ -10,8 +10,6 @@ class LastKnown : public Adapter {
 public:
     using Adapter::Adapter;
 
-    static std::unique_ptr<Adapter> adapt(Context context) { return std::make_unique<LastKnown>(context.sink); }
-
     void on_event(const gctap_event& event) override;
     void finish(Ns now) override;
 

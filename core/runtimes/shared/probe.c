@@ -170,6 +170,47 @@ void probe_withdraw(const char* hook, const char* reason) {
     probe_publish(&news.event);
 }
 
+gctap_gc_setting probe_setting(const char* name, int64_t number, int by_user) {
+    gctap_gc_setting setting = {0};
+    GCTAP_SET(&setting, name, name);
+    GCTAP_SET(&setting, number, number);
+    GCTAP_SET(&setting, chosen_by, by_user ? GCTAP_CHOOSER_USER : GCTAP_CHOOSER_RUNTIME);
+    return setting;
+}
+
+static char* append_name(char* end, const char* name, size_t length) {
+    if (length > 0) memcpy(end, name, length);
+    end[length] = '\0';
+    return end + length + 1;
+}
+
+int probe_add_frame(probe_stack* stack, const char* function, const char* file, int64_t line) {
+    const size_t function_length = function != NULL ? strnlen(function, PROBE_LONGEST_NAME) : 0;
+    const size_t file_length = file != NULL ? strnlen(file, PROBE_LONGEST_NAME) : 0;
+    const size_t size = sizeof line + function_length + file_length + 2;
+    if (stack->size + size > sizeof stack->bytes) return 0;
+    char* frame = memcpy(stack->bytes + stack->size, &line, sizeof line);
+    append_name(append_name(frame + sizeof line, function, function_length), file, file_length);
+    stack->size += size;
+    return 1;
+}
+
+void* probe_reserve_spare(size_t size) {
+    gctap_ring* ring = probe_source.ring;
+    const uint64_t read = __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE);
+    const uint64_t unread = __atomic_load_n(&ring->written, __ATOMIC_RELAXED) - read;
+    if (size > GCTAP_RING_MAX_RECORD || unread + size > probe_source.capacity / 2) return NULL;
+    return gctap_ring_reserve(ring, probe_source.capacity, size);
+}
+
+void probe_send_stack(uint32_t type, const void* head, size_t size, const probe_stack* stack) {
+    char* room = probe_reserve_spare(size + stack->size);
+    if (room == NULL) return;
+    memcpy(room, head, size);
+    memcpy(room + size, stack->bytes, stack->size);
+    gctap_ring_commit(room, type);
+}
+
 void probe_start_cycle(const probe_cycle* cycle, int64_t time) {
     if (!probe_wants(GCTAP_HOOK_CYCLE_START)) return;
     gctap_cycle_start start;

@@ -6,6 +6,7 @@
 #include <gctap/source.h>
 
 #include "any_libc.h"
+#include "stack_record.h"
 
 #define PROBE_EXPORT __attribute__((visibility("default")))
 #define PROBE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -40,6 +41,23 @@ typedef struct probe_capability {
 /* Publishes `start` with these capabilities, and with the hooks of cycles, pauses and CPU time. */
 void probe_announce(gctap_process_start* start, const probe_capability* capabilities, size_t count);
 void probe_withdraw(const char* hook, const char* reason);
+
+/* A setting of the collector. */
+gctap_gc_setting probe_setting(const char* name, int64_t number, int by_user);
+
+/* Frames, in the form of stack_record.h. */
+typedef struct probe_stack {
+    size_t size;
+    char bytes[16384];
+} probe_stack;
+
+/* Appends a frame, and returns whether there was room. A name may be null. */
+int probe_add_frame(probe_stack* stack, const char* function, const char* file, int64_t line);
+
+/* Room in the ring for a record that matters less than a pause; null if that would fill more than half of the ring. */
+void* probe_reserve_spare(size_t size);
+/* Sends such a record, made of `head` and the stack. */
+void probe_send_stack(uint32_t type, const void* head, size_t size, const probe_stack* stack);
 
 typedef struct probe_cycle {
     int64_t id;

@@ -1,0 +1,74 @@
+#include "runtimes/shared/stack_adapter.h"
+
+#include "system/scan.h"
+
+namespace gctap {
+namespace {
+
+constexpr std::size_t most_open_cycles = 64;
+constexpr std::size_t most_leaves = 1024;
+
+}  // namespace
+
+std::optional<Frames> parse_frames(std::string_view bytes) {
+    Frames frames;
+    while (!bytes.empty()) {
+        const auto line = eat_struct<std::int64_t>(bytes);
+        const std::string_view function = eat_until(bytes, '\0');
+        const std::string_view file = eat_until(bytes, '\0');
+        if (!line || *line < 0 || *line > std::int64_t{1} << 48 || frames.size() == PROBE_MOST_FRAMES ||
+            std::max(function.size(), file.size()) > PROBE_LONGEST_NAME) {
+            return std::nullopt;
+        }
+        frames.push_back({std::string(function), std::string(file), *line});
+    }
+    return frames;
+}
+
+std::vector<StackFrame> listed(const Frames& frames) {
+    std::vector<StackFrame> stack;
+    for (const Frame& frame : frames) {
+        StackFrame& added = stack.emplace_back();
+        if (!frame.function.empty()) added.function(frame.function);
+        if (!frame.file.empty()) added.file(frame.file);
+        if (frame.line > 0) added.line(frame.line);
+        if (frame.builtin) added.builtin(true);
+    }
+    return stack;
+}
+
+void StackAdapter::on_event(const gctap_event& event) {
+    if (event.hook != CycleEnd::hook) return LastKnown::on_event(event);
+    CycleEnd end = event_cast<CycleEnd>(event);
+    const auto frames = by_cycle_.extract(end.cycle());
+    if (!frames) return sink_.publish(end);
+    const std::vector<StackFrame> stack = listed(frames.mapped());
+    sink_.publish(end.requester_stack(stack));
+}
+
+bool StackAdapter::on_record(std::uint32_t type, std::string_view bytes) {
+    const auto record = eat_struct<probe_stack_record>(bytes);
+    auto frames = record && type == PROBE_RECORD_STACK ? parse_frames(bytes) : std::nullopt;
+    if (!frames) return false;
+    describe(*frames);
+    if (frames->empty()) return true;
+    complete(*frames, record->leaf_only != 0);
+    if (by_cycle_.size() == most_open_cycles) by_cycle_.erase(by_cycle_.begin());
+    by_cycle_[record->cycle] = std::move(*frames);
+    return true;
+}
+
+void StackAdapter::complete(Frames& frames, bool leaf_only) {
+    if (!leaf_only) {
+        if (by_leaf_.size() == most_leaves) by_leaf_.clear();
+        by_leaf_[frames.front()] = frames;
+    } else if (const auto whole = by_leaf_.find(frames.front()); whole != by_leaf_.end()) {
+        frames = whole->second;
+    }
+}
+
+std::string_view StackAdapter::name_of_record(std::uint32_t type) const {
+    return type == PROBE_RECORD_STACK ? "stack" : LastKnown::name_of_record(type);
+}
+
+}  // namespace gctap

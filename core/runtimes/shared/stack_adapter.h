@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstring>
+
+#include "runtimes/shared/last_known.h"
+#include "runtimes/shared/stack_record.h"
+
+namespace gctap {
+
+struct Frame {
+    std::string function;
+    std::string file;
+    std::int64_t line = 0;  ///< 0 if it is unknown
+    bool builtin = false;
+
+    auto operator<=>(const Frame&) const = default;
+};
+
+/// Innermost first.
+using Frames = std::vector<Frame>;
+
+/// Nothing if the bytes are not frames in the form of stack_record.h.
+std::optional<Frames> parse_frames(std::string_view bytes);
+
+/// For an event. The result points into `frames`.
+std::vector<StackFrame> listed(const Frames& frames);
+
+/// Takes a struct off the front of a record.
+template <class T>
+std::optional<T> eat_struct(std::string_view& bytes) {
+    if (bytes.size() < sizeof(T)) return std::nullopt;
+    T value;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.remove_prefix(sizeof value);
+    return value;
+}
+
+/// Adds to the end of each cycle the stack that the probe has sent for it.
+class StackAdapter : public LastKnown {
+public:
+    using LastKnown::LastKnown;
+
+    void on_event(const gctap_event& event) override;
+    bool on_record(std::uint32_t type, std::string_view bytes) override;
+    std::string_view name_of_record(std::uint32_t type) const override;
+
+protected:
+    /// Turns the frames as the probe sent them into those that plugins see.
+    virtual void describe(Frames& frames) = 0;
+
+private:
+    void complete(Frames& frames, bool leaf_only);
+
+    std::map<std::int64_t, Frames> by_cycle_;
+    std::map<Frame, Frames> by_leaf_;  ///< the last whole stack that ended in each frame
+};
+
+}  // namespace gctap
