@@ -29,7 +29,6 @@ BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(numa)
 BuildRequires:  pkgconfig(prometheus-cpp-pull)
 BuildRequires:  scdoc
-BuildRequires:  /usr/share/javascript/dygraphs/dygraph.min.js
 Requires:       %{name}-plugins%{?_isa} = %{version}-%{release}
 
 %description
@@ -40,8 +39,6 @@ collector, and replays GC logs.
 
 %package plugins
 Summary:        The plugins that write gctap's reports
-License:        Apache-2.0 AND MIT
-Provides:       bundled(js-dygraphs)
 
 %description plugins
 The tracers numa, cardcleaning, allocctx, mmu and verbose, and the plugins that

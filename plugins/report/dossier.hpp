@@ -3,12 +3,21 @@
 
 #include "analysis/account.hpp"
 #include "diagnosis/examination.hpp"
-#include "series.hpp"
+#include "flame.hpp"
+#include "memory.hpp"
+#include "stops.hpp"
 
 namespace report {
 
 using namespace diagnosis;
 using namespace std::chrono_literals;
+
+struct Finished {
+    Json record;
+    Json entry;  // for the index of the run's processes
+    bool has_findings = false;
+    Ns stopped{};
+};
 
 class Dossier {
 public:
@@ -22,32 +31,31 @@ public:
           local_cycles_(points / 4),
           global_cycles_(points / 4),
           heap_(points / 2),
-          cpu_(points / 4) {}
+          cpu_(points / 4),
+          memory_(points / 8) {}
 
     void add(const Event auto& event) {
         if constexpr (requires { examination_.add(event); }) examination_.add(event);
         if constexpr (requires { account_.add(event); }) account_.add(event);
+        if constexpr (requires { stops_.add(event); }) stops_.add(event);
+        if constexpr (requires { memory_.add(event); }) memory_.add(event);
+        if constexpr (requires { profiles_.add(event); }) profiles_.add(event);
         note(event);
     }
 
-    Ns stopped() const { return account_.whole().stopped; }
-
-    Json finish(Json json, const ProcessEnd& end) {
+    Finished finish(Json json, const ProcessEnd& end) {
         const Verdict verdict = examination_.finish(end);
-        const ProcessStart& process = end.process();
-        json.add("command", process.command()).add("runtime", process.runtime()).add("version", process.version());
-        json.add("collector", process.collector());
+        add_process(json, end.process());
         add_totals(json, end.time());
         json.add("findings", json_of(verdict.findings)).add("ledger", json_of(verdict.ledger));
-        json.add("not_looked_for", json_of(examination_.gaps())).add("unavailable", unavailable_);
-        json.add("longest", json_of(longest_.all())).add("percentiles", percentiles()).add("mmu", mmu(end.time()));
-        json.add("allocators", allocators()).add("cards", cards()).add("nodes", nodes_);
-        json.add("stops_slice_ms", stops_.slice()).add("stops", in_order(stops_.points(), [](auto& p) {
-                                                           return p.time;
-                                                       }));
-        json.add("stalls", in_order(stalls_.points(), [](auto& p) { return p.time - p.duration; }));
-        json.add("cycles", json_of(global_cycles_.points(), json_of(local_cycles_.points())));
-        return json.add("heap", json_of(heap_.points())).add("cpu", json_of(cpu_.points()));
+        json.add("not_looked_for", gaps()).add("unavailable", unavailable_).add("phases", phases());
+        json.add("percentiles", percentiles()).add("mmu", mmu(end.time()));
+        const Shares& threads = examination_.whole().allocators.threads;
+        json.add("allocators", allocators(threads.top(10))).add("allocator_pools", allocators(threads.top_pools(10)));
+        json.add("cards", cards()).add("nodes", nodes_);
+        add_timeline(json);
+        profiles_.write(json);
+        return {json, index_entry(end, verdict), !verdict.findings.empty(), account_.whole().stopped};
     }
 
 private:
@@ -61,15 +69,18 @@ private:
     };
 
     void note(const Event auto& /*event*/) {}
-    void note(const Stall& stall) { stalls_.add({stall.time(), stall.duration()}); }
-    void note(const Stop& stop) { note_standstill(StopDetail(stop)); }
+    void note(const Stop& stop) { all_.add(standstill_of(stop)); }
+
+    void note(const Stall& stall) {
+        stalls_.add({stall.time(), stall.duration(), std::string(stall.kind()), std::string(stall.thread())});
+    }
 
     void note(const Unavailable& event) {
         unavailable_.push_back(Json().add("name", event.name()).add("reason", event.reason()));
     }
 
     void note(const PauseEnd& pause) {
-        note_standstill(StopDetail(pause));
+        all_.add(standstill_of(pause));
         work_.add(work_of(pause));
         if (collects(pause)) note_heap(pause);
     }
@@ -111,12 +122,6 @@ private:
         }
     }
 
-    void note_standstill(const StopDetail& still) {
-        stops_.add({still.time, still.stopped, still.time_to_stop, still.cycle, still.kind});
-        longest_.add(still);
-        all_.add({still.time, still.time + still.stopped});
-    }
-
     void note_heap(const auto& event) {
         const auto used = event.heap_used_bytes();
         if (!used) return;
@@ -124,11 +129,34 @@ private:
         collected_cycle_ = event.cycle();
     }
 
-    /// Events come in the order of their ends, and a chart needs that of their beginnings.
-    template <class Point>
-    static std::vector<Json> in_order(std::vector<Point> points, const auto& begin) {
-        std::stable_sort(points.begin(), points.end(), [&](auto& a, auto& b) { return begin(a) < begin(b); });
-        return json_of(points);
+    static Json& add_name(Json& json, const ProcessStart& process) {
+        return json.add("title", process.title()).add("command", process.command()).add("file", process.file());
+    }
+
+    static void add_process(Json& json, const ProcessStart& process) {
+        add_name(json, process).add("runtime", process.runtime()).add("version", process.version());
+        json.add("collector", process.collector()).add("heap_max_bytes", process.heap_max_bytes());
+        json.add("wall_clock_ms", process.wall_clock()).add("utc_offset_s", process.utc_offset_s());
+    }
+
+    Json index_entry(const ProcessEnd& end, const Verdict& verdict) const {
+        Json json = Json().add("id", end.process().id()).add("pid", end.process().pid());
+        add_name(json, end.process()).add("duration_ms", verdict.duration);
+        if (account_.knows_pauses()) json.add("pauses", durations_json(account_.whole().pauses));
+        std::vector<Json> findings;
+        for (const Finding& finding : verdict.findings) findings.push_back(Json().add("finding", finding.name));
+        return json.add("findings", findings);
+    }
+
+    void add_timeline(Json& json) const {
+        stops_.write(json);
+        json.add("stalls_slice_ms", stalls_.slice());
+        json.add("stalls", in_order(stalls_.points(), [](auto& stall) { return stall.time - stall.duration; }));
+        json.add("local_cycles_slice_ms", local_cycles_.slice()).add("global_cycles_slice_ms", global_cycles_.slice());
+        json.add("cycles", json_of(global_cycles_.points(), json_of(local_cycles_.points())));
+        json.add("heap_slice_ms", heap_.slice()).add("heap", json_of(heap_.points()));
+        json.add("cpu_slice_ms", cpu_.slice()).add("cpu", json_of(cpu_.points()));
+        memory_.write(json);
     }
 
     void add_totals(Json& json, Ns now) const {
@@ -137,6 +165,24 @@ private:
         if (account_.knows_pauses()) json.add("pauses", durations_json(tally.pauses));
         if (account_.knows_stopped()) json.add("stopped_ms", tally.stopped);
         json.add("allocation_bytes_per_s", tally.allocation_rate(now)).add("missed", examination_.whole().missed);
+        if (tally.allocated_bytes()) json.add("allocation_estimated", tally.allocation_estimated());
+        json.add("longest_stall_ms", tally.stalls.max());
+        json.add("promoted_bytes", tally.promoted_bytes).add("tenuring_threshold", tally.tenuring_threshold);
+    }
+
+    std::vector<Json> gaps() const {
+        std::vector<Json> list;
+        for (const Gap& gap : examination_.gaps()) list.push_back(gap.json().add("can_be_closed", gap.can_be_closed()));
+        return list;
+    }
+
+    std::vector<Json> phases() const {
+        std::multimap<Ns, std::string, std::greater<>> longest_first;
+        for (const auto& [name, time] : account_.whole().phases) longest_first.emplace(time, name);
+        std::vector<Json> list;
+        for (const auto& [time, name] : longest_first)
+            list.push_back(Json().add("name", name).add("duration_ms", time));
+        return list;
     }
 
     std::vector<Json> percentiles() const {
@@ -163,12 +209,12 @@ private:
         return list;
     }
 
-    std::vector<Json> allocators() const {
+    std::vector<Json> allocators(const std::vector<Shares::Share>& largest) const {
         const Shares& shares = examination_.whole().allocators.threads;
         std::vector<Json> list;
-        for (const Shares::Share& share : shares.top(10)) {
+        for (const Shares::Share& share : largest) {
             Json& json = list.emplace_back().add("thread", share.name).add("allocated_bytes", share.amount);
-            json.add("percent", 100 * shares.part(share));
+            json.add("percent", 100 * shares.part(share)).add("threads", share.threads);
         }
         return list;
     }
@@ -190,13 +236,14 @@ private:
     Account account_;
     MinimumUtilisation all_;
     MinimumUtilisation work_;
-    Longest longest_{10};
-    Thinned<StopPoint> stops_;
+    Stops stops_;
     Thinned<StallPoint> stalls_;
     Thinned<CyclePoint> local_cycles_;
     Thinned<CyclePoint> global_cycles_;
     Thinned<HeapPoint> heap_;
     Thinned<CpuPoint> cpu_;
+    MemorySeries memory_;
+    Profiles profiles_;
     CpuSpan period_;
     std::optional<std::int64_t> collected_cycle_;
     std::int64_t card_cycles_ = 0;

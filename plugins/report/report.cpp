@@ -1,14 +1,9 @@
 #include <gctap/plugin.hpp>
 
 #include "dossier.hpp"
+#include "page.hpp"
 
 namespace report {
-
-/// Its length is given, as a compiler may refuse to count so far.
-constexpr char page_text[] =
-#include "page.inc"
-    ;
-constexpr std::string_view page(page_text, sizeof page_text - 1);
 
 class Report {
 public:
@@ -44,25 +39,41 @@ public:
 
     void on(const ProcessEnd& end) {
         auto ended = dossiers_.extract(end.process().id());
-        const Json record = ended.mapped().finish(out_.record("report", end), end);
-        if (out_.json()) return out_.write(record);
+        Finished finished = ended.mapped().finish(out_.record("report", end), end);
+        if (out_.json()) return out_.write(finished.record);
         ++processes_;
-        finished_.emplace(ended.mapped().stopped(), record);
-        if (finished_.size() > most_in_a_page) finished_.erase(std::prev(finished_.end()));
+        const auto at = std::upper_bound(finished_.begin(), finished_.end(), finished,
+                                         [](const Finished& a, const Finished& b) { return weight(a) > weight(b); });
+        finished_.insert(at, std::move(finished));
+        if (finished_.size() > most_in_a_page) finished_[most_in_a_page].record = {};
+        if (finished_.size() > most_in_the_index) finished_.pop_back();
     }
 
     void on(const OutputClose& close) {
         if (!close.last() || finished_.empty()) return;
         std::vector<Json> reports;
-        for (auto& [stopped, record] : finished_) reports.push_back(std::move(record));
-        constexpr std::string_view mark = "GCTAP_DATA";
-        const std::string data = Json().add("processes", processes_).add("reports", reports).str();
-        out_.write(std::string(page).replace(page.find(mark), mark.size(), data));
+        std::vector<Json> others;
+        for (const Finished& each : finished_) {
+            (each.record.empty() ? others : reports).push_back(each.record.empty() ? each.entry : each.record);
+        }
+        out_.write(page_with(Json().add("processes", processes_).add("reports", reports).add("others", others).str()));
+        if (processes_ > 1) return;
+        // If other processes have pages of their own, the host copies this to the end of each.
+        out_.write(R"(<script type="application/json" data-gctap-entry=")" + std::to_string(weight(finished_[0])) +
+                   "\">" + finished_[0].entry.str() + "</script>\n");
     }
 
 private:
     /// Processes share a page only when they share stdout or stderr.
     static constexpr std::size_t most_in_a_page = 4;
+    static constexpr std::size_t most_in_the_index = 200;
+
+    /// Processes with findings come first, and then those that were stopped longest.
+    static std::int64_t weight(const Finished& process) {
+        constexpr std::int64_t for_findings = std::int64_t{1} << 60;
+        return std::clamp<std::int64_t>(process.stopped.count(), 0, for_findings - 1) +
+               (process.has_findings ? for_findings : 0);
+    }
 
     void add(const Event auto& event) { dossiers_.at(event.process().id()).add(event); }
 
@@ -70,7 +81,7 @@ private:
     std::size_t points_;
     Depth depth_;
     std::map<std::int64_t, Dossier> dossiers_;
-    std::multimap<Ns, Json, std::greater<>> finished_;  // by stopped time
+    std::vector<Finished> finished_;  // heaviest first
     std::int64_t processes_ = 0;
 };
 

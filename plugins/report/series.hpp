@@ -10,30 +10,18 @@ namespace report {
 
 using namespace analysis;
 
-struct StopPoint {
-    Ns time;
-    Ns stopped;
-    std::optional<Ns> time_to_stop;
-    std::optional<std::int64_t> cycle;
-    std::string kind;
-
-    void absorb(const StopPoint& later) {
-        if (later.stopped > stopped) *this = later;
-    }
-    Json json() const {
-        Json point = Json().add("t_ms", time).add("stopped_ms", stopped).add("time_to_stop_ms", time_to_stop);
-        return point.add("cycle", cycle).add("kind", kind);
-    }
-};
-
 struct StallPoint {
     Ns time;  // of its end
     Ns duration;
+    std::string kind;
+    std::string thread;
 
     void absorb(const StallPoint& later) {
         if (later.duration > duration) *this = later;
     }
-    Json json() const { return Json().add("t_ms", time - duration).add("duration_ms", duration); }
+    Json json() const {
+        return Json().add("t_ms", time - duration).add("duration_ms", duration).add("kind", kind).add("thread", thread);
+    }
 };
 
 struct CyclePoint {
@@ -87,6 +75,13 @@ template <class Items>
 std::vector<Json> json_of(const Items& items, std::vector<Json> list = {}) {
     for (const auto& item : items) list.push_back(item.json());
     return list;
+}
+
+/// Events come in the order of their ends, and a chart needs that of their beginnings.
+template <class Point>
+std::vector<Json> in_order(std::vector<Point> points, const auto& begin) {
+    std::stable_sort(points.begin(), points.end(), [&](auto& a, auto& b) { return begin(a) < begin(b); });
+    return json_of(points);
 }
 
 }  // namespace report

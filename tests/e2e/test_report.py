@@ -1,91 +1,377 @@
-"""The HTML report of a real JVM, in a real browser."""
+"""The HTML report in a real browser, driven by real mouse, touch and key events."""
+import json
 import re
+from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 
 from browser import Browser
-from harness import gctap, java, run, the
+from harness import gctap, java, parse_records, the
+from report_inputs import HOSTILE, build_source, week_of_pauses, write_log
 
-HOSTILE = "</script><img src=x onerror=alert(1)>"
-TEXT = "document.querySelector('main').innerText"
-RANGES = "timelines.map(graph => graph.xAxisRange())"
+PHONE = 390
+PLOT = "#stops .plot"
+# Long pauses close together, so that the right half of the second is nearer to the third's start than to its own.
+PAUSES = [(0.2, 300), (0.6, 787), (1.4, 531), (2.5, 120), (3.6, 400)]
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
+def chromium(tmp_path_factory):
     started = Browser(tmp_path_factory.mktemp("profile"))
     yield started
     started.close()
 
 
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.complaints() == []
+
+
 @pytest.fixture(scope="module")
-def page(tmp_path_factory, two_processors):
-    folder = tmp_path_factory.mktemp("report")
-    command = java(f"-Dculprit={HOSTILE}", f"-Xlog:gc:file={folder}/gc.log", "Ills", "allocation-hog", heap="128m")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("report")
+
+
+def replayed(page, *files):
+    Path(page).write_text(gctap("replay", "-t", "report", *files).stdout)
+    return Path(page)
+
+
+def traced(folder, command):
     gctap("run", "-t", "report", "-o", folder, "--", *command)
-    return the(list(folder.glob("report-*.html")))
+    return the(list(Path(folder).glob("report-*.html")))
 
 
-def headings(browser):
-    return browser.evaluate("[...document.querySelectorAll('h2')].map(heading => heading.textContent)")
+@pytest.fixture(scope="module")
+def slow(folder, two_processors):
+    """A real JVM, one of whose threads takes hundreds of milliseconds to stop."""
+    return traced(folder / "slow", java("-XX:-UseCountedLoopSafepoints", "-Xbatch", f"-Dname={HOSTILE}",
+                                        f"-Xlog:gc,safepoint:file={folder}/slow.log", "Straggler"))
 
 
-@pytest.mark.parametrize("width, scheme", [(1100, "light"), (1100, "dark"), (360, "light")])
-def test_draws_everything_offline_without_errors(browser, page, width, scheme):
-    browser.open(page, width=width, scheme=scheme)
-    assert headings(browser)[:8] == ["Findings", "Timeline", "Pause percentiles", "Minimum mutator utilisation",
-                                     "Longest stops", "Top allocators", "Cards per worker",
-                                     "NUMA placement, at the last cycle"]
-    # In the colour of a series, which neither the grid nor an axis has.
-    drawn = browser.evaluate("""[...document.querySelectorAll('.chart')].map(chart =>
-        [...chart.querySelectorAll('canvas')].some(canvas => canvas.getContext('2d')
-            .getImageData(0, 0, canvas.width, canvas.height).data
-            .some((red, i, all) => i % 4 == 0 && all[i + 3] > 100 && Math.abs(red - all[i + 2]) > 50)))""")
-    assert drawn == [True] * 6
+@pytest.fixture(scope="module")
+def five(folder):
+    return replayed(folder / "five.html", write_log(folder / "five.log", PAUSES))
+
+
+@pytest.fixture(scope="module")
+def week(folder):
+    return replayed(folder / "week.html", write_log(folder / "week.log", week_of_pauses()))
+
+
+@pytest.fixture(scope="module")
+def shop(folder):
+    return traced(folder / "shop-out", [build_source(folder), HOSTILE])
+
+
+def figures(browser, selector):
+    return dict(zip(browser.texts(f"{selector} dt"), browser.texts(f"{selector} dd")))
+
+
+def milliseconds(text, after=""):
+    number, unit = re.search(re.escape(after) + r"([\d.]+) (ms|s)\b", text).groups()
+    return float(number) * (1000 if unit == "s" else 1)
+
+
+def shown_as(ms):
+    """The page gives three digits."""
+    return pytest.approx(ms, rel=0.0051, abs=0.002)
+
+
+def address(browser):
+    return {name: float(value) for name, value in parse_qsl(browser.evaluate("location.hash")[1:])}
+
+
+def place(browser, seconds):
+    """Where a moment lies in the chart of stops, going by the first and last labels of its axis."""
+    labels = [float(text.split()[0]) for text in browser.texts(f"{PLOT} text.x")]
+    ticks = browser.each(f"{PLOT} .tick", "it.getBoundingClientRect().x")
+    x = ticks[0] + (seconds - labels[0]) / (labels[-1] - labels[0]) * (ticks[-1] - ticks[0])
+    return x, browser.box(PLOT).top + 150
+
+
+def open_at_stops(browser, page, **options):
+    browser.open(page, **options)
+    browser.reveal(PLOT)
+
+
+def assert_fits(browser, width):
+    """Nothing lies beyond the window, and no label of a chart is cut off or overprinted."""
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
-    background = browser.evaluate("getComputedStyle(document.body).backgroundColor")
-    assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
-    assert browser.complaints() == []
-    assert browser.requests() == [page.as_uri()]
+    for frame, labels in browser.each(".plot svg", """[it, ...it.querySelectorAll('text')]
+            .map(each => each.getBoundingClientRect().toJSON()).reduce((all, box, i) =>
+                i ? [all[0], [...all[1], box]] : [box, []], null)"""):
+        for index, a in enumerate(labels):
+            assert frame["left"] <= a["left"] and a["right"] <= frame["right"] and a["bottom"] <= frame["bottom"] + 1
+            assert not any(a["left"] < b["right"] and b["left"] < a["right"] and abs(a["y"] - b["y"]) < 11
+                           for b in labels[:index])
 
 
-def test_a_threads_name_stays_text(browser, page):
-    browser.open(page)
-    assert f'allocation-hog, thread "{HOSTILE}"' in browser.evaluate(TEXT)
-    assert browser.evaluate("[...document.querySelectorAll('td')].map(cell => cell.textContent)").count(HOSTILE) >= 1
+def test_chart_table_and_header_agree_with_the_jvms_log_on_a_slow_stop(browser, slow, folder):
+    log = (folder / "slow.log").read_text()
+    pauses = [float(ms) for ms in re.findall(r"Pause Full .* ([\d.]+)ms$", log, re.MULTILINE)]
+    stops = re.findall(r'"G1CollectFull".*Reaching safepoint: (\d+) ns.*Total: (\d+) ns', log)
+    total, wait, pause = max((int(all_ns) / 1e6, int(ns) / 1e6, ms) for (ns, all_ns), ms in zip(stops, pauses))
+    browser.open(slow)
+    header = figures(browser, "header")
+    assert header["Pauses"] == figures(browser, "#range-figures")["Pauses"] == str(len(pauses))
+    assert milliseconds(header["Longest pause"]) == shown_as(max(pauses))
+    assert milliseconds(header["Longest stop"]) == shown_as(total)
+    assert f'({header["Stopped"]})' in figures(browser, "#range-figures")["Stopped"]
+    assert f'{header["Stopped"]} of the run' in browser.text("#lost-time h3")
+    at, stop_cell, pause_cell, cause = browser.texts("#longest tbody tr:first-child td")
+    assert (stop_cell, milliseconds(pause_cell)) == (header["Longest stop"], shown_as(pause))
+    assert "System.gc()" in cause and f'waited for "{HOSTILE}"' in cause
+
+    browser.reveal(PLOT)
+    browser.point(*place(browser, (milliseconds(at) + 0.9 * total) / 1000))
+    readout = browser.text("#stops .readout")
+    assert readout.startswith(f"Stop of {stop_cell} at {at}") and f"GC pause {pause_cell}" in readout
+    assert milliseconds(readout, "waiting for threads ") == shown_as(wait)
+
+    browser.click_on("#findings a")
+    assert address(browser)["stop"] == pytest.approx(milliseconds(at) / 1000, abs=0.001)
+    assert f'Last to stop: thread "{HOSTILE}"' in browser.text("#chosen") and browser.in_window("#chosen")
+    assert f'slow-to-stop, thread "{HOSTILE}"' in browser.text("#findings")
     assert browser.evaluate("document.images.length") == 0
 
 
-def test_counts_the_pauses_that_the_jvm_logged(browser, page):
-    browser.open(page)
-    logged = len(re.findall(r"Pause .*ms$", (page.parent / "gc.log").read_text(), re.MULTILINE))
-    assert f"Pauses\n{logged}\n" in browser.evaluate(TEXT)
+def test_the_lost_time_is_one_bar_that_adds_up(browser, slow):
+    browser.open(slow)
+    first = "#lost-time > div:first-of-type"
+    parts = [milliseconds(text) for text in browser.texts(f"{first} li b")]
+    assert sum(parts) == pytest.approx(milliseconds(browser.text(f"{first} h3")), rel=0.011)
+    widths = browser.each(f"{first} .stacked div", "it.getBoundingClientRect().width")
+    assert sum(widths) == pytest.approx(browser.box(f"{first} .stacked").width, abs=1)
+    assert widths[0] / sum(widths) == pytest.approx(parts[0] / sum(parts), abs=0.01)
 
 
-def test_a_drag_zooms_every_timeline_and_a_double_click_undoes_it(browser, page):
-    browser.open(page, height=2000)
-    whole = browser.evaluate(RANGES)
-    y = browser.evaluate("document.querySelector('.chart').getBoundingClientRect().top") + 50
-    for action, x in ("Moved", 300), ("Pressed", 300), ("Moved", 400), ("Moved", 500), ("Released", 500):
-        browser.mouse(action, x, y)
-    zoomed = browser.evaluate(RANGES)
-    assert whole[0][0] < zoomed[0][0] < zoomed[0][1] < whole[0][1] and zoomed == [zoomed[0]] * 4
-    for action in "Pressed", "Released":
-        browser.mouse(action, 400, y, clicks=2)
-    assert browser.evaluate(RANGES) == whole
-    browser.evaluate("document.querySelector('td button').click()")
-    assert browser.evaluate(RANGES) != whole
-    assert browser.complaints() == []
+@pytest.mark.parametrize("width, scheme", [(1280, "light"), (PHONE, "dark")])
+def test_pages_fit_the_window_and_stay_offline(browser, slow, week, shop, width, scheme):
+    for page in slow, week, shop:
+        browser.open(page, width=width, scheme=scheme)
+        browser.click_on("#longest a")
+        assert_fits(browser, width)
+        assert browser.box("#longest table").right <= width and len(browser.texts(f"{PLOT} text.x")) >= 2
+        assert "`" not in browser.text("main") and not re.search(r"NaN|undefined|null|false", browser.text("main"))
+        background = browser.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
+        assert browser.complaints() == [] and browser.requests() == [page.as_uri()]
 
 
-def test_leaves_out_what_a_log_cannot_give_and_holds_several_processes(browser, page, tmp_path):
-    run(*java("-Xlog:gc:file=other.log", "-Dmb=100", "Churn", collector="Serial"))
-    (tmp_path / "both.html").write_text(gctap("replay", "-t", "report", page.parent / "gc.log", "other.log").stdout)
-    browser.open(tmp_path / "both.html")
-    assert {"Timeline", "Left out"} <= set(headings(browser))
-    assert not {"Top allocators", "Cards per worker"} & set(headings(browser))
-    assert "Share of the processors" not in browser.evaluate(TEXT)
-    first = browser.evaluate(TEXT)
-    browser.evaluate("chooser.selectedIndex = 1; chooser.dispatchEvent(new Event('change'))")
-    assert browser.evaluate(TEXT) != first
-    assert browser.complaints() == []
+def test_the_pointer_reads_the_block_under_it(browser, five):
+    open_at_stops(browser, five)
+    for start, ms in PAUSES:
+        for part in 0.1, 0.9:
+            browser.point(*place(browser, start + part * ms / 1000))
+            assert browser.text("#stops .readout").startswith(f"Stop of {ms} ms at {start:.3f} s")
+
+
+def test_a_longest_stop_is_shown_from_close_by_beside_its_table(browser, five):
+    browser.open(five)
+    browser.click_on("#longest a")
+    shown = address(browser)
+    assert 0.2 <= shown["from"] < 0.6 == shown["stop"] and 1.387 < shown["to"] < 1.8
+    mark = browser.box(f"{PLOT} .chosen")
+    assert (mark.left, mark.right) == pytest.approx((place(browser, 0.6)[0], place(browser, 1.387)[0]), abs=5)
+    assert browser.text("#chosen").startswith("Stop of 787 ms at 0.600 s")
+    assert all(browser.in_window(part) for part in (PLOT, "#chosen", "#longest .current"))
+
+
+def test_a_drag_zooms_and_the_address_shares_the_range(browser, five):
+    open_at_stops(browser, five)
+    browser.drag(place(browser, 1.0), place(browser, 3.0))
+    assert address(browser) == pytest.approx({"from": 1, "to": 3}, abs=0.01)
+    axes = browser.each("#timeline .plot", "[...it.querySelectorAll('text.x')].map(label => label.textContent)")
+    assert len(axes) == 3 and axes == [axes[0]] * 3
+    browser.set_scheme("dark")
+    browser.settle()
+    assert browser.texts(f"{PLOT} text.x") == axes[0]
+
+    browser.open(five, fragment="#from=1&to=3")
+    paused = 387 + 531 + 120
+    assert figures(browser, "#range-figures") == {
+        "Pauses": "3", "Paused": f"{paused / 1000:.2f} s ({paused / 20}%)", "Longest pause": "787 ms"}
+    assert browser.in_window(PLOT)
+    browser.open(five, fragment="#from=9&to=x&process=7&stop=")
+    assert browser.text("#range") == "The whole run"
+
+
+def test_a_vertical_drag_crops_nothing_and_a_double_click_shows_all(browser, five):
+    open_at_stops(browser, five)
+    def drawing(): return browser.each("#timeline path", "it.getAttribute('d')")
+    whole = drawing()
+    x, y = place(browser, 1)
+    browser.drag((x, y), (x + 2, y - 100))
+    assert drawing() == whole
+    browser.drag(place(browser, 2.2), place(browser, 3))
+    assert drawing() != whole
+    browser.click(x, y, times=2)
+    assert drawing() == whole and address(browser) == {}
+
+
+def test_the_keyboard_reads_zooms_and_goes_back(browser, five):
+    browser.open(five)
+    for _ in range(20):
+        if browser.evaluate("document.activeElement.matches('.plot')"):
+            break
+        browser.press("Tab")
+    assert browser.evaluate("document.activeElement.ariaLabel").startswith("Stops.")
+    browser.press("ArrowRight", "ArrowRight", "ArrowRight", "Enter")
+    assert browser.text("#stops .readout").startswith("Stop of 531 ms")
+    close = address(browser)
+    assert close["to"] - close["from"] == pytest.approx(2 * 0.531)
+    browser.press("ArrowRight", shift=True)
+    assert address(browser)["from"] == pytest.approx(close["from"] + 0.531 / 2)
+    browser.press("-")
+    assert address(browser)["to"] - address(browser)["from"] == pytest.approx(4 * 0.531)
+    browser.press("End")
+    assert browser.text("#chosen").startswith("Stop of 400 ms") and address(browser)["to"] > 3.6
+    browser.press("0")
+    assert address(browser) == {}
+
+    browser.press("Tab", "Enter")
+    assert address(browser)["stop"] == 0.6
+    browser.press("Escape")
+    assert address(browser) == {}
+    browser.click_on("button[aria-label='Zoom in']")
+    assert browser.text("#range") == "2 s from 1.000 s"
+    browser.click_on("button[aria-label='Zoom out']")
+    assert browser.text("#range") == "The whole run"
+
+
+def test_a_finger_scrolls_reads_and_zooms(browser, five):
+    open_at_stops(browser, five, width=PHONE, height=700)
+    axis, scrolled = browser.texts(f"{PLOT} text"), browser.evaluate("scrollY")
+    x, y = place(browser, 1)
+    browser.touch(((x, y), (x + 3, y - 120)))
+    browser.settle()
+    assert browser.evaluate("scrollY") > scrolled + 60 and browser.texts(f"{PLOT} text") == axis
+
+    browser.reveal(PLOT)
+    browser.tap(*place(browser, 1.3))
+    assert browser.text("#stops .readout").startswith("Stop of 787 ms") and address(browser) == {"stop": 0.6}
+    browser.touch((place(browser, 0.5), place(browser, 2.5)))
+    browser.settle()
+    assert address(browser) == pytest.approx({"from": 0.5, "to": 2.5, "stop": 0.6}, abs=0.03)
+    browser.touch((place(browser, 1.2), place(browser, 0.9)), (place(browser, 1.8), place(browser, 2.1)))
+    browser.settle()
+    assert address(browser) == pytest.approx({"from": 1, "to": 2, "stop": 0.6}, abs=0.04)
+
+    browser.tap(*place(browser, 1.5), times=2)
+    assert address(browser) == {}
+    browser.tap(*place(browser, 3.95))
+    assert browser.text("#stops .readout").startswith("Stop of 400 ms")
+
+
+def test_a_weeks_log_has_dates_and_says_what_is_thinned(browser, week):
+    browser.open(week)
+    pauses = week_of_pauses()
+    assert figures(browser, "header")["Pauses"] == figures(browser, "#range-figures")["Pauses"] == f"{len(pauses):,}"
+    assert {"00:00", "2024-02-29", "2024-03-01"} <= set(browser.texts(f"{PLOT} text.x"))
+    assert ["of each" in caption for caption in browser.texts(".chart .caption")[:3]] == [True] * 3
+    browser.click_on("#longest a")
+    assert browser.text("#chosen h3") == "Stop of 2.5 s at 2024-03-01 02:00:00.000"
+    assert {"2024-03-01", "02:00:01"} <= set(browser.texts(f"{PLOT} text.x"))
+
+    browser.open(week, fragment="#from=86400&to=172800")
+    count = int(re.fullmatch(r"about ([\d,]+)", figures(browser, "#range-figures")["Pauses"])[1].replace(",", ""))
+    assert count == pytest.approx(2880, abs=16)
+
+
+def test_a_long_log_without_dates_has_hours_of_uptime(browser):
+    browser.open(replayed("long.html", write_log("long.log", [(3600, 5), (71 * 3600, 9)], dated=False)))
+    assert {"24:00", "48:00"} <= set(browser.texts(f"{PLOT} text.x")) and browser.text("#longest a") == "71:00:00"
+
+
+def test_a_logs_verdict_has_the_share_paused_and_the_skipped_checks(browser):
+    browser.open(replayed("calm.html", write_log("calm.log", [(9.99 + 10 * index, 10) for index in range(20)])))
+    verdict = browser.text("#findings")
+    assert "No findings. The collector paused the program for 0.1% of the time, and for 10 ms at most." in verdict
+    assert re.search(r"slow-to-stop.*: this log has no safepoints", verdict)
+    assert "_" not in browser.text("main") and "Share of the processors" not in browser.text("main")
+
+
+def test_a_run_without_a_collection_says_so(browser):
+    browser.open(traced("out", java("-version")))
+    assert "No collection ran in the " in browser.text("#findings") and "No findings" not in browser.text("main")
+    assert browser.texts("#mmu, #percentiles") == []
+
+
+def test_back_returns_to_the_chosen_process_of_a_shared_page(browser, five, folder):
+    browser.open(replayed("both.html", write_log("one.log", [(1, 50)]), folder / "five.log"))
+    def shown(): return figures(browser, "header")["Longest pause"], browser.text("nav .current td:last-child")
+    assert shown() == ("787 ms", "787 ms")
+    browser.click_on("nav tbody tr:last-child a")
+    assert shown() == ("50 ms", "50 ms")
+    browser.load(lambda: browser.call("Page.navigate", url=five.as_uri()))
+    browser.evaluate("history.back()")
+    browser.until("location.pathname.endsWith('both.html') && document.querySelector('nav .current')")
+    assert shown() == ("50 ms", "50 ms")
+    browser.evaluate("history.back()")
+    browser.until("document.querySelector('nav tbody tr:first-child.current')")
+    assert shown() == ("787 ms", "787 ms")
+
+
+def test_the_flame_graph_searches_and_zooms(browser, shop):
+    browser.open(shop)
+    def boxes(): return dict(browser.each(".boxes div", "[it.textContent, parseFloat(it.style.width)]"))
+    assert {name: width for name, width in boxes().items() if name != "Text"} == {
+        "all": 100, "main": 100, "parse (shop.c:7)": 60, "Token": 50, "render (shop.c:7)": 15,
+        f"{HOSTILE} (shop.c:7)": 25, HOSTILE: 25}
+    browser.click_on("#sites input")
+    browser.press(*"text")
+    assert browser.text("#matches") == "Matches: 25 MB (25%)" and browser.texts(".boxes .match") == ["Text"] * 2
+    browser.click_on(".boxes div:nth-child(3)")
+    assert boxes() == pytest.approx({"all": 100, "main": 100, "parse (shop.c:7)": 100, "Token": 500 / 6,
+                                     "Text": 100 / 6}, abs=0.01)
+    browser.press("ArrowDown", "ArrowRight")
+    assert browser.text("#sites .readout") == "10 MB (10%): Text"
+    browser.press("Escape")
+    assert boxes()["Token"] == 50
+    browser.click_on("#sites button:nth-child(2)")
+    assert browser.text("#sites .readout") == "20 MB (100%): all" and boxes()[HOSTILE] == 100
+
+
+def test_shows_phases_and_memory_and_keeps_hostile_names_as_text(browser, shop):
+    browser.open(shop)
+    assert [line.split("\n")[::2] for line in browser.texts("#phases li")] == [
+        ["24 ms", "copying"], ["12 ms", HOSTILE], ["4 ms", "in no phase"]]
+    assert {"Promoted": "20 MB", "Most metaspace": "4 MB", "Most direct memory": "12 MB"}.items() <= \
+        figures(browser, "#memory").items()
+    for title, values in [("Generations after GC", "young 2 MB, old 20 MB"), ("Promotion", "5 MB"),
+                          ("Metaspace", "in use 4 MB"), ("Direct memory", "in use 12 MB")]:
+        browser.click_on(f"[data-title='{title}'] .plot")
+        browser.press("End")
+        assert browser.text(f"[data-title='{title}'] .readout").endswith(values)
+    assert "limit 64 MB" in browser.text("[data-title='Direct memory'] .caption")
+    browser.click_on("#longest a")
+    assert browser.texts("#chosen .stack div") == [f"at {HOSTILE} (shop.c:7)", "at main"]
+    assert HOSTILE in browser.text("h1") and browser.evaluate("document.images.length") == 0
+
+
+def test_the_heaps_limit_is_a_line_at_its_value(browser, slow):
+    browser.open(slow)
+    heap = "[data-title=Heap]"
+    rows = dict(zip(browser.texts(f"{heap} text.y"), browser.each(f"{heap} .grid", "it.y1.baseVal.value")))
+    assert browser.each(f"{heap} .limit", "it.y1.baseVal.value") == [rows["64 MB"]]
+
+
+def test_a_comparison_draws_both_sides_to_one_scale(browser, five, folder):
+    before, after = (the(parse_records(gctap("replay", "-t", "report", "--format", "json", log).stdout))
+                     for log in (folder / "five.log", write_log("after.log", [(1, 50), (3, 20)])))
+    difference = {"figure": "pause_max_ms", "before": 787, "after": 50, "verdict": "better", "change_percent": -93.6}
+    data = json.dumps({"comparison": {"before": HOSTILE, "after": "after.log", "pairs": [
+        {"differences": [difference], "findings_gone": ["costly-gc"], "before": before, "after": after}]}})
+    head, rest = five.read_text().split('id="data">')
+    Path("both.html").write_text(head + 'id="data">' + data.replace("<", "\\u003c") + rest[rest.index("</script>"):])
+    browser.open("both.html", width=PHONE)
+    assert browser.text("h1") == f"{HOSTILE} against after.log" and "Gone: costly-gc" in browser.text("main")
+    assert browser.texts("td") == ["pause_max_ms", "787 ms", "50 ms", "-93.6% better"]
+    tall, low = browser.each("[data-title=Stops] .blocks", "it.getBBox().height")
+    assert tall / low == pytest.approx(787 / 50, rel=0.02)
+    assert_fits(browser, PHONE)
+    browser.click_on("#side-2 a")
+    assert figures(browser, "header")["Longest pause"] == "50 ms"

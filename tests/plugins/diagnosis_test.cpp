@@ -1,4 +1,4 @@
-// The plugins that diagnose: doctor and report.
+// The doctor plugin.
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -264,54 +264,6 @@ TEST(Diagnosis, MemoryIsFlatWhateverTheThreadsAreCalled) {
                       Threads(now).threads(threads), CpuSample(now));
         });
     }
-}
-
-TEST(ReportPlugin, AMillionPausesMakeASmallPageThatShowsTheWorst) {
-    TestHost host(shipped("report"));
-    std::mt19937 random(1);
-    std::map<int, double> worst;  // milliseconds, by cycle
-    Ns now{};
-    for (int i = 0; i < 1'000'000; ++i) {
-        Ns duration = 1us * (100 + random() % 5000);
-        if (i % 49'999 == 77) worst[i] = in_ms(duration = 1ms * (100 + random() % 900));
-        now += duration + 200ms;
-        host.feed(PauseEnd(now).cycle(i).kind("young").duration(duration).heap_used_bytes(i),
-                  CycleEnd(now).cycle(i).duration(duration));
-    }
-    const std::string& page = host.finish();
-    EXPECT_LT(page.size(), 1'000'000U);
-    const std::size_t begin = page.find(R"({"processes")");
-    const json report = json::parse(page.substr(begin, page.find("</script>", begin) - begin))["reports"][0];
-    EXPECT_EQ(report["pauses"]["count"], 1'000'000);
-    std::map<int, double> shown;
-    for (const json& stop : report["stops"]) {
-        if (stop["stopped_ms"] >= 100) shown[stop["cycle"]] = stop["stopped_ms"];
-    }
-    EXPECT_EQ(shown, worst);
-    EXPECT_EQ(report["longest"][0]["stopped_ms"], report["pauses"]["max_ms"]);
-}
-
-TEST(ReportPlugin, ItsJsonHasTheFiguresOfThePage) {
-    TestHost host(shipped("report"), GCTAP_FORMAT_JSON);
-    const std::array workers{CardWorker().id(0).cards(30).duration(1ms), CardWorker().id(1).cards(10)};
-    const CardCleaning cards = CardCleaning(1s).cards(40).workers(workers);
-    host.feed(CpuSample(), PauseEnd(1s).duration(200ms).time_to_stop(50ms).trigger(Trigger::program), cards, cards,
-              CpuSample(1s).gc_cpu(200ms).mutator_cpu(1s));
-    const json report = records_of<json>(host.finish(), "report").at(0);
-    EXPECT_EQ(report["findings"][0]["finding"], "explicit-gc");
-    EXPECT_EQ(report["cards"]["workers"], R"([{"id":0,"cards":60,"time_ms":2},{"id":1,"cards":20}])"_json);
-    EXPECT_EQ(report["cpu"], R"([{"t_ms":500,"period_ms":1000,"gcu_percent":10,"mu_percent":50}])"_json);
-    EXPECT_EQ(report["mmu"].back(), R"({"window_ms":1000,"percent":75,"gc_only_percent":80})"_json);
-    EXPECT_FALSE(report.contains("allocation_bytes_per_s"));
-}
-
-TEST(ReportPlugin, ProcessesThatShareAnOutputShareOnePageWithTheWorstFirst) {
-    TestHost host(shipped("report"));
-    for (int id = 1; id <= 50; ++id) {
-        host.feed(ProcessStart().id(id).pid(id), PauseEnd(1s).duration(id == 20 ? 9ms : 1ms), ProcessEnd(2s));
-    }
-    EXPECT_EQ(lines_of(host.finish(), "<!DOCTYPE").size(), 1U);
-    EXPECT_THAT(host.output(), HasSubstr(R"({"processes":50,"reports":[{"plugin":"report","type":"report","pid":20,)"));
 }
 
 }  // namespace
