@@ -38,12 +38,15 @@ public:
             case regions_record: return read_regions(bytes);
             case allocation_record: return read_allocation(bytes);
             case name_record: return read_name(bytes);
+            case stack_record: return read_stack(bytes);
+            case sweep_record: return read_sweep(bytes);
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"vm", "pause edge", "regions", "allocation", "thread name"};
+        constexpr std::string_view names[] = {"vm",          "pause edge", "regions", "allocation",
+                                              "thread name", "stack",      "sweep"};
         return names[type - vm_record];
     }
 
@@ -58,11 +61,15 @@ public:
         const Ns complete =
             std::min({now, publisher_->earliest_pending().value_or(now), log_->earliest_pending().value_or(now)});
         report_threads(complete);
+        AllocationSites& sites = publisher_->sites();
+        sites.publish_until(complete, false);
+        ring_.share(last_marking_began, sites.last_marking_began().count());
+        ring_.share(cycles_ended, sites.cycles_ended());
         return complete;
     }
 
     void prepare_to_detach() override {
-        if (!demand_.wants<Threads, AllocContexts>()) return;
+        if (!demand_.wants<Threads, AllocContexts, Survivors>()) return;
         ring_.share(final_report_asked, 1);
         const Ns deadline = monotonic_now() + 300ms;
         while (ring_.shared(final_report_sent) == 0 && monotonic_now() < deadline) std::this_thread::sleep_for(2ms);
@@ -75,6 +82,7 @@ public:
         publisher_->publish_unlogged_until(now);
         log_->finish(now);
         threads_.advance(Ns::max());
+        publisher_->sites().publish_until(now, true);
         publisher_->publish_exit(now, exit_regions_);
     }
 
@@ -131,6 +139,19 @@ private:
         const auto units = array_of<char16_t>(bytes);
         threads_.enqueue(*thread, boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + units.size()));
         return true;
+    }
+
+    bool read_stack(std::string_view bytes) {
+        auto record = read_stack_record(bytes);
+        if (!record || !is_plausible(record->header.time)) return false;
+        // A virtual thread seldom has a name, and then goes by its carrier's.
+        if (record->thread.empty()) record->thread = threads_.name_of(record->header.tid);
+        return publisher_->sites().add_sample(*record);
+    }
+
+    bool read_sweep(std::string_view bytes) {
+        const auto time = eat_struct<std::int64_t>(bytes);
+        return time && is_plausible(*time) && publisher_->sites().add_sweep(Ns(*time), array_of<LiveObject>(bytes));
     }
 
     void read_log() {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "events/demand.h"
+#include "runtimes/hotspot/live/allocation_sites.h"
 #include "runtimes/hotspot/live/thread_table.h"
 #include "runtimes/hotspot/log/publisher.h"
 
@@ -21,9 +22,10 @@ struct Snapshot {
 class LivePublisher : public Publisher {
 public:
     LivePublisher(Sink& sink, const Demand& demand, ThreadTable& threads, pid_t pid, const VmFacts& vm)
-        : Publisher(sink), demand_(demand), threads_(threads), pid_(pid), vm_(vm) {}
+        : Publisher(sink), demand_(demand), threads_(threads), pid_(pid), vm_(vm), sites_(sink) {}
 
     void add(Snapshot snapshot);
+    AllocationSites& sites() { return sites_; }
 
     /// Stops waiting for the log's lines of the pauses that ended by `time`, and publishes those pauses.
     void publish_unlogged_until(Ns time);
@@ -61,6 +63,7 @@ private:
     ThreadTable& threads_;
     pid_t pid_;
     VmFacts vm_;
+    AllocationSites sites_;
     std::deque<JvmtiPause> jvmti_pauses_;
     std::string regions_;  ///< the record of the heap as the last published event left it; empty if it was not read
     std::set<std::int64_t> awaiting_start_;  ///< concurrent cycles whose first pause is still to come

@@ -1,4 +1,5 @@
 // The JVMTI agent. Whatever fails here, the JVM runs on.
+#include "allocation_sampler.h"
 #include "pause_watch.h"
 #include "private_log.h"
 
@@ -29,6 +30,8 @@ struct Probe {
     JavaThreads threads;
     PauseWatch pauses{jvm, threads};
     PrivateLog log;
+    OwnStack own_stack;
+    AllocationSampler sampler{jvm, own_stack};
 };
 
 constinit Probe probe;
@@ -47,12 +50,14 @@ void set_events(jvmtiEventMode mode) {
 
 void disconnect(JNIEnv* jni) {
     set_events(JVMTI_DISABLE);
+    probe.sampler.stop(jni);
     probe.log.close(jni);
     probe.link.disconnect();
 }
 
 void send_final_report(const Link::Use& link, JNIEnv* jni) {
     probe.pauses.send_regions_at_exit(link);
+    probe.sampler.send_survivors(link, jni);
     if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.send_list(link, jni, true, probe.connections);
 }
 
@@ -68,6 +73,7 @@ bool poll_demand(JNIEnv* jni) {
 
     probe.log.limit_size(probe.pauses.pauses());
     probe.log.follow(jni, link, reader);
+    probe.sampler.follow(link, jni);
     if (!reader || !link.wanted()) return true;
     std::uint64_t* shared = link.source.ring->shared;
     if (__atomic_exchange_n(&shared[final_report_asked], 0, __ATOMIC_ACQUIRE) != 0) {
@@ -120,6 +126,8 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
         probe.jvm.open(reinterpret_cast<const void*>(probe.vm->functions->GetEnv));
         probe.threads.open(probe.jvm.structs, probe.jvmti, jni);
         probe.log.prepare(probe.vm, probe.jvmti, probe.jvm.collector);
+        probe.own_stack.open(probe.vm, probe.jvmti, jni);
+        probe.sampler.open(probe.jvmti);
         probe.prepared = true;
     }
     if (probe.link.open()) {
@@ -127,7 +135,7 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
         disconnect(jni);
     }
     const char* no_log = probe.log.open(jni);
-    if (!probe.link.connect(address, probe.log.descriptor())) {
+    if (!probe.link.connect(address, attached ? nullptr : getenv(PROBE_FALLBACK_VARIABLE), probe.log.descriptor())) {
         probe.log.close(jni);
         return no_answer;
     }
@@ -136,7 +144,10 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
 
     const Link::Use link(probe.link);
     probe.log.follow(jni, link, true);
-    probe.jvm.publish_process_start(link, probe.jvmti, no_log, probe.threads.has_bytes(), attached);
+    const Obstacles obstacles{no_log != nullptr ? no_log : "", probe.threads.has_bytes() ? "" : unnamed,
+                              probe.sampler.why_not()};
+    probe.jvm.publish_process_start(link, probe.jvmti, obstacles, attached);
+    probe.sampler.follow(link, jni);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     set_events(JVMTI_ENABLE);
     probe.threads.send_list(link, jni, false, probe.connections);
@@ -167,6 +178,9 @@ bool join_jvm(JavaVM* vm) {
     };
     calls.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
         probe.threads.send_change(Link::Use(probe.link), jni, thread, ThreadChange::ended);
+    };
+    calls.SampledObjectAlloc = [](jvmtiEnv*, JNIEnv* jni, jthread, jobject object, jclass type, jlong bytes) {
+        probe.sampler.on_sample(Link::Use(probe.link), jni, object, type, bytes);
     };
     if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
         jvmti->SetEventCallbacks(&calls, sizeof calls) != JVMTI_ERROR_NONE ||

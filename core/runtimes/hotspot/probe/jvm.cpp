@@ -2,6 +2,7 @@
 
 #include <gctap/events.hpp>
 
+#include "own_stack.h"
 #include "title.h"
 
 namespace gctap::hotspot {
@@ -10,17 +11,8 @@ namespace {
 class UnknownHeap final : public Heap {};
 
 /// A system property as the JVM was started with it; empty if there is none.
-class Property {
-public:
-    Property(jvmtiEnv* jvmti, const char* name) : jvmti_(jvmti) { jvmti->GetSystemProperty(name, &value_); }
-    Property(const Property&) = delete;
-    ~Property() { jvmti_->Deallocate(reinterpret_cast<unsigned char*>(value_)); }
-
-    const char* text() const { return value_ != nullptr ? value_ : ""; }
-
-private:
-    jvmtiEnv* jvmti_;
-    char* value_ = nullptr;
+struct Property : JvmtiText {
+    Property(jvmtiEnv* jvmti, const char* name) : JvmtiText(jvmti) { jvmti->GetSystemProperty(name, place()); }
 };
 
 Collector collector_of(const VmStructs& vm) {
@@ -57,8 +49,6 @@ const Heap& heap_of(const VmStructs& vm, Collector collector) {
     }
 }
 
-constexpr const char* unnamed = "this JVM does not describe the structures that hold it";
-
 /// Why cards cannot be counted, or "".
 const char* why_no_cards(Collector collector, const Heap& heap, const char* no_log) {
     switch (collector) {
@@ -84,10 +74,10 @@ void Jvm::open(const void* in_libjvm) {
     if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
 }
 
-void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const char* no_log, bool has_thread_bytes,
+void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles,
                                 bool attached) const {
-    link.send(vm_record, VmFacts{collector, no_log == nullptr, attached});
-    if (no_log == nullptr) no_log = "";
+    const char* no_log = obstacles.log;
+    link.send(vm_record, VmFacts{collector, *no_log == '\0', attached});
     const bool pausing = collects_in_pauses(collector);
     const char* no_cards = why_no_cards(collector, *heap, no_log);
     const char* no_counters = counters.has_buffers() ? "" : "-XX:-UsePerfData or -XX:-UseTLAB is set";
@@ -99,7 +89,7 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const ch
         gives("pause_end"),
         gives("stop", no_log),
         gives("stall", pausing ? "" : no_log),
-        gives("threads", has_thread_bytes ? "" : unnamed),
+        gives("threads", obstacles.thread_bytes),
         gives("heap_regions", !heap->has_regions ? unnamed
                               : pausing          ? ""
                                                  : no_log),
@@ -110,6 +100,9 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const ch
         gives("requester", pausing ? no_log : "this collector's own thread starts every cycle"),
         gives("remembered_set", pausing ? no_cards : "this collector does not count one"),
         gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
+        gives("sampling", obstacles.sampler),
+        gives("allocation_sample", obstacles.sampler),
+        gives("survivors", *obstacles.sampler != '\0' || pausing ? obstacles.sampler : no_log),
     };
 
     const Property version(jvmti, "java.vm.version");

@@ -8,13 +8,21 @@
 
 namespace gctap::hotspot {
 
+/// Why each of the probe's routes into the JVM is closed; "" if it is open.
+struct Obstacles {
+    const char* log;
+    const char* thread_bytes;
+    const char* sampler;
+};
+
+/// The reason for a fact that needs a field which the JVM's tables do not have.
+constexpr const char* unnamed = "this JVM does not describe the structures that hold it";
+
 /// What this JVM is, and what can be read from it.
 struct Jvm {
     void open(const void* in_libjvm);
 
-    /// Publishes process_start. `no_log` is why there is no private log, or null.
-    void publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const char* no_log, bool has_thread_bytes,
-                               bool attached) const;
+    void publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles, bool attached) const;
 
     VmStructs structs;
     Collector collector = Collector::unknown;

@@ -5,6 +5,9 @@
 
 #include <atomic>
 #include <cstring>
+#include <gctap/events.hpp>
+
+#include "runtimes/shared/reach.h"
 
 namespace gctap::hotspot {
 
@@ -40,14 +43,30 @@ public:
                                           : nullptr;
         }
 
+        /// Samples take only the first quarter of the ring, so that they never cost a pause its place.
+        bool has_room_to_spare() const {
+            if (source.ring == nullptr) return false;
+            const std::uint64_t read = __atomic_load_n(&source.ring->read, __ATOMIC_ACQUIRE);
+            return __atomic_load_n(&source.ring->written, __ATOMIC_RELAXED) - read < source.capacity / 4;
+        }
+
+        std::uint64_t shared(unsigned word) const {
+            return source.ring != nullptr ? __atomic_load_n(&source.ring->shared[word], __ATOMIC_ACQUIRE) : 0;
+        }
+
+        /// Says that a hook or a detail cannot be given after all.
+        void withdraw(const char* name, const char* reason) const {
+            gctap_publish(&source, &Unavailable(Ns(gctap_now())).name(name).reason(reason).raw.event);
+        }
+
         gctap_source source{};
 
     private:
         Link& link_;
     };
 
-    bool connect(const char* address, int log_fd) {
-        open_ = gctap_connect_to(&source_, address, "hotspot", log_fd) != 0;
+    bool connect(const char* address, const char* fallback, int log_fd) {
+        open_ = reach_gctap(&source_, address, fallback, "hotspot", log_fd) != 0;
         return open_;
     }
 

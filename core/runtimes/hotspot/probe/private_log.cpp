@@ -92,9 +92,8 @@ private:
 };
 
 void publish_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
-    Unavailable notice{Ns(gctap_now())};
-    notice.name(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name);
-    gctap_publish(&link.source, &notice.reason("this JDK does not have the log tags for it").raw.event);
+    link.withdraw(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name,
+                  "this JDK does not have the log tags for it");
 }
 
 }  // namespace

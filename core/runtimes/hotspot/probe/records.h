@@ -16,7 +16,12 @@ enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answ
 constexpr std::int64_t unread = -1;
 
 /// The words of gctap_ring::shared.
-enum SharedWord { final_report_asked, final_report_sent };
+enum SharedWord {
+    final_report_asked,
+    final_report_sent,
+    cycles_ended,        ///< how many the adapter has seen
+    last_marking_began,  ///< the start of the latest completed cycle that marked the whole heap
+};
 
 enum RecordType : std::uint32_t {
     vm_record = GCTAP_RECORD_PRIVATE,  ///< VmFacts, before process_start
@@ -24,6 +29,8 @@ enum RecordType : std::uint32_t {
     regions_record,                    ///< RegionsHeader, then RegionRuns
     allocation_record,                 ///< AllocationHeader, then ThreadBytes
     name_record,                       ///< ThreadName, then the name in UTF-16
+    stack_record,  ///< StackHeader; the thread's name and a subject, each ended by a zero; then frames
+    sweep_record,  ///< its time, then LiveObjects
 };
 
 struct VmFacts {
@@ -113,6 +120,41 @@ struct ThreadName {
     ThreadChange change;
     std::int64_t tid;
     std::int64_t bytes;
+};
+
+/// Why a thread's stack was taken, and what the record's subject is.
+enum class Occasion : std::int64_t {
+    sample,  ///< the signature of the object's class
+};
+
+struct StackHeader {
+    std::int64_t time = 0;
+    Occasion occasion = Occasion::sample;
+    std::int64_t tid = 0;
+
+    // Of a sample:
+    std::int64_t object_bytes = 0;
+    std::int64_t weight = 0;     ///< the bytes that it stands for
+    std::int64_t slot = unread;  ///< where the object is tracked
+    std::int64_t skipped = 0;    ///< samples for which the ring had no room to spare, since the one before
+    std::uint32_t large = 0;
+    std::uint32_t held = 0;  ///< only a marking of the whole heap can find the object dead
+};
+
+/// The function and the file follow, each ended by a zero. All text in a stack record is in the JVM's modified UTF-8.
+struct FrameHeader {
+    std::int32_t line;
+    std::uint32_t builtin;
+};
+
+constexpr std::size_t most_stack_bytes = 10 << 10;
+constexpr std::size_t most_tracked = 4096;
+
+/// A sampled object that the collector has not found dead.
+struct LiveObject {
+    std::int64_t slot;
+    std::int64_t time;  ///< of its sample
+    std::int64_t weight;
 };
 
 }  // namespace gctap::hotspot

@@ -84,6 +84,11 @@ Address VmStructs::flag(const char* name) const {
     return nullptr;
 }
 
+std::int64_t VmStructs::size_flag(const char* name) const {
+    const Address value = flag(name);
+    return value != nullptr ? static_cast<std::int64_t>(peek<std::size_t>(value)) : 0;
+}
+
 bool VmStructs::flag_is_on(const char* name) const {
     const Address value = flag(name);
     return value != nullptr && peek<bool>(value);

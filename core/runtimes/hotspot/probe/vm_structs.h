@@ -46,6 +46,8 @@ public:
     /// The value of a -XX flag; null if there is none.
     Address flag(const char* name) const;
     bool flag_is_on(const char* name) const;
+    /// Of a flag whose type is size_t; 0 if there is none.
+    std::int64_t size_flag(const char* name) const;
 
 private:
     /// An array that ends with an entry whose name is null.

@@ -1,0 +1,166 @@
+#include "runtimes/hotspot/live/allocation_sites.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "system/clock.h"
+#include "system/scan.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr Ns sample_period = 250ms;
+constexpr std::size_t most_samples_per_period = 100;
+constexpr std::size_t most_waiting_samples = 1024;
+constexpr std::size_t most_listed_sites = 100;
+constexpr std::size_t most_collections = 1024;
+constexpr std::int64_t most_weight = std::int64_t{1} << 48;
+
+std::int64_t whole(double bytes) { return std::llround(std::min(bytes, 0x1p62)); }
+
+}  // namespace
+
+AllocationSites::Site AllocationSites::intern(const StackRecord& sample) {
+    std::string text = class_in_source(sample.subject) + '\0' + sample.frames;
+    if (const auto found = sites_.find(text); found != sites_.end()) return found->second;
+    if (sites_.size() >= 2 * most_tracked + 2 * most_waiting_samples)
+        std::erase_if(sites_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    const auto site = std::make_shared<const std::string>(std::move(text));
+    return sites_[*site] = site;
+}
+
+bool AllocationSites::add_sample(const StackRecord& sample) {
+    const StackHeader& header = sample.header;
+    if (header.object_bytes <= 0 || header.weight < 0 || header.weight > most_weight ||
+        header.slot >= static_cast<std::int64_t>(most_tracked)) {
+        return false;
+    }
+    const Site site = intern(sample);
+    Amount& amount = samples_[{site, header.tid, sample.thread, header.large != 0}];
+    amount.bytes += static_cast<double>(header.weight);
+    amount.objects += static_cast<double>(header.weight) / static_cast<double>(header.object_bytes);
+    amount.largest = std::max(amount.largest, header.object_bytes);
+    skipped_ += std::clamp<std::int64_t>(header.skipped, 0, 1 << 30);
+    if (samples_.size() > most_waiting_samples) thin_samples(most_waiting_samples / 2);
+    if (header.slot >= 0) {
+        slots_.resize(most_tracked);
+        slots_[header.slot] = {site, sample.time(), header.object_bytes, header.held != 0};
+    }
+    return true;
+}
+
+// Systematic sampling in proportion to size: the total stays exact, and each site's bytes unbiased. The samples of
+// one site lie side by side, so a site that many threads share is out by one step at most.
+void AllocationSites::thin_samples(std::size_t most) {
+    if (samples_.size() <= most) return;
+    std::vector<double> sizes;
+    double rest = 0;
+    for (const auto& [source, amount] : samples_) rest += sizes.emplace_back(amount.bytes);
+    std::sort(sizes.begin(), sizes.end(), std::greater());
+    std::size_t kept = 0;
+    while (kept + 1 < most && sizes[kept] * static_cast<double>(most - kept) >= rest) rest -= sizes[kept++];
+    const double step = rest / static_cast<double>(most - kept);
+    double ahead = step * std::uniform_real_distribution<double>()(random_);
+    for (auto each = samples_.begin(); each != samples_.end();) {
+        Amount& amount = each->second;
+        if (amount.bytes > 0 && amount.bytes >= step) {
+            ++each;
+        } else if ((ahead -= amount.bytes) < 0 && amount.bytes > 0) {
+            ahead += step;
+            amount = {step, amount.objects * step / amount.bytes, amount.largest};
+            ++each;
+        } else {
+            each = samples_.erase(each);
+        }
+    }
+}
+
+void AllocationSites::publish_samples(Ns time) {
+    thin_samples(most_samples_per_period);
+    for (const auto& [source, amount] : samples_) {
+        const Stack stack = frames_of(std::string_view(*source.site).substr(source.site->find('\0') + 1));
+        AllocationSample sample(time);
+        sample.object_class(*source.site).bytes(whole(amount.bytes)).objects(amount.objects);
+        sample.object_bytes(amount.largest).large(source.large).tid(source.tid).thread(source.thread);
+        sink_.publish(sample.stack(stack));
+    }
+    if (skipped_ > 0) sink_.publish(Lost(time).what(Loss::events).count(skipped_).where("allocation samples"));
+    samples_.clear();
+    skipped_ = 0;
+    published_at_ = time;
+    std::erase_if(sites_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+bool AllocationSites::add_sweep(Ns time, std::span<const LiveObject> objects) {
+    if (objects.size() > most_tracked) return false;
+    sweep_time_ = time;
+    swept_.clear();
+    for (const LiveObject& object : objects) {
+        // An object that has just been sampled can be here before its sample is.
+        if (object.slot < 0 || object.slot >= std::ssize(slots_)) continue;
+        const Tracked& tracked = slots_[object.slot];
+        if (tracked.site && tracked.time == Ns(object.time) && object.weight >= 0)
+            swept_.emplace_back(tracked).weight = object.weight;
+    }
+    return true;
+}
+
+void AllocationSites::cycle_started(const Cycle& cycle, Collector collector) {
+    // G1 marks the heap as the pause before left it, and logs the cycle's start when the program already runs again.
+    if (collector == Collector::g1 && !collections_.empty())
+        g1_marking_began_ = std::min(cycle.start, collections_.rbegin()->first);
+}
+
+void AllocationSites::cycle_ended(const Cycle& cycle) {
+    const Ns start = cycle.concurrent ? g1_marking_began_.value_or(cycle.start) : cycle.start;
+    if (cycle.outcome != Outcome::complete) return;
+    Began began = collections_.empty() ? Began{} : collections_.rbegin()->second;
+    began.any = std::max(began.any, start);
+    if (cycle.scope == Scope::global) began.marking = std::max(began.marking, start);
+    if (collections_.size() == most_collections) collections_.erase(collections_.begin());
+    collections_[cycle.end] = began;
+    ++cycles_ended_;
+}
+
+void AllocationSites::publish_survivors() {
+    const auto later = collections_.upper_bound(*sweep_time_);
+    // Before the first collection, nothing is known of what survives.
+    if (later == collections_.begin()) return;
+    const Began began = std::prev(later)->second;
+    std::unordered_map<const std::string*, Amount> by_site;
+    double total = 0;
+    for (const Tracked& object : swept_) {
+        if (object.time >= (object.held ? began.marking : began.any)) continue;
+        const auto weight = static_cast<double>(object.weight);
+        by_site[object.site.get()].bytes += weight;
+        by_site[object.site.get()].objects += weight / static_cast<double>(object.bytes);
+        total += weight;
+    }
+    std::vector<std::pair<const std::string*, Amount>> largest(by_site.begin(), by_site.end());
+    std::sort(largest.begin(), largest.end(), [](const auto& a, const auto& b) {
+        return std::tie(b.second.bytes, *a.first) < std::tie(a.second.bytes, *b.first);
+    });
+    largest.resize(std::min(largest.size(), most_listed_sites));
+    std::vector<Stack> stacks;
+    stacks.reserve(largest.size());
+    std::vector<AllocationSite> sites;
+    for (const auto& [site, amount] : largest) {
+        stacks.push_back(frames_of(std::string_view(*site).substr(site->find('\0') + 1)));
+        sites.emplace_back()
+            .object_class(*site)
+            .bytes(whole(amount.bytes))
+            .objects(amount.objects)
+            .stack(stacks.back());
+    }
+    sink_.publish(Survivors(*sweep_time_).sites(sites).bytes(whole(total)));
+}
+
+void AllocationSites::publish_until(Ns time, bool at_exit) {
+    if ((at_exit || time - published_at_ >= sample_period) && !samples_.empty()) publish_samples(time);
+    if (!sweep_time_ || (*sweep_time_ > time && !at_exit)) return;
+    publish_survivors();
+    sweep_time_.reset();
+    swept_.clear();
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <random>
+#include <unordered_map>
+
+#include "events/sink.h"
+#include "runtimes/hotspot/live/stack_record.h"
+
+namespace gctap::hotspot {
+
+/// Turns the probe's samples and sweeps into allocation_sample and survivors events, at a bounded rate and in bounded
+/// memory.
+class AllocationSites {
+public:
+    explicit AllocationSites(Sink& sink) : sink_(sink) {}
+
+    /// These two return false if the record is malformed.
+    bool add_sample(const StackRecord& sample);
+    bool add_sweep(Ns time, std::span<const LiveObject> objects);
+
+    /// Tell it of every cycle, so that it knows which objects have survived one.
+    void cycle_started(const Cycle& cycle, Collector collector);
+    void cycle_ended(const Cycle& cycle);
+
+    std::uint64_t cycles_ended() const { return cycles_ended_; }
+    Ns last_marking_began() const { return collections_.empty() ? Ns{} : collections_.rbegin()->second.marking; }
+
+    /// Publishes what is due. All cycles that ended by `time` have been told.
+    void publish_until(Ns time, bool at_exit);
+
+private:
+    /// The class's signature, a zero, and the frames.
+    using Site = std::shared_ptr<const std::string>;
+
+    struct Amount {
+        double bytes = 0;
+        double objects = 0;
+        std::int64_t largest = 0;
+    };
+    struct Source {
+        Site site;
+        std::int64_t tid;
+        std::string thread;
+        bool large;
+        auto operator<=>(const Source&) const = default;
+    };
+    struct Tracked {
+        Site site;
+        Ns time{};
+        std::int64_t bytes = 0;
+        bool held = false;
+        std::int64_t weight = 0;
+    };
+    /// When the latest completed collection began, and the latest completed marking of the whole heap.
+    struct Began {
+        Ns any{};
+        Ns marking{};
+    };
+
+    Site intern(const StackRecord& sample);
+    void thin_samples(std::size_t most);
+    void publish_samples(Ns time);
+    void publish_survivors();
+
+    Sink& sink_;
+    std::unordered_map<std::string_view, Site> sites_;
+    std::map<Source, Amount> samples_;  ///< since they were last published
+    std::int64_t skipped_ = 0;
+    Ns published_at_{};
+    std::minstd_rand random_;
+    std::vector<Tracked> slots_;
+    std::optional<Ns> sweep_time_;  ///< of the sweep that waits to be published
+    std::vector<Tracked> swept_;
+    std::map<Ns, Began> collections_;  ///< as it stood after each of the latest cycles, by its end
+    std::optional<Ns> g1_marking_began_;
+    std::uint64_t cycles_ended_ = 0;
+};
+
+}  // namespace gctap::hotspot

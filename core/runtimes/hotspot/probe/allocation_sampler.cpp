@@ -1,0 +1,170 @@
+#include "allocation_sampler.h"
+
+#include <sys/syscall.h>
+
+#include <bit>
+#include <gctap/events.hpp>
+#include <utility>
+
+namespace gctap::hotspot {
+namespace {
+
+/// The fewest bytes that a stack stands for.
+constexpr jint finest_bytes = 256 << 10;
+/// Before JDK 25 (JDK-8356372), the sampler can miscount by an interval whenever a thread goes from allocating inside
+/// its buffer to allocating outside it. At the usual intervals, that moves a fifth of some programs' bytes to the wrong
+/// site. A short interval keeps the error small.
+constexpr jint interval_bytes_before_25 = 48 << 10;
+constexpr jint default_interval_bytes = 512 << 10;
+/// Stacks may take this share of one processor, beyond an allowance for bursts.
+constexpr std::int64_t time_per_cost = 150;
+constexpr std::int64_t most_allowance_ns = 20'000'000;
+constexpr std::int64_t least_sweep_period_ns = 250'000'000;
+constexpr std::int64_t heap_per_held_byte = 16;
+
+constexpr const char* held_by_another =
+    "another agent holds the JVM's allocation sampler; stop that agent's allocation profiling";
+
+// Apart from the rest of the probe's state, so that it takes no room in the file.
+constinit TrackedObjects tracked;
+
+jvmtiCapabilities sampler_capability() {
+    jvmtiCapabilities capabilities{};
+    capabilities.can_generate_sampled_object_alloc_events = 1;
+    return capabilities;
+}
+
+/// 1 - exp(-intervals): the chance that a sample falls in an object of that size. The probe does not link libm.
+double chance_of_sample(double intervals) {
+    if (intervals > 20) return 1;
+    double term = 1;
+    double rest = 0;
+    for (int power = 1; term > rest * 1e-9; ++power) rest += term *= intervals / power;
+    return rest / (1 + rest);
+}
+
+/// The collector treats an object of more than this many bytes as a large one; 0 if it has no such objects.
+std::int64_t large_object_bytes(const Jvm& jvm) {
+    switch (jvm.collector) {
+        case Collector::g1: return jvm.structs.size_flag("G1HeapRegionSize") / 2;
+        case Collector::serial: return jvm.structs.size_flag("PretenureSizeThreshold");
+        case Collector::z:
+        case Collector::generational_z: {
+            // An eighth of a medium page, which is a 32nd of the heap, within limits.
+            const auto share = static_cast<std::uint64_t>(jvm.structs.size_flag("MaxHeapSize") / 32);
+            return static_cast<std::int64_t>(std::bit_floor(std::clamp<std::uint64_t>(share, 2 << 20, 32 << 20)) / 8);
+        }
+        case Collector::shenandoah:
+        case Collector::generational_shenandoah: {
+            const Field region = jvm.structs.field({"ShenandoahHeapRegion::RegionSizeBytes"});
+            return region ? region.size() : 0;
+        }
+        default: return 0;
+    }
+}
+
+}  // namespace
+
+void AllocationSampler::open(jvmtiEnv* jvmti) {
+    jvmti_ = jvmti;
+    jint version = 0;
+    jvmti->GetVersionNumber(&version);
+    const jint jdk = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    if (jdk >= 11) interval_bytes_ = jdk >= 25 ? finest_bytes : interval_bytes_before_25;
+}
+
+const char* AllocationSampler::why_not() const {
+    if (interval_bytes_ == 0) return "the JVM has no allocation sampler before JDK 11";
+    jvmtiCapabilities possible{};
+    jvmti_->GetPotentialCapabilities(&possible);
+    return possible.can_generate_sampled_object_alloc_events != 0 ? "" : held_by_another;
+}
+
+bool AllocationSampler::start() {
+    const jvmtiCapabilities capability = sampler_capability();
+    if (*why_not() != '\0' || jvmti_->AddCapabilities(&capability) != JVMTI_ERROR_NONE) return false;
+    large_bytes_ = large_object_bytes(jvm_);
+    tracked.start(jvm_.structs.size_flag("MaxHeapSize") / heap_per_held_byte);
+    paced_at_ = gctap_now();
+    allowance_ns_ = most_allowance_ns;
+    least_weight_ = finest_bytes;
+    skipped_ = 0;
+    jvmti_->SetHeapSamplingInterval(interval_bytes_);
+    jvmti_->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+    return true;
+}
+
+void AllocationSampler::stop(JNIEnv* jni) {
+    refusal_told_ = false;
+    if (!std::exchange(sampling_, false)) return;
+    jvmti_->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+    jvmti_->SetHeapSamplingInterval(default_interval_bytes);
+    const jvmtiCapabilities capability = sampler_capability();
+    jvmti_->RelinquishCapabilities(&capability);
+    tracked.stop(jni);
+}
+
+void AllocationSampler::follow(const Link::Use& link, JNIEnv* jni) {
+    if (!link.wants_detail(GCTAP_DETAIL_SAMPLING) ||
+        !(link.wants(GCTAP_HOOK_ALLOCATION_SAMPLE) || link.wants(GCTAP_HOOK_SURVIVORS))) {
+        return stop(jni);
+    }
+    if (!sampling_ && !refusal_told_) {
+        sampling_ = start();
+        refusal_told_ = !sampling_;
+        for (const char* name : {"allocation_sample", "survivors", "sampling"}) {
+            if (refusal_told_) link.withdraw(name, *why_not() != '\0' ? why_not() : held_by_another);
+        }
+        return;
+    }
+    if (!sampling_) return;
+    pace();
+    const std::uint64_t cycles = link.shared(cycles_ended);
+    if (cycles != swept_after_ && gctap_now() - swept_at_ >= least_sweep_period_ns) {
+        swept_after_ = cycles;
+        send_survivors(link, jni);
+    }
+}
+
+void AllocationSampler::send_survivors(const Link::Use& link, JNIEnv* jni) {
+    if (!sampling_ || !link.wants(GCTAP_HOOK_SURVIVORS)) return;
+    swept_at_ = gctap_now();
+    tracked.sweep(link, jni, static_cast<std::int64_t>(link.shared(last_marking_began)));
+}
+
+void AllocationSampler::pace() {
+    const std::int64_t now = gctap_now();
+    const std::int64_t earned = (now - std::exchange(paced_at_, now)) / time_per_cost + 1;
+    const std::int64_t spent = spent_ns_.exchange(0);
+    allowance_ns_ = std::clamp(allowance_ns_ + earned - spent, -most_allowance_ns, most_allowance_ns);
+    // The next period may spend what it earns and a fifth of the allowance, or less while there is a debt.
+    const std::int64_t affordable = std::max(earned + allowance_ns_ / 5, earned / 2 + 1);
+    const double excess = static_cast<double>(spent) / static_cast<double>(affordable);
+    least_weight_ = std::max<double>(least_weight_ * std::clamp(excess, 0.5, 16.0), finest_bytes);
+}
+
+void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject object, jclass type, std::int64_t bytes) {
+    if (!link.wants_detail(GCTAP_DETAIL_SAMPLING) || bytes <= 0) return;
+    const auto size = static_cast<double>(bytes);
+    double weight = size / chance_of_sample(size / interval_bytes_);
+    if (!chance_.keeps(weight, least_weight_) || jni->ExceptionCheck() != 0) return;
+    if (!link.has_room_to_spare()) {
+        ++skipped_;
+        return;
+    }
+    StackHeader header{gctap_now(), Occasion::sample, syscall(SYS_gettid)};
+    header.object_bytes = bytes;
+    header.weight = static_cast<std::int64_t>(weight);
+    header.large = large_bytes_ > 0 && bytes > large_bytes_;
+    header.held = jvm_.collector == Collector::generational_z || (jvm_.collector == Collector::g1 && header.large != 0);
+    header.skipped = skipped_.exchange(0);
+    JvmtiText signature(jvmti_);
+    jvmti_->GetClassSignature(type, signature.place(), nullptr);
+    StackText text = stack_.begin(jni, signature.text());
+    spent_ns_ += stack_.add_frames(jni, text);
+    if (link.wants(GCTAP_HOOK_SURVIVORS))
+        header.slot = tracked.add(jni, object, header.time, bytes, weight, header.held != 0);
+    text.send(link, header);
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "jvm.h"
+#include "own_stack.h"
+#include "tracked_objects.h"
+
+namespace gctap::hotspot {
+
+/// Samples allocations with the JVM's sampler, which only one agent can hold, for as long as there is demand.
+///
+/// The JVM's interval stays fixed, because each thread draws its next sample ahead of time. The cost is bounded by
+/// passing over samples at random before their stacks are walked, and giving the others that much more weight.
+class AllocationSampler {
+public:
+    constexpr AllocationSampler(const Jvm& jvm, const OwnStack& stack) : jvm_(jvm), stack_(stack) {}
+
+    void open(jvmtiEnv* jvmti);
+
+    /// Why this JVM cannot be sampled now, or "".
+    const char* why_not() const;
+
+    /// These three are for one thread at a time. The first takes the sampler or gives it back, and paces it.
+    void follow(const Link::Use& link, JNIEnv* jni);
+    void stop(JNIEnv* jni);
+    void send_survivors(const Link::Use& link, JNIEnv* jni);
+
+    /// On the thread that has allocated the object.
+    void on_sample(const Link::Use& link, JNIEnv* jni, jobject object, jclass type, std::int64_t bytes);
+
+private:
+    bool start();
+    void pace();
+
+    const Jvm& jvm_;
+    const OwnStack& stack_;
+    jvmtiEnv* jvmti_ = nullptr;
+    jint interval_bytes_ = 0;  ///< 0 if the JVM has no sampler
+    bool sampling_ = false;
+    bool refusal_told_ = false;
+    std::int64_t large_bytes_ = 0;
+    std::int64_t paced_at_ = 0;
+    std::int64_t allowance_ns_ = 0;
+    std::int64_t swept_at_ = 0;
+    std::uint64_t swept_after_ = 0;
+    std::atomic<std::int64_t> spent_ns_ = 0;
+    std::atomic<std::int64_t> skipped_ = 0;
+    std::atomic<double> least_weight_ = 0;
+    Chance chance_;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace gctap::hotspot {
+
+/// Random numbers for any thread, by SplitMix64.
+class Chance {
+public:
+    /// At least 0, and less than 1.
+    double draw() {
+        constexpr std::uint64_t step = 0x9e3779b97f4a7c15;
+        std::uint64_t bits = state_.fetch_add(step, std::memory_order_relaxed) + step;
+        bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9;
+        bits = (bits ^ bits >> 27U) * 0x94d049bb133111eb;
+        return static_cast<double>((bits ^ bits >> 31U) >> 11U) * 0x1p-53;
+    }
+
+    /// Raises a weight that is under `least` to that, or drops the sample, so that its expected weight stays the same.
+    bool keeps(double& weight, double least) {
+        if (weight >= least) return true;
+        const bool kept = draw() * least < weight;
+        weight = least;
+        return kept;
+    }
+
+private:
+    std::atomic<std::uint64_t> state_ = 0;
+};
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,130 @@
+#include "own_stack.h"
+
+#include <span>
+
+namespace gctap::hotspot {
+namespace {
+
+// Counted rather than timed, so that a busy machine does not make samples rarer.
+constexpr std::int64_t stack_cost_ns = 2000;
+constexpr std::int64_t frame_cost_ns = 200;
+constexpr std::int64_t lookup_cost_ns = 2000;
+
+/// The JVM never gives a jmethodID to a second method, so an entry whose class has gone is merely never found again.
+struct KnownFrame {
+    bool busy;
+    jmethodID method;
+    jlocation location;
+    alignas(FrameText) char text[sizeof(FrameText)];
+};
+
+constexpr unsigned known_frame_bits = 13;
+// Only the pages that are used take memory.
+KnownFrame known_frames[1U << known_frame_bits];
+
+KnownFrame& place_of(const jvmtiFrameInfo& frame) {
+    const std::uint64_t key = reinterpret_cast<std::uintptr_t>(frame.method) * 8191 + frame.location;
+    return known_frames[key * 0x9e3779b97f4a7c15 >> (64 - known_frame_bits)];
+}
+
+}  // namespace
+
+void OwnStack::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
+    vm_ = vm;
+    jvmti_ = jvmti;
+    jvmtiCapabilities capabilities{};
+    capabilities.can_get_source_file_name = 1;
+    capabilities.can_get_line_numbers = 1;
+    jvmti->AddCapabilities(&capabilities);
+    if (jclass type = jni->FindClass("java/lang/Thread"))
+        name_field_ = jni->GetFieldID(type, "name", "Ljava/lang/String;");
+    jni->ExceptionClear();
+}
+
+JNIEnv* OwnStack::jni() const {
+    JNIEnv* jni = nullptr;
+    const bool attached = vm_->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
+    return attached && jni->ExceptionCheck() == 0 ? jni : nullptr;
+}
+
+StackText OwnStack::begin(JNIEnv* jni, std::string_view subject) const {
+    constexpr jsize longest = 256;
+    char name[3 * longest + 1] = {};
+    jthread thread = nullptr;
+    if (name_field_ != nullptr && jvmti_->GetCurrentThread(&thread) == JVMTI_ERROR_NONE && thread != nullptr) {
+        if (auto* text = static_cast<jstring>(jni->GetObjectField(thread, name_field_))) {
+            jni->GetStringUTFRegion(text, 0, std::min(jni->GetStringLength(text), longest), name);
+            jni->ExceptionClear();
+            jni->DeleteLocalRef(text);
+        }
+        jni->DeleteLocalRef(thread);
+    }
+    return {name, subject};
+}
+
+std::int32_t OwnStack::line_of(const jvmtiFrameInfo& frame) const {
+    jint count = 0;
+    jvmtiLineNumberEntry* table = nullptr;
+    if (jvmti_->GetLineNumberTable(frame.method, &count, &table) != JVMTI_ERROR_NONE) return 0;
+    jvmtiLineNumberEntry best{-1, 0};
+    for (const jvmtiLineNumberEntry& entry : std::span(table, count)) {
+        if (entry.start_location <= frame.location && entry.start_location > best.start_location) best = entry;
+    }
+    jvmti_->Deallocate(reinterpret_cast<unsigned char*>(table));
+    return best.line_number;
+}
+
+void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const {
+    jclass holder = nullptr;
+    if (jvmti_->GetMethodDeclaringClass(frame.method, &holder) != JVMTI_ERROR_NONE) return;
+    JvmtiText signature(jvmti_);
+    JvmtiText method(jvmti_);
+    JvmtiText file(jvmti_);
+    JvmtiText loader_type(jvmti_);
+    jvmti_->GetClassSignature(holder, signature.place(), nullptr);
+    jvmti_->GetMethodName(frame.method, method.place(), nullptr, nullptr);
+    jvmti_->GetSourceFileName(holder, file.place());
+    jobject loader = nullptr;
+    jvmti_->GetClassLoader(holder, &loader);
+    if (loader != nullptr) {
+        jclass type = jni->GetObjectClass(loader);
+        jvmti_->GetClassSignature(type, loader_type.place(), nullptr);
+        jni->DeleteLocalRef(type);
+        jni->DeleteLocalRef(loader);
+    }
+    jni->DeleteLocalRef(holder);
+    const bool has_jdk_loader = loader == nullptr || std::string_view(loader_type.text()) ==
+                                                         "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;";
+    const std::string_view name = signature.text();
+    if (name.size() > 2)
+        text.set({name.data() + 1, name.size() - 2}, method.text(), file.text(), line_of(frame), has_jdk_loader);
+}
+
+std::int64_t OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
+    jvmtiFrameInfo frames[deepest];
+    jint count = 0;
+    if (jvmti_->GetStackTrace(nullptr, 0, depth, frames, &count) != JVMTI_ERROR_NONE) count = 0;
+    std::int64_t cost = stack_cost_ns + count * frame_cost_ns;
+    for (const jvmtiFrameInfo& frame : std::span(frames, count)) {
+        FrameText described;
+        KnownFrame& known = place_of(frame);
+        // A thread does not wait for an entry that another is using.
+        const bool ours = !__atomic_test_and_set(&known.busy, __ATOMIC_ACQUIRE);
+        if (ours && known.method == frame.method && known.location == frame.location) {
+            std::memcpy(&described, known.text, sizeof described);
+        } else {
+            describe(jni, frame, described);
+            cost += lookup_cost_ns;
+            if (ours) {
+                known.method = frame.method;
+                known.location = frame.location;
+                std::memcpy(known.text, &described, sizeof described);
+            }
+        }
+        if (ours) __atomic_clear(&known.busy, __ATOMIC_RELEASE);
+        if (!text.add(described)) break;
+    }
+    return cost;
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <jvmti.h>
+
+#include "stack_text.h"
+
+namespace gctap::hotspot {
+
+/// Text that JVMTI has allocated.
+class JvmtiText {
+public:
+    explicit JvmtiText(jvmtiEnv* jvmti) : jvmti_(jvmti) {}
+    JvmtiText(const JvmtiText&) = delete;
+    ~JvmtiText() { jvmti_->Deallocate(reinterpret_cast<unsigned char*>(text_)); }
+
+    char** place() { return &text_; }
+    const char* text() const { return text_ != nullptr ? text_ : ""; }
+
+private:
+    jvmtiEnv* jvmti_;
+    char* text_ = nullptr;
+};
+
+/// Describes the calling Java thread, which is in native code, through JVMTI. A method is only ever looked up while it
+/// is on that thread's stack, so its class cannot have been unloaded. Nothing here allocates in the Java heap.
+class OwnStack {
+public:
+    static constexpr int deepest = 128;
+
+    void open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni);
+
+    /// Null if the caller is no Java thread, or has an exception pending.
+    JNIEnv* jni() const;
+
+    /// Starts a record's text with the thread's name.
+    StackText begin(JNIEnv* jni, std::string_view subject) const;
+
+    /// Adds the innermost frames, and returns what that usually costs, in nanoseconds.
+    std::int64_t add_frames(JNIEnv* jni, StackText& text, int depth = deepest) const;
+
+private:
+    void describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const;
+    std::int32_t line_of(const jvmtiFrameInfo& frame) const;
+
+    JavaVM* vm_ = nullptr;
+    jvmtiEnv* jvmti_ = nullptr;
+    jfieldID name_field_ = nullptr;
+};
+
+}  // namespace gctap::hotspot
