@@ -1,15 +1,17 @@
 """Debian's Tomcat, started in the ways that its users start it. It listens on 127.0.0.1 alone."""
+import http.client
 import os
 import re
 import shlex
 import signal
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, jdk, missing, records, run, the, until
+from harness import GCTAP, ROOT, jdk, missing, records, run, the, until
 from jvm_log import assert_pauses_match, logging
 
 HOME = Path("/usr/share/tomcat10")
@@ -57,3 +59,27 @@ def test_it_is_traced_behind_the_command_of_its_systemd_unit(start, environment)
     running.process.terminate()
     assert running.finish() == 143
     assert_pauses_match(the([each for each in records("summary", "summary") if each["pid"] == pid]))
+
+
+def test_one_attach_names_the_line_that_leaks_and_the_line_that_makes_big_buffers(start, environment):
+    servlet = ROOT / "tests/workloads/tomcat/ShopServlet.java"
+    run(jdk() / "bin/javac", "-cp", HOME / "lib/servlet-api.jar", "-d", "webapps/ROOT/WEB-INF/classes", servlet)
+    tomcat = start(HOME / "bin/catalina.sh", "run", env={**environment, "CATALINA_OPTS": "-XX:+UseG1GC -Xmx256m"})
+    port = until(lambda: re.search(r"auto-1-(\d+)", tomcat.stderr()), "Tomcat to listen")[1]
+    attached = start(GCTAP, "attach", "-t", "doctor", tomcat.pid)
+    until(lambda: "attached to" in attached.stderr())
+
+    def request_pages(_):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        for _ in range(2000):
+            connection.request("GET", "/")
+            assert len(connection.getresponse().read()) == 100
+
+    with ThreadPoolExecutor(4) as clients:
+        list(clients.map(request_pages, range(4)))
+    attached.process.send_signal(signal.SIGINT)
+    findings = dict(re.findall(r"^  \d\. ([\w-]+)(.*?)Try:", attached.process.stdout.read(), re.MULTILINE | re.DOTALL))
+    for number, line in enumerate(servlet.read_text().splitlines(), 1):
+        for finding in re.findall(r"the line of (.*)", line):
+            assert f"(ShopServlet.java:{number})" in findings[finding]
+    assert '-exec-*"' in findings["large-objects"]
