@@ -28,14 +28,13 @@ inline Found find_large_objects(Case& c) {
         append(finding.advice, fmt::format("With regions of {}, G1 treats an object of {} or more as humongous.",
                                            bytes_text(*region), bytes_text(*region / 2)));
     }
-    if (size == 0) return finding;
     // G1 works badly with only a few regions.
-    constexpr std::int64_t least_regions = 8;
+    constexpr std::int64_t least_regions = 32;
     const std::int64_t largest = std::min((c.setup.major_version >= 18 ? 512 : 32) * megabyte,
                                           c.memory.heap.limit().value_or(0) / least_regions);
     std::int64_t region = megabyte;
     while (region / 2 <= size && region <= largest) region *= 2;
-    if (region > largest) {
+    if (size == 0 || region > largest) {
         c.advise_larger_heap(finding, 4 * c.memory.heap.limit().value_or(0));
     } else {
         finding.remedy.flags = {"-XX:G1HeapRegionSize=" + flag_size(region)};
