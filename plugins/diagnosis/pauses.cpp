@@ -141,8 +141,10 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
         flow.died_old += std::max<std::int64_t>(*heap_used_ - *after, 0);
     // A young collection that frees nothing has given up, and leaves its work to a full one.
     if (pause.scope() != Scope::local || *after >= *before) return;
+    // V8 allocates straight into the old generation at sites whose objects have survived, which is promotion too.
+    const std::int64_t promoted = std::max<std::int64_t>({pause.promoted_bytes().value_or(0), *after - *heap_used_, 0});
     flow.add({1, std::max<std::int64_t>(*before - *heap_used_, 0), pause.heap_committed_bytes().value_or(*before),
-              pause.promoted_bytes().value_or(std::max<std::int64_t>(*after - *heap_used_, 0)), 0});
+              promoted, 0});
 }
 
 void Examination::add_collection(const auto& event) {

@@ -11,4 +11,4 @@ async function turnOver(open, orders) {
 }
 
 if (process.argv[2] === "gc-thrash") turnOver(ill ? 44000 : 100, 100000);
-if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 200000);
+if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 400000);
