@@ -156,7 +156,7 @@ private:
     void run_baseline() {
         TracedRun run = command_.measure({}, std::nullopt);
         baseline_succeeded_ = baseline_succeeded_ || (run.status == 0 && !run.died_of_memory());
-        if (run.status == diagnosis_.status && !lacking(run)) {
+        if (run.status == diagnosis_.status && !run.processes.empty()) {
             baseline_.push_back(std::move(run));
         } else {
             notes_.push_back(with_output(
@@ -184,14 +184,16 @@ private:
         if (!trial.failure.empty()) say("that trial failed, and is not run again");
     }
 
-    /// A runtime that refuses a flag never starts, which a script's exit status may not show. Titles can hold the names
-    /// of temporary files, so processes are counted instead, and only the loss of most of a runtime's is a failure.
+    /// The program or runtime that should have started in `run`, and did not. A runtime that refuses a flag never
+    /// starts, which a script's exit status may not show.
     std::optional<std::string> lacking(const TracedRun& run) const {
         for (const Measurement& process : diagnosis_.processes) {
-            const auto count = [&](const TracedRun& in) {
-                return std::ranges::count(in.processes, process.runtime, &Measurement::runtime);
+            const auto is_in = [&](const TracedRun& other) {
+                return std::ranges::count(other.processes, process.title, &Measurement::title) > 0;
             };
-            if (2 * count(run) <= count(diagnosis_)) return process.runtime;
+            if (std::ranges::count(run.processes, process.runtime, &Measurement::runtime) == 0) return process.runtime;
+            // A title can be the name of a temporary file, so it must have come back in the runs as it is.
+            if (!baseline_.empty() && !is_in(run) && std::ranges::all_of(baseline_, is_in)) return process.title;
         }
         return std::nullopt;
     }

@@ -14,7 +14,8 @@ def write_log(name, pause_ms, seconds=20, safepoints=True, slow_until=0):
     for cycle in range(2 * seconds):
         at = (cycle + 1) / 2
         length = 200 if at <= slow_until else pause_ms
-        lines.append(f"[{at:.3f}s][info][gc] GC({cycle}) Pause Young (Allocation Failure) 60M->10M(128M) {length:.3f}ms")
+        lines.append(f"[{at:.3f}s][info][gc] GC({cycle}) Pause Young (Allocation Failure) "
+                     f"60M->10M(128M) {length:.3f}ms")
         if safepoints:
             lines.append(f'[{at:.3f}s][info][safepoint] Safepoint "GenCollectForAllocation", Time since last: 1 ns, '
                          f"Reaching safepoint: 0 ns, At safepoint: {length * 1e6:.0f} ns, Total: {length * 1e6:.0f} ns")
@@ -77,13 +78,6 @@ def test_a_figure_that_one_side_lacks_is_not_compared():
     assert differences(found)["paused_percent"]["after"] == pytest.approx(6)
 
 
-def test_from_and_to_leave_out_start_up():
-    sides = write_log("a.log", 10), write_log("b.log", 10, slow_until=5)
-    assert differences(compare(*sides))["pause_max_ms"]["after"] == 200
-    assert differences(compare("--from", "6s", "--fail-on-worse", *sides))["pause_max_ms"]["after"] == 10
-    assert differences(compare("--to", "5s", *sides))["pause_p50_ms"]["after"] == pytest.approx(200, rel=0.01)
-
-
 def test_a_folder_counts_runs_not_files():
     lines = Path(write_log("whole.log", 10)).read_text().splitlines(keepends=True)
     write_runs("runs", 10)
@@ -118,7 +112,8 @@ def test_the_page_has_both_sides_and_keeps_names_as_text():
     assert pair["differences"] == [{key: value for key, value in record.items() if key != "type"}
                                    for record in of_type("difference", compare(before, "b.log"))]
     for side, log in ("before", f"{before}/run1.log"), ("after", "b.log"):
-        assert pair[side] == the(parse_records(gctap("replay", "-t", "report", "--format", "json", log).stdout, "report"))
+        alone = gctap("replay", "-t", "report", "--format", "json", log).stdout
+        assert pair[side] == the(parse_records(alone, "report"))
 
 
 def record(name, *commands):

@@ -88,6 +88,13 @@ def test_a_trial_that_fails_is_reported_and_never_wins():
     assert "status 4" in trials[0]["reason"] and "oops" in trials[1]["reason"] and "code" not in best
 
 
+def test_a_trial_fails_if_one_of_a_scripts_programs_does_not_start():
+    Path("first.py").write_text("import gc, sys\nsys.exit(not gc.isenabled())")
+    Path("second.py").write_text("import time\ntime.sleep(0.3)")
+    (trial,), _, _ = tune(["sh", "-c", '"$0" first.py && "$0" second.py; exit 0', sys.executable], "gc.disable()")
+    assert trial["reason"] == "second.py did not start"
+
+
 def test_a_command_may_exit_with_a_status_of_its_own_and_a_trial_may_cure_it():
     trials, best, _ = tune(python("sys.exit(30 if gc.isenabled() else 0)"), "gc.collect()", "gc.disable()")
     assert trials[0]["verdict"] != "failed" and best["code"] == "gc.disable()"
