@@ -159,6 +159,7 @@ void Instance::write(std::string_view record) {
     }
     const OutputWait wait(shared_.status);
     output_->write(record);
+    if (process_ != nullptr && !shared_.plan.output.is_console()) shared_.index.note(output_->path(), record);
     // An isolated plugin may crash next, and what it has written must not be lost.
     if (shared_.status != nullptr) output_->flush();
     if (output_->full() || output_->unmarked() > 0) shared_.ask_attention();

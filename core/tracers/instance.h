@@ -6,6 +6,7 @@
 #include "bus/tracer.h"
 #include "config/config.h"
 #include "loader/library.h"
+#include "output/page_index.h"
 #include "tracers/worker_status.h"
 
 namespace gctap {
@@ -21,6 +22,7 @@ public:
         Tracer& tracer;
         std::function<void()> ask_attention;
         WorkerStatus* status;  ///< null, unless this is the plugin's own process
+        PageIndex& index;
     };
 
     /// Throws Error if the plugin refuses.

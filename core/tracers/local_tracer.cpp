@@ -7,7 +7,7 @@ namespace gctap {
 LocalTracer::LocalTracer(TracerPlan plan, Console& console, WorkerStatus* status)
     : plan_(std::move(plan)),
       library_(plan_.manifest.path),
-      shared_{plan_, library_, console, *this, [this] { ask_attention(); }, status},
+      shared_{plan_, library_, console, *this, [this] { ask_attention(); }, status, index_},
       per_run_(plan_.manifest.instances == GCTAP_PER_RUN ||
                (plan_.manifest.instances == GCTAP_PER_OUTPUT && plan_.output.is_console())) {
     const Instance trial(shared_, true);
@@ -67,6 +67,9 @@ void LocalTracer::flush() {
     for (auto& entry : instances_) entry.second.flush();
 }
 
-void LocalTracer::finish() { end(whole_run); }
+void LocalTracer::finish() {
+    end(whole_run);
+    index_.append_to_pages(shared_.console);
+}
 
 }  // namespace gctap

@@ -34,6 +34,7 @@ private:
 
     TracerPlan plan_;
     Library library_;
+    PageIndex index_;
     Instance::Shared shared_;
     bool per_run_;
     bool run_output_open_ = false;

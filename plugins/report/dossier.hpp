@@ -141,8 +141,7 @@ private:
 
     Json index_entry(const ProcessEnd& end, const Verdict& verdict) const {
         Json json = Json().add("id", end.process().id()).add("pid", end.process().pid());
-        add_name(json, end.process()).add("duration_ms", verdict.duration);
-        if (account_.knows_pauses()) json.add("pauses", durations_json(account_.whole().pauses));
+        add_stopped(add_name(json, end.process()), end.time());
         std::vector<Json> findings;
         for (const Finding& finding : verdict.findings) findings.push_back(Json().add("finding", finding.name));
         return json.add("findings", findings);
@@ -159,11 +158,17 @@ private:
         memory_.write(json);
     }
 
-    void add_totals(Json& json, Ns now) const {
+    void add_stopped(Json& json, Ns now) const {
         const Tally& tally = account_.whole();
         json.add("from_ms", tally.from).add("duration_ms", now - tally.from);
         if (account_.knows_pauses()) json.add("pauses", durations_json(tally.pauses));
         if (account_.knows_stopped()) json.add("stopped_ms", tally.stopped);
+        json.add("longest_stop_ms", stops_.longest());
+    }
+
+    void add_totals(Json& json, Ns now) const {
+        const Tally& tally = account_.whole();
+        add_stopped(json, now);
         json.add("allocation_bytes_per_s", tally.allocation_rate(now)).add("missed", examination_.whole().missed);
         if (tally.allocated_bytes()) json.add("allocation_estimated", tally.allocation_estimated());
         json.add("longest_stall_ms", tally.stalls.max());

@@ -60,10 +60,14 @@ public:
     }
     void add(const Stop& stop) { add(stop, parts_of(stop, standstill_of(stop).length()).operations, {}); }
 
+    std::optional<Ns> longest() const {
+        return longest_.empty() ? std::nullopt : std::optional(longest_.begin()->first);
+    }
+
     void write(Json& json) const {
-        std::vector<Json> longest;
-        for (const auto& [length, stop] : longest_) longest.push_back(stop);
-        json.add("longest", longest).add("stops_slice_ms", points_.slice());
+        std::vector<Json> listed;
+        for (const auto& [length, stop] : longest_) listed.push_back(stop);
+        json.add("longest", listed).add("stops_slice_ms", points_.slice());
         json.add("stops", in_order(points_.points(), [](const StopPoint& point) { return point.time; }));
     }
 

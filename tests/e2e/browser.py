@@ -125,9 +125,13 @@ class Browser:
             for action in "Pressed", "Released":
                 self.mouse(action, x, y, button="left", clickCount=count)
 
-    def click_on(self, selector):
+    def follow(self, selector):
+        """Clicks an element, and does not wait for the page, which the click may replace."""
         box = self.reveal(selector)
         self.click(box.left + min(box.width / 2, 10), box.top + min(box.height / 2, 8))
+
+    def click_on(self, selector):
+        self.follow(selector)
         self.settle()
 
     def drag(self, start, end):

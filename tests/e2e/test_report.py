@@ -1,13 +1,13 @@
 """The HTML report in a real browser, driven by real mouse, touch and key events."""
-import json
 import re
+import shlex
 from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
 
 from browser import Browser
-from harness import gctap, java, parse_records, the
+from harness import gctap, java, the
 from report_inputs import HOSTILE, build_source, week_of_pauses, write_log
 
 PHONE = 390
@@ -315,6 +315,32 @@ def test_back_returns_to_the_chosen_process_of_a_shared_page(browser, five, fold
     assert shown() == ("787 ms", "787 ms")
 
 
+def test_each_page_of_a_run_has_the_index_of_all(browser, two_processors):
+    first, second = (shlex.join(map(str, command)) for command in
+                     (java("-version"), java("Ills", "explicit-gc", heap="128m")))
+    gctap("run", "-t", "report", "-o", "a #1 & more", "--", "sh", "-c", f"{first}; {second}")
+    pages = sorted(Path("a #1 & more").glob("report-*.html"), key=lambda page: page.stat().st_size)
+    pids = [page.stem.split("-")[1] for page in pages]
+    browser.open(pages[0])
+    early, late = (row.split("\t") for row in browser.texts("nav tbody tr"))
+    assert early[0].endswith(f"pid {pids[0]}") and early[1] == "no collection"
+    assert late[0] == f"Ills (java), pid {pids[1]}" and "explicit-gc" in late[1]
+    assert browser.text("nav .current a") == early[0]
+    browser.load(lambda: browser.follow("nav tbody tr:last-child a"))
+    assert browser.text("h1") == browser.text("nav .current a") == late[0]
+
+
+def test_logs_without_pids_link_to_each_others_pages(browser):
+    logs = write_log("a.log", [(1, 5)]), write_log("b.log", [(1, 7)])
+    gctap("replay", "-t", "report", "-o", "out", *logs)
+    pages = list(Path("out").resolve().glob("*.html"))
+    for page in pages:
+        browser.open(page)
+        assert sorted(browser.each("nav a", "it.href")) == sorted(each.as_uri() for each in pages)
+        assert browser.text("nav .current td:last-child") == figures(browser, "header")["Longest pause"]
+    assert len(pages) == 2
+
+
 def test_the_flame_graph_searches_and_zooms(browser, shop):
     browser.open(shop)
     def boxes(): return dict(browser.each(".boxes div", "[it.textContent, parseFloat(it.style.width)]"))
@@ -360,16 +386,12 @@ def test_the_heaps_limit_is_a_line_at_its_value(browser, slow):
 
 
 def test_a_comparison_draws_both_sides_to_one_scale(browser, five, folder):
-    before, after = (the(parse_records(gctap("replay", "-t", "report", "--format", "json", log).stdout))
-                     for log in (folder / "five.log", write_log("after.log", [(1, 50), (3, 20)])))
-    difference = {"figure": "pause_max_ms", "before": 787, "after": 50, "verdict": "better", "change_percent": -93.6}
-    data = json.dumps({"comparison": {"before": HOSTILE, "after": "after.log", "pairs": [
-        {"differences": [difference], "findings_gone": ["costly-gc"], "before": before, "after": after}]}})
-    head, rest = five.read_text().split('id="data">')
-    Path("both.html").write_text(head + 'id="data">' + data.replace("<", "\\u003c") + rest[rest.index("</script>"):])
+    after = write_log("<b>after.log", [(1, 50), (30, 20)])
+    gctap("compare", "--html", "both.html", folder / "five.log", after)
     browser.open("both.html", width=PHONE)
-    assert browser.text("h1") == f"{HOSTILE} against after.log" and "Gone: costly-gc" in browser.text("main")
-    assert browser.texts("td") == ["pause_max_ms", "787 ms", "50 ms", "-93.6% better"]
+    assert browser.text("h1").endswith("five.log against <b>after.log") and "Gone: costly-gc" in browser.text("main")
+    rows = browser.each("tbody tr", "[...it.cells].map(cell => cell.textContent)")
+    assert ["Longest pause", "787 ms", "50 ms", "-93.6% better"] in rows
     tall, low = browser.each("[data-title=Stops] .blocks", "it.getBBox().height")
     assert tall / low == pytest.approx(787 / 50, rel=0.02)
     assert_fits(browser, PHONE)

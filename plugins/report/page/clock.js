@@ -51,9 +51,13 @@ export class Clock {
 
     /** Round moments as {at, label, below}, no more than fit in `width` pixels. */
     ticks([from, to], width) {
-        const room = step => !this.long ? 64 : step >= minute ? 76 : step >= second ? 84 : 108;
+        const decimalsOf = step => Math.max(0, Math.ceil(-Math.log10(step / second) - 1e-9));
+        const letters = step => !this.long ? (to / second).toFixed(decimalsOf(step)).length + 2
+            : step >= 12 * hour ? 8 : step >= minute ? 6 : 9 + decimalsOf(step);
+        // The last label may be pushed left by half its width.
+        const room = step => 10.5 * letters(step);
         const step = steps.find(each => (to - from) / each * room(each) <= width) || (to - from) / 2;
-        const decimals = Math.max(0, Math.ceil(-Math.log10(step / second) - 1e-9));
+        const decimals = decimalsOf(step);
         const shift = this.long ? this.intoDay : 0;
         const ticks = [];
         let last;
@@ -70,6 +74,7 @@ export class Clock {
             ticks.push({at, label, below: below !== last && below});
             last = below;
         }
+        if (ticks.length > 1 && ticks[1].below && step < 12 * hour) ticks[0].below = false;
         return ticks;
     }
 }

@@ -6,7 +6,7 @@ export const phrase = (parts, between = ", ") => parts.filter(Boolean).join(betw
 export const sum = (items, value) => items.reduce((total, item) => total + (value(item) || 0), 0);
 export const most = (items, value) => items.reduce((top, item) => Math.max(top, value(item) || 0), 0);
 
-export const short = value => String(Number(value.toPrecision(3)));
+export const short = value => String(Number(Math.abs(value) < 0.1 ? value.toFixed(3) : value.toPrecision(3)));
 export const whole = value => value.toLocaleString("en");
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = value => value > 0 && value < 0.001 ? "<0.001%" : `${short(value)}%`;

@@ -13,8 +13,9 @@ function processTable(rows, processes, note) {
         ["Process", ({entry, href, current}) => !href ? nameOf(entry)
             : withAttributes(link(href, nameOf(entry)), {"aria-current": current ? "page" : "false"}), true],
         ["Findings", ({entry}) => findingsText(entry), true],
-        ["Paused", ({entry}) => maybe(entry.pauses, pauses => share(pauses.total_ms || 0, entry.duration_ms))],
-        ["Longest", ({entry}) => maybe(entry.pauses && entry.pauses.max_ms, span)]]);
+        ["Stopped", ({entry}) => maybe(entry.pauses,
+            pauses => share(entry.stopped_ms || pauses.total_ms || 0, entry.duration_ms))],
+        ["Longest", ({entry}) => maybe(entry.longest_stop_ms, span)]]);
     rows.forEach(({current}, row) => list.tBodies[0].rows[row].classList.toggle("current", current));
     const some = rows.length < processes ? `, of which ${rows.length} are listed` : "";
     return make("section", make("h2", `${whole(processes)} processes in this run${some}`),

@@ -12,7 +12,7 @@ export function collected(report) {
 export function reportHeader(report, {clock}) {
     const pauses = report.pauses || {};
     const ofRun = ms => share(ms, report.duration_ms);
-    const longest = maybe(report.longest[0], stop => stop.stopped_ms);
+    const longest = report.longest_stop_ms;
     const estimated = report.allocation_estimated ? "about " : "";
     const from = report.from_ms;
     const began = clock.dated && `from ${clock.date(from)} ${clock.timeOfDay(from, 0)} ${clock.zone}`;
@@ -52,7 +52,8 @@ function findingCard(finding, view, hasTimeline) {
     const fatal = finding.severity === "fatal";
     return make(fatal ? "div.finding.fatal" : "div.finding",
         make("h3", finding.finding, fatal && make("span.badge", "fatal"), make("span",
-            maybe(finding.thread, name => `, thread "${name}"`), maybe(finding.cost_ms, ms => `, cost ${span(ms)}`))),
+            maybe(finding.thread, name => `, thread "${name}"`),
+            maybe(finding.cost_ms, ms => make("span.unbroken", `, cost ${span(ms)}`)))),
         make("p", finding.evidence),
         finding.class && make("p", make("code", finding.class), ", allocated"),
         finding.stack && stackList(finding.stack),
