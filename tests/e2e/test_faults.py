@@ -12,8 +12,8 @@ import extremes
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, gctap, java, records, run, summary, until
 
 
-def torture(runs, seed):
-    return run(sys.executable, "-B", ROOT / "tests/torture/torture.py", runs, seed,
+def torture(runs, seed, faults=()):
+    return run(sys.executable, "-B", ROOT / "tests/torture/torture.py", runs, seed, *faults,
                env={**os.environ, "PYTHONPATH": str(ROOT / "tests/e2e")})
 
 
@@ -24,9 +24,8 @@ def test_a_slice_of_the_fault_runs():
 
 
 def test_running_out_of_memory_and_then_of_disk_adds_only_lines_that_begin_with_our_name():
-    """With this seed, about half of the runs cannot start the thread that would report the full disk."""
-    for _ in range(8):
-        torture(runs=1, seed=699)
+    """In about half of the runs, the tracing child cannot start the thread that would report the full disk."""
+    assert "8 runs of the C source" in torture(runs=8, seed=1, faults=["starve_of_memory", "fill_disk"]).stdout
 
 
 def service(start, *flags, **options):

@@ -1,6 +1,6 @@
 """Strikes gctap with seeded faults, and checks that the traced program cannot tell. Run N has the seed SEED + N.
 
-usage: torture.py [RUNS [SEED]]
+usage: torture.py [RUNS [SEED [FAULT...]]]
 """
 import collections
 import contextlib
@@ -9,66 +9,41 @@ import functools
 import os
 import re
 import resource
+import shutil
 import signal
 import sys
 import tempfile
 import time
 import traceback
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from random import Random
 
-from harness import BUILD, FIVE, GCTAP, SANITIZED, gctap, java, parse_records
+from harness import BUILD, FIVE, GCTAP, gctap, parse_records
+from plan import FATAL, JVM, C, Plan
 from trial import Trial
 
 PR_SET_CHILD_SUBREAPER = 36
-PAUSE_END, STOP = 7, 8
-
-FATAL = "kill_child", "kill_parent", "kill_both", "starve_of_memory"
-AT_ANY_TIME = "kill_child", "kill_parent", "kill_both", "pause_child", "pause_parent", "starve_of_cpu"
-ONCE_READY = "stop_child", "fill_disk", "break_ring", "scribble"
-# The sanitizers need descriptors and memory of their own, and report faults that are not there when they get none.
-ONCE_READY += () if SANITIZED else ("starve_of_descriptors", "starve_of_memory")
-ARRANGED = "fill_ring", "fill_pipe", "full_device", "close_descriptors"
-FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
+PAUSE_END, STOP, ALLOCATION_SAMPLE = 7, 8, 22
 
 # What any JVM says when the descriptor of a log is closed under it. docs/safety.md has it among the exceptions.
 LOG_COMPLAINT = re.compile(r"Could not (flush|write|close) log.*/proc/self/fd/\d+.*Bad file descriptor.*\n")
+# What the loader says of a library that it cannot read, which is among the exceptions too.
+LOADER_COMPLAINT = re.compile(r"ERROR: ld.so: object .*/preload.* from LD_PRELOAD cannot be preloaded.*\n")
 
 
-class Plan:
-    """All that a seed decides. The script and the faults are independent of timing."""
+def pack_service(folder):
+    with zipfile.ZipFile(Path(folder) / "service.jar", "w") as jar:
+        jar.write(BUILD / "workloads/Service.class", "Service.class")
 
-    def __init__(self, seed):
-        self.random = random = Random(seed)
-        self.faults = [FAULTS[seed % len(FAULTS)], *random.sample(FAULTS, random.randrange(2))]
-        self.is_jvm = random.random() < 0.3 and "fill_ring" not in self.faults
-        if self.is_jvm:
-            collector = random.choice(("Serial", "Parallel", "G1", "G1", "Z", "Shenandoah"))
-            self.command = tuple(java("-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "--add-opens",
-                                      "java.base/java.io=ALL-UNNAMED", "Service", collector=collector, heap="24m"))
-            script = ["allocate 20", "gc", "allocate 20", "threads 3"]
-            self.ending = random.choice(("", "exit 3", "halt 4", "hoard", signal.SIGABRT, signal.SIGKILL))
-        else:
-            self.command = (BUILD / "workloads/counted",)
-            script = ["publish 50", "complain", "publish 300", *random.choice(([], ["abandon 40"])), "publish 50"]
-            self.ending = random.choice(("", "exit 3", "halt 4", "abort", signal.SIGKILL))
-        if "close_descriptors" in self.faults:
-            script.insert(2, "close /dev/null")
-        if "fill_ring" in self.faults:
-            script.insert(1, "flood 200")
-        self.script = tuple(script)
-        # Step 0 is the start of the command, and step N the Nth line of its script.
-        self.strikes = [(random.randint(fault not in AT_ANY_TIME, len(script)), fault)
-                        for fault in self.faults if fault not in ARRANGED]
-        if "fill_ring" in self.faults:
-            self.strikes.append((1, "stop_child"))
 
-    def __str__(self):
-        return f"{self.faults} at {self.strikes}: {' '.join(map(str, self.command))} {self.script} {self.ending!r}"
-
-    def has(self, *faults):
-        return any(fault in self.faults for fault in faults)
+def install_apart(folder):
+    """Returns a gctap whose probes can be taken away, as they are reached through the link `probes`."""
+    (folder / "bin").mkdir()
+    (folder / "lib/gctap").mkdir(parents=True)
+    for part in BUILD / "share", *(BUILD / "lib/gctap").iterdir():
+        (folder / part.relative_to(BUILD)).symlink_to(part)
+    return shutil.copy(GCTAP, folder / "bin")
 
 
 def follow(trial, script, ending, strike=lambda step: None):
@@ -87,8 +62,12 @@ def follow(trial, script, ending, strike=lambda step: None):
 
 @functools.cache
 def bare(command, script, ending):
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Trial(command, folder, None)) as trial:
-        return follow(trial, script, ending)
+    """Also returns whether the target wrote an archive of its classes."""
+    with tempfile.TemporaryDirectory() as folder:
+        if "service.jar" in command:
+            pack_service(folder)
+        with contextlib.closing(Trial(command, folder, None)) as trial:
+            return *follow(trial, script, ending), Path(folder, "classes.jsa").exists()
 
 
 def traced(plan, folder):
@@ -101,8 +80,14 @@ def traced(plan, folder):
             stack.callback(os.close, pipe)
             os.write(pipe, bytes(1 << 20))
         others = "".join(f", {{name: {name}, output: {name}.txt}}" for name in FIVE.split(","))
+        if plan.has("kill_judge"):
+            others += ", {name: budget, output: budget.txt, options: {max_pause: 1h}}"
         (folder / "config").write_text(f"plugins: [{{name: summary, output: {output}}}{others}]")
-        trial = Trial([GCTAP, "run", "-c", "config", "--stats", "--record", "recording", "--", *plan.command],
+        if plan.has("archive_classes"):
+            pack_service(folder)
+        limit = ["prlimit", "--nofile=160:160"] * plan.has("fork_with_few_descriptors")
+        program = install_apart(folder) if plan.has("remove_probes") else GCTAP
+        trial = Trial([*limit, program, "run", "-c", "config", "--stats", "--record", "recording", "--", *plan.command],
                       folder, plan.random)
         stack.callback(trial.close)
         trial.await_command()
@@ -111,7 +96,7 @@ def traced(plan, folder):
         def strike(step):
             if step == 1:
                 ring.append(trial.ring_address())
-            time.sleep(plan.random.uniform(0, 0.04) if step > 0 or plan.is_jvm else 0)
+            time.sleep(plan.random.uniform(0, 0.04) if step > 0 or plan.target == JVM else 0)
             for fault in (fault for when, fault in plan.strikes if when == step):
                 getattr(trial, fault)()
 
@@ -140,29 +125,40 @@ def count_frames(recording):
 
 
 def check_replay(folder):
-    """Returns how many events the recording holds or reports lost."""
+    """Returns how many events the recording holds or reports lost, and how many samples of allocations."""
     frames = count_frames((folder / "recording").read_bytes())
     replay = gctap("replay", "-t", "summary", "--format", "json", folder / "recording")
-    summary, = parse_records(replay.stdout, "summary") or [{}]
-    replayed = [summary.get(key, {}).get("count", 0) for key in ("pauses", "stops")]
+    summaries = parse_records(replay.stdout, "summary")
+    replayed = [sum(summary.get(key, {}).get("count", 0) for summary in summaries) for key in ("pauses", "stops")]
     assert replayed == [frames[PAUSE_END], frames[STOP]], f"replayed {replayed} of {frames}\n{replay.stderr}"
-    return sum(replayed) + summary.get("events_lost", 0)
+    return sum(replayed) + sum(summary.get("events_lost", 0) for summary in summaries), frames[ALLOCATION_SAMPLE]
 
 
 def check(plan, folder):
     """Returns the names of what it could check."""
     stdout, stderr, status, had_ring = traced(plan, folder)
-    checked = ["runs", "runs of a JVM" if plan.is_jvm else "runs of the C source", *set(plan.faults)]
+    checked = ["runs", f"runs of {plan.target}", *set(plan.faults)]
     own = re.sub(r"(?m)^gctap: .*\n", "", stderr)
     if plan.has("close_descriptors") and LOG_COMPLAINT.search(own):
         own = LOG_COMPLAINT.sub("", own)
         checked.append("JVMs that complained of their closed log")
-    expected = bare(plan.command, plan.script, plan.ending)
-    assert (stdout, own, status) == expected, f"traced: {stdout, stderr, status}\nbare: {expected}"
+    if plan.has("remove_probes"):
+        own = LOADER_COMPLAINT.sub("", own)
+    expected = list(bare(plan.command, plan.script, plan.ending))
+    # Where `gctap run` itself is dead, the status is the target's own.
+    if plan.has("kill_judge") and not plan.has("kill_parent", "kill_both") and expected[2] == 0:
+        expected[2] = 1
+        checked.append("judged runs that failed for lack of tracing")
+    found = [stdout, own, status, (folder / "classes.jsa").exists()]
+    assert found == expected, f"traced: {found}\nbare: {expected}\n{stderr}"
 
-    recorded = check_replay(folder)
-    if plan.has(*FATAL):
+    recorded, samples = check_replay(folder)
+    checked += ["archives of classes"] * found[3] + ["runs with samples of allocations"] * (samples > 0)
+    checked += ["tracing processes that had to give up"] * ("cannot go on" in stderr)
+    if plan.has(*FATAL, "kill_judge"):
         return checked + ["recordings with events, replayed up to the cut"] * (recorded > 0)
+    if plan.faults == ["fork_with_few_descriptors"]:
+        assert "Too many open files" not in stderr, stderr
     assert "tracing process died" not in stderr, stderr
     if not had_ring:
         return checked + ["targets that gave up waiting for gctap"]
@@ -171,7 +167,7 @@ def check(plan, folder):
     if plan.has("break_ring") and not plan.has("scribble", "close_descriptors"):
         assert "wrote over its ring" in stderr, stderr
         checked.append("broken rings reported")
-    if plan.is_jvm or plan.has("break_ring", "scribble"):
+    if plan.target != C or plan.has("break_ring", "scribble"):
         return checked
     attempts = int.from_bytes((folder / "attempts").read_bytes(), sys.byteorder)
     read, dropped = map(int, stats.groups())
@@ -180,8 +176,8 @@ def check(plan, folder):
     return checked + ["counts of records that add up"] + ["of those, with drops"] * (dropped > 0)
 
 
-def outcome(seed):
-    plan = Plan(seed)
+def outcome(named, seed):
+    plan = Plan(seed, named)
     with tempfile.TemporaryDirectory() as folder:
         try:
             return check(plan, Path(folder))
@@ -190,16 +186,17 @@ def outcome(seed):
             return ["FAILED"]
 
 
-def main(runs=1000, seed=1):
+def main(runs=1000, seed=1, named=()):
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # A run mostly waits.
     with ThreadPoolExecutor(4) as pool:
-        tally = collections.Counter(name for names in pool.map(outcome, range(seed, seed + runs)) for name in names)
+        outcomes = pool.map(functools.partial(outcome, named), range(seed, seed + runs))
+        tally = collections.Counter(name for names in outcomes for name in names)
     for name, count in sorted(tally.items()):
         print(f"{count:6} {name}")
     return "FAILED" in tally
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3]), named=sys.argv[3:]))

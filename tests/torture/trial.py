@@ -8,11 +8,13 @@ import threading
 import time
 from pathlib import Path
 
-from harness import until
+from harness import GCTAP, until
 
 PATIENCE_S = 120
 RING_HEADER_BYTES = 4096
-WRITTEN_OFFSET = 128
+DETAILS_OFFSET, WRITTEN_OFFSET = 16, 128
+SAMPLING = 1 << 7
+SITES = ", {name: sites, output: sites.txt}]"
 
 
 class Victim:
@@ -35,6 +37,8 @@ class Trial:
 
     def __init__(self, command, folder, random):
         self.random = random
+        self.folder = Path(folder)
+        self.viewers = []
         self.process = subprocess.Popen([str(word) for word in command], cwd=folder, bufsize=0, stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
         self.watchdog = threading.Timer(PATIENCE_S, os.killpg, (self.process.pid, signal.SIGKILL))
@@ -82,6 +86,9 @@ class Trial:
         self.watchdog.cancel()
         for victim in filter(None, (self.target, self.tracer, self.parent)):
             victim.send(signal.SIGKILL)
+        for viewer in self.viewers:
+            viewer.kill()
+            viewer.wait()
 
     def hold(self, victim, seconds, times=1):
         def work():
@@ -145,3 +152,37 @@ class Trial:
             in_header = self.random.random() < 0.05
             offset = self.random.randrange(256) if in_header else RING_HEADER_BYTES + self.random.randrange(20_000)
             self.write_over_ring(offset, self.random.randbytes(self.random.choice((1, 8, 200))))
+
+    def is_sampling(self):
+        with contextlib.suppress(OSError), open(f"/proc/{self.target.pid}/mem", "rb", buffering=0) as memory:
+            if address := self.ring_address():
+                return bool(os.pread(memory.fileno(), 1, address + DETAILS_OFFSET)[0] & SAMPLING)
+        return None
+
+    def edit_config(self, old, new, sampling):
+        """Waits for the edit to reach the probe, but not for long, as another fault may keep it from doing so."""
+        config = self.folder / "config"
+        config.write_text(config.read_text().removesuffix(old) + new)
+        deadline = time.monotonic() + 3
+        while self.is_sampling() is not sampling and time.monotonic() < deadline:
+            time.sleep(0.02)
+        # A JVM's probe looks at the demand ten times a second.
+        time.sleep(self.random.uniform(0, 0.3))
+
+    def start_sampling(self):
+        self.edit_config("]", SITES, True)
+
+    def stop_sampling(self):
+        self.edit_config(SITES, "]", False)
+
+    def stall_viewer(self):
+        """A second gctap joins the first, and then stops reading or dies."""
+        viewer = subprocess.Popen([GCTAP, "attach", str(self.target.pid), "-t", "verbose", "-o", "viewer"],
+                                  cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                                  stderr=subprocess.DEVNULL)
+        self.viewers.append(viewer)
+        time.sleep(self.random.uniform(0.05, 0.4))
+        viewer.send_signal(self.random.choice((signal.SIGSTOP, signal.SIGKILL)))
+
+    def remove_probes(self):
+        (self.folder / "lib/gctap/probes").unlink()
