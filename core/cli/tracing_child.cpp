@@ -13,6 +13,7 @@
 #include "cli/runtimes.h"
 #include "live/server.h"
 #include "system/clock.h"
+#include "system/error.h"
 #include "viewers/viewer_server.h"
 
 namespace gctap {
@@ -133,8 +134,10 @@ int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket
     int status = cannot_start;
     try {
         status = trace(flags, parent, socket_file, console);
-    } catch (const std::exception& error) {
+    } catch (const Error& error) {
         console.say("{}", error.what());
+    } catch (const std::exception& error) {
+        console.say("tracing ends here: {}", error.what());
     }
     unlink(socket_file.c_str());
     return status;

@@ -1,7 +1,9 @@
 """Whatever happens to gctap, the traced program runs on. `./dev torture` is the long form of the first test."""
 import os
 import re
+import resource
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from random import Random
@@ -9,7 +11,7 @@ from random import Random
 import pytest
 
 import extremes
-from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, gctap, java, records, run, summary, until
+from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, SANITIZED, gctap, java, records, run, summary, until
 
 
 def torture(runs, seed, faults=()):
@@ -24,8 +26,21 @@ def test_a_slice_of_the_fault_runs():
 
 
 def test_running_out_of_memory_and_then_of_disk_adds_only_lines_that_begin_with_our_name():
-    """In about half of the runs, the tracing child cannot start the thread that would report the full disk."""
+    """The tracing child cannot start the thread that would report the full disk."""
     assert "8 runs of the C source" in torture(runs=8, seed=1, faults=["starve_of_memory", "fill_disk"]).stdout
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need memory of their own")
+def test_an_exception_that_nothing_can_catch_is_reported_under_our_name(start):
+    """Here that thread is first needed as an output is closed, in a destructor."""
+    Path("gctap.yaml").write_text("plugins: [{name: summary, output: summary.txt}]")
+    running = start(GCTAP, "run", "-c", "gctap.yaml", "--", BUILD / "workloads/counted", stderr=subprocess.PIPE).ready()
+    until(Path("summary.txt").exists, "the output")
+    for limit, value in (resource.RLIMIT_AS, 1 << 20), (resource.RLIMIT_FSIZE, 1):
+        resource.prlimit(running.tracing_child(), limit, (value, value))
+    assert running.finish() == 0
+    said = running.process.stderr.read()
+    assert "gctap: cannot go on" in said and all(line.startswith("gctap: ") for line in said.splitlines()), said
 
 
 def service(start, *flags, **options):

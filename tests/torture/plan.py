@@ -43,7 +43,8 @@ class Plan:
             self.faults.append(random.choice([fault for fault in FAULTS
                                               if self.target in targets_for(fault) and fault not in self.faults]))
         self.command, script, endings = self.choose_program()
-        self.ending = random.choice(endings)
+        # Only a run that would have succeeded can show whether it was judged.
+        self.ending = "" if self.has("kill_judge") else random.choice(endings)
         for fault in self.faults:
             if fault in LINES:
                 script.insert(*LINES[fault])

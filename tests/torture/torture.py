@@ -154,7 +154,6 @@ def check(plan, folder):
 
     recorded, samples = check_replay(folder)
     checked += ["archives of classes"] * found[3] + ["runs with samples of allocations"] * (samples > 0)
-    checked += ["tracing processes that had to give up"] * ("cannot go on" in stderr)
     if plan.has(*FATAL, "kill_judge"):
         return checked + ["recordings with events, replayed up to the cut"] * (recorded > 0)
     if plan.faults == ["fork_with_few_descriptors"]:
