@@ -17,4 +17,5 @@ def dump(*command, **options):
 
 
 def events(hook):
-    return [event for file in sorted(Path("events").glob("*")) for event in parse_records(file.read_text("utf-8"), hook)]
+    files = sorted(Path("events").glob("*"))
+    return [event for file in files for event in parse_records(file.read_text("utf-8"), hook)]

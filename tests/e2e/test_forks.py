@@ -43,7 +43,8 @@ def test_children_that_come_and_go_while_gctap_is_stopped_are_traced_in_full(pyt
     # A page fault can put a child to sleep too, but not every one of them.
     assert "0" in running.process.stdout.read().split()
     forked = [each for each in records("summary", "summary") if each["pid"] != running.service_pid]
-    assert [(each["command"], each["pauses"]["count"], each["events_lost"]) for each in forked] == [("python3", 3, 0)] * 5
+    found = [(each["command"], each["pauses"]["count"], each["events_lost"]) for each in forked]
+    assert found == [("python3", 3, 0)] * 5
     assert sum(cycle["pid"] != running.service_pid for cycle in records("mmu", "cycle")) == 15
 
 

@@ -175,7 +175,7 @@ def test_musl_loads_the_jvms_probe():
         int main(int count, char** words) {
             void* probe = dlopen(words[1], RTLD_NOW);
             if (probe == NULL) return puts(dlerror()), 1;
-            return ((int (*)(void*, char*, void*))dlsym(probe, "Agent_OnLoad"))(NULL, NULL, NULL);
+            return dlsym(probe, "Agent_OnAttach") == NULL;
         }"""
     run(tool("musl-gcc"), "-x", "c", "-", "-o", "loads", input=source)
     run("./loads", probe("hotspot.so"))

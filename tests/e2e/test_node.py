@@ -178,7 +178,7 @@ def test_a_cluster_has_one_output_for_each_process():
 
 
 @pytest.mark.parametrize("child", [
-    "require('child_process').execFileSync(process.execPath, ['-p', '6 * 7'], {stdio: ['ignore', 'inherit', 'ignore']})",
+    "require('child_process').execFileSync(process.execPath, ['-p', '6*7'], {stdio: ['ignore', 'inherit', 'ignore']})",
     "new (require('worker_threads').Worker)('console.log(6 * 7)', {eval: true})"], ids=["process", "worker"])
 def test_a_node_that_cannot_read_the_probe_starts(node, child):
     for part in "bin", "lib/gctap", "share":
@@ -188,7 +188,8 @@ def test_a_node_that_cannot_read_the_probe_starts(node, child):
 
 
 def test_a_worker_with_its_own_flags_is_traced(node):
-    trace("allocctx", [node, "-e", "new (require('worker_threads').Worker)('new Array(1e6)', {eval: true, execArgv: []})"])
+    script = "new (require('worker_threads').Worker)('new Array(1e6)', {eval: true, execArgv: []})"
+    trace("allocctx", [node, "-e", script])
     assert "worker 1" in {each["thread"] for each in records("allocctx", "allocator")}
 
 

@@ -1,4 +1,4 @@
-"""Settings, promotion, freed objects and running out of memory in Node, CPython and Boehm, and the kernel's OOM kill."""
+"""Settings, promotion, freed objects and running out of memory in Node, CPython and Boehm, and the kernel's kill."""
 import contextlib
 import os
 import re
@@ -34,7 +34,8 @@ def settings():
 
 def test_a_process_knows_its_parent_and_the_origin_of_its_clock(python):
     began = time.monotonic_ns()
-    parent, now = map(int, dump(python, "-c", "import os, time; print(os.getppid(), time.monotonic_ns())").stdout.split())
+    done = dump(python, "-c", "import os, time; print(os.getppid(), time.monotonic_ns())")
+    parent, now = map(int, done.stdout.split())
     start = the(events("process_start"))
     assert start["parent_pid"] == parent
     # The kernel gives the time at which a process began in hundredths of a second.

@@ -7,7 +7,7 @@ import pytest
 
 from dumped import dump, events
 from harness import GCTAP, records, run, the, tool, trace, until
-from runtimes import WORKLOADS, program, versions
+from runtimes import WORKLOADS, between_markers, program, versions
 
 SITES = WORKLOADS / "sites.js"
 
@@ -51,7 +51,8 @@ def test_nodes_bytes_per_site_and_survivors_match_its_own_count(node):
     samples = events("allocation_sample")
     allocated = bytes_by_function(samples)
     assert {site: allocated[site] for site in counted} == pytest.approx(counted, rel=0.1)
-    assert bytes_by_function(each for each in samples if each.get("large"))["huge"] == pytest.approx(counted["huge"], rel=0.1)
+    large = bytes_by_function(each for each in samples if each.get("large"))
+    assert large["huge"] == pytest.approx(counted["huge"], rel=0.1)
     assert {each["thread"] for each in samples} == {"main"}
 
     last = events("survivors")[-1]
@@ -67,9 +68,16 @@ def test_nodes_bytes_hold_when_it_collects_too_often_for_every_reading(node):
     assert sum(bytes_by_function(events("allocation_sample")).values()) == pytest.approx(sum(counted.values()), rel=0.1)
 
 
+def test_sampling_hides_no_collection_of_nodes(node):
+    done = dump(node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=1", WORKLOADS / "churn.js", 400_000)
+    logged = done.stdout.split("begin main")[1].split("end main")[0].count(" pause=") - 1
+    assert len(between_markers(events("pause_end"), "forced")) == logged > 20
+
+
 def test_node_names_the_caller_of_gc(node):
     dump(node, "--expose-gc", "-e", "function tidy() {\n  gc();\n}\ntidy();")
-    assert list(map(place, the(requester_stacks("forced"))[:2])) == [("tidy", "[eval]", 2), ("(anonymous)", "[eval]", 4)]
+    stack = the(requester_stacks("forced"))
+    assert list(map(place, stack[:2])) == [("tidy", "[eval]", 2), ("(anonymous)", "[eval]", 4)]
 
 
 def test_a_workers_samples_are_its_own_and_its_survivors_end_with_it(node):
@@ -141,8 +149,10 @@ def test_cpython_names_who_asked_and_counts_each_sites_collections(python):
     assert [(frame["function"], bool(frame.get("builtin"))) for frame in asked] == [
         ("Tidy.__deepcopy__", False), ("deepcopy", True), ("<module>", False)]
     assert place(asked[0])[1:] == ("shop.py", line_of("shop.py", "gc.collect()"))
-    triggers = collections.Counter(tuple(frame["function"] for frame in stack or []) for stack in requester_stacks("threshold"))
-    assert [triggers["Shop.order", "<module>"], triggers["refund", "<module>"]] == pytest.approx([orders, refunds], abs=2)
+    triggers = collections.Counter(tuple(frame["function"] for frame in stack or [])
+                                   for stack in requester_stacks("threshold"))
+    found = [triggers["Shop.order", "<module>"], triggers["refund", "<module>"]]
+    assert found == pytest.approx([orders, refunds], abs=2)
     assert "sampler" in unavailable()["allocation_sample"]
 
 

@@ -23,8 +23,9 @@ ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C, JVM], "archive_classes": 
             "remove_probes": [CPYTHON, NODE], "stall_viewer": [C, CPYTHON, NODE]}
 WEIGHTS = {C: 5, JVM: 3, CPYTHON: 1, NODE: 1}
 # What a fault adds to the script, and before which of its lines.
-LINES = {"close_descriptors": (2, "close /dev/null"), "fill_ring": (1, "flood 200"), "fork_while_stopped": (1, "fork 20"),
-         "fork_with_few_descriptors": (2, "fork 70"), "exhaust_memory": (2, "exhaust 60"), "remove_probes": (99, "spawn")}
+LINES = {"close_descriptors": (2, "close /dev/null"), "fill_ring": (1, "flood 200"), "remove_probes": (99, "spawn"),
+         "fork_while_stopped": (1, "fork 20"), "fork_with_few_descriptors": (2, "fork 70"),
+         "exhaust_memory": (2, "exhaust 60")}
 
 
 def targets_for(fault):
@@ -58,7 +59,8 @@ class Plan:
         """Returns the command, its script, and the ways in which it may end."""
         common = ["allocate 20", "gc", "allocate 20"]
         if self.target == CPYTHON:
-            return ("/usr/bin/python3", "-u", HERE / "service.py"), [*common, "gc"], ("", "exit 3", "halt 4", signal.SIGKILL)
+            command = "/usr/bin/python3", "-u", HERE / "service.py"
+            return command, [*common, "gc"], ("", "exit 3", "halt 4", signal.SIGKILL)
         if self.target == NODE:
             return ("node", "--expose-gc", HERE / "service.js"), [*common, "gc"], ("", "exit 3", signal.SIGKILL)
         if self.target == C:
