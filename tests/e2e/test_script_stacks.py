@@ -69,7 +69,8 @@ def test_nodes_bytes_hold_when_it_collects_too_often_for_every_reading(node):
 
 
 def test_sampling_hides_no_collection_of_nodes(node):
-    done = dump(node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=1", WORKLOADS / "churn.js", 400_000)
+    done = dump(node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=1", "--no-allocation-site-pretenuring",
+                WORKLOADS / "churn.js", 400_000)
     logged = done.stdout.split("begin main")[1].split("end main")[0].count(" pause=") - 1
     assert len(between_markers(events("pause_end"), "forced")) == logged > 20
 
