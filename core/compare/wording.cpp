@@ -19,6 +19,14 @@ std::string change_text(double ratio) {
     return fmt::format("{:+}%", std::lround(percent_of_change(ratio)));
 }
 
+/// A large ratio between small values is the same, which would puzzle a reader without the reason.
+std::string verdict_text(const Difference& difference) {
+    const double change = std::abs(difference.after - difference.before);
+    const bool looks_large = change > 0.2 * difference.before && change < difference.figure->least_difference;
+    return std::string(name_of(difference.verdict)) +
+           (difference.verdict == Verdict::same && looks_large ? " (too small to matter)" : "");
+}
+
 std::string table(const std::vector<Difference>& figures, std::string_view before, std::string_view after) {
     const bool has_intervals =
         std::ranges::any_of(figures, [](const Difference& each) { return each.interval.has_value(); });
@@ -35,7 +43,7 @@ std::string table(const std::vector<Difference>& figures, std::string_view befor
         text += row(difference.figure->label, value_text(name, difference.before), value_text(name, difference.after),
                     ratio ? change_text(*ratio) : "",
                     interval ? change_text(interval->low) + " to " + change_text(interval->high) : "",
-                    name_of(difference.verdict));
+                    verdict_text(difference));
     }
     return text;
 }

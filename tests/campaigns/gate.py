@@ -11,13 +11,14 @@ from pathlib import Path
 from harness import gctap, java, parse_records
 
 # More live data lengthens the pauses and leaves the allocation rate as it is, so only noisy figures can show it.
-PLANTED = ("allocation", "-Drate=300"), ("live data", "-Dlive=3000")
+# The JVM keeps 400 KB of its own beside the workload's 2,000.
+PLANTED = ("allocation", "-Drate=300"), ("live data", "-Dlive=3200")
 
 
 def record_side(folder, *properties):
     """The runs follow one another, as those of a stored baseline do."""
     folder.mkdir()
-    command = java("-Xmn24m", "-XX:SurvivorRatio=2", *properties, "Steady", collector="Serial")
+    command = java("-Xmn24m", "-XX:SurvivorRatio=1", *properties, "Steady", collector="Serial")
     for index in range(3):
         gctap("run", "-t", "summary", "--record", folder / f"{index}.gctap", "--", *command)
     return folder
