@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from browser import Browser
-from harness import gctap, java, the
+from harness import ROOT, gctap, java, parse_records, the
 from report_inputs import HOSTILE, build_source, week_of_pauses, write_log
 
 PHONE = 390
@@ -136,6 +136,25 @@ def test_chart_table_and_header_agree_with_the_jvms_log_on_a_slow_stop(browser, 
     assert f'Last to stop: thread "{HOSTILE}"' in browser.text("#chosen") and browser.in_window("#chosen")
     assert f'slow-to-stop, thread "{HOSTILE}"' in browser.text("#findings")
     assert browser.evaluate("document.images.length") == 0
+
+
+def test_a_finding_has_the_doctors_stack_and_flags_and_the_graph_has_its_line(browser, two_processors):
+    gctap("run", "-t", "report", "-o", "out", "--record", "run", "--", *java("Ills", "large-objects", heap="128m"))
+    findings = parse_records(gctap("replay", "-t", "doctor", "--format", "json", "run").stdout, "finding")
+    found = the([each for each in findings if each["finding"] == "large-objects"])
+    own = next(frame for frame in found["stack"] if not frame.get("builtin"))
+    assert "new int[" in (ROOT / "tests/workloads/Ills.java").read_text().splitlines()[own["line"] - 1]
+    line = f"{own['function']} (Ills.java:{own['line']})"
+    browser.open(the(list(Path("out").glob("report-*.html"))))
+    card = browser.texts(".finding")[findings.index(found)]
+    assert f"at {line}" in card and "Flags: " + " ".join(found["remedy"]["flags"]) in card
+    assert line in browser.texts(".boxes div") and browser.text(".sites td") == f"int[] at {line}"
+
+
+def test_advice_sets_its_backticks_as_code(browser, five):
+    Path("advice.html").write_text(re.sub(r'"advice":"[^"]*"', '"advice":"Run `jcmd PID <b>`."', five.read_text()))
+    browser.open("advice.html")
+    assert "Try: Run jcmd PID <b>." in browser.text(".finding") and "jcmd PID <b>" in browser.texts(".finding code")
 
 
 def test_the_lost_time_is_one_bar_that_adds_up(browser, slow):

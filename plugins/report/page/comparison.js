@@ -2,11 +2,11 @@
 import {Chart} from "./chart.js";
 import {makeReadable} from "./controls.js";
 import {curve, percentileName} from "./details.js";
-import {breakdown, link, make, partTint, section, table} from "./dom.js";
+import {breakdown, link, make, section, table} from "./dom.js";
 import {siteText} from "./flame.js";
 import {counted, known, maybe, most, percent, phrase, short, size, span, sum} from "./format.js";
 import {heapChart, overTime, stopsChart} from "./timeline.js";
-import {ledgerParts, runtimeOf} from "./verdict.js";
+import {causeTinter, ledgerParts, runtimeOf} from "./verdict.js";
 import {View} from "./view.js";
 
 const sideNames = {before: "Before", after: "After"};
@@ -45,12 +45,10 @@ function changedFindings(pair) {
 
 /** Each side is drawn to the scale of the larger. */
 function sideBySide(sides) {
-    const perSecond = ({report}) => ledgerParts(report, "stopped_ms")
+    const tintOf = causeTinter(sides.map(side => side.report));
+    const perSecond = ({report}) => ledgerParts(report, "stopped_ms", tintOf)
         .map(part => Object.assign(part, {amount: 1000 * part.amount / report.duration_ms}));
     const lost = side => sum(perSecond(side), part => part.amount);
-    const untinted = sides.flatMap(perSecond).filter(part => !part.tint).sort((a, b) => b.amount - a.amount);
-    const causes = [...new Set(untinted.map(part => part.name))];
-    const tintOf = ({name, tint}) => tint || partTint(causes.indexOf(name));
     const longest = most(sides, ({report}) => most(report.longest, stop => stop.stopped_ms));
     const fullest = most(sides, ({report}) => most(report.heap, p => p.committed_bytes || p.before_bytes));
     return sides.map(side => {
@@ -62,7 +60,7 @@ function sideBySide(sides) {
             makeReadable(chart);
             return chart.element;
         };
-        const parts = perSecond(side).map(part => Object.assign(part, {tint: tintOf(part)}));
+        const parts = perSecond(side);
         return section(`side-${number}`, name,
             make("p.quiet", phrase([runtimeOf(report), span(report.duration_ms)]), ". ",
                 link(`#process=${number}`, "Open its full report")),

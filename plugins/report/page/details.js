@@ -67,7 +67,7 @@ function memorySection(report) {
 function allocatorsSection({allocator_pools: pools}) {
     return pools.length > 0 && section("allocators", "Top allocators", table(pools, [
         ["Thread", a => make("span", a.thread, a.threads > 1 && make("span.quiet", ` (${a.threads} threads)`)), true],
-        ["Allocated", a => size(a.allocated_bytes)], ["Share", a => percent(a.percent)],
+        ["Allocated", a => size(a.allocated_bytes)], ["Share", a => percent(a.percent || Number.MIN_VALUE)],
         barColumn(pools, "allocated_bytes")]));
 }
 

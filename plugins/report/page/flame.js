@@ -6,6 +6,9 @@ import {frameText, phrase, share, size, sum} from "./format.js";
 const rowHeight = 22;
 const narrowestBox = 3;  // pixels
 
+/** A name that is too long for its box loses its package first. */
+const fitted = (name, pixels) => 7 * name.length < pixels ? name : name.replace(/^(?:[a-z_]\w*\.)+(?=[A-Z])/, "");
+
 /** The nodes come parents first, each with its depth. */
 function treeOf(profile) {
     const root = {name: "all", bytes: profile.bytes, depth: 0, children: []};
@@ -15,6 +18,11 @@ function treeOf(profile) {
         path[depth] = Object.assign({bytes, depth, parent, children: []}, profile.frames[frame]);
         parent.children.push(path[depth]);
     }
+    const unlisted = root.bytes - sum(root.children, child => child.bytes);
+    if (unlisted > 0) {
+        const name = "(smaller sites)";
+        root.children.push({name, bytes: unlisted, builtin: true, depth: 1, parent: root, children: []});
+    }
     return root;
 }
 
@@ -22,7 +30,7 @@ class Flame {
     constructor() {
         this.search = withAttributes(make("input"),
             {type: "search", placeholder: "Search functions and classes", "aria-label": "Search the flame graph"});
-        this.matches = withAttributes(make("span.quiet"), {id: "matches", "aria-live": "polite"});
+        this.matches = withAttributes(make("p"), {id: "matches", "aria-live": "polite"});
         this.boxes = make("div.boxes");
         this.graph = withAttributes(make("div.flame", this.boxes), {
             tabindex: 0, role: "application", "aria-roledescription": "flame graph",
@@ -39,11 +47,12 @@ class Flame {
             ArrowLeft: () => this.moveTo(sibling(-1)), ArrowRight: () => this.moveTo(sibling(1)),
             Enter: () => this.zoom(this.pointed), Escape: () => this.zoom(this.root),
         });
+        // The search box changes its width with the page, and unlike the graph keeps its height.
         let width = 0;
         new ResizeObserver(() => {
             if (width === this.graph.offsetWidth) return;
             width = this.graph.offsetWidth;
-            requestAnimationFrame(() => this.draw());
+            this.draw();
         }).observe(this.search);
     }
 
@@ -73,16 +82,18 @@ class Flame {
     }
 
     draw() {
+        const pixels = this.graph.clientWidth;
+        if (!pixels) return;
         const wanted = this.search.value.trim().toLowerCase();
         const isMatch = node => wanted !== "" && node !== this.root && node.name.toLowerCase().includes(wanted);
         const matched = node => isMatch(node) ? node.bytes : sum(node.children, matched);
-        const least = narrowestBox / (this.graph.clientWidth || 1000);
+        const least = narrowestBox / pixels;
         const drawn = document.createDocumentFragment();
         let deepest = 0;
         const box = (node, left, width, holdsMatch) => {
             const kind = isMatch(node) ? ".match" : node.class ? ".class" : node.builtin ? ".builtin" : "";
             const element = drawn.appendChild(make(`div${kind}${holdsMatch ? ".holds-match" : ""}`,
-                width > 8 * least && node.name));
+                width * pixels > 24 && fitted(node.name, width * pixels)));
             element.style.cssText = `left:${100 * left}%;width:${100 * width}%;top:${node.depth * rowHeight}px`;
             this.nodes.set(element, node);
             deepest = Math.max(deepest, node.depth);
@@ -139,6 +150,6 @@ export function flameSection(report, {clock}) {
     const leaks = report.findings.some(({finding}) => finding === "heap-growth" || finding === "out-of-memory");
     choose(leaks ? profiles.length - 1 : 0);
     return section("sites", "Where memory is allocated",
-        make("div.controls", ...tabs, button("Show all", () => flame.zoom(flame.root)), flame.search, flame.matches),
-        about, flame.graph, flame.readout, sites);
+        make("div.controls", ...tabs, button("Show all", () => flame.zoom(flame.root)), flame.search),
+        about, flame.matches, flame.graph, flame.readout, sites);
 }

@@ -1,5 +1,5 @@
 // The top of a report: what was watched, what hurts, what could not be checked, and where the lost time went.
-import {breakdown, figureList, make, section, stackList, withCode} from "./dom.js";
+import {breakdown, figureList, make, partTint, section, stackList, withCode} from "./dom.js";
 import {counted, known, maybe, nameOf, phrase, share, size, span, sum, whole} from "./format.js";
 import {momentLink} from "./stops.js";
 
@@ -104,9 +104,16 @@ export function findingsSection(report, view, hasTimeline) {
 /** Causes that the chart of stops shows too have the same colours. */
 const causeTints = {"reaching-stops": "wait", "around-pauses": "rest", "other-stops": "other"};
 
-export function ledgerParts(report, name) {
+/** A function that gives each cause of these reports one colour. */
+export function causeTinter(reports) {
+    const causes = [...new Set(reports.flatMap(report => report.ledger.map(line => line.cause)))]
+        .filter(cause => !causeTints[cause]);
+    return cause => causeTints[cause] || partTint(causes.indexOf(cause));
+}
+
+export function ledgerParts(report, name, tintOf = causeTinter([report])) {
     return report.ledger
-        .map(line => ({name: line.description, amount: line[name], note: line.finding, tint: causeTints[line.cause]}))
+        .map(line => ({name: line.description, amount: line[name], note: line.finding, tint: tintOf(line.cause)}))
         .filter(part => part.amount > 0).sort((a, b) => b.amount - a.amount);
 }
 
