@@ -24,6 +24,9 @@ struct RunFlags : TraceFlags {
 
 struct ReplayFlags : TraceFlags {
     std::vector<std::string> files;
+    std::string from;
+    std::string to;
+    bool follow = false;
 };
 
 struct AttachFlags : TraceFlags {

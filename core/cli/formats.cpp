@@ -15,8 +15,8 @@ const std::vector<Format>& formats() {
     return all;
 }
 
-void gctap_replay_files(const std::vector<std::string>& paths, Bus& bus, Console& console) {
-    replay_files(paths, formats(), bus, console);
+std::int64_t gctap_replay_files(const ReplayRequest& request, Bus& bus, Console& console) {
+    return replay_files(request, formats(), bus, console);
 }
 
 }  // namespace gctap

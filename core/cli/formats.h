@@ -1,7 +1,7 @@
 // The readers of files are a module of their own, as their libraries take longer to load than `gctap run` may.
 #pragma once
 
-#include "replay/reader.h"
+#include "replay/replay.h"
 
 namespace gctap {
 
@@ -9,7 +9,7 @@ namespace gctap {
 const std::vector<Format>& formats();
 
 /// The module's entry, which is replay_files() with all formats.
-extern "C" __attribute__((visibility("default"))) void gctap_replay_files(const std::vector<std::string>& paths,
-                                                                          Bus& bus, Console& console);
+extern "C" __attribute__((visibility("default"))) std::int64_t gctap_replay_files(const ReplayRequest& request,
+                                                                                  Bus& bus, Console& console);
 
 }  // namespace gctap

@@ -114,11 +114,17 @@ void add_replay(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<ReplayFlags>();
     CLI::App& replay = *app.add_subcommand("replay", "Run the plugins on a recording or a GC log");
     add_trace_flags(replay, *flags);
+    replay.add_option("--from", flags->from, "Begin at this time: 30s after the start, 16:18:52, or RFC 3339")
+        ->type_name("TIME");
+    replay.add_option("--to", flags->to, "End at this time")->type_name("TIME");
+    replay.add_flag("--follow", flags->follow, "Read on as the file grows and rotates, and report on Ctrl-C");
     replay.add_option("FILE", flags->files, "Files in any order, archives or folders of them, or - for stdin")
         ->required();
     replay.footer(
         "Examples:\n"
         "  gctap replay gc.log*\n"
+        "  gctap replay --from 16:18 --to 16:20 gc.log*\n"
+        "  gctap replay --follow -t prometheus gc.log\n"
         "  gctap replay -t mmu -s mmu.interval=1min run.gctap\n"
         "  kubectl logs app | gctap replay -t summary -");
     replay.callback([&action, flags] { action = [flags] { return replay_command(*flags); }; });

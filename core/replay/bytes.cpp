@@ -78,15 +78,20 @@ std::string_view Bytes::fill_until(char separator, std::size_t from) {
     }
 }
 
+void Bytes::convert_rest(Read (*convert)(const std::shared_ptr<Bytes>& rest)) {
+    const auto source = std::make_shared<Bytes>(name_, std::move(read_));
+    source->buffer_ = std::exchange(rest_, {});
+    source->rest_ = source->buffer_;
+    source->problem_ = problem_;
+    source->text_ = text_;
+    source->ended_ = std::exchange(ended_, false);
+    read_ = convert(source);
+}
+
 void Bytes::read_as_text() {
     const std::string_view head = peek(3);
     if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-        const auto source = std::make_shared<Bytes>(name_, std::move(read_));
-        source->buffer_ = std::exchange(rest_, {});
-        source->rest_ = source->buffer_;
-        source->problem_ = problem_;
-        source->ended_ = std::exchange(ended_, false);
-        read_ = from_utf16(source);
+        convert_rest(from_utf16);
     } else if (!head.empty()) {
         end_lines_with_newline(buffer_.data() + (head.data() - buffer_.data()), head.size());
         if (head.starts_with("\xef\xbb\xbf")) skip(3);

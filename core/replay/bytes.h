@@ -49,6 +49,9 @@ public:
     /// From here on the content is UTF-8, and every kind of line end holds a '\n'.
     void read_as_text();
 
+    /// From here on the content is what `convert` makes of the rest.
+    void convert_rest(Read (*convert)(const std::shared_ptr<Bytes>& rest));
+
     const std::string& name() const { return name_; }
     /// Why the content ended early; empty if it did not.
     const std::string& problem() const { return problem_; }

@@ -14,6 +14,7 @@ struct Part {
     std::function<Bytes::Read()> open;
     bool once = false;   ///< it is a pipe, which cannot be opened again
     bool found = false;  ///< in a folder or an archive, rather than named by the user
+    bool grows = false;  ///< it is followed, and so comes after all others
     /// How much of its file has been read, from 0 to 1; negative if that is not known.
     std::shared_ptr<double> progress = std::make_shared<double>(-1);
 };

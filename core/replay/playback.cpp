@@ -42,8 +42,13 @@ bool is_plain(const gctap_event& event) {
 
 }  // namespace
 
-Playback::Playback(ReplayContext& context, ProcessStart start)
-    : bus_(context.bus), channel_(&bus_.open(start.id(context.next_process++))), now_(start.time()) {
+Playback::Playback(ReplayContext& context, ProcessStart start) : bus_(context.bus), now_(start.time()) {
+    start.id(context.next_process++);
+    if (context.window.is_set()) {
+        windowed_ = std::make_unique<WindowedChannel>(bus_, context.window, start);
+    } else {
+        channel_ = &bus_.open(start);
+    }
     expect_ticks({});
 }
 
@@ -59,7 +64,8 @@ void Playback::tick_before(Ns time) {
     // A wrong date in a log must not bring years of empty reports.
     constexpr int most_in_a_row = 100'000;
     for (int count = 0; next_tick_ < time; ++count) {
-        channel_->publish(Tick(next_tick_));
+        Tick tick(next_tick_);
+        deliver(tick.raw.event);
         next_tick_ = missing_.next_tick(count < most_in_a_row ? next_tick_ : time).value_or(Ns::max());
     }
 }
@@ -69,14 +75,26 @@ void Playback::publish(gctap_event& event) {
     event.time_ns = now_.count();
     if (next_tick_ < now_) tick_before(now_);
     if (event.hook == Tick::hook && next_tick_ == now_) next_tick_ = missing_.next_tick(now_).value_or(Ns::max());
-    channel_->publish(event);
+    deliver(event);
 }
 
 void Playback::end(ProcessEnd end) {
     now_ = std::max(now_, end.time());
     end.raw.event.time_ns = now_.count();
     tick_before(now_);
+    if (windowed_) return windowed_->close(end);
     bus_.close(*std::exchange(channel_, nullptr), end);
+}
+
+void LogPlayback::Description::set(std::string_view name, std::optional<std::int64_t> number) {
+    if (!number) return;
+    std::erase_if(settings, [&](const Setting& each) { return each.name == name; });
+    settings.push_back({std::string(name), number});
+}
+
+std::optional<std::int64_t> LogPlayback::Description::setting(std::string_view name) const {
+    const auto found = std::find_if(settings.begin(), settings.end(), [&](auto& each) { return each.name == name; });
+    return found != settings.end() ? found->number : std::nullopt;
 }
 
 void LogPlayback::take(const gctap_event& event) {
@@ -84,7 +102,8 @@ void LogPlayback::take(const gctap_event& event) {
         const auto& notice = event_cast<Unavailable>(event);
         return lacks(notice.name(), std::string(notice.reason()));
     }
-    if (!context_.bus.demand().wants_hook(event.hook)) return;
+    // Where a window's limits fall must not depend on what the plugins want.
+    if (!context_.bus.demand().wants_hook(event.hook) && !context_.window.is_set()) return;
     if (!playback_) return timeline_.take(event);
     if (is_plain(event)) {
         // The bus stamps the event, so it gets a copy.
@@ -131,6 +150,13 @@ void LogPlayback::start() {
     start.pid(known.pid).command(known.command).runtime(known.runtime).version(known.version);
     start.collector(known.collector).processors(known.processors).wall_clock(known.wall_clock);
     start.utc_offset_s(known.utc_offset_s).heap_max_bytes(known.heap_max_bytes).capabilities(capabilities);
+    start.file(known.file).joined_late(known.joined_late).memory_limit_bytes(known.memory_limit_bytes);
+    std::vector<GcSetting> settings;
+    settings.reserve(known.settings.size());
+    for (const Setting& each : known.settings) {
+        settings.push_back(GcSetting().name(each.name).number(each.number).text(each.text).chosen_by(each.chosen_by));
+    }
+    if (!settings.empty()) start.settings(settings);
     playback_.emplace(context_, start);
     const std::int64_t malformed = timeline_.release(Ns::max(), [&](gctap_event& event) { pass_on(event); });
     unparsed_ += malformed;

@@ -2,6 +2,7 @@
 
 #include "events/timeline.h"
 #include "replay/reader.h"
+#include "replay/windowed_channel.h"
 
 namespace gctap {
 
@@ -18,14 +19,16 @@ public:
     void end(ProcessEnd end);
 
     Ns now() const { return now_; }
-    const ProcessStart& process() const { return channel_->process(); }
+    const ProcessStart& process() const { return windowed_ ? windowed_->process() : channel_->process(); }
 
 private:
     void tick_before(Ns time);
+    void deliver(gctap_event& event) { windowed_ ? windowed_->publish(event) : channel_->publish(event); }
 
     Bus& bus_;
-    Channel* channel_;
-    Demand missing_;  ///< the periods to make ticks for
+    Channel* channel_ = nullptr;
+    std::unique_ptr<WindowedChannel> windowed_;  ///< in place of the channel, if the replay has a window
+    Demand missing_;                             ///< the periods to make ticks for
     Ns now_;
     Ns next_tick_{};
 };
@@ -33,8 +36,20 @@ private:
 /// One process of a log, which shows only bit by bit what the process is and what the log holds.
 class LogPlayback : public Sink {
 public:
+    struct Setting {
+        std::string name;
+        std::optional<std::int64_t> number;
+        std::string text;
+        Chooser chosen_by = Chooser::unknown;
+    };
+
     /// It can change until start().
     struct Description {
+        /// Adds the setting or changes it, unless `number` is absent.
+        void set(std::string_view name, std::optional<std::int64_t> number);
+        std::optional<std::int64_t> setting(std::string_view name) const;
+
+        std::string file;
         std::string command;
         std::string runtime;
         std::string version;
@@ -44,7 +59,10 @@ public:
         std::optional<Ns> wall_clock;
         std::optional<std::int64_t> utc_offset_s;
         std::optional<std::int64_t> heap_max_bytes;
-        Ns from{};  ///< where the log begins
+        std::optional<std::int64_t> memory_limit_bytes;
+        std::vector<Setting> settings;
+        Ns from{};                 ///< where the log begins
+        bool joined_late = false;  ///< it begins in the middle of the run
     };
 
     /// `gives` names the hooks and details that a log of this kind can hold. For the rest, the reason is `otherwise`.

@@ -4,6 +4,7 @@
 #include "bus/bus.h"
 #include "output/console.h"
 #include "replay/bytes.h"
+#include "replay/window.h"
 
 namespace gctap {
 
@@ -12,6 +13,7 @@ struct ReplayContext {
     Bus& bus;
     Console& console;
     std::int64_t next_process = 0;
+    Window window = Window();
 };
 
 /// How a file begins, which tells its place among the parts of a run.
@@ -21,6 +23,8 @@ struct Opening {
     std::optional<std::int64_t> serial;  ///< any number that grows through a run
     std::optional<std::int64_t> pid;
     bool begins_run = false;
+    std::optional<std::int64_t> pid_or_tid;
+    std::optional<Ns> last_stop;  ///< the uptime at which the stop before its first one ended
 };
 
 /// Turns files into events on the bus. One reader gets all the files of its format, so that a run can span them.
@@ -28,10 +32,14 @@ class Reader {
 public:
     virtual ~Reader() = default;
 
-    /// Trusts nothing in the bytes. Throws Error only if it can read none of them.
+    /// Says how the file that comes next begins, if it is one of several.
+    virtual void begin_file(const std::string& /*name*/, const Opening& /*opening*/) {}
+    /// Trusts nothing in the bytes. Throws Error only if no true report can be made of them.
     virtual void read(Bytes& bytes) = 0;
     /// Whether that file goes on from where the last one ended. If none does, files come by their openings' order.
     virtual bool continues_with(const Opening& /*next*/) const { return false; }
+    /// A followed file has been quiet for a while. This comes from within read(), as it asks for the next line.
+    virtual void idle() {}
     /// There are no more files.
     virtual void finish() = 0;
 };

@@ -162,7 +162,8 @@ private:
             open.add(static_cast<std::int64_t>(*cycle));
         }
         const gctap_event* event = decoder_.decode(ProcessStart::hook, frame.payload);
-        Replayed* process = event != nullptr ? start(frame.process, event_cast<ProcessStart>(*event)) : nullptr;
+        if (event == nullptr) return;
+        Replayed* process = start(frame.process, ProcessStart(event_cast<ProcessStart>(*event)).joined_late(true));
         if (process != nullptr) process->missed = open;
     }
 

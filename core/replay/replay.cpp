@@ -1,8 +1,11 @@
 #include "replay/replay.h"
 
 #include <list>
+#include <thread>
 #include <tuple>
 
+#include "replay/followed_file.h"
+#include "replay/json_lines.h"
 #include "replay/parts.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -33,7 +36,11 @@ Contents identify(Bytes& bytes, std::span<const Format> formats) {
     }
     bytes.read_as_text();
     // A program may print any amount before its first collection.
-    for (; !bytes.peek(1).empty(); bytes.line()) {
+    for (bool unwrapped = false; !bytes.peek(1).empty(); bytes.line()) {
+        if (!unwrapped && is_json_log_line(bytes.peek_until('\n'))) {
+            bytes.convert_rest(from_json_lines);
+            unwrapped = true;
+        }
         const std::string_view line = bytes.peek_until('\n');
         if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
         found.empty = false;
@@ -55,21 +62,55 @@ std::string why_unreadable(const Bytes& bytes, const Contents& found) {
 
 class Player {
 public:
-    Player(std::span<const Format> formats, Bus& bus, Console& console) : formats_(formats), context_{bus, console} {}
+    Player(std::span<const Format> formats, Bus& bus, Console& console, const Window& window)
+        : formats_(formats), context_{bus, console, 0, window} {}
 
-    void play(std::vector<Part> parts) {
-        for (Part& part : parts) examine(std::move(part), parts.size() == 1);
+    void play(const std::vector<Part>& parts) {
+        play_once(parts);
+        Window& window = context_.window;
+        const bool again = std::none_of(parts.begin(), parts.end(), [](const Part& part) { return part.once; });
+        if (window.is_missed() && again && window.move_to_other_day()) play_once(parts);
+        if (window.is_missed()) throw Error("{}", window.why_missed());
+    }
+
+    std::int64_t processes() const { return context_.next_process; }
+
+    /// The file as it grows, until `should_stop` or the end of the window.
+    Part follow(const std::string& path, const std::function<bool()>& should_stop) {
+        const auto file = std::make_shared<FollowedFile>(path);
+        if (!file->exists()) context_.console.say("{} does not exist yet; waiting for it", path);
+        on_terminal_ = false;
+        const Bytes::Read read = [this, file, should_stop](char* into, std::size_t size) -> std::size_t {
+            for (Ns quiet{}; !context_.window.passed; quiet += poll_period) {
+                // What was written before the user asked to stop still counts.
+                const bool stops = should_stop();
+                const std::size_t count = file->read(into, size);
+                if (count > 0 || stops || file->ended()) return count;
+                if (quiet == idle_after && reader_) reader_->idle();
+                context_.bus.flush();
+                std::this_thread::sleep_for(poll_period);
+            }
+            return 0;
+        };
+        return {.name = path == "-" ? "stdin" : path, .open = [read] { return read; }, .once = true, .grows = true};
+    }
+
+private:
+    static constexpr Ns poll_period = 50ms;
+    static constexpr Ns idle_after = 10 * poll_period;
+
+    void play_once(const std::vector<Part>& parts) {
+        for (const Part& part : parts) examine(part, parts.size() == 1);
         if (inputs_.empty()) throw Error("none of the files is a recording or a GC log that can be read");
         count_ = inputs_.size();
         const auto key = [](const IdentifiedPart& input) {
             const Opening& at = input.opening;
-            return std::tuple(input.format, at.wall_clock, !at.begins_run, at.uptime, at.serial);
+            return std::tuple(input.format, input.part.grows, at.wall_clock, !at.begins_run, at.uptime, at.serial);
         };
         inputs_.sort([&](const IdentifiedPart& a, const IdentifiedPart& b) { return key(a) < key(b); });
         while (!inputs_.empty()) play_all_of(*inputs_.front().format);
     }
 
-private:
     void open(IdentifiedPart& input) {
         input.bytes = std::make_unique<Bytes>(input.part.name, input.part.open());
         input.bytes->before_read = [this, progress = input.part.progress, name = input.part.name] {
@@ -93,7 +134,7 @@ private:
         input.format = found.format;
         if (!alone) {
             constexpr std::size_t head_bytes = std::size_t{256} << 10;
-            Bytes head("", Bytes::from_memory(input.bytes->peek(head_bytes)));
+            Bytes head("", Bytes::from_memory(input.bytes->peek(input.part.grows ? 1 : head_bytes)));
             input.opening = found.format->opening(head);
             if (!input.part.once) input.bytes.reset();
         }
@@ -101,23 +142,24 @@ private:
     }
 
     void play_all_of(const Format& format) {
-        const std::unique_ptr<Reader> reader = format.reader(context_);
+        reader_ = format.reader(context_);
         while (!inputs_.empty() && inputs_.front().format == &format) {
             auto next = std::find_if(inputs_.begin(), inputs_.end(), [&](const IdentifiedPart& input) {
-                return input.format == &format && reader->continues_with(input.opening);
+                return input.format == &format && !input.part.grows && reader_->continues_with(input.opening);
             });
             if (next == inputs_.end()) next = inputs_.begin();
             if (!next->bytes) {
                 open(*next);
                 identify(*next->bytes, formats_);
             }
-            reader->read(*next->bytes);
+            if (count_ > 1) reader_->begin_file(next->part.name, next->opening);
+            reader_->read(*next->bytes);
             if (const std::string& problem = next->bytes->problem(); !problem.empty()) {
                 context_.console.say("{} is replayed only as far as it can be read: {}", next->part.name, problem);
             }
             inputs_.erase(next);
         }
-        reader->finish();
+        std::exchange(reader_, nullptr)->finish();
     }
 
     void show_progress(const std::string& name, double share) {
@@ -132,23 +174,41 @@ private:
     std::span<const Format> formats_;
     ReplayContext context_;
     std::list<IdentifiedPart> inputs_;
+    std::unique_ptr<Reader> reader_;  ///< of the format that is being played
     std::size_t count_ = 0;
     bool on_terminal_ = isatty(STDERR_FILENO) != 0;
     Ns next_progress_ = monotonic_now() + 500ms;
 };
 
-}  // namespace
-
-void replay_files(const std::vector<std::string>& paths, std::span<const Format> formats, Bus& bus, Console& console) {
-    std::vector<Part> parts;
-    for (const std::string& path : paths) {
-        for (Part& part : parts_of(path)) parts.push_back(std::move(part));
+/// The one of `files` that all the others are rotated parts of.
+const std::string& file_to_follow(const std::vector<std::string>& files) {
+    const std::string& first = *std::min_element(files.begin(), files.end());
+    for (const std::string& file : files) {
+        if (file == first || file.starts_with(first + ".")) continue;
+        throw Error("--follow takes one file, with or without its rotated parts, and {} is no part of {}", file, first);
     }
-    Player(formats, bus, console).play(std::move(parts));
+    return first;
 }
 
-void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console) {
-    Player(formats, bus, console).play({Part{"the input", [content] { return Bytes::from_memory(content); }}});
+}  // namespace
+
+std::int64_t replay_files(const ReplayRequest& request, std::span<const Format> formats, Bus& bus, Console& console) {
+    Player player(formats, bus, console, Window(request.from, request.to));
+    std::vector<Part> parts;
+    const std::string followed = request.follow_until ? file_to_follow(request.files) : "";
+    if (request.follow_until) parts.push_back(player.follow(followed, request.follow_until));
+    for (const std::string& path : request.files) {
+        if (request.follow_until && path == followed) continue;
+        for (Part& part : parts_of(path)) parts.push_back(std::move(part));
+    }
+    player.play(parts);
+    return player.processes();
+}
+
+void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console,
+                  const Window& window) {
+    const Part part{"the input", [content] { return Bytes::from_memory(content); }};
+    Player(formats, bus, console, window).play({part});
 }
 
 }  // namespace gctap

@@ -9,10 +9,20 @@
 
 namespace gctap {
 
-/// Plays recordings and GC logs on the bus. Throws Error, before any event, if a file is in none of the formats.
-void replay_files(const std::vector<std::string>& paths, std::span<const Format> formats, Bus& bus, Console& console);
+struct ReplayRequest {
+    std::vector<std::string> files;
+    std::string from;  ///< these two are as the user wrote them, and empty if they are not set
+    std::string to;
+    /// If it is set, the file is followed as it grows, until this returns true.
+    std::function<bool()> follow_until;
+};
+
+/// Plays recordings and GC logs on the bus. Throws Error, before any event, if a file is in none of the formats or
+/// the window is outside them all. Returns how many processes they held.
+std::int64_t replay_files(const ReplayRequest& request, std::span<const Format> formats, Bus& bus, Console& console);
 
 /// The same for the content of one uncompressed file.
-void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console);
+void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console,
+                  const Window& window = Window());
 
 }  // namespace gctap

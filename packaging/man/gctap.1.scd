@@ -104,6 +104,16 @@ If gctap or a plugin fails, the program runs on.
 *--wait-all*
 	Also wait for traced processes that outlive the command.
 
+## For replay
+
+*--from* _TIME_, *--to* _TIME_
+	Show plugins only this window. _TIME_ is a time since the process began
+	(30s), a time of day (16:18:52), or RFC 3339.
+
+*--follow*
+	Read the file from its start, and on as it grows, through rotation and
+	truncation. Report on Ctrl-C or SIGTERM.
+
 ## For attach
 
 *--duration* _TIME_
