@@ -90,7 +90,7 @@ def test_rotated_parts_of_two_runs_find_their_order_as_files_folders_and_archive
 def test_a_missing_part_is_counted():
     Path("a").write_text(young(0, 10))
     Path("c").write_text(young(25, 30))
-    assert the(summaries("c", "a"))["events_lost"] == 15
+    assert [(each["pauses"]["count"], each["events_lost"]) for each in summaries("c", "a")] == [(10, 0), (5, 15)]
 
 
 def test_runs_in_one_file_are_told_apart():

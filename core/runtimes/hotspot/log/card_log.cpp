@@ -10,7 +10,7 @@ bool CardLog::read(std::string_view text) {
     const Row row = std::exchange(next_row_, Row::none);
     if (row != Row::none && text.find_first_not_of("0123456789.,- ") == std::string_view::npos) {
         read_row(text, row);
-    } else if (eat(text, "Scan Heap Roots (ms):") || eat(text, "Opt Scan Heap Roots (ms):")) {
+    } else if (eat(text, "Scan Heap Roots (ms):") || eat(text, "Optional Scan Heap Roots (ms):")) {
         next_row_ = Row::times;
     } else if (eat(text, "Scanned Cards:")) {
         next_row_ = Row::cards;

@@ -1,6 +1,7 @@
 // What HotSpot's collectors do, as plain values: the log gives most of it, and the probe fills in the rest.
 #pragma once
 
+#include <array>
 #include <gctap/events.hpp>
 #include <vector>
 
@@ -54,6 +55,7 @@ struct Safepoint {
     std::optional<std::int64_t> requester_tid;
     std::string requester;
     Stack requester_stack;
+    std::optional<Ns> since_last;  ///< for how long the program had run since the safepoint before
 };
 
 /// The CPU time of the whole process during a pause, and the time by the clock that the log gives beside it.
@@ -95,6 +97,18 @@ struct Pause {
     Waits waits;
     std::optional<std::int64_t> promoted_bytes;
     std::optional<std::int64_t> tenuring_threshold;
+    std::optional<std::int64_t> metadata_bytes;  ///< in use in the metaspace afterwards
+};
+
+/// What ZGC logs after it has collected a generation, or a heap that has none. The figures are bytes.
+struct ZTable {
+    enum Column { mark_start, mark_end, relocate_start, relocate_end, columns };
+    using Row = std::array<std::int64_t, columns>;
+
+    bool of_old = false;
+    Row used;
+    Row allocated;                 ///< since marking started
+    std::optional<Row> heap_used;  ///< of both generations, where there are two
 };
 
 }  // namespace gctap::hotspot

@@ -8,6 +8,8 @@ namespace gctap::hotspot {
 namespace {
 
 constexpr std::size_t most_open_cycles = 8;
+/// A pause waits for its safepoint's line only while so much is read. Every thread may log a stall in between.
+constexpr std::size_t most_pending = 1000;
 
 /// HotSpot does not say that a request waited for another collection. A stop this soon after one shows it.
 constexpr Ns back_to_back = 100us;
@@ -22,6 +24,11 @@ Cycle stopped_cycle(std::int64_t id, const Phrase& phrase) {
         if (!is_type && cycle.cause.empty()) cycle.cause = remark;
     }
     return cycle;
+}
+
+bool is_request(const Cycle& cycle) {
+    const Trigger trigger = trigger_of(cycle.cause);
+    return trigger == Trigger::program || trigger == Trigger::tool;
 }
 
 }  // namespace
@@ -39,69 +46,114 @@ bool GcLog::read_without_cycle(const LogLine& line) {
         return true;
     }
     std::string_view text = line.message;
-    if (read_pacing(line)) return true;
     if (eat(text, "Trigger")) {
         next_cause_ = after(text, ": ");
-        return true;
+    } else if (eat(text, "Metaspace: ")) {
+        read_metaspace(line.time, std::nullopt, text);
+    } else {
+        return read_pacing(line) || read_z_stall(line) || read_gc_locker(line) || read_out_of_memory(line);
     }
-    const char* kind = eat(text, "Allocation Stall (")   ? "allocation"
-                       : eat(text, "Relocation Stall (") ? "relocation"
-                                                         : "";
-    const auto duration = *kind != 0 ? take_duration(text) : std::nullopt;
-    if (!duration || !text.ends_with(')')) return false;
-    const std::string thread(text.substr(0, text.size() - 1));
-    publisher_.stall(Stall(line.time).kind(kind).duration(*duration).tid(line.tid).thread(thread));
     return true;
 }
 
 bool GcLog::read_of_cycle(Ns time, std::int64_t id, std::string_view text) {
-    if (cards_.read(text) || read_shenandoah_report(time, id, text)) return true;
-    if (text == "To-space exhausted") return evacuation_failed_ = true;
-    // Generational ZGC marks each phase with its generation.
-    if (text.size() > 3 && text.substr(1, 2) == ": ") text.remove_prefix(3);
-    const bool is_pause = text.starts_with("Pause ");
-    if (!is_pause && !text.starts_with("Concurrent ") && !text.starts_with("Coalescing") &&
-        !contains(text, " Collection (")) {
-        return false;
+    // Generational ZGC marks each line with its generation.
+    const char generation = text.size() > 3 && text.substr(1, 2) == ": " ? text[0] : '\0';
+    if (generation != 0) text = trimmed(text.substr(3));
+    // The line that times the scan of cards is also a phase's, so both get it.
+    const bool of_cards = cards_.read(text);
+    if (phases_.read(id, text) || of_cards || read_shenandoah_report(time, id, text)) return true;
+    if (!text.starts_with("Pause ") && !text.starts_with("Concurrent ") && !text.starts_with("Coalescing")) {
+        if (read_pause_fact(time, id, text) || read_z_table(id, generation, text)) return true;
+        if (!contains(text, " Collection (")) return false;
     }
     const auto duration = take_duration(text);
     const Occupancy heap = take_occupancy(text);
-    const Message message{time, id, duration, heap, Phrase(text), text.ends_with(") Aborted")};
-    if (!is_pause) {
+    return read(Message{time, id, duration, heap, Phrase(text), text.ends_with(") Aborted")});
+}
+
+bool GcLog::read(const Message& message, Pause known) {
+    if (!message.phrase.name.starts_with("Pause ")) {
         return read_g1_cycle(message) || read_z_cycle(message) || read_shenandoah_phase(message) ||
                read_cms_phase(message);
     }
-    if (duration) read_pause(message);
+    if (message.duration) read_pause(message, known);
     return true;
 }
 
-void GcLog::read_pause(const Message& message) {
+bool GcLog::read_pause_fact(Ns time, std::int64_t id, std::string_view text) {
+    if (text.starts_with("User=")) {
+        read_cpu_times(id, text);
+    } else if (eat(text, "Metaspace: ")) {
+        read_metaspace(time, id, text);
+    } else if (text == "To-space exhausted") {
+        in_pause_.evacuation_failed = true;
+    } else if (eat(text, "Desired survivor size ")) {
+        in_pause_.tenuring_threshold = integer_after(text, "new threshold ");
+    } else if (eat(text, "New tenuring threshold ") || eat(text, "Using tenuring threshold: ")) {
+        in_pause_.tenuring_threshold = eat_integer(text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+// "User=0.01s Sys=0.00s Real=0.01s" follows the line of its pause. CMS also writes one after each concurrent phase.
+void GcLog::read_cpu_times(std::int64_t id, std::string_view text) {
+    Pause* pause = last_pending_pause();
+    if (pause == nullptr || pause->outer_cycle.value_or(pause->cycle.id) != id || pause->times.real) return;
+    const auto next = [&](std::string_view label) { return eat(text, label) ? eat_decimal(text, 1s) : std::nullopt; };
+    pause->times = {next("User="), next("s Sys="), next("s Real=")};
+}
+
+// "74K(320K)->74K(320K) NonClass: ...", or ZGC's "12M used, 13M committed, ...", which rounds down to megabytes.
+void GcLog::read_metaspace(Ns time, std::optional<std::int64_t> id, std::string_view text) {
+    const bool of_z = contains(text.substr(0, text.find(',')), " used");
+    if (!of_z) text = after(text, "->");
+    const auto used = eat_size(text);
+    if (used.value_or(0) == 0) return;
+    if (id && !of_z && !is_shenandoah()) {
+        in_pause_.metadata_bytes = used;
+    } else {
+        enqueue(MemoryUse(time).cycle(id && open_.contains(*id) ? id : std::nullopt).metadata_bytes(used));
+    }
+}
+
+bool GcLog::read_z_table(std::int64_t id, char generation, std::string_view text) {
+    std::optional<ZTable> table;
+    if (!z_tables_.read(generation, text, table)) return false;
+    if (!table) return true;
+    if (const auto found = open_.find(id); found != open_.end() && table->heap_used) {
+        const std::int64_t own = table->used[ZTable::relocate_end];
+        const std::int64_t other = std::max<std::int64_t>((*table->heap_used)[ZTable::relocate_end] - own, 0);
+        found->second.cycle.spaces = {
+            Space().name("young").role(SpaceRole::nursery).used_bytes(table->of_old ? other : own),
+            Space().name("old").role(SpaceRole::tenured).used_bytes(table->of_old ? own : other)};
+    }
+    publisher_.z_table(*table);
+    return true;
+}
+
+void GcLog::read_pause(const Message& message, Pause& pause) {
     const Phrase& phrase = message.phrase;
-    Pause pause;
-    pause.work = {message.time - *message.duration, message.time};
+    last_pause_length_ = message.duration.value_or(Ns{});
+    pause.work = {message.time - last_pause_length_, message.time};
     pause.heap = message.heap;
-    pause.evacuation_failed = std::exchange(evacuation_failed_, false) || phrase.has("Evacuation Failure");
+    const InPause inside = std::exchange(in_pause_, {});
+    pause.evacuation_failed = pause.evacuation_failed || inside.evacuation_failed || phrase.has("Evacuation Failure");
+    if (inside.tenuring_threshold) pause.tenuring_threshold = inside.tenuring_threshold;
+    if (inside.metadata_bytes) pause.metadata_bytes = inside.metadata_bytes;
     pause.is_cycle = phrase.name == "Pause Young" || phrase.name == "Pause Full" || phrase.name == "Pause Mixed" ||
                      phrase.name == "Pause Degenerated GC";
     // Before JDK 11 G1 gave this name, with a cause, to a young pause. CMS's has no cause.
     if (phrase.name == "Pause Initial Mark" && !phrase.remarks.empty()) pause.is_cycle = true;
     cards_.move_to(pause);
+    phases_.move_to(pause, message.id);
     if (absorb_inner_pause(pause, message)) return;
 
     // Only a young pause and the full ones that it leads to share a safepoint.
     if (phrase.name != "Pause Full" || pending_.size() > 8) flush();
-    if (pause.is_cycle) {
-        pause.cycle = is_shenandoah() ? shenandoah_stopped_cycle(message) : stopped_cycle(message.id, phrase);
-        pause.kind = pause.cycle.kind;
-        last_stopped_cycle_ = pause.cycle;
-        if (const auto marking =
-                std::find_if(open_.begin(), open_.end(), [](auto& each) { return !each.second.past_last_pause; });
-            marking != open_.end() && pause.kind == "full") {
-            marking->second.cycle.outcome = Outcome::abandoned;
-        }
-        pending_.emplace_back(std::move(pause));
-        return;
-    }
+    if (pause.is_cycle) return read_stopped_cycle(message, pause);
     Open& open = open_for(message);
     open.cycle.end = message.time;
     open.past_last_pause = phrase.name == "Pause Cleanup" || phrase.name == "Pause Final Update Refs" ||
@@ -110,6 +162,31 @@ void GcLog::read_pause(const Message& message) {
     pause.kind = lower_case(after(phrase.name, "Pause "));
     pending_.emplace_back(std::move(pause));
     if (phrase.name == "Pause Final Roots" && !reports_cycles_) close(message.id, message.time);
+}
+
+void GcLog::read_stopped_cycle(const Message& message, Pause& pause) {
+    pause.cycle = is_shenandoah() ? shenandoah_stopped_cycle(message) : stopped_cycle(message.id, message.phrase);
+    pause.kind = pause.cycle.kind;
+    last_stopped_cycle_ = pause.cycle;
+    if (pause.kind == "full") {
+        const auto marking =
+            std::find_if(open_.begin(), open_.end(), [](auto& each) { return !each.second.past_last_pause; });
+        if (marking != open_.end()) marking->second.cycle.outcome = Outcome::abandoned;
+        // Up to JDK 21, Parallel chooses to run a young collection before a full one that was asked for.
+        Pause* young = last_pending_pause();
+        if (young != nullptr && young->kind == "young" && young->cycle.id == message.id - 1 &&
+            young->cycle.cause == pause.cycle.cause && is_request(pause.cycle)) {
+            young->cycle.trigger = Trigger::heuristic;
+        }
+    }
+    pending_.emplace_back(std::move(pause));
+}
+
+Pause* GcLog::last_pending_pause() {
+    for (auto item = pending_.rbegin(); item != pending_.rend(); ++item) {
+        if (Pause* pause = std::get_if<Pause>(&*item)) return pause;
+    }
+    return nullptr;
 }
 
 // Up to JDK 12, Serial and CMS log a full pause inside the young one that led to it, and CMS may log a young pause
@@ -125,9 +202,10 @@ bool GcLog::absorb_inner_pause(Pause& outer, const Message& message) {
             inner->work = outer.work;
             inner->heap = outer.heap;
             inner->outer_cycle = message.id;
+            if (outer.metadata_bytes) inner->metadata_bytes = outer.metadata_bytes;
             return true;
         }
-        if (message.phrase.name == "Pause Remark" && outer.work.from < inner->work.from + inner->work.length() / 2) {
+        if (message.phrase.name == "Pause Remark" && inner->cycle.cause == "CMS Final Remark") {
             pending_.erase(std::next(item).base());
             if (!pending_.empty() && !std::holds_alternative<Pause>(pending_.front())) flush();
         }
@@ -158,10 +236,22 @@ void GcLog::read_safepoint(Safepoint& safepoint) {
         const Ns late =
             std::max(Ns{}, std::min(reached - held.front()->work.from, safepoint.span.to - held.back()->work.to));
         safepoint.span = {safepoint.span.from - late, safepoint.span.to - late};
-
+    }
+    if (placer_) {
+        for (auto& item : pending_) {
+            Pause* pause = std::get_if<Pause>(&item);
+            if (pause != nullptr && std::find(held.begin(), held.end(), pause) == held.end()) placer_->place(*pause);
+        }
+        placer_->place(safepoint, held);
+    }
+    if (!held.empty()) {
+        // The first pause of a stop has the wait for the threads, and the last has their resuming.
         held.front()->stopping = safepoint.stopping;
-        held.front()->delayed =
-            last_gc_stop_end_ && safepoint.span.from - *last_gc_stop_end_ < back_to_back && held.front()->is_cycle;
+        held.front()->stopping.time_to_resume.reset();
+        held.back()->stopping.time_to_resume = safepoint.stopping.time_to_resume;
+        const bool soon = last_gc_stop_end_ && safepoint.span.from - *last_gc_stop_end_ < back_to_back &&
+                          (!placer_ || safepoint.since_last.value_or(back_to_back) < back_to_back);
+        held.front()->delayed = soon && held.front()->is_cycle;
         last_gc_stop_end_ = safepoint.span.to;
     }
     for (std::size_t next = 1; next < held.size(); ++next) held[next - 1]->next_in_safepoint = held[next]->work.from;
@@ -171,7 +261,7 @@ void GcLog::read_safepoint(Safepoint& safepoint) {
         pause->stopped = Interval{std::exchange(from, to), to};
         if (pause->is_cycle) pause->cycle.requester_tid = safepoint.requester_tid;
     }
-    flush();
+    publish_pending();
     publisher_.safepoint(safepoint, !held.empty());
 }
 
@@ -216,6 +306,8 @@ GcLog::Open& GcLog::open_for(const Message& message) {
     if (collector_ == Collector::g1) {
         cycle.title = name == "Concurrent Undo Cycle" ? "Concurrent Undo Cycle" : "Concurrent Mark Cycle";
         if (last_stopped_cycle_.id == message.id - 1) cycle.cause = last_stopped_cycle_.cause;
+        // The pause that started it already stands for the request.
+        if (is_request(cycle)) cycle.trigger = Trigger::heuristic;
     } else if (name.ends_with(" Collection") && !message.phrase.remarks.empty()) {
         cycle.cause = message.phrase.remarks[0];
     }
@@ -244,21 +336,46 @@ void GcLog::close(std::int64_t id, Ns time) {
     enqueue(Ended{std::move(cycle)});
 }
 
-void GcLog::enqueue(std::variant<Pause, Started, Ended> item) {
+void GcLog::enqueue(Item item) {
     pending_.push_back(std::move(item));
-    if (pending_.size() == 1 || pending_.size() > 16) flush();
+    if (pending_.size() == 1 || pending_.size() > most_pending) flush();
 }
 
 void GcLog::flush() {
-    for (auto& item : pending_) {
-        if (auto* pause = std::get_if<Pause>(&item)) publisher_.pause(*pause);
-        if (auto* cycle = std::get_if<Started>(&item)) publisher_.cycle_started(*cycle);
-        if (auto* cycle = std::get_if<Ended>(&item)) publisher_.cycle_ended(*cycle);
+    for (Item& item : pending_) {
+        if (auto* pause = std::get_if<Pause>(&item); pause != nullptr && placer_) placer_->place(*pause);
+    }
+    publish_pending();
+}
+
+void GcLog::publish_pending() {
+    for (Item& item : pending_) {
+        Ns time{};
+        if (auto* pause = std::get_if<Pause>(&item)) {
+            publisher_.pause(*pause);
+        } else if (auto* started = std::get_if<Started>(&item)) {
+            time = started->start;
+            publisher_.cycle_started(*started);
+        } else if (auto* ended = std::get_if<Ended>(&item)) {
+            time = ended->end;
+            publisher_.cycle_ended(*ended);
+        } else if (const auto* stall = std::get_if<Kept<Stall>>(&item)) {
+            time = (*stall)->time();
+            publisher_.stall(**stall);
+        } else if (const auto* use = std::get_if<MemoryUse>(&item)) {
+            time = use->time();
+            publisher_.memory_use(*use);
+        } else if (const auto* failure = std::get_if<Kept<OutOfMemory>>(&item)) {
+            time = (*failure)->time();
+            publisher_.out_of_memory(**failure);
+        }
+        if (placer_) placer_->follow(time);
     }
     pending_.clear();
 }
 
 void GcLog::finish(Ns time) {
+    close_reported();
     while (!open_.empty()) {
         open_.begin()->second.cycle.outcome = Outcome::abandoned;
         close(open_.begin()->first, time);

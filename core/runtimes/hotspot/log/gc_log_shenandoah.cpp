@@ -17,6 +17,13 @@ void GcLog::close_shenandoah(Outcome outcome) {
     }
 }
 
+void GcLog::close_reported() {
+    const auto id = std::exchange(reported_, std::nullopt);
+    if (const auto found = id ? open_.find(*id) : open_.end(); found != open_.end()) {
+        close(found->first, found->second.cycle.end);
+    }
+}
+
 GcLog::Open& GcLog::open_shenandoah(const Message& message) {
     close_shenandoah(Outcome::complete);
     const Phrase& phrase = message.phrase;
@@ -72,6 +79,7 @@ bool GcLog::read_shenandoah_report(Ns time, std::int64_t id, std::string_view te
         return true;
     }
     if (collector_ != Collector::generational_shenandoah) return false;
+    if (reported_ != id || !contains(text, " generation used: ")) close_reported();
     if (text.starts_with("Start GC cycle")) return reports_cycles_ = true;
     if (!eat(text, "At end of ")) return false;
     reports_cycles_ = true;
@@ -87,12 +95,23 @@ bool GcLog::read_shenandoah_report(Ns time, std::int64_t id, std::string_view te
     Cycle& cycle = found->second.cycle;
     if (eat(title, "Interrupted ")) {
         cycle.outcome = Outcome::abandoned;
-    } else if (cycle.kind != "old marking") {
+    } else if (cycle.kind != "old marking" && reported_ != id) {
         cycle.title = title;
         if (title == "Mixed Concurrent GC") cycle.kind = "mixed";
         if (title == "Concurrent Bootstrap GC") cycle.kind = "bootstrap";
     }
-    close(id, time);
+    cycle.end = std::max(cycle.end, time);
+    reported_ = id;
+
+    // The line with GCU is followed by one for each generation, but not after old marking.
+    const bool of_old = eat(text, " Old generation used: ");
+    if (of_old || eat(text, " Young generation used: ")) {
+        const SpaceRole role = of_old ? SpaceRole::tenured : SpaceRole::nursery;
+        if (cycle.spaces.size() < 2) {
+            cycle.spaces.push_back(Space().name(of_old ? "old" : "young").role(role).used_bytes(eat_size(text)));
+        }
+    }
+    if (of_old || cycle.kind == "old marking") close_reported();
     return true;
 }
 
@@ -105,7 +124,7 @@ bool GcLog::read_pacing(const LogLine& line) {
     if (!held || !eat(text, " of ")) return false;
     const std::string thread(after(text, "%): "));
     in_pacing_ = thread != "<total>";
-    if (in_pacing_ && *held > Ns{}) publisher_.stall(Stall(line.time).kind("pacing").duration(*held).thread(thread));
+    if (in_pacing_ && *held > Ns{}) enqueue(Kept(Stall(line.time).kind("pacing").duration(*held).thread(thread)));
     return true;
 }
 

@@ -42,6 +42,22 @@ E& with_stopping(E& event, const Stopping& stopping) {
     return event.last_tid(stopping.last_tid).last_thread(stopping.last_thread);
 }
 
+std::optional<std::int64_t> tenured_bytes(const std::vector<Space>& spaces) {
+    std::optional<std::int64_t> sum;
+    for (const Space& space : spaces) {
+        if (space.role() == SpaceRole::tenured && space.used_bytes()) sum = sum.value_or(0) + *space.used_bytes();
+    }
+    return sum;
+}
+
+/// A young pause frees nothing in the tenured space, so that space grows by what was promoted.
+std::optional<std::int64_t> promoted_in(const Pause& pause) {
+    if (pause.promoted_bytes || !pause.is_cycle || pause.kind != "young") return pause.promoted_bytes;
+    const auto before = tenured_bytes(pause.spaces_before);
+    const auto now = tenured_bytes(pause.spaces_after);
+    return before && now >= before ? std::optional(*now - *before) : std::nullopt;
+}
+
 void publish_cards(Sink& sink, const Pause& pause) {
     const Ns time = pause.work.to;
     if (pause.refinement) sink.publish(at_moment_of(pause.cycle, Moment::end, time, *pause.refinement));
@@ -126,11 +142,12 @@ void Publisher::publish_work(Pause& pause) {
     if (!pause.stopping.last_stack.empty()) end.last_stack(pause.stopping.last_stack);
     if (!pause.phases.empty()) end.phases(pause.phases);
     end.user_cpu(pause.times.user).system_cpu(pause.times.system).real_time(pause.times.real);
-    end.promoted_bytes(pause.promoted_bytes).tenuring_threshold(pause.tenuring_threshold);
+    end.promoted_bytes(promoted_in(pause)).tenuring_threshold(pause.tenuring_threshold);
     end.cpu_wait(pause.waits.cpu_wait).blocked(pause.waits.blocked).major_faults(pause.waits.major_faults);
     sink_.publish(end);
 
     publish_cards(sink_, pause);
+    if (pause.metadata_bytes) memory_use(MemoryUse(pause.work.to).cycle(cycle.id).metadata_bytes(pause.metadata_bytes));
 }
 
 void Publisher::safepoint(Safepoint& safepoint, bool held_pauses) {

@@ -23,6 +23,8 @@ public:
     virtual void stall(const Stall& stall) { sink_.publish(stall); }
     virtual void memory_use(const MemoryUse& use) { sink_.publish(use); }
     virtual void out_of_memory(const OutOfMemory& failure) { sink_.publish(failure); }
+    /// Comes after the pauses that it describes have been read, and before their cycle ends.
+    virtual void z_table(const ZTable& /*table*/) {}
 
 protected:
     /// Publishes all of a pause but the end of its cycle, which end_cycle_of() does if the pause is the whole cycle.

@@ -8,9 +8,10 @@ namespace {
 constexpr std::size_t most_operations = 256;
 constexpr std::size_t most_threads = 100'000;
 
-std::optional<Ns> nanoseconds_after(std::string_view text, std::string_view label) {
-    text = after(text, label);
-    return eat_decimal(text, Ns(1));
+/// Reads the figure after `label`, and takes all up to there off the text. Without the label, it takes nothing.
+std::optional<Ns> eat_nanoseconds(std::string_view& text, std::string_view label) {
+    const std::string_view rest = after(text, label);
+    return rest.empty() ? std::nullopt : eat_decimal(text = rest, Ns(1));
 }
 
 }  // namespace
@@ -27,6 +28,8 @@ bool SafepointLog::read(const LogLine& line, std::optional<Safepoint>& finished)
     }
     if (eat(text, "Entering safepoint region: ")) {
         entered_ = text;
+    } else if (eat(text, "Application time: ")) {
+        application_time_ = eat_decimal(text, std::chrono::seconds(1));
     } else if (eat(text, "Thread: 0x")) {
         // The VM thread lists those that still run, each time that it looks.
         text = after(text, "[");
@@ -41,8 +44,10 @@ bool SafepointLog::read(const LogLine& line, std::optional<Safepoint>& finished)
     } else if (eat(text, "Adding VM operation: ")) {
         if (requesters_.size() == most_operations) requesters_.clear();
         if (line.tid) requesters_[std::string(text)] = *line.tid;
-    } else if (eat(text, "Evaluating ")) {
-        const auto requester = requesters_.find(after(text, " safepoint VM operation: "));
+    } else if (text.starts_with("Evaluating ") || text.starts_with("Executing ")) {
+        // JDK 21 and later say "Executing", and add a collection's cause after the operation.
+        text = after(text, " safepoint VM operation: ");
+        const auto requester = requesters_.find(text.substr(0, text.find(" (")));
         if (requester != requesters_.end()) requester_ = requesters_.extract(requester).mapped();
     } else {
         return false;
@@ -55,6 +60,8 @@ std::optional<Safepoint> SafepointLog::finish_as_before_13(const LogLine& line, 
     const auto total = eat_decimal(text, std::chrono::seconds(1));
     if (!total || !eat(text, " seconds")) return std::nullopt;
     safepoint.span = {line.time - *total, line.time};
+    safepoint.since_last = std::exchange(application_time_, std::nullopt);
+    safepoint.requester_tid = std::exchange(requester_, std::nullopt);
     text = after(text, "Stopping threads took: ");
     safepoint.stopping.time_to_stop = eat_decimal(text, std::chrono::seconds(1));
     return safepoint;
@@ -62,13 +69,15 @@ std::optional<Safepoint> SafepointLog::finish_as_before_13(const LogLine& line, 
 
 std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_view text) {
     Safepoint safepoint{std::string(eat_until(text, '"'))};
-    const auto total = nanoseconds_after(text, "Total: ");
+    Stopping& stopping = safepoint.stopping;
+    safepoint.since_last = eat_nanoseconds(text, "Time since last: ");
+    stopping.time_to_stop = eat_nanoseconds(text, "Reaching safepoint: ");
+    stopping.time_to_resume = eat_nanoseconds(text, "Leaving safepoint: ");
+    const auto total = eat_nanoseconds(text, "Total: ");
     if (!total) return std::nullopt;
     safepoint.span = {line.time - *total, line.time};
     safepoint.requester_tid = std::exchange(requester_, std::nullopt);
 
-    Stopping& stopping = safepoint.stopping;
-    stopping.time_to_stop = nanoseconds_after(text, "Reaching safepoint: ");
     stopping.threads_waited = integer_after(text, "Threads: ");
     stopping.threads_total = integer_after(text, "runnable, ");
     if (const auto began = std::exchange(began_, std::nullopt); began && stopping.time_to_stop) {
@@ -83,6 +92,8 @@ std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_v
         }
         const auto waited = static_cast<double>(last_seen_running_.size());
         if (last_tid_) stopping.mean_time_to_stop = Ns(static_cast<std::int64_t>(sum / waited));
+        // The thread that stops the others sits idle all the while, and counts as one more.
+        stopping.mean_idle = *stopping.time_to_stop - Ns(static_cast<std::int64_t>(sum / (waited + 1)));
     }
     return safepoint;
 }

@@ -17,7 +17,8 @@ private:
     std::optional<Safepoint> finish(const LogLine& line, std::string_view text);
     std::optional<Safepoint> finish_as_before_13(const LogLine& line, std::string_view text);
 
-    std::string entered_;  ///< the operation, which those JDKs log on a line of its own
+    std::string entered_;                 ///< the operation, which those JDKs log on a line of its own
+    std::optional<Ns> application_time_;  ///< likewise, the time since the last safepoint
     std::map<std::string, std::int64_t, std::less<>> requesters_;  ///< by operation
     std::optional<std::int64_t> requester_;
     std::optional<Ns> began_;  ///< set while the trace lines of a safepoint come

@@ -31,7 +31,13 @@ constexpr std::string_view openings[] = {"GC(",
                                          "Using Epsilon",
                                          "Heap Region Size: ",
                                          "Heap region size: ",
-                                         "Heap Max Capacity: "};
+                                         "Heap Min Capacity: ",
+                                         "Heap Initial Capacity: ",
+                                         "Heap Max Capacity: ",
+                                         "Out Of Memory (",
+                                         "Allocation failed. Thread stalled by JNI",
+                                         "Performing GC after exiting critical",
+                                         "Thread blocked to "};
 
 bool opens_as_gc(std::string_view message) {
     return std::any_of(std::begin(openings), std::end(openings), [&](auto each) { return message.starts_with(each); });
@@ -41,17 +47,6 @@ Tags tags_of(std::string_view word) {
     if (word == "gc") return Tags::gc_alone;
     if (word.starts_with("gc,")) return Tags::gc_and_more;
     return word == "safepoint" || word == "vmthread" ? Tags::stops : Tags::unknown;
-}
-
-/// Two thirds of a gc* log hold nothing that events carry. `text` begins at a line's tags.
-bool tells_nothing(std::string_view text) {
-    if (!eat(text, "[gc,")) return false;
-    if (text.starts_with("cpu") || text.starts_with("task") || text.starts_with("metaspace")) return true;
-    // The line that ends a pause repeats the one that starts it.
-    if (text.starts_with("start")) return text.substr(std::min(text.find(')'), text.size())).starts_with(") Pause ");
-    // "Other: 0.1ms" is a part of a pause. ZGC's pauses have the same tags, and no colon.
-    text = trimmed(text);
-    return text.starts_with("phases") && text.ends_with("ms") && text.substr(0, text.rfind(' ')).ends_with(':');
 }
 
 void read_number(std::string_view word, Decorators& found) {
@@ -77,23 +72,40 @@ void read_number(std::string_view word, Decorators& found) {
 
 }  // namespace
 
-std::optional<std::string_view> LineSplitter::split(std::string_view line) {
-    const auto message = split_plain(line);
-    if (message && !line.ends_with('m')) return message;
-    if (!contains(line, "\033[") && !contains(line, no_break_space)) return message;
-    // A terminal or a web page has had the line, and left colours or no-break spaces in it.
-    plain_.clear();
+std::string_view without_markup(std::string_view line, std::string& buffer) {
+    if (!contains(line, "\033[") && !contains(line, no_break_space)) return line;
+    buffer.clear();
     while (!line.empty()) {
         if (eat(line, "\033[")) {
             eat_until(line, 'm');
         } else if (eat(line, no_break_space)) {
-            plain_ += ' ';
+            buffer += ' ';
         } else {
-            plain_ += line.front();
+            buffer += line.front();
             line.remove_prefix(1);
         }
     }
-    return split_plain(plain_);
+    return buffer;
+}
+
+// Much of a gc* log holds nothing that is wanted. `text` begins at a line's tags.
+bool LineSplitter::tells_nothing(std::string_view text) const {
+    if (!eat(text, "[gc,")) return false;
+    if (text.starts_with("task") || text.starts_with("phases,start")) return true;
+    if (text.starts_with("metaspace")) return skips_metaspace_;
+    // The line that ends a pause repeats the one that starts it.
+    if (text.starts_with("start")) return text.substr(std::min(text.find(')'), text.size())).starts_with(") Pause ");
+    if (!skips_phases_ || !text.starts_with("phases")) return false;
+    // "Other: 0.1ms" is a part of a pause. ZGC's pauses have the same tags, and no colon.
+    text = trimmed(text);
+    return text.ends_with("ms") && text.substr(0, text.rfind(' ')).ends_with(':');
+}
+
+std::optional<std::string_view> LineSplitter::split(std::string_view line) {
+    const auto message = split_plain(line);
+    if (message && !line.ends_with('m')) return message;
+    const std::string_view plain = without_markup(line, plain_);
+    return plain.data() == line.data() ? message : split_plain(plain);
 }
 
 std::optional<std::string_view> LineSplitter::split_plain(std::string_view line) {
@@ -127,7 +139,7 @@ bool LineSplitter::eat_decorators(std::string_view& text) {
         while (word.ends_with(' ')) word.remove_suffix(1);
         if (word.empty() || std::find(word.begin(), word.end(), '[') != word.end()) return false;
         if (word[0] >= '0' && word[0] <= '9') {
-            if (!read_date(word)) read_number(word, found_);
+            if (!dates_.read(word, found_)) read_number(word, found_);
         } else if (word == "debug" || word == "trace") {
             found_.verbose = true;
         } else if (word != "info") {
@@ -138,8 +150,7 @@ bool LineSplitter::eat_decorators(std::string_view& text) {
     return text.empty() || text.front() == ' ';
 }
 
-// "2022-11-10T03:37:29.443-0800"
-bool LineSplitter::read_date(std::string_view text) {
+bool DateReader::read(std::string_view text, Decorators& into) {
     constexpr std::size_t minute_bytes = 17;
     if (text.size() <= minute_bytes || text[10] != 'T') return false;
     if (!text.starts_with(minute_) || minute_.empty()) {
@@ -156,9 +167,9 @@ bool LineSplitter::read_date(std::string_view text) {
     const std::int64_t zone = west || eat(text, "+") ? eat_integer(text).value_or(-1) : text == "Z" ? 0 : -1;
     if (!seconds || *seconds > 61s || zone < 0 || zone > 2400) return false;
     const std::int64_t offset_s = (zone / 100 * 3600 + zone % 100 * 60) * (west ? -1 : 1);
-    found_.wall_clock = minute_began_ + *seconds - 1s * offset_s;
+    into.wall_clock = minute_began_ + *seconds - 1s * offset_s;
     // `time` comes before `utctime`, and has the zone.
-    if (!found_.utc_offset_s) found_.utc_offset_s = offset_s;
+    if (!into.utc_offset_s) into.utc_offset_s = offset_s;
     return true;
 }
 

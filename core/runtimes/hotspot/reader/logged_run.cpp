@@ -7,28 +7,7 @@
 namespace gctap::hotspot {
 namespace {
 
-/// Threads write their lines out of order, by as long as one of them can be kept from running.
-constexpr Ns most_disorder = 10s;
-/// The first line of a rotated part is at most this much older than the last line of the part before it.
-constexpr Ns most_overlap_of_parts = 100ms;
-/// Parts without cycle numbers are taken for one JVM's only if the second begins this soon after the first ends.
-constexpr Ns most_gap_between_parts = 1s;
-/// A part can open with a line of a concurrent cycle that began this many cycles ago.
-constexpr std::int64_t most_cycles_behind = 8;
-/// A cycle's number is taken a little before its first line is written, so this many can seem to be skipped.
-constexpr std::int64_t most_cycles_ahead = 2;
-
 using Clue = std::pair<std::string_view, Collector>;
-
-constexpr Clue announcements[] = {
-    {"Using G1", Collector::g1},
-    {"Using Serial", Collector::serial},
-    {"Using Parallel", Collector::parallel},
-    {"Using Concurrent Mark Sweep", Collector::cms},
-    {"Using The Z Garbage Collector", Collector::z},
-    {"Using Shenandoah", Collector::shenandoah},
-    {"Using Epsilon", Collector::unknown},
-};
 
 /// A rotated part lacks the announcement, and it does not say whether ZGC or Shenandoah has generations.
 constexpr Clue clues[] = {
@@ -65,7 +44,7 @@ constexpr Clue clues[] = {
 bool may_describe_a_stop(const Decorators& line, std::string_view message, bool has_cycle, Collector collector) {
     if (!has_cycle) {
         return message.starts_with("Safepoint \"") || message.starts_with("Total time for which") ||
-               message.starts_with("Allocation Stall (") || message.starts_with("GC(");
+               message.starts_with("Allocation Stall (") || (message.starts_with("GC(") && !contains(message, "User="));
     }
     if (line.tags != Decorators::Tags::gc_alone || line.verbose) return false;
     // A stall that has a cycle's number is a GC worker's own, and Shenandoah remarks on much under this tag.
@@ -85,12 +64,6 @@ bool is_broken_pause(const Decorators& line, std::string_view message) {
 
 }  // namespace
 
-bool announces_collector(std::string_view message) {
-    return message.starts_with("Using ") &&
-           std::any_of(std::begin(announcements), std::end(announcements),
-                       [&](const Clue& each) { return message.starts_with(each.first); });
-}
-
 std::optional<std::int64_t> eat_cycle(std::string_view& message) {
     std::string_view text = message;
     const auto cycle = eat(text, "GC(") ? eat_integer(text) : std::nullopt;
@@ -100,32 +73,16 @@ std::optional<std::int64_t> eat_cycle(std::string_view& message) {
 }
 
 LoggedRun::LoggedRun(ReplayContext& context)
-    : Publisher(playback_),
+    : Publisher(z_allocation_),
       console_(context.console),
       playback_(context,
                 {CycleStart::hook_name, CycleEnd::hook_name, PauseStart::hook_name, PauseEnd::hook_name,
                  Stop::hook_name, Stall::hook_name, CardCleaning::hook_name, CardRefinement::hook_name,
-                 name_of(Detail::last_thread), name_of(Detail::requester), name_of(Detail::remembered_set)},
+                 MemoryUse::hook_name, OutOfMemory::hook_name, name_of(Detail::last_thread), name_of(Detail::requester),
+                 name_of(Detail::remembered_set), name_of(Detail::phases)},
                 "a GC log does not hold it; gctap run and gctap attach can give more") {
     playback_.description.runtime = "HotSpot";
-}
-
-bool LoggedRun::is_ended_by(const Decorators& line, std::string_view message, bool first_of_file) const {
-    if (!clock_set_) return false;
-    if (announces_collector(message) && (announced_ || last_cycle_)) return true;
-    // Up to JDK 14, G1 writes this before it announces itself.
-    if (message.starts_with("Heap region size: ") && announced_) return true;
-    const auto time = time_of(line);
-    if (!time) return first_of_file && timed_ != line.timed();
-    const bool numbers_restart = last_cycle_ > 1 && message.starts_with("GC(0) ");
-    return *time < now_ - (first_of_file || numbers_restart ? most_overlap_of_parts : most_disorder);
-}
-
-bool LoggedRun::continues_with(const Opening& next) const {
-    const auto time = time_of({.wall_clock = next.wall_clock, .uptime = next.uptime});
-    if (next.begins_run || !time || *time < now_ - most_overlap_of_parts) return false;
-    if (!next.serial || !last_cycle_) return *time < now_ + most_gap_between_parts;
-    return *next.serial >= *last_cycle_ - most_cycles_behind && *next.serial <= *last_cycle_ + most_cycles_ahead;
+    z_allocation_.enabled = context.bus.demand().wants<PauseStart>();
 }
 
 void LoggedRun::set_clock(const Decorators& line, std::string_view message) {
@@ -141,12 +98,17 @@ void LoggedRun::set_clock(const Decorators& line, std::string_view message) {
     if (line.nanoseconds && std::chrono::abs(*line.nanoseconds - time) > 2ms)
         nanoseconds_origin_ = *line.nanoseconds - time;
     counts_uptime_ = line.uptime || line.nanoseconds;
+    if (timed_ && !line.nanoseconds) log_.set_coarse_times();
 
     LogPlayback::Description& process = playback_.description;
     if (line.wall_clock) process.wall_clock = *line.wall_clock - time;
     process.utc_offset_s = line.utc_offset_s;
     process.pid = line.pid ? line.pid : line.pid_or_tid;
     now_ = process.from = std::max(time - lead, Ns{});
+    process.joined_late = true;
+    if (missing_cycles_ > 0) {
+        playback_.publish(Lost(now_).what(Loss::events).count(missing_cycles_).where("between the parts of the log"));
+    }
 }
 
 std::optional<Ns> LoggedRun::time_of(const Decorators& line) const {
@@ -158,7 +120,10 @@ std::optional<Ns> LoggedRun::time_of(const Decorators& line) const {
 }
 
 void LoggedRun::read(const Decorators& line, std::string_view message, const Bytes& file) {
-    if (!clock_set_) set_clock(line, message);
+    if (!clock_set_) {
+        playback_.description.file = file.name();
+        set_clock(line, message);
+    }
     std::string_view text = message;
     const auto cycle = eat_cycle(text);
     std::optional<Ns> time = time_of(line);
@@ -170,33 +135,53 @@ void LoggedRun::read(const Decorators& line, std::string_view message, const Byt
     has_gc_lines_ = has_gc_lines_ || line.tags == Decorators::Tags::gc_alone || cycle || announces_collector(text);
     has_details_ = has_details_ || line.tags == Decorators::Tags::gc_and_more;
 
+    if (counts_uptime_ && line.wall_clock) started_on_ = *line.wall_clock - *time;
+
     // A number that changes from line to line is a tid.
     if (line.pid_or_tid && line.pid_or_tid != playback_.description.pid) playback_.description.pid.reset();
+    const auto tid = line.pid_or_tid && number_is_tid() ? line.pid_or_tid : line.tid;
     if (!cycle && !last_cycle_) describe(text);
+    if (!cycle && text == "Heap") exited_ = now_;
     if (collector_ == Collector::unknown || !playback_.started()) infer_collector(text);
     if (cycle) {
-        if (cycle > last_cycle_) follow_cycle(*cycle, file);
-        new_file_ = false;
+        if (cycle > last_cycle_) follow_cycle(*cycle, text);
         if (spaces_.read(*cycle, text)) return;
+        if (is_pause_end(text)) {
+            last_pause_time_ = *time;
+            if (is_once_per_cycle(text)) last_paused_cycle_ = std::max(last_paused_cycle_, *cycle);
+        }
     }
 
-    const bool understood = log_.read({std::min(*time, now_), line.tid, message});
+    const bool understood = log_.read({std::min(*time, now_), tid, message});
     if (understood ? is_broken_pause(line, text) : may_describe_a_stop(line, text, cycle.has_value(), collector_)) {
-        playback_.unparsed(file, message);
-    }
-    if (!stalls_.empty() && (!log_.earliest_pending() || stalls_.size() > 1000)) {
-        log_.flush();
-        for (const Kept<Stall>& held : std::exchange(stalls_, {})) playback_.publish(*held);
+        unparsed(file, message);
     }
     if (!playback_.started()) start_if_known();
 }
 
-void LoggedRun::follow_cycle(std::int64_t cycle, const Bytes& file) {
-    if (const std::int64_t missing = cycle - last_cycle_.value_or(cycle) - 1;
-        new_file_ && missing > most_cycles_ahead) {
-        console_.say("{} cycles are missing before {}, as if a rotated part were left out", missing, file.name());
-        log_.flush();
-        playback_.publish(Lost(now_).what(Loss::events).count(missing).where("between the parts of the log"));
+void LoggedRun::unparsed(const Bytes& file, std::string_view line) {
+    has_unread_pauses_ = has_unread_pauses_ || contains(line, "GC(") || contains(line, "[GC");
+    playback_.unparsed(file, line);
+}
+
+void LoggedRun::read_output(std::string_view line) {
+    // The log's other tags are no sign of the program's output.
+    has_output_ = has_output_ || (!line.starts_with('[') && !trimmed(line).empty());
+    errors_.read_output(now_, line);
+}
+
+void LoggedRun::follow_cycle(std::int64_t cycle, std::string_view text) {
+    LogPlayback::Description& process = playback_.description;
+    if (last_cycle_) {
+        const std::int64_t step = cycle - *last_cycle_;
+        cycles_in_a_row_ = step <= most_cycles_ahead ? cycles_in_a_row_ + step : 0;
+        widest_skip_ = std::max(widest_skip_, step - 1);
+    } else if (cycle == 0) {
+        process.joined_late = false;
+    } else if (announced_ && cycle > most_cycles_ahead) {
+        // The lines between the JVM's first ones and this one have been cut out.
+        process.joined_late = true;
+        process.from = std::max(now_ - take_duration(text).value_or(Ns{}), Ns{});
     }
     last_cycle_ = cycle;
 }
@@ -205,19 +190,14 @@ void LoggedRun::describe(std::string_view message) {
     LogPlayback::Description& process = playback_.description;
     if (announces_collector(message)) {
         announced_ = true;
+        process.joined_late = false;
         if (process.from < 1min) process.from = {};
         process.collector = after(message, "Using ");
-        for (const auto& [text, collector] : announcements) {
-            if (message.starts_with(text) && collector != Collector::unknown) set_collector(collector);
-        }
-    } else if (eat(message, "Version: ")) {
-        process.version = eat_until(message, ' ');
-    } else if (eat(message, "CPUs: ")) {
-        if (const auto usable = integer_after(message, "total, "); usable > 0) process.processors = *usable;
-    } else if (eat(message, "Heap Max Capacity: ") || eat(message, "Max Capacity: ")) {
-        process.heap_max_bytes = eat_size(message);
-    } else if (eat(message, "Heap Region Size: ") || eat(message, "Heap region size: ")) {
-        if (const auto size = eat_size(message); size <= std::int64_t{1} << 30) spaces_.region_bytes = size;
+        if (const Collector named = announced_collector(message); named != Collector::unknown) set_collector(named);
+    }
+    describe_jvm(message, collector_, process);
+    if (const auto size = process.setting("G1HeapRegionSize"); size <= std::int64_t{1} << 30) {
+        spaces_.region_bytes = size;
     }
 }
 
@@ -245,13 +225,20 @@ void LoggedRun::start_if_known() {
 }
 
 void LoggedRun::start() {
-    if (pauses_ == 0 && (cycles_ > 0 || !has_gc_lines_)) {
-        const char* reason = has_gc_lines_ ? "this log has cycles without their pauses; log with -Xlog:gc,gc+phases"
-                                           : "this log lacks the tag gc; log with -Xlog:gc*,safepoint";
+    declare_missing_at_start();
+    playback_.start();
+}
+
+void LoggedRun::declare_missing_at_start() {
+    if (pauses_ == 0 && (cycles_ > 0 || !has_gc_lines_ || has_unread_pauses_)) {
+        const char* reason = has_unread_pauses_ ? "none of this log's lines on pauses was understood"
+                             : has_gc_lines_ ? "this log has cycles without their pauses; log with -Xlog:gc,gc+phases"
+                                             : "this log lacks the tag gc; log with -Xlog:gc*,safepoint";
         for (const char* hook : {PauseStart::hook_name, PauseEnd::hook_name}) playback_.lacks(hook, reason);
-        playback_.lacks(Stop::hook_name,
-                        "without pauses, stops for GC cannot be told from others; log with -Xlog:gc*,safepoint");
+        const char* of_stops = "without pauses, stops for GC cannot be told from others; log with -Xlog:gc*,safepoint";
+        playback_.lacks(Stop::hook_name, has_unread_pauses_ ? reason : of_stops);
     }
+    if (playback_.started()) return;
     if (!timed_) {
         console_.say("this log has no times, so only its counts and durations hold; add the decorator uptime");
         playback_.lacks(Stop::hook_name, "this log has no times; log with -Xlog:gc*,safepoint:FILE:uptime,level,tags");
@@ -260,29 +247,55 @@ void LoggedRun::start() {
     if (collector_ == Collector::shenandoah || collector_ == Collector::generational_shenandoah) {
         if (!has_details_) playback_.lacks(Stall::hook_name, "this log does not show pacing; add gc+stats to -Xlog");
     }
-    playback_.start();
 }
 
-void LoggedRun::end() {
-    log_.finish(now_);
-    for (const Kept<Stall>& held : stalls_) playback_.publish(*held);
-    if (!playback_.started()) start();
-
-    const auto lacks = [&](std::string_view name, bool only_g1, const char* tags) {
-        const bool possible = !only_g1 || collector_ == Collector::g1 || collector_ == Collector::unknown;
+void LoggedRun::declare_missing_at_end() {
+    const auto lacks = [&](std::string_view name, bool possible, const char* tags) {
         playback_.lacks(
             name, possible ? fmt::format("this log does not hold it; add {}", tags) : "this collector does not log it");
     };
+    const bool g1 = collector_ == Collector::g1 || collector_ == Collector::unknown;
+    const bool has_phases = collects_in_pauses(collector_) || collector_ == Collector::cms || g1;
     if (!seen_.wants<CardCleaning>())
-        lacks(CardCleaning::hook_name, true, "gc+phases=debug,gc+phases+task=trace to G1's -Xlog");
-    if (!seen_.wants<CardRefinement>()) lacks(CardRefinement::hook_name, true, "gc+refine+stats=debug to G1's -Xlog");
+        lacks(CardCleaning::hook_name, g1, "gc+phases=debug,gc+phases+task=trace to G1's -Xlog");
+    if (!seen_.wants<CardRefinement>()) lacks(CardRefinement::hook_name, g1, "gc+refine+stats=debug to G1's -Xlog");
     if (!seen_.wants(Detail::remembered_set))
-        lacks(name_of(Detail::remembered_set), true, "gc+remset=debug to G1's -Xlog");
-    if (!seen_.wants(Detail::last_thread)) lacks(name_of(Detail::last_thread), false, "safepoint=trace to -Xlog");
+        lacks(name_of(Detail::remembered_set), g1, "gc+remset=debug to G1's -Xlog");
+    if (!seen_.wants(Detail::last_thread)) lacks(name_of(Detail::last_thread), true, "safepoint=trace to -Xlog");
     if (!seen_.wants(Detail::requester)) {
-        lacks(name_of(Detail::requester), false, "vmthread=debug and the decorators pid and tid to -Xlog");
+        lacks(name_of(Detail::requester), true, "vmthread=debug and the decorators pid and tid to -Xlog");
     }
-    playback_.end(now_);
+    if (pauses_ > 0 && !seen_.wants(Detail::phases)) {
+        const bool serial = collector_ == Collector::serial;
+        lacks(name_of(Detail::phases), has_phases, serial ? "gc+phases*=debug to -Xlog" : "gc+phases=debug to -Xlog");
+    }
+    if (cycles_ > 0 && !seen_.wants<MemoryUse>() && !(has_details_ && !has_phases)) {
+        lacks(MemoryUse::hook_name, true, "gc+metaspace to -Xlog");
+    }
+    if (has_gc_locker_ && !seen_.wants<Stall>()) {
+        playback_.lacks(Stall::hook_name,
+                        "JNI critical sections held collections off, and this log shows no wait for them; add "
+                        "gc+jni=debug to -Xlog");
+    }
+    if (!has_output_ && !seen_.wants<OutOfMemory>()) {
+        playback_.lacks(OutOfMemory::hook_name,
+                        "a GC log seldom shows it; log to stdout, and replay that together with stderr");
+    }
+}
+
+void LoggedRun::idle() {
+    errors_.flush();
+    if (safepoints_ == 0) log_.flush();
+    if (!playback_.started() && pauses_ > 0) start();
+}
+
+void LoggedRun::end() {
+    errors_.flush();
+    log_.finish(now_);
+    z_allocation_.release();
+    start();
+    declare_missing_at_end();
+    playback_.end(std::max(now_, log_.end_of_stops()));
 }
 
 void LoggedRun::cycle_ended(Cycle& cycle) {
@@ -299,6 +312,8 @@ void LoggedRun::pause(Pause& pause) {
     if (pause.refinement) seen_.add<CardRefinement>();
     if (pause.allocation.remembered_set()) seen_.add(Detail::remembered_set);
     if (pause.cycle.requester_tid) seen_.add(Detail::requester);
+    if (!pause.phases.empty()) seen_.add(Detail::phases);
+    has_gc_locker_ = has_gc_locker_ || pause.cycle.cause.starts_with("GCLocker");
     // Growth between pauses that have no times would make a false rate of allocation.
     if (!timed_) pause.heap.before.reset();
     spaces_.add_to(pause);
@@ -308,11 +323,25 @@ void LoggedRun::pause(Pause& pause) {
 void LoggedRun::safepoint(Safepoint& safepoint, bool held_pauses) {
     ++safepoints_;
     if (safepoint.stopping.last_tid) seen_.add(Detail::last_thread);
+    if (safepoint.requester_tid) seen_.add(Detail::requester);
     // Without its pause's line, a stop for GC would pass for one that is not.
     const bool of_z = pauses_ == 0 && (safepoint.operation.starts_with('Z') || safepoint.operation.starts_with('X'));
     if (timed_ && has_gc_lines_ && !of_z) Publisher::safepoint(safepoint, held_pauses);
 }
 
-void LoggedRun::stall(const Stall& stall) { stalls_.emplace_back(stall); }
+void LoggedRun::stall(const Stall& stall) {
+    seen_.add<Stall>();
+    Publisher::stall(stall);
+}
+
+void LoggedRun::memory_use(const MemoryUse& use) {
+    seen_.add<MemoryUse>();
+    Publisher::memory_use(use);
+}
+
+void LoggedRun::out_of_memory(const OutOfMemory& failure) {
+    seen_.add<OutOfMemory>();
+    Publisher::out_of_memory(failure);
+}
 
 }  // namespace gctap::hotspot

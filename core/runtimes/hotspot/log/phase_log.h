@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtimes/hotspot/log/log_text.h"
+
+namespace gctap::hotspot {
+
+/// Reads the `gc+phases` lines inside a pause, which come before the line that ends it.
+class PhaseLog {
+public:
+    struct Known;
+
+    /// Takes a message without its "GC(n)". Returns whether it was one of these.
+    bool read(std::int64_t cycle, std::string_view text);
+
+    /// Gives the pause the phases of its cycle. A phase that holds others keeps only the time that they leave.
+    void move_to(Pause& pause, std::int64_t cycle);
+
+private:
+    struct Timed {
+        const Known* phase;
+        Ns duration;
+    };
+
+    std::int64_t cycle_ = -1;
+    std::vector<Timed> read_;
+};
+
+}  // namespace gctap::hotspot
