@@ -38,6 +38,27 @@ inline void add_warnings(Element& parent, const Pause& pause) {
     parent.add(Element("warning").set("details", "gc start was delayed by previous garbage collections"));
 }
 
+/// What IBM's forms have no place for, as children of the element of the collection.
+inline Element& add_details(Element& gc, const PauseEnd& end) {
+    if (end.evacuation_failed()) {
+        gc.add(Element("warning").set("details", "aborted collection due to insufficient free space"));
+    }
+    for (const PausePhase& phase : end.phases()) {
+        gc.add(Element("phase").set("name", phase.name()).set("role", role_of(phase)).set("timems", phase.duration()));
+    }
+    gc.add(Element("promotion").set("bytes", end.promoted_bytes()).set("tenureage", end.tenuring_threshold()));
+    gc.add(Element("freed").set("objects", end.freed_objects()));
+    gc.add(Element("cpu")
+               .set("usertimems", end.user_cpu())
+               .set("systemtimems", end.system_cpu())
+               .set("realtimems", end.real_time()));
+    return gc.add(Element("waits")
+                      .set("cpums", end.cpu_wait())
+                      .set("blockedms", end.blocked())
+                      .set("majorfaults", end.major_faults())
+                      .set("resumems", end.time_to_resume()));
+}
+
 inline std::string initialized(Element block, const ProcessStart& process) {
     const auto attribute = [&](const char* name, std::string_view value) {
         if (!value.empty()) block.add(Element("attribute").set("name", name).set("value", value));
@@ -51,6 +72,12 @@ inline std::string initialized(Element block, const ProcessStart& process) {
     attribute("command", process.command());
     attribute("pid", pid ? std::to_string(*pid) : "");
     attribute("processors", processors ? fmt::format("{}", *processors) : "");
+    if (const auto limit = process.memory_limit_bytes()) attribute("physicalMemory", std::to_string(*limit));
+    for (const GcSetting& setting : process.settings()) {
+        Element element = Element("setting").set("name", setting.name()).set("value", setting.number());
+        if (!setting.number()) element.set("value", setting.text());
+        block.add(element.set("chosenby", setting.chosen_by() == Chooser::unknown ? "" : name_of(setting.chosen_by())));
+    }
     return block.str();
 }
 
@@ -74,7 +101,7 @@ public:
 
         stanza.add(Element("time")
                        .set("exclusiveaccessms", pause.stopping.time)
-                       .set("meanexclusiveaccessms", pause.stopping.mean)
+                       .set("meanexclusiveaccessms", pause.stopping.idle())
                        .set("threads", pause.stopping.threads)
                        .set("lastthreadtid", hex(pause.stopping.last_tid, "0x", 16))
                        .set("lastthreadname", pause.stopping.last_thread));
@@ -88,7 +115,7 @@ public:
         gc.set("type", local ? "scavenger" : "global").set("id", collections.count());
         gc.set("totalid", local_.count() + global_.count()).set("intervalms", since_collection);
         gc.add(Element("timesms").set("total", end.duration()));
-        add_occupancy(gc, pause.after, {});
+        add_occupancy(add_details(gc, end), pause.after, {});
         add_occupancy(stanza.add(gc), pause.after, {});
         return stanza.add(Element("time").set("totalms", end.duration())).str();
     }
@@ -142,7 +169,7 @@ public:
         describe(exclusive, end)
             .add(Element("response-info")
                      .set("timems", pause.stopping.time)
-                     .set("idlems", pause.stopping.mean)
+                     .set("idlems", pause.stopping.idle())
                      .set("threads", pause.stopping.threads)
                      .set("lastid", hex(pause.stopping.last_tid, "", 16))
                      .set("lastname", pause.stopping.last_thread));
@@ -159,7 +186,7 @@ public:
         text += allocation(pause.extended);
         Element gc_end =
             closing("gc-end").set("type", type).set("contextid", context).set("durationms", end.duration());
-        text += gc_end.add(memory(pause.after, std::nullopt)).str();
+        text += add_details(gc_end.add(memory(pause.after, std::nullopt)), end).str();
         text += closing("cycle-end").set("type", type).set("contextid", context).str();
         text += closing(wrapper + "-end").str();
         return text + closing("exclusive-end").set("durationms", end.duration()).str();

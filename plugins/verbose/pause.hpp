@@ -72,10 +72,19 @@ struct Stopping {
     Count threads;
     Count last_tid;
     std::string last_thread;
+    std::optional<Ns> given_idle;
+
+    /// The mean time that threads sat idle until all had stopped. The thread that stops them counts as one of them.
+    std::optional<Ns> idle() const {
+        if (given_idle || !time || !threads || *threads < 0) return given_idle;
+        if (*threads == 0) return time;
+        return mean ? std::optional(*time - *mean + *mean / (*threads + 1)) : std::nullopt;
+    }
 
     void update(const Event auto& pause) {
         if (pause.time_to_stop()) time = pause.time_to_stop();
         if (pause.mean_time_to_stop()) mean = pause.mean_time_to_stop();
+        if (pause.mean_idle()) given_idle = pause.mean_idle();
         if (pause.threads_waited()) threads = pause.threads_waited();
         if (pause.last_tid()) last_tid = pause.last_tid();
         if (!pause.last_thread().empty()) last_thread = pause.last_thread();
@@ -119,11 +128,18 @@ struct Pause {
     }
 };
 
+/// Empty if it is unknown.
+inline std::string_view role_of(const PausePhase& phase) {
+    return phase.role() == PhaseRole::unknown ? "" : name_of(phase.role());
+}
+
 /// IBM's three reasons for a pause.
 enum class Reason { af, sys, con };
 
 inline Reason reason_of(const PauseEnd& pause) {
     if (pause.trigger() == Trigger::program || pause.trigger() == Trigger::tool) return Reason::sys;
+    // HotSpot may run a collection of its own choice on the way to the one that was asked for.
+    if (pause.cause() == "System.gc()") return Reason::sys;
     return pause.concurrent() ? Reason::con : Reason::af;
 }
 

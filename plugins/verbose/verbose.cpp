@@ -10,7 +10,8 @@ class Verbose {
 public:
     static constexpr auto extension = "xml";
     static constexpr Option extended{"extended", false,
-                                     "Add the remembered set, and allocation inside and outside thread-local buffers"};
+                                     "Add the remembered set, allocation buffers, phases, waits, other stops, stalls "
+                                     "and memory outside the heap"};
     static constexpr auto dialect =
         Option{"dialect", "classic", "IBM's classic form, or today's OpenJ9 form"}.one_of("classic|modern");
 
@@ -20,6 +21,13 @@ public:
         if (extended_) {
             host.want(Detail::remembered_set);
             host.want(Detail::buffers);
+            host.want(Detail::phases);
+            host.want(Detail::pause_waits);
+            host.want(Detail::requester);
+        } else {
+            host.ignore<Stop>();
+            host.ignore<Stall>();
+            host.ignore<MemoryUse>();
         }
         if (out_.json()) {
             host.ignore<OutputOpen>();
@@ -34,6 +42,8 @@ public:
     void on(const OutputClose& /*close*/) { out_.write("</verbosegc>\n"); }
 
     void on(const Unavailable& event) {
+        // Few sources tell of it, and no stanza lacks anything without it.
+        if (event.name() == OutOfMemory::hook_name && !extended_) return;
         if (out_.json()) {
             out_.write(unavailable_record(out_, event));
         } else {
@@ -68,7 +78,57 @@ public:
         }
     }
 
+    void on(const Stop& stop) {
+        if (out_.json()) {
+            Json json =
+                out_.record("stop", stop).add("operation", stop.operation()).add("duration_ms", stop.duration());
+            json.add("time_to_stop_ms", stop.time_to_stop()).add("requester", stop.requester());
+            return out_.write(json.add("requester_tid", stop.requester_tid()));
+        }
+        Element element = timed("stop", stop.time() - stop.duration()).set("operation", stop.operation());
+        element.set("durationms", stop.duration()).set("exclusiveaccessms", stop.time_to_stop());
+        write(element.set("requester", stop.requester()).set("requestertid", stop.requester_tid()));
+    }
+
+    void on(const Stall& stall) {
+        if (out_.json()) {
+            Json json = out_.record("stall", stall).add("kind", stall.kind()).add("duration_ms", stall.duration());
+            return out_.write(json.add("thread", stall.thread()).add("tid", stall.tid()).add("holder", stall.holder()));
+        }
+        Element element = timed("stall", stall.time() - stall.duration()).set("kind", stall.kind());
+        element.set("durationms", stall.duration()).set("thread", stall.thread()).set("tid", stall.tid());
+        write(element.set("holder", stall.holder()));
+    }
+
+    void on(const MemoryUse& use) {
+        if (out_.json()) {
+            Json json =
+                out_.record("memory", use).add("cycle", use.cycle()).add("metadata_bytes", use.metadata_bytes());
+            json.add("metadata_limit_bytes", use.metadata_limit_bytes()).add("classes", use.classes());
+            json.add("direct_bytes", use.direct_bytes()).add("direct_limit_bytes", use.direct_limit_bytes());
+            return out_.write(json.add("pending_finalizers", use.pending_finalizers()));
+        }
+        Element element = timed("memory", use.time()).set("metadatabytes", use.metadata_bytes());
+        element.set("metadatalimitbytes", use.metadata_limit_bytes()).set("classes", use.classes());
+        element.set("directbytes", use.direct_bytes()).set("directlimitbytes", use.direct_limit_bytes());
+        write(element.set("pendingfinalizers", use.pending_finalizers()));
+    }
+
+    void on(const OutOfMemory& failure) {
+        const std::string_view memory = name_of(failure.memory());
+        if (out_.json()) {
+            Json json = out_.record("out_of_memory", failure).add("memory", memory).add("message", failure.message());
+            return out_.write(json.add("fatal", failure.fatal()).add("thread", failure.thread()));
+        }
+        Element element = timed("out-of-memory", failure.time()).set("memory", memory);
+        element.set("message", failure.message()).set("fatal", failure.fatal() ? "true" : "false");
+        write(element.set("thread", failure.thread()));
+    }
+
 private:
+    static Element timed(const char* name, Ns time) { return Element(name).set("uptimems", time); }
+    void write(const Element& element) { out_.write(element.str() + '\n'); }
+
     /// Bounds the starts whose ends were lost.
     static constexpr std::size_t most_open = 256;
 
@@ -110,7 +170,23 @@ private:
         const Extended& more = pause.extended;
         json.add("remembered_set", more.remembered_set).add("buffer_count", more.buffer_count);
         json.add("buffer_bytes", more.buffer_bytes).add("buffer_requested_bytes", more.buffer_requested_bytes);
-        return json.add("outside_count", more.outside_count).add("outside_bytes", more.outside_bytes);
+        json.add("outside_count", more.outside_count).add("outside_bytes", more.outside_bytes);
+        json.add("mean_idle_ms", pause.stopping.idle()).add("time_to_resume_ms", end.time_to_resume());
+        if (end.evacuation_failed()) json.add("evacuation_failed", true);
+        if (!end.phases().empty()) json.add("phases", phases_json(end));
+        json.add("promoted_bytes", end.promoted_bytes()).add("tenuring_threshold", end.tenuring_threshold());
+        json.add("freed_objects", end.freed_objects()).add("user_ms", end.user_cpu());
+        json.add("system_ms", end.system_cpu()).add("real_ms", end.real_time()).add("cpu_wait_ms", end.cpu_wait());
+        return json.add("blocked_ms", end.blocked()).add("major_faults", end.major_faults());
+    }
+
+    static std::vector<Json> phases_json(const PauseEnd& end) {
+        std::vector<Json> phases;
+        for (const PausePhase& phase : end.phases()) {
+            Json json = Json().add("name", phase.name()).add("role", role_of(phase));
+            phases.push_back(json.add("duration_ms", phase.duration()));
+        }
+        return phases;
     }
 
     Output out_;

@@ -61,7 +61,7 @@ TEST_F(VerbosePlugin, WritesTheClassicStanza) {
     feed_young_pause();
     EXPECT_THAT(classic.finish(), HasSubstr(R"(
 <af type="nursery" id="1" timestamp="Jan 01 00:00:01 2025" intervalms="0.000" kind="young" cause="Full" cycle="7" uptimems="1000.000">
-  <time exclusiveaccessms="2.000" meanexclusiveaccessms="1.000" threads="3" lastthreadtid="0x00000000000000FF" lastthreadname="slow" />
+  <time exclusiveaccessms="2.000" meanexclusiveaccessms="1.250" threads="3" lastthreadtid="0x00000000000000FF" lastthreadname="slow" />
   <warning details="gc start was delayed by previous garbage collections" />
   <rememberedset count="11" />
   <nursery freebytes="10" totalbytes="300" percent="3" />
@@ -163,7 +163,8 @@ TEST_F(VerbosePlugin, SoaDoesNotUnderflow) {
 
 TEST_F(VerbosePlugin, ThereMayBeNoLastThread) {
     feed(PauseEnd(1s).time_to_stop(1ms).threads_waited(0));
-    EXPECT_THAT(classic.finish(), HasSubstr(R"(<time exclusiveaccessms="1.000" threads="0" />)"));
+    EXPECT_THAT(classic.finish(),
+                HasSubstr(R"(<time exclusiveaccessms="1.000" meanexclusiveaccessms="1.000" threads="0" />)"));
     EXPECT_FALSE(records_of<json>(data.finish(), "pause").at(0).contains("last_thread"));
 }
 

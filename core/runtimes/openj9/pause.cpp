@@ -1,5 +1,7 @@
 #include "runtimes/openj9/pause.h"
 
+#include <algorithm>
+
 #include "system/scan.h"
 
 namespace gctap::openj9 {
@@ -93,7 +95,118 @@ void add_stanza_facts(Pause& pause, const Element& stanza, std::string_view last
     pause.last_tid = eat_integer(last_id, 16);
 }
 
+template <class T>
+void add_to(std::optional<T>& total, std::optional<T> more) {
+    if (more) total = total.value_or(T{}) + *more;
+}
+
+/// By the type of a <gc-op> or a <gc-end>, or the attribute of a classic <timesms>.
+PhaseRole role_of_operation(std::string_view type) {
+    constexpr std::pair<std::string_view, PhaseRole> roles[] = {
+        {"scavenge", PhaseRole::copying},      {"copy forward", PhaseRole::copying}, {"mark", PhaseRole::marking},
+        {"tracing", PhaseRole::marking},       {"sweep", PhaseRole::sweeping},       {"compact", PhaseRole::compacting},
+        {"classunload", PhaseRole::unloading}, {"card-cleaning", PhaseRole::cards},  {"rs-scan", PhaseRole::cards},
+    };
+    for (const auto& [start, role] : roles) {
+        if (type.starts_with(start)) return role;
+    }
+    return PhaseRole::unknown;
+}
+
+void add_phase(Pause& pause, const std::string& name, PhaseRole role, std::optional<Ns> duration) {
+    constexpr std::size_t most_phases = 64;
+    if (duration > Ns{} && pause.phases.size() < most_phases) pause.phases.push_back({name, role, duration.value()});
+}
+
+/// A <copy-failed> alone is an object that went to the other space. Only a copy that is given up has failed.
+void add_warnings(Pause& pause, const Element& collection) {
+    for (const Element& child : collection.children) {
+        const std::string& details = child.text("details");
+        // A scavenge has "aborted collection", and Balanced's copy "operation aborted".
+        if (child.name == "warning" && contains(details, "aborted") && !contains(details, "concurrent")) {
+            pause.evacuation_failed = true;
+        }
+    }
+}
+
+/// The elements that the verbose plugin adds to a collection's, in either dialect.
+void add_plugins_facts(Pause& pause, const Element& collection) {
+    for (const Element& child : collection.children) {
+        if (child.name != "phase") continue;
+        PhaseRole role = PhaseRole::recovery;
+        while (role != PhaseRole::unknown && name_of(role) != child.text("role")) {
+            role = static_cast<PhaseRole>(static_cast<int>(role) - 1);
+        }
+        add_phase(pause, child.text("name"), role, child.milliseconds("timems"));
+    }
+    add_to(pause.user_cpu, collection.child("cpu").milliseconds("usertimems"));
+    add_to(pause.system_cpu, collection.child("cpu").milliseconds("systemtimems"));
+    add_to(pause.real_time, collection.child("cpu").milliseconds("realtimems"));
+    add_to(pause.promoted_bytes, collection.child("promotion").count("bytes"));
+    if (const Count age = collection.child("promotion").count("tenureage")) pause.tenuring_threshold = age;
+}
+
+void add_classic_collection(Pause& pause, const Element& gc) {
+    add_warnings(pause, gc);
+    add_plugins_facts(pause, gc);
+    for (const char* name : {"mark", "sweep", "compact"}) {
+        add_phase(pause, name, role_of_operation(name), gc.child("timesms").milliseconds(name));
+    }
+    if (gc.text("type") != "scavenger") return;
+    add_phase(pause, "scavenge", PhaseRole::copying, gc.child("time").milliseconds("totalms"));
+    add_to(pause.promoted_bytes, gc.child("tenured").count("bytes"));
+    if (const Count age = gc.child("nursery").count("tenureage")) pause.tenuring_threshold = age;
+}
+
+void add_operation(Pause& pause, const Element& operation) {
+    const std::string& type = operation.text("type");
+    add_warnings(pause, operation);
+    add_phase(pause, type, role_of_operation(type), operation.milliseconds("timems"));
+    if (const Count cleaned = operation.child("card-cleaning").count("cardsCleaned")) {
+        pause.cards = cleaned;
+        pause.cards_time = operation.milliseconds("timems");
+    }
+    if (type != "scavenge") return;
+    if (const Count age = operation.child("scavenger-info").count("tenureage")) pause.tenuring_threshold = age;
+    // A scavenge that promotes nothing has no element for it.
+    add_to(pause.promoted_bytes, Count(0));
+    for (const Element& child : operation.children) {
+        if (child.name == "memory-copied" && child.text("type") == "tenure") {
+            add_to(pause.promoted_bytes, child.count("bytes"));
+        }
+    }
+}
+
+void end_collection(Pause& pause, const Element& end) {
+    const std::string& type = end.text("type");
+    const Element& info = end.child("mem-info");
+    pause.after = modern_heap(info);
+    add_warnings(pause, end);
+    add_plugins_facts(pause, end);
+    // Exclusive access can last far longer than the collection inside it. The verbose plugin gives the two as one.
+    if (pause.phases.size() == pause.phases_before && !pause.cycle) {
+        add_phase(pause, type, role_of_operation(type), end.milliseconds("durationms"));
+    }
+    pause.phases_before = pause.phases.size();
+    if (const auto user = end.milliseconds("usertimems")) {
+        add_to(pause.user_cpu, user);
+        add_to(pause.system_cpu, end.milliseconds("systemtimems"));
+        add_to(pause.real_time, end.milliseconds("durationms"));
+    }
+    const Element& pending = info.child("pending-finalizers");
+    if (!pause.cycle && !info.name.empty()) {
+        pause.pending_finalizers = pending.count("system").value_or(0) + pending.count("default").value_or(0);
+    }
+}
+
 }  // namespace
+
+// The idle time is the time to stop, less the sum of the threads' own times over their number and one more.
+std::optional<Ns> Pause::mean_time_to_stop() const {
+    if (!time_to_stop || !mean_idle || threads_waited.value_or(0) == 0) return std::nullopt;
+    const Ns share = std::max(*time_to_stop - *mean_idle, Ns{});
+    return std::min(share + share / threads_waited.value_or(1), *time_to_stop);
+}
 
 std::vector<Space> Heap::spaces() const {
     std::vector<Space> all;
@@ -108,7 +221,7 @@ void Pause::add_classic(const Element& stanza) {
     const Element& stopping = stanza.child("time");
     add_stanza_facts(*this, stanza, stopping.text("lastthreadtid"));
     time_to_stop = stopping.milliseconds("exclusiveaccessms");
-    mean_time_to_stop = stopping.milliseconds("meanexclusiveaccessms");
+    mean_idle = stopping.milliseconds("meanexclusiveaccessms");
     threads_waited = stopping.count("threads");
     last_thread = stopping.text("lastthreadname");
     duration_includes_stopping = !cycle;
@@ -126,6 +239,7 @@ void Pause::add_classic(const Element& stanza) {
         if (child.name == "gc") {
             first_gc = std::min(first_gc, at);
             type = child.text("type");
+            add_classic_collection(*this, child);
             // The figures after </gc> include the allocation that was waiting.
             after = classic_heap(child.children);
         }
@@ -153,7 +267,7 @@ void Pause::add_modern(const Element& stanza) {
         const Element& response = stanza.child("response-info");
         add_stanza_facts(*this, stanza, response.text("lastid"));
         time_to_stop = response.milliseconds("timems");
-        mean_time_to_stop = response.milliseconds("idlems");
+        mean_idle = response.milliseconds("idlems");
         threads_waited = response.count("threads");
         last_thread = response.text("lastname");
     } else if (name == "af-start") {
@@ -172,17 +286,15 @@ void Pause::add_modern(const Element& stanza) {
         before = modern_heap(stanza.child("mem-info"));
         remembered_set = stanza.child("mem-info").child("remembered-set").count("count");
     } else if (name == "gc-end") {
-        after = modern_heap(stanza.child("mem-info"));
+        end_collection(*this, stanza);
+    } else if (name == "allocation-unsatisfied") {
+        allocation_failed = type.starts_with("global");
     } else if (name == "allocation-stats" && !allocated_bytes) {
         allocated_bytes = stanza.count("totalBytes");
         buffer_bytes = stanza.child("allocated-bytes").count("tlh");
         outside_bytes = stanza.child("allocated-bytes").count("non-tlh");
     } else if (name == "gc-op") {
-        evacuation_failed = evacuation_failed || !stanza.child("copy-failed").name.empty();
-        if (const Count cleaned = stanza.child("card-cleaning").count("cardsCleaned")) {
-            cards = cleaned;
-            cards_time = stanza.milliseconds("timems");
-        }
+        add_operation(*this, stanza);
     } else if (name == "exclusive-end") {
         duration = stanza.milliseconds("durationms");
     }

@@ -24,6 +24,12 @@ struct Heap {
     std::vector<Space> spaces() const;
 };
 
+struct Phase {
+    std::string name;
+    PhaseRole role;
+    Ns duration;
+};
+
 struct Pause {
     std::optional<Ns> duration;
     std::string type;  ///< of its last collection, in the log's words
@@ -37,7 +43,7 @@ struct Pause {
     bool duration_includes_stopping = false;
 
     std::optional<Ns> time_to_stop;
-    std::optional<Ns> mean_time_to_stop;
+    std::optional<Ns> mean_idle;
     Count threads_waited;
     Count last_tid;
     std::string last_thread;
@@ -55,6 +61,19 @@ struct Pause {
     Count cards;
     std::optional<Ns> cards_time;
     Count concurrent_cards;
+
+    std::vector<Phase> phases;
+    std::size_t phases_before = 0;  ///< how many of them are those of earlier collections in this pause
+    std::optional<Ns> user_cpu;
+    std::optional<Ns> system_cpu;
+    std::optional<Ns> real_time;
+    Count promoted_bytes;
+    Count tenuring_threshold;
+    Count pending_finalizers;
+    bool allocation_failed = false;  ///< the allocation that asked for it found no room even afterwards
+
+    /// The mean over the threads that were waited for, which follows from their mean idle time.
+    std::optional<Ns> mean_time_to_stop() const;
 
     /// Takes in a classic <af>, <sys> or <con>.
     void add_classic(const Element& stanza);

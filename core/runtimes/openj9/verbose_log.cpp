@@ -8,6 +8,9 @@
 namespace gctap::openj9 {
 namespace {
 
+/// Today's form numbers every stanza, and elements inside some. A pause takes more numbers than this.
+constexpr std::int64_t most_ids_skipped = 10;
+
 struct Stamp {
     Ns wall_clock;
     std::int64_t utc_offset_s;
@@ -71,16 +74,18 @@ struct Cycle {
 class Run {
 public:
     /// `header` is the <verbosegc> element, with <initialized> as its child.
-    Run(ReplayContext& context, const Element& header)
+    Run(ReplayContext& context, const Element& header, const std::string& file)
         : playback_(context,
                     {CycleStart::hook_name, CycleEnd::hook_name, PauseStart::hook_name, PauseEnd::hook_name,
-                     CardCleaning::hook_name, CardRefinement::hook_name, name_of(Detail::last_thread),
-                     name_of(Detail::remembered_set), name_of(Detail::buffers)},
+                     CardCleaning::hook_name, CardRefinement::hook_name, MemoryUse::hook_name, OutOfMemory::hook_name,
+                     name_of(Detail::last_thread), name_of(Detail::remembered_set), name_of(Detail::buffers),
+                     name_of(Detail::phases)},
                     "a verbose GC log does not hold it") {
         LogPlayback::Description& process = playback_.description;
         const bool ours = contains(header.text("version"), "gctap_");
         process.runtime = ours ? "" : "OpenJ9";
         process.version = ours ? "" : header.text("version");
+        process.file = file;
         for (const Element& child : header.child("initialized").children) describe(child, process);
         if (const auto stamp = stamp_of(header.child("initialized")); stamp && !ours) anchor(*stamp, {});
         from_the_start_ = header.child("initialized").count("id") == 1;
@@ -101,6 +106,7 @@ public:
         if (name == "cycle-end") cycle(stanza.count("contextid"), stanza.text("type")).ending = true;
         if (name == "concurrent-kickoff") kickoff_ = stanza.child("kickoff").text("reason");
         if (name == "unavailable") playback_.lacks(stanza.text("name"), stanza.text("reason"));
+        if (name == "out-of-memory" && !stanza.text("uptimems").empty()) publish_plugins_failure(stanza);
         if (name == "lost") {
             const Loss what = stanza.text("what") == "lines" ? Loss::lines : Loss::events;
             playback_.publish(Lost(now_).what(what).count(stanza.count("count").value_or(1)));
@@ -109,20 +115,26 @@ public:
         if (name == "exclusive-end" || is_classic_pause(stanza)) end_pause(stanza, file);
     }
 
-    void fault(const Bytes& file, std::string_view text) { playback_.unparsed(file, text); }
+    void fault(const Bytes& file, std::string_view text) {
+        has_faults_ = true;
+        playback_.unparsed(file, text);
+    }
 
     /// A pause never spans two files.
     void end_file(const Bytes& file) {
-        if (pause_) playback_.unparsed(file, "<exclusive-start>, which has no <exclusive-end>");
+        if (pause_) fault(file, "<exclusive-start>, which has no <exclusive-end>");
         pause_.reset();
     }
 
     void end() {
         for (const Cycle& open : cycles_) end_cycle(open, Outcome::abandoned, {});
+        if (pauses_ == 0 && has_faults_) lacks_pauses("none of this log's stanzas on pauses was understood");
+        if (pauses_ > 0 && !seen_.wants<MemoryUse>())
+            playback_.lacks(MemoryUse::hook_name, "this log does not hold it");
         const char* no_cards = "this log holds no card cleaning; OpenJ9 logs it at the end of a concurrent mark";
         if (!seen_.wants<CardCleaning>()) playback_.lacks(CardCleaning::hook_name, no_cards);
         if (!seen_.wants<CardRefinement>()) playback_.lacks(CardRefinement::hook_name, no_cards);
-        for (const Detail detail : {Detail::last_thread, Detail::remembered_set, Detail::buffers}) {
+        for (const Detail detail : {Detail::last_thread, Detail::remembered_set, Detail::buffers, Detail::phases}) {
             if (pauses_ > 0 && !seen_.wants(detail)) playback_.lacks(name_of(detail), "this log does not hold it");
         }
         playback_.end(now_);
@@ -137,6 +149,10 @@ private:
         const std::string& value = fact.text("value");
         if (name == "gcPolicy") process.collector = value.starts_with('-') ? after(value, ":") : value;
         if (name == "maxHeapSize") process.heap_max_bytes = fact.count("value");
+        if (name == "maxHeapSize") process.set("Xmx", fact.count("value"));
+        if (name == "initialHeapSize") process.set("Xms", fact.count("value"));
+        if (name == "gcthreads") process.set("Xgcthreads", fact.count("value"));
+        if (name == "physicalMemory") process.memory_limit_bytes = fact.count("value");
         if (name == "numCPUs" || name == "numCPUs active" || name == "processors") {
             if (const Count count = fact.count("value")) process.processors = static_cast<double>(*count);
         }
@@ -189,10 +205,17 @@ private:
     void begin_pause(const Element& stanza, const Bytes& file) {
         end_file(file);
         context_.reset();
-        if (const auto time = time_of(stanza)) {
-            pause_.emplace();
-            pause_began_ = *time;
-        }
+        const auto time = time_of(stanza);
+        if (!time) return;
+        pause_.emplace();
+        pause_began_ = *time;
+        // Each rotated part repeats the header, with its date, so only the first pause's number shows a late start.
+        const std::int64_t first_serial = is_classic_pause(stanza) ? 1 : most_ids_skipped;
+        if (pauses_ > 0 || serial_of(stanza) <= first_serial) return;
+        from_the_start_ = false;
+        playback_.description.joined_late = true;
+        now_ = playback_.description.from =
+            std::max(*time - stanza.child("response-info").milliseconds("timems").value_or(Ns{}), Ns{});
     }
 
     /// Finds the cycle, or makes it.
@@ -209,7 +232,7 @@ private:
 
     void end_pause(const Element& stanza, const Bytes& file) {
         const std::optional<Pause> pause = std::exchange(pause_, std::nullopt);
-        if (!pause || !pause->duration) return playback_.unparsed(file, "<" + stanza.name + ">, whose time is missing");
+        if (!pause || !pause->duration) return fault(file, "<" + stanza.name + ">, whose time is missing");
         if (is_classic_pause(stanza) || pause->cycle) {
             cycles_.clear();
             cycle(pause->cycle ? pause->cycle : serial_of(stanza), pause->type).ending = true;
@@ -262,7 +285,8 @@ private:
     void publish(const Pause& pause, const Cycle& owner, Ns began, bool stopping_inside) {
         const Heap before = pause.before.value_or(Heap{});
         const auto fill = [&](auto event, const Heap& heap, const std::vector<Space>& spaces) {
-            event.kind(pause.kind).time_to_stop(pause.time_to_stop).mean_time_to_stop(pause.mean_time_to_stop);
+            event.kind(pause.kind).time_to_stop(pause.time_to_stop).mean_time_to_stop(pause.mean_time_to_stop());
+            event.mean_idle(pause.mean_idle);
             event.threads_waited(pause.threads_waited).last_tid(pause.last_tid).last_thread(pause.last_thread);
             return event.spaces(spaces).heap_used_bytes(heap.used).heap_committed_bytes(heap.total);
         };
@@ -281,7 +305,21 @@ private:
         PauseEnd end = fill(owner.event<PauseEnd>(ended), pause.after, spaces_after);
         if (stopping_inside) end.stopped_from(began).stopped(ended - began);
         end.duration(ended - began).heap_before_bytes(before.used).evacuation_failed(pause.evacuation_failed);
-        playback_.publish(end);
+        std::vector<PausePhase> phases;
+        phases.reserve(pause.phases.size());
+        for (const auto& [name, role, duration] : pause.phases) {
+            phases.push_back(PausePhase().name(name).role(role).duration(duration));
+        }
+        if (!phases.empty()) end.phases(phases);
+        end.user_cpu(pause.user_cpu).system_cpu(pause.system_cpu).real_time(pause.real_time);
+        playback_.publish(end.promoted_bytes(pause.promoted_bytes).tenuring_threshold(pause.tenuring_threshold));
+        if (pause.pending_finalizers) {
+            seen_.add<MemoryUse>();
+            playback_.publish(MemoryUse(ended).cycle(owner.id).pending_finalizers(pause.pending_finalizers));
+        }
+        if (pause.allocation_failed) {
+            playback_.publish(OutOfMemory(ended).memory(MemoryKind::heap).message("allocation unsatisfied"));
+        }
 
         const auto at_end = [&](auto event) {
             seen_.add<decltype(event)>();
@@ -293,11 +331,23 @@ private:
         if (!pause.last_thread.empty() || pause.threads_waited) seen_.add(Detail::last_thread);
         if (pause.remembered_set) seen_.add(Detail::remembered_set);
         if (pause.buffer_bytes) seen_.add(Detail::buffers);
+        if (!phases.empty()) seen_.add(Detail::phases);
+    }
+
+    void publish_plugins_failure(const Element& stanza) {
+        MemoryKind memory = MemoryKind::system;
+        while (memory != MemoryKind::unknown && name_of(memory) != stanza.text("memory")) {
+            memory = static_cast<MemoryKind>(static_cast<int>(memory) - 1);
+        }
+        now_ = std::max(now_, stanza.milliseconds("uptimems").value_or(now_));
+        OutOfMemory failure = OutOfMemory(now_).memory(memory).fatal(stanza.text("fatal") == "true");
+        playback_.publish(failure.message(stanza.text("message")).thread(stanza.text("thread")));
     }
 
     LogPlayback playback_;
     std::optional<Ns> origin_;  ///< the wall clock at time 0
     bool from_the_start_ = false;
+    bool has_faults_ = false;
     Ns now_{};
     std::map<std::string, Ns> ended_;  ///< when the last classic stanza of each sort ended
     std::optional<Pause> pause_;
@@ -315,6 +365,7 @@ public:
 
     void read(Bytes& file) override {
         begun_again_ = true;
+        file_ = file.name();
         read_stanzas(
             file, [&](Element& stanza) { take(stanza, file); },
             [&](std::string_view text) { run().fault(file, text); });
@@ -324,7 +375,7 @@ public:
     void finish() override { run().end(); }
 
 private:
-    Run& run() { return run_ ? *run_ : run_.emplace(context_, header_); }
+    Run& run() { return run_ ? *run_ : run_.emplace(context_, header_, file_); }
 
     // Each rotated part repeats the header, so a new run shows only in that its numbers start again.
     void take(Element& stanza, const Bytes& file) {
@@ -338,7 +389,16 @@ private:
             const Count serial = begins_pause(stanza) ? serial_of(stanza) : std::nullopt;
             // The verbose plugin says what is unavailable once, at the start of a run.
             const bool restarts = serial ? serial <= serial_ : stanza.name == "unavailable";
-            if (run_ && serial_ && begun_again_ && restarts) {
+            // A classic stanza can hold two collections.
+            const bool skips =
+                is_classic_pause(stanza) ? serial > serial_.value_or(0) + 2 : serial > last_id_ + most_ids_skipped;
+            if (run_ && serial_ && begun_again_ && (restarts || skips)) {
+                if (skips) {
+                    context_.console.say(
+                        "{} gets a report of its own, as it does not go on from the part before it: a part is missing, "
+                        "or it is another JVM's",
+                        file.name());
+                }
                 run_->end_file(file);
                 run_->end();
                 run_.reset();
@@ -348,6 +408,7 @@ private:
                 serial_ = serial;
                 begun_again_ = false;
             }
+            last_id_ = stanza.count("id").value_or(last_id_);
             run().take(stanza, file);
         }
     }
@@ -355,7 +416,9 @@ private:
     ReplayContext& context_;
     Element header_;
     std::optional<Run> run_;
+    std::string file_;
     Count serial_;  ///< of the run's last pause
+    std::int64_t last_id_ = 0;
     bool begun_again_ = false;
 };
 
