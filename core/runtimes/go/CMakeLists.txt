@@ -1,0 +1,1 @@
+gctap_add_library(go PUBLIC gctap_replay)
