@@ -7,7 +7,7 @@ target_link_libraries(gctap_lineup
   PUBLIC gctap_isolation gctap_live gctap_recording gctap_boehm gctap_cpython gctap_node_adapter gctap_hotspot_live gctap_shared)
 
 add_library(gctap_formats OBJECT formats.cpp)
-target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_hotspot_reader gctap_openj9)
+target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_go gctap_hotspot_legacy gctap_hotspot_reader gctap_openj9)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(formats|lineup|runtimes|top|top_screen).cpp$")

@@ -2,6 +2,8 @@
 
 #include "replay/recording_reader.h"
 #include "replay/replay.h"
+#include "runtimes/go/gctrace.h"
+#include "runtimes/hotspot/legacy/legacy_log.h"
 #include "runtimes/hotspot/reader/unified_log.h"
 #include "runtimes/openj9/verbose_log.h"
 
@@ -9,8 +11,8 @@ namespace gctap {
 
 const std::vector<Format>& formats() {
     static const std::vector<Format> all{
-        recording::format(),      hotspot::unified_format(), hotspot::old_format(),
-        openj9::verbose_format(), openj9::old_format(),
+        recording::format(),      hotspot::unified_format(), hotspot::legacy::format(),
+        openj9::verbose_format(), openj9::old_format(),      go::gctrace_format(),
     };
     return all;
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times `gctap replay -t summary` beside mawk on a log that a real JVM writes, and measures its memory."""
+"""Times `gctap replay -t summary` beside mawk on logs that real JVMs write, and measures its memory."""
 import argparse
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -9,10 +10,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from pairs import BUILD, with_interval
 
 REPLAY = [str(BUILD / "bin/gctap"), "replay", "-t", "summary", "--format", "json"]
+JDK8 = Path(os.environ.get("GCTAP_RUNTIMES", Path.home() / ".cache/gctap"), "jdk8")
 MOST_RATIO = 3
 MOST_MEGABYTES = 50
 
@@ -31,11 +34,37 @@ NR > FNR && !/ GC\(/ { next }
     printf "[%.3f%s\n", seconds + later, rest
 }
 """
+LENGTHEN_JDK8 = r"""
+FNR == 1 { later += seconds }
+NR > FNR && FNR <= 3 { next }
+/^[0-9]+\.[0-9]+: / { seconds = $1 + 0; printf "%.3f%s\n", seconds + later, substr($0, index($0, ":")); next }
+{ print }
+"""
 
 
-def write_log(log: Path, megabytes: int) -> None:
-    jvm = subprocess.Popen(["java", "-XX:+UseG1GC", "-Xms64m", "-Xmx64m", "-Xmn2m", f"-Xlog:gc*:{log}::filecount=0",
-                            "-Dmb=2000000000", "-Dlive=1", "-cp", str(BUILD / "workloads"), "Churn"])
+class Kind(NamedTuple):
+    """A kind of log. `java` writes it to LOG, and each pause has one match of `pause` and a line with `word`."""
+    java: list[str]
+    pause: bytes
+    word: str
+    lengthen: str
+
+
+KINDS = {
+    "unified": Kind(["java", "-Xlog:gc*:LOG::filecount=0", "-cp", str(BUILD / "workloads")],
+                    rb"\) Pause .*ms\n", "Pause", LENGTHEN),
+    "jdk8": Kind([str(JDK8 / "bin/java"), "-Xloggc:LOG", "-XX:+PrintGCDetails", "-cp", "."],
+                 rb"\[(?:GC pause|GC remark|GC cleanup|Full GC)", "GC pause", LENGTHEN_JDK8),
+}
+
+
+def write_log(log: Path, megabytes: int, name: str, folder: str) -> None:
+    java, *flags = (word.replace("LOG", str(log.resolve())) for word in KINDS[name].java)
+    if name == "jdk8":
+        source = Path(__file__).resolve().parents[1] / "workloads/CountedChurn.java"
+        subprocess.run([JDK8 / "bin/javac", "-d", folder, source], check=True)
+    jvm = subprocess.Popen([java, "-XX:+UseG1GC", "-Xms64m", "-Xmx64m", "-Xmn2m", *flags, "-Dmb=2000000000", "-Dlive=1",
+                            "CountedChurn" if name == "jdk8" else "Churn"], cwd=folder)
     while not log.exists() or log.stat().st_size < megabytes * 10**6:
         if jvm.poll() is not None:
             sys.exit("the JVM ended before its log was long enough")
@@ -59,20 +88,16 @@ def megabytes_and_pauses(feeder: list[str]) -> tuple[float, int]:
     return int(done.stderr.split()[-1]) / 1024, summary["pauses"]["count"]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--log", type=Path, help="keep the log here, and use it again if it is there")
-    parser.add_argument("--megabytes", type=int, default=90)
-    parser.add_argument("--pairs", type=int, default=21)
-    options = parser.parse_args()
+def measure(name: str, options: argparse.Namespace) -> bool:
+    kind = KINDS[name]
     with tempfile.TemporaryDirectory() as folder:
         log = options.log or Path(folder, "gc.log")
         if not log.exists():
-            write_log(log, options.megabytes)
-        logged = len(re.findall(rb"\) Pause .*ms\n", log.read_bytes()))
-        print(f"log: {log.stat().st_size / 1e6:.0f} MB, {logged} pauses")
+            write_log(log, options.megabytes, name, folder)
+        logged = len(re.findall(kind.pause, log.read_bytes()))
+        print(f"{name} log: {log.stat().st_size / 1e6:.0f} MB, {logged} pauses")
 
-        pairs = [(seconds_of([*REPLAY, str(log)]), seconds_of(["mawk", "/Pause/{n++}", str(log)]))
+        pairs = [(seconds_of([*REPLAY, str(log)]), seconds_of(["mawk", f"/{kind.word}/{{n++}}", str(log)]))
                  for _ in range(options.pairs)]
         ratios = [ours / theirs for ours, theirs in pairs]
         ours, theirs = (statistics.median(times) for times in zip(*pairs))
@@ -80,7 +105,7 @@ def main() -> int:
         print(f"time: gctap {ours:.3f} s, mawk {theirs:.3f} s; ratio {with_interval(statistics.median, ratios, 2)}")
 
         once, pauses = megabytes_and_pauses(["cat", str(log)])
-        tenfold, more_pauses = megabytes_and_pauses(["mawk", LENGTHEN, *[str(log)] * 10])
+        tenfold, more_pauses = megabytes_and_pauses(["mawk", kind.lengthen, *[str(log)] * 10])
         print(f"memory: {once:.1f} MB for {pauses} pauses, {tenfold:.1f} MB for {more_pauses}")
 
     checks = {"every pause is counted": (pauses, more_pauses) == (logged, 10 * logged),
@@ -89,7 +114,20 @@ def main() -> int:
               "the same memory for ten times the size": tenfold < once + 1}
     for claim, holds in checks.items():
         print("holds:" if holds else "FAILS:", claim)
-    return 0 if all(checks.values()) else 1
+    return all(checks.values())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kind", choices=KINDS, help="only this kind of log")
+    parser.add_argument("--log", type=Path, help="keep the log of one kind here, and use it again if it is there")
+    parser.add_argument("--megabytes", type=int, default=90)
+    parser.add_argument("--pairs", type=int, default=21)
+    options = parser.parse_args()
+    names = [options.kind or "unified"] if options.kind or options.log else list(KINDS)
+    if "jdk8" in names and not JDK8.exists():
+        sys.exit(f"JDK 8 is not in {JDK8}; ./dev bench fetches it if micromamba is installed")
+    return 0 if all([measure(name, options) for name in names]) else 1
 
 
 if __name__ == "__main__":

@@ -116,7 +116,6 @@ def test_a_cut_gzip_is_replayed_up_to_the_cut():
 
 
 @pytest.mark.parametrize("text, complaint", [
-    ("1.5: [GC (Allocation Failure)  900K->300K(1600K), 0.002 secs]\n", "JDK 8"),
     ("<AF[1]: Allocation Failure. need 528 bytes, 0 ms since last AF>\n", "Java 1.4"),
     ("[INFO] [12:00] started\n", "holds no GC log"),
     ("", "is empty"),

@@ -11,7 +11,10 @@ from pathlib import Path
 from random import Random
 
 import extremes
+import jdk8
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
+from test_replay_go import TRACE
+from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
 
 AUDIENCES = 20
@@ -85,7 +88,11 @@ def ring():
 
 
 def replay():
-    contents = [MODERN.encode(), CLASSIC.encode()]
+    contents = [MODERN.encode(), CLASSIC.encode(), (HEADER + CMS).encode(), G1.encode(), TRACE.encode()]
+    for collector in jdk8.COLLECTORS if jdk8.HOME.exists() else ():
+        for flags in [], ["-XX:+PrintGCDetails"], jdk8.EVERYTHING:
+            run(*jdk8.churn(collector, "-Xloggc:old.log", "-Dmb=20", "-Dlive=2", *flags))
+            contents.append(Path("old.log").read_bytes())
     for collector in COLLECTORS:
         flags = (f"-Xlog:gc*,safepoint:{collector}.log:time,uptime,pid,tid,level,tags",
                  f"-Xlog:gc,gc+phases,safepoint:{collector}.short.log:uptimenanos")

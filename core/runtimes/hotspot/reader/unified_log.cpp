@@ -212,9 +212,4 @@ Format unified_format() {
     return {.recognises = is_unified_line, .opening = opening_of, .reader = reader};
 }
 
-Format old_format() {
-    return {.recognises = is_old_line,
-            .refusal = "a GC log of JDK 8 or earlier, which gctap does not read; it reads -Xlog:gc of JDK 9 and later"};
-}
-
 }  // namespace gctap::hotspot

@@ -1,0 +1,1 @@
+gctap_add_library(hotspot_legacy PUBLIC gctap_hotspot_reader)
