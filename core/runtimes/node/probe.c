@@ -344,7 +344,7 @@ static void end_pause(isolate_state* state) {
 }
 
 static void read_samples(isolate_state* state, int moment) {
-    if (!state->sampler.running) return;
+    if (!node_reading_is_due(&state->sampler, moment)) return;
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
     node_read_samples(&state->sampler, moment);
@@ -370,7 +370,7 @@ static void on_epilogue(void* isolate, int type, int flags, void* data) {
         /* Node 18 gives the flags only now. */
         note_flags(&state->cycle, flags);
         end_pause(state);
-        if (type == V8_MARK_COMPACT) node_read_samples(&state->sampler, NODE_AFTER_FULL);
+        if (type == V8_MARK_COMPACT) read_samples(state, NODE_AFTER_FULL);
         node_follow_demand(&state->sampler);
     }
     if (state->depth > 0) state->depth--;

@@ -32,5 +32,6 @@ typedef struct node_sampler {
 
 /* Starts or stops V8's sampler, as gctap now wants. */
 void node_follow_demand(node_sampler* sampler);
-/* `moment` is one of those in records.h. A reading is left out if readings have taken too much time. */
+/* `moment` is one of those in records.h. A reading is not due while readings have taken too much time. */
+int node_reading_is_due(const node_sampler* sampler, int moment);
 void node_read_samples(node_sampler* sampler, int moment);

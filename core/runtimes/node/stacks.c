@@ -174,11 +174,14 @@ static void give_up(node_sampler* sampler, const char* reason) {
     probe_withdraw("survivors", reason);
 }
 
+int node_reading_is_due(const node_sampler* sampler, int moment) {
+    if (!sampler->running || probe_source.ring == NULL) return 0;
+    return moment >= NODE_AT_EXIT || probe_can_afford(&sampler->allowances[moment != NODE_BEFORE_YOUNG], gctap_now());
+}
+
 void node_read_samples(node_sampler* sampler, int moment) {
-    if (!sampler->running || probe_source.ring == NULL) return;
     const int64_t now = gctap_now();
     probe_allowance* allowance = &sampler->allowances[moment != NODE_BEFORE_YOUNG];
-    if (moment < NODE_AT_EXIT && !probe_can_afford(allowance, now)) return;
     const int64_t cpu = probe_clock(CLOCK_THREAD_CPUTIME_ID);
     v8_scoped scope;
     api.open_scope(&scope, sampler->isolate);
