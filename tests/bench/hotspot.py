@@ -96,6 +96,21 @@ def throughput(count):
            f"bare {statistics.median(bare.wall for bare, _ in pairs):.3f} s")
 
 
+def sampling(count):
+    """Flight Recorder's start-up is timed on an idle JVM, and shown beside its ratio, which includes it."""
+    recorder = "-XX:StartFlightRecording=settings=profile,filename=profile.jfr"
+    peers = {"sites": ([GCTAP, "run", "-t", "sites", "-o", "out", "--"], "target 1.02"),
+             "Flight Recorder's profile settings": (["env", f"JAVA_TOOL_OPTIONS={recorder}"], "the peer")}
+    idle_jvm = in_turns(3, bare=lasting(*java("-version")), recorder=lasting(*java(recorder, "-version")))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (prefix, target) in peers.items():
+            pairs = [in_slices(prefix, java("-Xms256m", "-Xmx256m", "Database"), folder) for _ in range(count // 3 + 1)]
+            report(f"H2's time for fixed work: {name} / bare", mean_ratio(pairs, "wall"), target,
+                   f"bare {statistics.median(bare.wall for bare, _ in pairs):.3f} s; "
+                   f"the JVM's CPU time {mean_ratio(pairs, 'cpu')}")
+    print(f"    Flight Recorder's start and end take {median(idle_jvm, 'recorder', 'bare'):.0f} ms of that", flush=True)
+
+
 def start(count):
     rounds = in_turns(3 * count, bare=lasting("java", "-version"), five=lasting(*FIVE, "java", "-version"))
     report("java -version, start to exit: five / bare", ratio(rounds, "five", "bare"), "target 1.25",
@@ -163,7 +178,7 @@ def events(_):
 
 
 def main():
-    cases = {case.__name__: case for case in (stall, throughput, start, idle, size, events)}
+    cases = {case.__name__: case for case in (stall, throughput, sampling, start, idle, size, events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
     parser.add_argument("--pairs", type=int, default=21)

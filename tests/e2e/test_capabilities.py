@@ -23,8 +23,9 @@ COLUMNS = {
 MARKS = {"ZGC": needs_jdk(JDKS[0] if JDKS[0] < 23 else 17), "Generational ZGC": needs_jdk(25),
          "Generational Shenandoah": needs_jdk(25)}
 HOOKS = ["cycle_start", "cycle_end", "pause_start", "pause_end", "stop", "stall", "threads", "heap_regions",
-         "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement"]
-DETAILS = ["last_thread", "requester", "remembered_set", "buffers"]
+         "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement",
+         "allocation_sample", "survivors", "memory_use", "out_of_memory"]
+DETAILS = ["last_thread", "requester", "remembered_set", "buffers", "stacks", "sampling", "phases", "pause_waits"]
 ASKER = """
 #include <gctap/plugin.h>
 #include <string.h>

@@ -63,7 +63,7 @@ def test_bytes_per_site_match_the_programs_own_count(sampler, version, collector
 
 @pytest.mark.parametrize("version, collector, megabytes", [
     *[pytest.param(*getattr(case, "values", case), 150, marks=getattr(case, "marks", ())) for case in COLLECTORS],
-    (JDKS[0], "Parallel -Xmn64m", 1200)])
+    (JDKS[0], "Serial -Xmn64m", 1200)])
 def test_live_bytes_match_the_class_histogram(sampler, start, version, collector, megabytes):
     """The larger leak has more samples than the probe has room for."""
     command = java("SampledSites", "leak", megabytes, version=version, collector=collector, heap=f"{megabytes + 400}m")

@@ -9,11 +9,15 @@ public class SampledSites {
     static volatile Object sink;
     static Object kept;
 
-    /** With its header, an object of 32 bytes. */
+    /** With its header, an object of 64 bytes. */
     static final class Link {
         final Object next;
         long first;
         long second;
+        long third;
+        long fourth;
+        long fifth;
+        long sixth;
 
         Link(Object next) {
             this.next = next;
@@ -51,7 +55,7 @@ public class SampledSites {
     /** Keeps this many megabytes beside as much garbage, and waits for a line of input. */
     static void leak(int megabytes) throws java.io.IOException {
         for (int done = 0; done < megabytes; done++) {
-            for (int i = 0; i < 32_768; i++) kept = new Link(kept); // leak
+            for (int i = 0; i < 16_384; i++) kept = new Link(kept); // leak
             small();
         }
         System.gc();
@@ -62,7 +66,7 @@ public class SampledSites {
     /** Each bit of the path chooses a line, so that each path has a stack of its own. */
     static void branch(int path, int depth) {
         if (depth == 0) {
-            sink = new byte[300_000];
+            sink = new byte[30_000];
         } else if (path % 2 == 0) {
             branch(path / 2, depth - 1);
         } else {
@@ -90,7 +94,7 @@ public class SampledSites {
             passing.accept(path);
             if (path % 5000 == 0) System.gc();
         }
-        System.out.println(count * 300_016L);
+        System.out.println(count * 30_016L);
     }
 
     public static void main(String[] args) throws Exception {

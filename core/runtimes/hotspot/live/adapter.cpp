@@ -3,6 +3,7 @@
 
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/live/live_publisher.h"
+#include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/private_log_tail.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "runtimes/hotspot/log/gc_log.h"
@@ -40,13 +41,14 @@ public:
             case name_record: return read_name(bytes);
             case stack_record: return read_stack(bytes);
             case sweep_record: return read_sweep(bytes);
+            case waits_record: return read_waits(bytes);
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
         constexpr std::string_view names[] = {"vm",          "pause edge", "regions", "allocation",
-                                              "thread name", "stack",      "sweep"};
+                                              "thread name", "stack",      "sweep",   "waits"};
         return names[type - vm_record];
     }
 
@@ -69,7 +71,7 @@ public:
     }
 
     void prepare_to_detach() override {
-        if (!demand_.wants<Threads, AllocContexts, Survivors>()) return;
+        if (!demand_.wants<Threads, AllocContexts, Survivors, MemoryUse>()) return;
         ring_.share(final_report_asked, 1);
         const Ns deadline = monotonic_now() + 300ms;
         while (ring_.shared(final_report_sent) == 0 && monotonic_now() < deadline) std::this_thread::sleep_for(2ms);
@@ -146,7 +148,25 @@ private:
         if (!record || !is_plausible(record->header.time)) return false;
         // A virtual thread seldom has a name, and then goes by its carrier's.
         if (record->thread.empty()) record->thread = threads_.name_of(record->header.tid);
-        return publisher_->sites().add_sample(*record);
+        const Occasion occasion = record->header.occasion;
+        if (occasion < Occasion::sample || occasion > Occasion::terminal_failure) return false;
+        if (occasion == Occasion::sample) return publisher_->sites().add_sample(*record);
+        if (occasion >= Occasion::memory_failure) {
+            failures_.publish(std::move(*record), demand_.wants(Detail::stacks), sink_);
+        } else {
+            publisher_->stacks().add(std::move(*record));
+        }
+        return true;
+    }
+
+    bool read_waits(std::string_view bytes) {
+        const auto waits = eat_struct<StopWaitFacts>(bytes);
+        if (!waits || !is_plausible(waits->time) || !is_plausible(waits->stop_ns)) return false;
+        for (const std::int64_t part : {waits->cpu_wait_ns, waits->blocked_ns}) {
+            if (part < 0 || part > waits->stop_ns) return false;
+        }
+        publisher_->add(*waits);
+        return true;
     }
 
     bool read_sweep(std::string_view bytes) {
@@ -179,6 +199,7 @@ private:
     pid_t pid_;
     PrivateLogTail tail_;
     ThreadTable threads_;
+    MemoryFailures failures_;
     std::optional<LivePublisher> publisher_;
     std::optional<GcLog> log_;
     bool has_log_ = false;

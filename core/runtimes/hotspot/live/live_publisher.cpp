@@ -14,6 +14,10 @@ namespace gctap::hotspot {
 namespace {
 
 constexpr std::size_t most_jvmti_pauses = 4096;
+/// How long a request for a stop may wait for its turn, and still have its stack found.
+constexpr Ns longest_request = 10s;
+/// How long after its line in the log the stack of a stalled thread may have been taken.
+constexpr Ns longest_walk = 20ms;
 
 std::optional<std::int64_t> known(std::int64_t figure) {
     return figure >= 0 && figure < std::int64_t{1} << 59 ? std::optional(figure) : std::nullopt;
@@ -60,6 +64,14 @@ void add_spaces_after(Pause& pause, Edge finish, Collector collector) {
     }
 }
 
+/// Adds what follows from the readings at both ends of a pause.
+void add_changes(Pause& pause, const Edge& start, const Edge& finish) {
+    if (known(start.major_faults) && known(finish.major_faults))
+        pause.waits.major_faults = known(finish.major_faults - start.major_faults);
+    if (!pause.is_cycle || pause.cycle.scope != Scope::local) return;
+    pause.tenuring_threshold = known(finish.tenuring_threshold);
+}
+
 }  // namespace
 
 void LivePublisher::add(Snapshot snapshot) {
@@ -93,13 +105,63 @@ void LivePublisher::publish_unlogged_until(Ns time) {
     while (!jvmti_pauses_.empty() && jvmti_pauses_.front().to() <= time) drop_front();
 }
 
-void LivePublisher::name_last_thread(Stopping& stopping) const {
+void LivePublisher::add(const StopWaitFacts& waits) {
+    if (waits_.size() == most_jvmti_pauses) waits_.pop_front();
+    waits_.push_back(waits);
+}
+
+std::string LivePublisher::name_of_any(std::int64_t tid) const {
+    std::string name = threads_.name_of(tid);
+    // The JVM's own threads, such as its compilers, have only the kernel's name.
+    if (name.empty()) name = trimmed(read_file(fmt::format("/proc/{}/task/{}/comm", pid_, tid)).value_or(""));
+    return name;
+}
+
+void LivePublisher::add_last_thread(Stopping& stopping, Interval stop) const {
     if (!stopping.last_tid) return;
-    stopping.last_thread = threads_.name_of(*stopping.last_tid);
-    if (!stopping.last_thread.empty()) return;
-    // It is a thread of the JVM's own, such as a compiler's.
-    stopping.last_thread =
-        trimmed(read_file(fmt::format("/proc/{}/task/{}/comm", pid_, *stopping.last_tid)).value_or(""));
+    stopping.last_thread = name_of_any(*stopping.last_tid);
+    if (const StackRecord* last = stacks_.first(Occasion::last_to_stop, stop, std::nullopt))
+        stopping.last_stack = frames_of(last->frames);
+}
+
+Stack LivePublisher::request_stack(std::optional<std::int64_t> tid, Interval stop) const {
+    const StackRecord* request =
+        tid ? stacks_.first(Occasion::stop_request, {stop.from - longest_request, stop.to}, tid) : nullptr;
+    return request != nullptr ? frames_of(request->frames) : Stack();
+}
+
+void LivePublisher::add_requester(Cycle& cycle, Ns time) const {
+    const StackRecord* call =
+        contains(cycle.cause, "System.gc()") ? stacks_.gc_call_at(time, cycle.requester_tid) : nullptr;
+    if (call == nullptr) return;
+    // A cycle that only comes with the requested one has a trigger of its own already.
+    if (call->header.occasion == Occasion::gc_call_for_buffers && !cycle.trigger)
+        cycle.trigger = Trigger::external_memory;
+    if (demand_.wants(Detail::stacks)) cycle.requester_stack = frames_of(call->frames);
+    if (!demand_.wants(Detail::stacks) && !demand_.wants(Detail::requester)) return;
+    cycle.requester_tid = call->header.tid;
+    cycle.requester = call->thread;
+}
+
+// The pauses of one stop share its waits by their lengths.
+void LivePublisher::add_waits(Pause& pause) {
+    while (!waits_.empty() && Ns(waits_.front().time) < pause.work.to) waits_.pop_front();
+    if (waits_.empty() || !pause.stopped) return;
+    const StopWaitFacts& stop = waits_.front();
+    const auto length = static_cast<double>(pause.stopped->length().count());
+    const double share = std::min(1.0, length / static_cast<double>(stop.stop_ns));
+    // A pause that has its stop to itself knows the stop's length, which tells it from a later one.
+    if (share < 0.99 && !pause.next_in_safepoint && pause.stopping.time_to_stop > Ns{}) return;
+    pause.waits.cpu_wait = std::chrono::duration_cast<Ns>(Ns(stop.cpu_wait_ns) * share);
+    pause.waits.blocked = std::chrono::duration_cast<Ns>(Ns(stop.blocked_ns) * share);
+}
+
+void LivePublisher::stall(const Stall& stall) {
+    const Interval when{stall.time() - stall.duration(), stall.time() + longest_walk};
+    const StackRecord* stalled = stall.tid() ? stacks_.first(Occasion::stall, when, stall.tid()) : nullptr;
+    if (stalled == nullptr) return Publisher::stall(stall);
+    const Stack stack = frames_of(stalled->frames);
+    Publisher::stall(Stall(stall).stack(stack));
 }
 
 void LivePublisher::safepoint(Safepoint& safepoint, bool held_pauses) {
@@ -109,19 +171,27 @@ void LivePublisher::safepoint(Safepoint& safepoint, bool held_pauses) {
     }
     publish_unlogged_until(safepoint.span.to);
     threads_.advance(safepoint.span.from);
-    name_last_thread(safepoint.stopping);
+    add_last_thread(safepoint.stopping, safepoint.span);
+    if (safepoint.requester_tid && !held_pauses) {
+        safepoint.requester = name_of_any(*safepoint.requester_tid);
+        safepoint.requester_stack = request_stack(safepoint.requester_tid, safepoint.span);
+    }
     if (safepoint.span.from > unlogged_until_) Publisher::safepoint(safepoint, held_pauses);
+    if (safepoint.requester_tid) stacks_.forget_requests(*safepoint.requester_tid, safepoint.span.to);
 }
 
 void LivePublisher::pause(Pause& pause) {
     if (pause.work.from <= unlogged_until_) return;
     threads_.advance(pause.work.from);
     next_unlogged_id_ = std::max(next_unlogged_id_, pause.cycle.id + 1);
-    name_last_thread(pause.stopping);
+    add_last_thread(pause.stopping, pause.stopped.value_or(pause.work));
+    add_waits(pause);
     Cycle& cycle = pause.cycle;
     if (cycle.requester_tid) cycle.requester = threads_.name_of(*cycle.requester_tid);
     // A collector's own thread asks on behalf of others.
     if (cycle.requester.empty() || cycle.requester == "gctap") cycle.requester_tid.reset();
+    if (pause.is_cycle) cycle.requester_stack = request_stack(cycle.requester_tid, pause.work);
+    add_requester(cycle, pause.is_cycle ? pause.work.to : cycle.start);
 
     // The log's line can be written late, and its duration then puts the start late too.
     const Ns from = pause.stopped ? pause.stopped->from : pause.work.from;
@@ -144,6 +214,10 @@ void LivePublisher::publish(Pause& pause, JvmtiPause* seen, bool is_last) {
     const bool has_finish = is_last && seen->finish;
     if (has_finish) add_finish(pause, *seen);
     if (has_finish && !is_first) pause.gc_cpu.reset();
+    if (is_first && has_finish) add_changes(pause, seen->start.edge, seen->finish->edge);
+    // Between two pauses of one stop there is only the log's figure, which is in whole megabytes.
+    if (seen != nullptr && !is_first && pause.heap.before == 0) pause.heap.before.reset();
+    if (seen != nullptr && !is_last && pause.heap.after == 0) pause.heap.after.reset();
     publish_work(pause);
     // The probe does not read the heap between two logged pauses that JVMTI reports as one.
     regions_ = has_finish ? seen->finish->regions : "";
@@ -219,7 +293,14 @@ void LivePublisher::cycle_started(Cycle& cycle) {
     // it is first read at the cycle's first pause, which is still to come.
     if (vm_.collector != Collector::g1) awaiting_start_.insert(cycle.id);
     sites_.cycle_started(cycle, vm_.collector);
+    add_requester(cycle, cycle.start);
     Publisher::cycle_started(cycle);
+}
+
+void LivePublisher::cycle_ended(Cycle& cycle) {
+    cycle.requester_stack.clear();
+    add_requester(cycle, cycle.start);
+    Publisher::cycle_ended(cycle);
 }
 
 void LivePublisher::at_moment(const Cycle& cycle, Moment at, Ns time) {

@@ -5,6 +5,7 @@
 
 #include "events/demand.h"
 #include "runtimes/hotspot/live/allocation_sites.h"
+#include "runtimes/hotspot/live/thread_stacks.h"
 #include "runtimes/hotspot/live/thread_table.h"
 #include "runtimes/hotspot/log/publisher.h"
 
@@ -25,7 +26,9 @@ public:
         : Publisher(sink), demand_(demand), threads_(threads), pid_(pid), vm_(vm), sites_(sink) {}
 
     void add(Snapshot snapshot);
+    void add(const StopWaitFacts& waits);
     AllocationSites& sites() { return sites_; }
+    ThreadStacks& stacks() { return stacks_; }
 
     /// Stops waiting for the log's lines of the pauses that ended by `time`, and publishes those pauses.
     void publish_unlogged_until(Ns time);
@@ -37,6 +40,10 @@ public:
     void publish_exit(Ns time, const std::string& regions);
 
     void cycle_started(Cycle& cycle) override;
+    void cycle_ended(Cycle& cycle) override;
+    void stall(const Stall& stall) override;
+    /// The probe reports these itself, with more than the log has.
+    void out_of_memory(const OutOfMemory& /*failure*/) override {}
     void pause(Pause& pause) override;
     void safepoint(Safepoint& safepoint, bool held_pauses) override;
 
@@ -57,13 +64,19 @@ private:
     void publish(Pause& pause, JvmtiPause* seen, bool is_last);
     void publish_unlogged(JvmtiPause& seen);
     void drop_front();
-    void name_last_thread(Stopping& stopping) const;
+    std::string name_of_any(std::int64_t tid) const;
+    void add_last_thread(Stopping& stopping, Interval stop) const;
+    void add_requester(Cycle& cycle, Ns time) const;
+    void add_waits(Pause& pause);
+    Stack request_stack(std::optional<std::int64_t> tid, Interval stop) const;
 
     const Demand& demand_;
     ThreadTable& threads_;
     pid_t pid_;
     VmFacts vm_;
     AllocationSites sites_;
+    ThreadStacks stacks_;
+    std::deque<StopWaitFacts> waits_;
     std::deque<JvmtiPause> jvmti_pauses_;
     std::string regions_;  ///< the record of the heap as the last published event left it; empty if it was not read
     std::set<std::int64_t> awaiting_start_;  ///< concurrent cycles whose first pause is still to come

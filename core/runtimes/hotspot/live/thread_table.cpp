@@ -73,7 +73,12 @@ std::string ThreadTable::name_of(std::int64_t tid) const {
     for (const auto& [ended, name] : recently_ended_) {
         if (ended == tid && name != "DestroyJavaVM") return name;
     }
-    return found != alive_.end() ? found->second.name : "";
+    if (found != alive_.end()) return found->second.name;
+    // It has only just started.
+    for (const Update& update : queue_) {
+        if (!update.readings && update.thread.tid == tid) return update.name;
+    }
+    return "";
 }
 
 void ThreadTable::publish(Threads event, Sink& sink) {

@@ -1,7 +1,10 @@
 // The JVMTI agent. Whatever fails here, the JVM runs on.
 #include "allocation_sampler.h"
+#include "gc_calls.h"
+#include "log_watch.h"
+#include "memory_failures.h"
+#include "memory_gauges.h"
 #include "pause_watch.h"
-#include "private_log.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -12,25 +15,23 @@ constexpr int polls_per_reading = 5;
 /// After this long without a heartbeat, gctap is taken to be stopped, and logging is off until it is back.
 constexpr int most_polls_without_heartbeat = 30;
 
-struct Probe {
+struct Probe : Parts {
     JavaVM* vm = nullptr;
     jvmtiEnv* jvmti = nullptr;
     /// Held for all work outside pauses and thread events. The agent thread sleeps on it, because the JVM delays its
     /// exit for a thread that sleeps in native code.
     jrawMonitorID monitor = nullptr;
     bool prepared = false;
+    bool sees_gc_calls = false;
     bool dying = false;
     std::uint32_t connections = 0;
     std::uint64_t heartbeat = 0;
     int polls_without_heartbeat = 0;
     int polls_until_reading = 0;
+    std::int64_t pauses_at_last_poll = 0;
     TimeBudget thread_listings;
-    Link link;
-    Jvm jvm;
-    JavaThreads threads;
+    MemoryGauges gauges;
     PauseWatch pauses{jvm, threads};
-    PrivateLog log;
-    OwnStack own_stack;
     AllocationSampler sampler{jvm, own_stack};
 };
 
@@ -58,7 +59,18 @@ void disconnect(JNIEnv* jni) {
 void send_final_report(const Link::Use& link, JNIEnv* jni) {
     probe.pauses.send_regions_at_exit(link);
     probe.sampler.send_survivors(link, jni);
+    probe.gauges.follow(link, jni, probe.jvm, true);
     if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.send_list(link, jni, true, probe.connections);
+}
+
+/// Starts or stops the work that is done only on demand, apart from the log.
+void follow_demand(const Link::Use& link, JNIEnv* jni) {
+    if (link.wants(GCTAP_HOOK_OUT_OF_MEMORY)) watch_memory_failures(probe, probe.jvmti);
+    follow_log_watch(probe, link);
+    const std::int64_t pauses = probe.pauses.pauses();
+    probe.gauges.follow(link, jni, probe.jvm, pauses != probe.pauses_at_last_poll);
+    probe.pauses_at_last_poll = pauses;
+    probe.sampler.follow(link, jni);
 }
 
 /// Returns whether gctap still wants us.
@@ -73,7 +85,7 @@ bool poll_demand(JNIEnv* jni) {
 
     probe.log.limit_size(probe.pauses.pauses());
     probe.log.follow(jni, link, reader);
-    probe.sampler.follow(link, jni);
+    follow_demand(link, jni);
     if (!reader || !link.wanted()) return true;
     std::uint64_t* shared = link.source.ring->shared;
     if (__atomic_exchange_n(&shared[final_report_asked], 0, __ATOMIC_ACQUIRE) != 0) {
@@ -82,7 +94,8 @@ bool poll_demand(JNIEnv* jni) {
     }
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     // Nothing tells us when a thread is renamed.
-    const bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER);
+    const bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER) ||
+                       link.wants_detail(GCTAP_DETAIL_STACKS);
     const bool bytes = link.wants(GCTAP_HOOK_THREADS) && --probe.polls_until_reading <= 0;
     if (names || bytes) {
         probe.thread_listings.spend([&] {
@@ -123,11 +136,13 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
     const Locked locked;
     if (!probe.prepared) {
         if (!start_agent_thread(jni)) return unusable_jvm;
-        probe.jvm.open(reinterpret_cast<const void*>(probe.vm->functions->GetEnv));
+        probe.jvm.open(probe.vm, probe.jvmti);
         probe.threads.open(probe.jvm.structs, probe.jvmti, jni);
         probe.log.prepare(probe.vm, probe.jvmti, probe.jvm.collector);
         probe.own_stack.open(probe.vm, probe.jvmti, jni);
         probe.sampler.open(probe.jvmti);
+        probe.walker.open(probe.jvm.structs, probe.jvm.jdk);
+        probe.sees_gc_calls = watch_gc_calls(probe);
         probe.prepared = true;
     }
     if (probe.link.open()) {
@@ -145,9 +160,12 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
     const Link::Use link(probe.link);
     probe.log.follow(jni, link, true);
     const Obstacles obstacles{no_log != nullptr ? no_log : "", probe.threads.has_bytes() ? "" : unnamed,
-                              probe.sampler.why_not()};
+                              probe.sampler.why_not(),
+                              probe.sees_gc_calls ? "" : "the probe cannot see this JVM's calls of System.gc()",
+                              probe.walker.usable() ? "" : unnamed};
     probe.jvm.publish_process_start(link, probe.jvmti, obstacles, attached);
-    probe.sampler.follow(link, jni);
+    probe.gauges.reset();
+    follow_demand(link, jni);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     set_events(JVMTI_ENABLE);
     probe.threads.send_list(link, jni, false, probe.connections);
@@ -181,6 +199,9 @@ bool join_jvm(JavaVM* vm) {
     };
     calls.SampledObjectAlloc = [](jvmtiEnv*, JNIEnv* jni, jthread, jobject object, jclass type, jlong bytes) {
         probe.sampler.on_sample(Link::Use(probe.link), jni, object, type, bytes);
+    };
+    calls.ResourceExhausted = [](jvmtiEnv*, JNIEnv*, jint, const void*, const char* description) {
+        on_resource_exhausted(description);
     };
     if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
         jvmti->SetEventCallbacks(&calls, sizeof calls) != JVMTI_ERROR_NONE ||

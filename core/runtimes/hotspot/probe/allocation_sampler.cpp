@@ -1,7 +1,5 @@
 #include "allocation_sampler.h"
 
-#include <sys/syscall.h>
-
 #include <bit>
 #include <gctap/events.hpp>
 #include <utility>
@@ -67,10 +65,7 @@ std::int64_t large_object_bytes(const Jvm& jvm) {
 
 void AllocationSampler::open(jvmtiEnv* jvmti) {
     jvmti_ = jvmti;
-    jint version = 0;
-    jvmti->GetVersionNumber(&version);
-    const jint jdk = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-    if (jdk >= 11) interval_bytes_ = jdk >= 25 ? finest_bytes : interval_bytes_before_25;
+    if (jvm_.jdk >= 11) interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
 }
 
 const char* AllocationSampler::why_not() const {
@@ -152,7 +147,7 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
         ++skipped_;
         return;
     }
-    StackHeader header{gctap_now(), Occasion::sample, syscall(SYS_gettid)};
+    StackHeader header = header_now(Occasion::sample);
     header.object_bytes = bytes;
     header.weight = static_cast<std::int64_t>(weight);
     header.large = large_bytes_ > 0 && bytes > large_bytes_;

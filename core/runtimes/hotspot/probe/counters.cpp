@@ -16,6 +16,12 @@ void Counters::open(const VmStructs& vm) {
         "sun.gc.tlab.gcWaste",
         "sun.gc.tlab.refillWaste",
         "sun.gc.tlab.slowAlloc",
+        "sun.gc.policy.tenuringThreshold",
+        "sun.gc.metaspace.used",
+        "java.cls.loadedClasses",
+        "java.cls.sharedLoadedClasses",
+        "java.cls.unloadedClasses",
+        "java.cls.sharedUnloadedClasses",
     };
     RequiredFields required(vm);
     const Field prologue = required.field({"PerfMemory::_prologue"});
@@ -33,12 +39,20 @@ void Counters::open(const VmStructs& vm) {
     }
 }
 
+std::int64_t Counters::classes() const {
+    for (const Name name : {loaded, shared_loaded, unloaded, shared_unloaded}) {
+        if (at_[name] == nullptr) return unread;
+    }
+    return value(loaded) + value(shared_loaded) - value(unloaded) - value(shared_unloaded);
+}
+
 void Counters::read_at_start(Edge& edge) const {
     edge.safepoints = value(safepoints);
     edge.sync_time = value(sync_time);
 }
 
 void Counters::read_at_finish(Edge& edge, bool buffers) const {
+    edge.tenuring_threshold = value(tenuring_threshold);
     edge.collections[0] = value(young);
     edge.collections[1] = value(full);
     edge.collections[2] = value(other);

@@ -13,6 +13,10 @@ public:
     void read_at_start(Edge& edge) const;
     void read_at_finish(Edge& edge, bool buffers) const;
 
+    /// As the last collection left it.
+    std::int64_t metadata_bytes() const { return value(metaspace) > 0 ? value(metaspace) : unread; }
+    std::int64_t classes() const;
+
     bool has_buffers() const { return at_[fills] != nullptr && at_[allocated] != nullptr; }
 
 private:
@@ -29,6 +33,12 @@ private:
         gc_waste,
         refill_waste,
         outside,
+        tenuring_threshold,
+        metaspace,
+        loaded,
+        shared_loaded,
+        unloaded,
+        shared_unloaded,
         count
     };
 

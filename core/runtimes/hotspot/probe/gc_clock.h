@@ -29,9 +29,17 @@ public:
 
     static std::int64_t read_process();
 
-private:
+    /// Calls `visit(index, tid, is_worker)` for the VM thread, and for each worker that runs only in stops.
+    template <class Visit>
+    void for_each_in_stops(Visit visit) const {
+        for (int index = 0, count = count_; index < count; ++index) {
+            if (activities_[index] != between_pauses) visit(index, tids_[index], activities_[index] == in_pauses);
+        }
+    }
+
     static constexpr int capacity = 2048;
 
+private:
     void consider(int folder, const char* name, pid_t tid);
 
     pid_t tids_[capacity]{};

@@ -31,6 +31,16 @@ void JavaThreads::open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni) {
     buffer_start_ = required.field({"ThreadLocalAllocBuffer::_start"});
     buffer_top_ = required.field({"ThreadLocalAllocBuffer::_top"});
     has_bytes_ = has_tids_ && required.all_found();
+
+    jthread self = nullptr;
+    if (has_tids_ && jvmti->GetCurrentThread(&self) == JVMTI_ERROR_NONE && jni->GetJavaVM(&vm_) == JNI_OK)
+        jni_offset_ = reinterpret_cast<Address>(jni) - native_thread(jni, self);
+}
+
+Address JavaThreads::current() const {
+    void* jni = nullptr;
+    const bool attached = vm_ != nullptr && vm_->GetEnv(&jni, JNI_VERSION_1_8) == JNI_OK;
+    return attached ? static_cast<Address>(jni) - jni_offset_ : nullptr;
 }
 
 Address JavaThreads::native_thread(JNIEnv* jni, jthread thread) const {

@@ -14,6 +14,9 @@ class JavaThreads {
 public:
     void open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni);
 
+    /// The JavaThread of the caller, which may be inside the JVM; null if it is no Java thread.
+    Address current() const;
+
     bool has_bytes() const { return has_bytes_; }
 
     /// On the thread itself, from its JVMTI event.
@@ -39,6 +42,8 @@ private:
     std::int64_t tid_of(Address thread) const;
     std::int64_t bytes_of(Address thread) const;
 
+    JavaVM* vm_ = nullptr;
+    std::ptrdiff_t jni_offset_ = 0;  ///< of the JNIEnv in its JavaThread
     jvmtiEnv* jvmti_ = nullptr;
     jfieldID name_field_ = nullptr;
     jfieldID native_field_ = nullptr;

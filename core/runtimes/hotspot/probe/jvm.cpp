@@ -1,8 +1,13 @@
 #include "jvm.h"
 
+#include <climits>
+#include <cstdio>
 #include <gctap/events.hpp>
 
 #include "own_stack.h"
+#include "runtimes/shared/any_libc.h"
+#include "settings.h"
+#include "stop_waits.h"
 #include "title.h"
 
 namespace gctap::hotspot {
@@ -49,6 +54,8 @@ const Heap& heap_of(const VmStructs& vm, Collector collector) {
     }
 }
 
+const char* either(const char* reason, const char* other) { return *reason != '\0' ? reason : other; }
+
 /// Why cards cannot be counted, or "".
 const char* why_no_cards(Collector collector, const Heap& heap, const char* no_log) {
     switch (collector) {
@@ -65,7 +72,17 @@ const char* why_no_cards(Collector collector, const Heap& heap, const char* no_l
 
 }  // namespace
 
-void Jvm::open(const void* in_libjvm) {
+void* Jvm::symbol_for_libjava(const char* name) const { return libjava != nullptr ? dlsym(libjava, name) : nullptr; }
+
+void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti) {
+    jint version = 0;
+    jvmti->GetVersionNumber(&version);
+    jdk = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    in_libjvm = reinterpret_cast<const void*>(vm->functions->GetEnv);
+    char path[PATH_MAX];
+    std::snprintf(path, sizeof path, "%s/lib/libjava.so", Property(jvmti, "java.home").text());
+    libjava = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    in_libjava = symbol_for_libjava("Java_java_lang_Runtime_gc");
     structs.open(in_libjvm);
     collector = collector_of(structs);
     heap = &heap_of(structs, collector);
@@ -88,7 +105,7 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Ob
         gives("pause_start"),
         gives("pause_end"),
         gives("stop", no_log),
-        gives("stall", pausing ? "" : no_log),
+        gives("stall", no_log),
         gives("threads", obstacles.thread_bytes),
         gives("heap_regions", !heap->has_regions ? unnamed
                               : pausing          ? ""
@@ -97,12 +114,18 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Ob
         gives("card_refinement", collector == Collector::g1 ? no_log : "only G1 refines cards between pauses"),
         gives("cpu_sample", collector != Collector::unknown ? "" : "gctap does not know this collector's threads"),
         gives("last_thread", no_log),
-        gives("requester", pausing ? no_log : "this collector's own thread starts every cycle"),
+        gives("requester", pausing ? no_log : either(no_log, obstacles.gc_calls)),
         gives("remembered_set", pausing ? no_cards : "this collector does not count one"),
         gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
         gives("sampling", obstacles.sampler),
         gives("allocation_sample", obstacles.sampler),
-        gives("survivors", *obstacles.sampler != '\0' || pausing ? obstacles.sampler : no_log),
+        gives("survivors", either(obstacles.sampler, pausing ? "" : no_log)),
+        gives("stacks", *obstacles.gc_calls == '\0' ? "" : obstacles.stack_walker),
+        gives("memory_use"),
+        gives("out_of_memory"),
+        gives("phases", pausing ? no_log : "this collector's pauses have no phases"),
+        gives("pause_waits",
+              pausing ? either(no_log, StopWaits::why_not()) : "this collector's threads also work between its pauses"),
     };
 
     const Property version(jvmti, "java.vm.version");
@@ -112,7 +135,8 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Ob
     std::memcpy(title, main.data(), std::min(main.size(), sizeof title - 1));
 
     ProcessStart start{Ns(gctap_now())};
-    start.title(title);
+    const Settings settings(structs);
+    start.title(title).settings(settings.list());
     start.runtime("HotSpot").version(version.text()).collector(name_of(collector)).capabilities(capabilities);
     if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
     const Field universe = structs.field({"Universe::_collectedHeap"});

@@ -1,5 +1,7 @@
 #include "pause_watch.h"
 
+#include <sys/resource.h>
+
 #include <gctap/events.hpp>
 #include <utility>
 
@@ -8,6 +10,12 @@ namespace {
 
 // Apart from the rest of the probe's state, so that it takes no room in the file.
 constinit RegionList region_list;
+
+std::int64_t major_faults(const Link::Use& link) {
+    rusage usage;
+    return link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS) && getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_majflt
+                                                                                              : unread;
+}
 
 }  // namespace
 
@@ -60,6 +68,7 @@ void PauseWatch::send_cpu_at_exit(const Link::Use& link) {
 void PauseWatch::start(const Link::Use& link) {
     if (!link.wanted()) return;
     Edge edge{gctap_now()};
+    edge.major_faults = major_faults(link);
     jvm_.counters.read_at_start(edge);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_start(edge);
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
@@ -80,6 +89,7 @@ void PauseWatch::finish(const Link::Use& link) {
     Edge edge{gctap_now(), 1};
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_finish(link, edge);
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
+    edge.major_faults = major_faults(link);
     jvm_.counters.read_at_finish(edge, link.wants_detail(GCTAP_DETAIL_BUFFERS));
     send_regions(link, edge.time, false);
     link.send(edge_record, edge);

@@ -21,35 +21,67 @@ constexpr std::uint32_t only(Collector collector) { return 1U << static_cast<std
 constexpr std::uint32_t any_shenandoah = only(Collector::shenandoah) | only(Collector::generational_shenandoah);
 constexpr std::uint32_t pausing = only(Collector::serial) | only(Collector::parallel) | only(Collector::g1);
 
-/// Tags that one need of one collector takes.
-struct Group {
+enum Level : std::uint8_t { off, info, debug, trace };
+constexpr const char* level_names[] = {"off", "info", "debug", "trace"};
+
+enum Tag : std::uint8_t {
+    start,
+    phases,
+    tasks,
+    references,
+    cpu,
+    ergo,
+    stats,
+    refine,
+    remset,
+    heap,
+    jni_locks,
+    safepoint,
+    vmthread,
+    vmoperation,
+    tag_count
+};
+constexpr const char* tag_names[tag_count] = {"gc+start", "gc+phases", "gc+phases+task",  "gc+phases+ref", "gc+cpu",
+                                              "gc+ergo",  "gc+stats",  "gc+refine+stats", "gc+remset",     "gc+heap",
+                                              "gc+jni",   "safepoint", "vmthread",        "vmoperation"};
+
+/// A tag that one hook or detail needs under some collectors.
+struct Need {
     std::uint32_t collectors;
     bool is_detail;
-    unsigned need;
-    const char* on;
-    const char* off;
+    unsigned number;
+    Tag tag;
+    Level level;
 };
 
-constexpr Group groups[] = {
-    {only(Collector::z), false, GCTAP_HOOK_CYCLE_END, "gc+start=info,gc+phases=info", "gc+start=off,gc+phases=off"},
-    {only(Collector::generational_z), false, GCTAP_HOOK_CYCLE_END, "gc+phases=info", "gc+phases=off"},
-    {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, "gc+ergo=info,gc+start=info",
-     "gc+ergo=off,gc+start=off"},
-    {any_shenandoah, false, GCTAP_HOOK_STALL, "gc+stats=info", "gc+stats=off"},
-    {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, "gc+phases=debug,gc+phases+task=trace",
-     "gc+phases=off,gc+phases+task=off"},
-    {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, "gc+refine+stats=debug", "gc+refine+stats=off"},
-    {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, "gc+remset=debug", "gc+remset=off"},
-    {~0U, true, GCTAP_DETAIL_LAST_THREAD, "safepoint=trace", "safepoint=info"},
-    {pausing, true, GCTAP_DETAIL_REQUESTER, "vmthread=debug", "vmthread=off"},
+constexpr Need needs[] = {
+    {only(Collector::z), false, GCTAP_HOOK_CYCLE_END, start, info},
+    {only(Collector::z) | only(Collector::generational_z), false, GCTAP_HOOK_CYCLE_END, phases, info},
+    {only(Collector::generational_z), false, GCTAP_HOOK_CYCLE_END, heap, info},
+    {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, ergo, info},
+    {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, start, info},
+    {any_shenandoah, false, GCTAP_HOOK_STALL, stats, info},
+    {pausing, false, GCTAP_HOOK_STALL, jni_locks, debug},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, phases, debug},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, tasks, trace},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, refine, debug},
+    {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, remset, debug},
+    {pausing, true, GCTAP_DETAIL_PHASES, phases, debug},
+    {only(Collector::serial), true, GCTAP_DETAIL_PHASES, references, debug},
+    {pausing, true, GCTAP_DETAIL_PAUSE_WAITS, cpu, info},
+    {~0U, true, GCTAP_DETAIL_LAST_THREAD, safepoint, trace},
+    {~0U, true, GCTAP_DETAIL_REQUESTER, vmthread, debug},
+    {~0U, true, GCTAP_DETAIL_STACKS, safepoint, trace},
+    {~0U, true, GCTAP_DETAIL_STACKS, vmthread, debug},
+    {~0U, true, GCTAP_DETAIL_STACKS, vmoperation, debug},
 };
 
-constexpr std::size_t most_tags = [] {
-    std::size_t length = 1;
-    for (const Group& group : groups)
-        length += std::max(std::string_view(group.on).size(), std::string_view(group.off).size()) + 1;
-    return length;
-}();
+/// Room for every tag with its level.
+constexpr std::size_t most_tags = 32 * tag_count;
+
+Level level_of(std::uint64_t levels, unsigned tag) {
+    return std::max(static_cast<Level>(levels >> (4 * tag) & 15U), tag == safepoint ? info : off);
+}
 
 constexpr const char* basic_tags = "gc=info,safepoint=info";
 
@@ -90,11 +122,6 @@ public:
 private:
     std::uint64_t taken_ = 0;
 };
-
-void publish_unavailable(const Link::Use& link, bool is_detail, unsigned need) {
-    link.withdraw(is_detail ? gctap::name_of(static_cast<Detail>(need)) : gctap_schema_of(need)->name,
-                  "this JDK does not have the log tags for it");
-}
 
 }  // namespace
 
@@ -173,7 +200,7 @@ void PrivateLog::close(JNIEnv* jni) {
     if (ours) ::close(file_);
     file_ = -1;
     usable_ = logging_ = false;
-    groups_on_ = 0;
+    levels_ = 0;
 }
 
 void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
@@ -191,31 +218,43 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
         logging_ = false;
         select(jni, basic_tags);
         logging_ = true;
-        groups_on_ = 0;
+        levels_ = 0;
         polls_without_lines_ = 0;
     }
-    follow_groups(jni, link);
+    follow_tags(jni, link);
 }
 
-void PrivateLog::follow_groups(JNIEnv* jni, const Link::Use& link) {
-    const std::uint32_t before = std::exchange(groups_on_, 0);
-    char tags[most_tags] = {};
-    std::size_t length = 0;
-    for (std::size_t index = 0; index < std::size(groups); ++index) {
-        const Group& group = groups[index];
-        const bool wanted = (group.collectors & only(collector_)) != 0 &&
-                            (group.is_detail ? link.wants_detail(group.need) : link.wants(group.need));
-        if (wanted) groups_on_ |= 1U << index;
-        if (wanted == ((before >> index & 1U) != 0)) continue;
-        length += std::snprintf(tags + length, sizeof tags - length, ",%s", wanted ? group.on : group.off);
+void PrivateLog::follow_tags(JNIEnv* jni, const Link::Use& link) {
+    const auto is_wanted = [&](const Need& need) {
+        return (need.collectors & only(collector_)) != 0 &&
+               (need.is_detail ? link.wants_detail(need.number) : link.wants(need.number));
+    };
+    // A tag can serve several needs, and gets the finest level that any of them has.
+    const std::uint64_t before = std::exchange(levels_, 0);
+    for (const Need& need : needs) {
+        if (!is_wanted(need) || level_of(levels_, need.tag) >= need.level) continue;
+        const unsigned shift = 4U * need.tag;
+        levels_ = (levels_ & ~(std::uint64_t{15} << shift)) | std::uint64_t{need.level} << shift;
     }
-    // Each command delays the JVM's start. But one unknown tag spoils a command, and then each group gets its own.
-    if (length == 0 || select(jni, tags + 1)) return;
-    for (std::size_t index = 0; index < std::size(groups); ++index) {
-        const Group& group = groups[index];
-        const bool wanted = (groups_on_ >> index & 1U) != 0;
-        if (wanted != ((before >> index & 1U) != 0) && !select(jni, wanted ? group.on : group.off) && wanted) {
-            publish_unavailable(link, group.is_detail, group.need);
+    const auto select_changed = [&](unsigned first, unsigned end) {
+        char tags[most_tags] = {};
+        std::size_t length = 0;
+        for (unsigned tag = first; tag < end; ++tag) {
+            if (level_of(levels_, tag) == level_of(before, tag)) continue;
+            length += std::snprintf(tags + length, sizeof tags - length, ",%s=%s", tag_names[tag],
+                                    level_names[level_of(levels_, tag)]);
+        }
+        return length == 0 || select(jni, tags + 1);
+    };
+    // Each command delays the JVM's start. But one unknown tag spoils a command, and then each tag gets its own.
+    if (select_changed(0, tag_count)) return;
+    for (unsigned tag = 0; tag < tag_count; ++tag) {
+        if (select_changed(tag, tag + 1)) continue;
+        for (const Need& need : needs) {
+            if (need.tag != tag || !is_wanted(need)) continue;
+            link.withdraw(
+                need.is_detail ? gctap::name_of(static_cast<Detail>(need.number)) : gctap_schema_of(need.number)->name,
+                "this JDK does not have the log tags for it");
         }
     }
 }

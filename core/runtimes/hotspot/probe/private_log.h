@@ -20,6 +20,12 @@ public:
     void close(JNIEnv* jni);
     int descriptor() const { return file_; }
 
+    /// Whether the JVM writes this log through that descriptor. Any thread may ask.
+    bool is_output(int file) const {
+        struct stat status {};
+        return is_ours(file, status);
+    }
+
     /// gctap holds a lock on the file, even one that the JVM cannot log to, for as long as it lives.
     bool reader_is_dead() const;
 
@@ -33,18 +39,18 @@ private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
 
     bool select(JNIEnv* jni, const char* tags);
-    void follow_groups(JNIEnv* jni, const Link::Use& link);
+    void follow_tags(JNIEnv* jni, const Link::Use& link);
     bool is_ours(int file, struct stat& status) const;
 
     Execute execute_ = nullptr;
     Collector collector_ = Collector::unknown;
     int file_ = -1;
-    ino_t inode_ = 0;
+    std::atomic<ino_t> inode_ = 0;
     bool usable_ = false;
     bool logging_ = false;
-    bool is_high_ = false;    ///< the JVM got the descriptor that we meant it to
-    bool abandoned_ = false;  ///< an output of ours is left in the JVM, and a new one could get its name
-    std::uint32_t groups_on_ = 0;
+    bool is_high_ = false;      ///< the JVM got the descriptor that we meant it to
+    bool abandoned_ = false;    ///< an output of ours is left in the JVM, and a new one could get its name
+    std::uint64_t levels_ = 0;  ///< four bits for each tag
     off_t size_seen_ = 0;
     std::int64_t pauses_seen_ = 0;
     int polls_without_lines_ = 0;

@@ -31,6 +31,7 @@ enum RecordType : std::uint32_t {
     name_record,                       ///< ThreadName, then the name in UTF-16
     stack_record,  ///< StackHeader; the thread's name and a subject, each ended by a zero; then frames
     sweep_record,  ///< its time, then LiveObjects
+    waits_record,  ///< StopWaitFacts
 };
 
 struct VmFacts {
@@ -54,11 +55,13 @@ struct Edge {
     SpaceFacts spaces[space_count];
     std::int64_t gc_cpu = unread;
     std::int64_t dirty_cards = unread;
+    std::int64_t major_faults = unread;  ///< of the process, so far
 
     // From the performance counters. At the start:
     std::int64_t safepoints = unread;
     std::int64_t sync_time = unread;
     // At the finish:
+    std::int64_t tenuring_threshold = unread;
     std::int64_t collections[3] = {unread, unread, unread};  ///< young, full and other, so far
     std::int64_t buffer_count = unread;
     std::int64_t buffer_bytes = unread;
@@ -122,9 +125,28 @@ struct ThreadName {
     std::int64_t bytes;
 };
 
+/// What the collector waited for in a stop that has just ended.
+struct StopWaitFacts {
+    std::int64_t time;
+    std::int64_t stop_ns;
+    std::int64_t cpu_wait_ns;
+    std::int64_t blocked_ns;
+};
+
 /// Why a thread's stack was taken, and what the record's subject is.
 enum class Occasion : std::int64_t {
     sample,  ///< the signature of the object's class
+    gc_call,
+    gc_call_for_buffers,  ///< the JDK calls System.gc() because direct memory is at its limit
+    gc_return,            ///< it has no stack
+    stop_request,
+    stall,
+    last_to_stop,  ///< the record's thread is the VM thread, and the stack is that of the thread it waited for
+    // An OutOfMemoryError, with its message if that is known:
+    memory_failure,
+    direct_memory_failure,
+    uncaught_failure,  ///< it is ending the thread
+    terminal_failure,  ///< it is ending the process
 };
 
 struct StackHeader {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 #include <string_view>
 
@@ -59,6 +61,9 @@ private:
         return {text.data(), std::min(text.size(), count)};
     }
 };
+
+/// The header of a record about the calling thread.
+inline StackHeader header_now(Occasion occasion) { return {gctap_now(), occasion, syscall(SYS_gettid)}; }
 
 /// What follows the header of a stack record.
 class StackText {

@@ -69,19 +69,24 @@ std::int64_t VmStructs::size_of(const char* type) const {
     return entry != nullptr ? peek<std::int64_t>(entry + types_.value) : -1;
 }
 
-Address VmStructs::flag(const char* name) const {
+Address VmStructs::flag_entry(const char* name) const {
     RequiredFields required(*this);
     const Field all = required.field({"JVMFlag::flags"});
     const Field count = required.field({"JVMFlag::numFlags"});
     const Field name_field = required.field({"JVMFlag::_name"});
-    const Field value = required.field({"JVMFlag::_addr"});
+    required.field({"JVMFlag::_addr"});
     const std::int64_t stride = size_of("JVMFlag");
     for (std::int64_t index = 0; required.all_found() && stride > 0 && index < count.size(); ++index) {
         const Address entry = all.pointer() + index * stride;
         const Address found = name_field.pointer(entry);
-        if (found != nullptr && std::strcmp(found, name) == 0) return value.pointer(entry);
+        if (found != nullptr && std::strcmp(found, name) == 0) return entry;
     }
     return nullptr;
+}
+
+Address VmStructs::flag(const char* name) const {
+    const Address entry = flag_entry(name);
+    return entry != nullptr ? field({"JVMFlag::_addr"}).pointer(entry) : nullptr;
 }
 
 std::int64_t VmStructs::size_flag(const char* name) const {

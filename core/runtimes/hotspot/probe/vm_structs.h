@@ -43,6 +43,8 @@ public:
     std::int64_t constant(Names names) const;
     std::int64_t size_of(const char* type) const;
 
+    /// The JVMFlag of this name; null if there is none.
+    Address flag_entry(const char* name) const;
     /// The value of a -XX flag; null if there is none.
     Address flag(const char* name) const;
     bool flag_is_on(const char* name) const;

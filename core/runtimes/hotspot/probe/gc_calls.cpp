@@ -1,0 +1,42 @@
+#include "gc_calls.h"
+
+#include "memory_failures.h"
+#include "runtimes/shared/imports.h"
+
+namespace gctap::hotspot {
+namespace {
+
+Parts* probe = nullptr;
+void (*collect)() = nullptr;
+
+void announce_call() {
+    const Link::Use link(probe->link);
+    JNIEnv* jni = link.wanted() ? probe->own_stack.jni() : nullptr;
+    if (jni == nullptr) return;
+    // Runtime.gc, System.gc and its caller show whether the JDK asks for the sake of direct buffers.
+    constexpr int telling_depth = 3;
+    StackText text = probe->own_stack.begin(jni, "");
+    probe->own_stack.add_frames(jni, text, link.wants_detail(GCTAP_DETAIL_STACKS) ? OwnStack::deepest : telling_depth);
+    const bool for_buffers = text.mentions(reserves_direct_memory);
+    if (for_buffers) expect_direct_memory_failure(link);
+    if (link.has_room_to_spare())
+        text.send(link, header_now(for_buffers ? Occasion::gc_call_for_buffers : Occasion::gc_call));
+}
+
+void on_gc_call() {
+    announce_call();
+    collect();
+    const Link::Use link(probe->link);
+    if (link.wanted() && link.has_room_to_spare()) StackText("", "").send(link, header_now(Occasion::gc_return));
+}
+
+}  // namespace
+
+bool watch_gc_calls(Parts& parts) {
+    probe = &parts;
+    collect = reinterpret_cast<void (*)()>(parts.jvm.symbol_for_libjava("JVM_GC"));
+    return collect != nullptr &&
+           redirect_import(parts.jvm.in_libjava, "JVM_GC", reinterpret_cast<void*>(on_gc_call)) != 0;
+}
+
+}  // namespace gctap::hotspot

@@ -1,0 +1,61 @@
+#include "memory_gauges.h"
+
+namespace gctap::hotspot {
+namespace {
+
+constexpr std::int64_t period_ns = 1'000'000'000;
+
+std::optional<std::int64_t> known(std::int64_t figure) { return figure >= 0 ? std::optional(figure) : std::nullopt; }
+
+jclass class_named(JNIEnv* jni, const char* name) {
+    jclass type = jni->FindClass(name);
+    jni->ExceptionClear();
+    return type;
+}
+
+jfieldID static_field(JNIEnv* jni, jclass type, const char* name, const char* signature) {
+    jfieldID field = type != nullptr ? jni->GetStaticFieldID(type, name, signature) : nullptr;
+    jni->ExceptionClear();
+    return field;
+}
+
+}  // namespace
+
+void MemoryGauges::find_fields(JNIEnv* jni, const Jvm& jvm) {
+    searched_ = true;
+    // Without a limit, the flag holds the largest size there is, which is negative here.
+    if (const std::int64_t limit = jvm.structs.size_flag("MaxMetaspaceSize"); limit > 0) metadata_limit_ = limit;
+    if (jni->PushLocalFrame(8) != 0) return jni->ExceptionClear();
+    jclass vm = class_named(jni, "jdk/internal/misc/VM");
+    vm_class_ = static_cast<jclass>(jni->NewGlobalRef(vm));
+    finalizers_ = static_field(jni, vm_class_, "finalRefCount", "I");
+    if (jfieldID limit = static_field(jni, vm, "directMemory", "J")) direct_limit_ = jni->GetStaticLongField(vm, limit);
+    jclass bits = class_named(jni, "java/nio/Bits");
+    jfieldID total = static_field(jni, bits, "TOTAL_CAPACITY", "Ljava/util/concurrent/atomic/AtomicLong;");
+    if (jobject atomic = total != nullptr ? jni->GetStaticObjectField(bits, total) : nullptr) {
+        atomic_value_ = jni->GetFieldID(jni->GetObjectClass(atomic), "value", "J");
+        jni->ExceptionClear();
+        if (atomic_value_ != nullptr) direct_total_ = jni->NewGlobalRef(atomic);
+    }
+    jni->PopLocalFrame(nullptr);
+}
+
+void MemoryGauges::follow(const Link::Use& link, JNIEnv* jni, const Jvm& jvm, bool urgent) {
+    if (!link.wants(GCTAP_HOOK_MEMORY_USE)) return reset();
+    if (!searched_) find_fields(jni, jvm);
+    const std::int64_t now = gctap_now();
+    if (!urgent && now - published_at_ < period_ns) return;
+    Reading reading{jvm.counters.metadata_bytes(), jvm.counters.classes()};
+    if (direct_total_ != nullptr) reading.direct = jni->GetLongField(direct_total_, atomic_value_);
+    if (finalizers_ != nullptr) reading.finalizers = jni->GetStaticIntField(vm_class_, finalizers_);
+    if (reading == published_) return;
+    published_ = reading;
+    published_at_ = now;
+    MemoryUse use{Ns(now)};
+    use.metadata_bytes(known(reading.metadata)).metadata_limit_bytes(known(metadata_limit_));
+    use.classes(known(reading.classes)).pending_finalizers(known(reading.finalizers));
+    gctap_publish(&link.source,
+                  &use.direct_bytes(known(reading.direct)).direct_limit_bytes(known(direct_limit_)).raw.event);
+}
+
+}  // namespace gctap::hotspot
