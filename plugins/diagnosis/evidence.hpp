@@ -63,6 +63,7 @@ struct Evidence {
     Cost pauses;
     Shares pause_kinds;  // their time, by kind and cause
     Shares phases;
+    Ns with_phases{};  // the time of the pauses that have any
     std::optional<WorstStop> longest;
     Ns pause_cpu{};
     Ns cpu_wait{};       // in pauses, as measured
@@ -75,6 +76,7 @@ struct Evidence {
     Blame large_allocators;
     std::int64_t largest_object = 0;  // of the large ones
     Blame explicit_callers;
+    std::int64_t explicit_full_pauses = 0;
     Blame direct_callers;
     Blame large_callers;
     Blame metadata_callers;
@@ -107,8 +109,8 @@ struct Evidence {
                 &E::operations, &E::triggers, &E::slow_stops, &E::last_to_stop, &E::stalled, &E::held_off, &E::holders,
                 &E::flow, &E::cards);
         const auto sum_all = [&](auto... members) { ((this->*members += later.*members), ...); };
-        sum_all(&E::pause_cpu, &E::cpu_wait, &E::known_blocked, &E::major_faults, &E::throttled, &E::futile_freed,
-                &E::failed_evacuations, &E::missed);
+        sum_all(&E::with_phases, &E::explicit_full_pauses, &E::pause_cpu, &E::cpu_wait, &E::known_blocked,
+                &E::major_faults, &E::throttled, &E::futile_freed, &E::failed_evacuations, &E::missed);
         cpu = {cpu.period + later.cpu.period, cpu.gc + later.cpu.gc, cpu.mutators + later.cpu.mutators,
                later.cpu.processors ? later.cpu.processors : cpu.processors};
         largest_object = std::max(largest_object, later.largest_object);

@@ -163,6 +163,7 @@ void Examination::add(const PauseEnd& pause) {
     evidence.pause_cpu += pause.gc_cpu().value_or(pause.duration());
     evidence.pause_kinds.add(joined(pause.kind(), ": ", pause.cause()), pause.duration().count());
     for (const PausePhase& phase : pause.phases()) evidence.phases.add(phase_name(phase), phase.duration().count());
+    if (!pause.phases().empty()) evidence.with_phases += pause.duration();
     evidence.cpu_wait += pause.cpu_wait().value_or(Ns{});
     evidence.major_faults += pause.major_faults().value_or(0);
 
@@ -183,6 +184,8 @@ void Examination::add(const PauseEnd& pause) {
     evidence.add_stop(pause, most.second);
 
     if (cause == Cause::other_stops) evidence.operations.add(pause.cause(), collecting.count());
+    if (cause == Cause::program && pause.scope() == Scope::global && !pause.concurrent())
+        ++evidence.explicit_full_pauses;
     if (cause == Cause::futile) {
         futile_cycle_ = pause.cycle();
         evidence.futile_freed += pause.freed_objects().value_or(0);

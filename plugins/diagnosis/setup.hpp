@@ -38,7 +38,11 @@ public:
         }
         hotspot_ =
             process.runtime() == "HotSpot" || (collector_ > Collector::unknown && collector_ < Collector::openj9);
-        std::from_chars(process.version().begin(), process.version().end(), major_version);
+        // Up to JDK 8, "1.8.0" is the name of version 8. A log without a version may be of an earlier one still.
+        std::string_view version = process.version();
+        if (hotspot_ && version.starts_with("1.")) version.remove_prefix(2);
+        std::from_chars(version.begin(), version.end(), major_version);
+        if (version == "8 or earlier") major_version = 7;
         for (const GcSetting& setting : process.settings()) {
             settings_[std::string(setting.name())] = {setting.number(), setting.chosen_by()};
         }
@@ -47,6 +51,7 @@ public:
     bool is(std::initializer_list<Collector> any) const { return std::count(any.begin(), any.end(), collector_) > 0; }
     bool is(Collector one) const { return collector_ == one; }
     bool is_hotspot() const { return hotspot_; }
+    bool is_jdk_before(int version) const { return hotspot_ && major_version > 0 && major_version < version; }
     bool is_jvm() const { return hotspot_ || is(Collector::openj9); }
 
     std::optional<std::int64_t> number(const std::string& setting) const {

@@ -33,7 +33,8 @@ inline Found find_costly_gc(Case& c) {
         finding.figures.add("phase", phase.name).add("phase_ms", Ns(phase.amount));
     }
     finding.advice = "Allocate less, keep less data alive, or allow a larger heap; compare runs to see which helps.";
-    if (in_phases > Ns{} && in_phases < e.pauses.wall / 2) {
+    // Old logs of HotSpot have only some of the phases, such as those of references.
+    if (e.with_phases > e.pauses.wall / 10 * 9 && in_phases < e.with_phases / 2 && !c.setup.is_jdk_before(9)) {
         append(
             finding.evidence,
             fmt::format(

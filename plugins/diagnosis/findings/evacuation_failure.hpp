@@ -22,6 +22,12 @@ inline Found find_evacuation_failure(Case& c) {
                           .add("live_bytes", c.memory.heap.most_live());
 
     finding.advice = "The heap needs free space for all that survives in the young generation.";
+    if (c.setup.is(Collector::cms)) {
+        append(finding.advice,
+               "Under CMS the cause is often a cycle that starts too late, or a fragmented old generation: lower "
+               "-XX:CMSInitiatingOccupancyFraction, with -XX:+UseCMSInitiatingOccupancyOnly, or move to G1.");
+        return finding;
+    }
     c.advise_larger_heap(finding, 2 * c.memory.heap.limit().value_or(0));
     return finding;
 }

@@ -19,7 +19,7 @@ inline Found find_explicit_gc(Case& c) {
     finding.figures = Case::figures_of(asked);
 
     finding.advice = "Remove the call, and let the collector choose its time.";
-    if (c.setup.is({Collector::g1, Collector::cms}) && asked.concurrent == Ns{}) {
+    if (c.setup.is({Collector::g1, Collector::cms}) && c.evidence.explicit_full_pauses > 0) {
         finding.remedy.flags = {"-XX:+ExplicitGCInvokesConcurrent"};
         append(finding.advice,
                "If it is in a library, -XX:+ExplicitGCInvokesConcurrent turns it into a concurrent cycle.");

@@ -32,7 +32,8 @@ inline Found find_metaspace_growth(Case& c) {
 
     finding.advice = "If it keeps growing, look for class loaders, proxies or generated classes that are never let go.";
     const std::int64_t size = used.most.value_or(0);
-    const auto room = size > 0 && c.setup.is_hotspot() ? c.setup.affordable(4 * size, size) : std::nullopt;
+    const auto room = size > 0 && c.setup.is_hotspot() && !c.setup.is_jdk_before(8) ? c.setup.affordable(4 * size, size)
+                                                                                    : std::nullopt;
     if (!room) return finding;
     finding.remedy.flags = {"-XX:MetaspaceSize=" + flag_size(*room)};
     if (used.limit && *used.limit < *room) finding.remedy.flags.push_back("-XX:MaxMetaspaceSize=" + flag_size(*room));

@@ -63,7 +63,16 @@ inline Found find_premature_promotion(Case& c) {
 
     finding.advice = "A larger young generation gives these objects time to die in it.";
     if (c.setup.is(Collector::v8)) advise_larger_semi_space(c, finding, eden);
-    if (c.setup.is_jvm()) advise_larger_young(c, finding, eden);
+    // G1 sizes its young generation to meet its goal for pauses, which a fixed size would switch off.
+    if (c.setup.is(Collector::g1) && c.setup.chooser("MaxNewSize") != Chooser::user &&
+        c.setup.chooser("NewSize") != Chooser::user) {
+        append(finding.advice,
+               "G1 makes it larger in a larger heap, or with a higher -XX:MaxGCPauseMillis. If -Xmn is set, raise or "
+               "remove it.");
+        c.advise_larger_heap(finding, 4 * c.memory.heap.limit().value_or(0));
+    } else if (c.setup.is_jvm()) {
+        advise_larger_young(c, finding, eden);
+    }
     return finding;
 }
 

@@ -38,6 +38,10 @@ inline Found find_slow_references(Case& c) {
             ? "Close these objects yourself and remove their finalize(), or make it quick: one thread runs them all."
             : "Make fewer objects that have finalizers, or that weak, soft or phantom references point to; caches and "
               "handles are the usual source.";
+    if (dear && c.setup.is_jdk_before(11) && !c.setup.is(Collector::serial) &&
+        c.setup.number("ParallelRefProcEnabled") != 1) {
+        append(finding.advice, "On this JDK one thread processes them all, unless -XX:+ParallelRefProcEnabled is set.");
+    }
     return finding;
 }
 

@@ -22,11 +22,11 @@ inline Found find_slow_to_stop(Case& c) {
         "Find what the last thread does between two checks for a stop, such as a long loop, or a copy or fill of a "
         "huge array, and cut it into pieces.";
     const auto polls_in_loops = c.setup.number("UseCountedLoopSafepoints");
-    if (polls_in_loops == 0 ||
+    if (c.setup.is_jdk_before(8)) return finding;
+    if (polls_in_loops == 0 || (!polls_in_loops && c.setup.is_jdk_before(10)) ||
         (!polls_in_loops && c.setup.is({Collector::serial, Collector::parallel, Collector::cms}))) {
         finding.remedy.flags = {"-XX:+UseCountedLoopSafepoints"};
-        if (c.setup.major_version != 1 && c.setup.major_version != 8)
-            finding.remedy.flags.emplace_back("-XX:LoopStripMiningIter=1000");
+        if (!c.setup.is_jdk_before(10)) finding.remedy.flags.emplace_back("-XX:LoopStripMiningIter=1000");
         append(finding.advice,
                "This JVM leaves those checks out of counted loops, and -XX:+UseCountedLoopSafepoints puts them back.");
     } else if (!polls_in_loops && c.setup.is_hotspot()) {

@@ -35,6 +35,10 @@ inline Found find_tool_stops(Case& c) {
             "that asks for it, and ask less often, or only out of service.";
     } else if (is("Bias")) {
         finding.advice = "Biased locks are being revoked, which -XX:-UseBiasedLocking ends.";
+    } else if (operation.empty() && c.setup.is_jdk_before(9)) {
+        finding.advice =
+            "This log does not name them; -XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1 does. On "
+            "this JDK the commonest are thread dumps, and revoking biased locks, which -XX:-UseBiasedLocking ends.";
     } else {
         finding.advice = "Find the tool, agent or library that asks for this operation, and have it ask less often.";
     }
