@@ -66,6 +66,15 @@ private:
         std::map<const Label*, std::size_t> children;
     };
 
+    /// A name that does not tell its file gets it added, as "(anonymous)" of two files is not one function.
+    static std::string function_text(const Frame& frame) {
+        const std::string_view name = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
+        const std::string stem(name.substr(0, name.rfind('.')));
+        const bool tells_file = frame.function.find(stem + '.') != std::string::npos ||
+                                frame.function.find(stem + '$') != std::string::npos;
+        return frame_text({frame.function, tells_file ? "" : frame.file});
+    }
+
     /// Only the program's innermost frame has its line, so that the calls of any other function are one box.
     void add(const Site& site) {
         std::size_t at = 0;
@@ -73,10 +82,8 @@ private:
         for (auto frame = site.stack.begin() + static_cast<std::ptrdiff_t>(std::min(site.stack.size(), most_depth));
              frame != site.stack.begin();) {
             --frame;
-            const bool with_place = frame == own || frame->function.empty();
-            at = descend(
-                at, {with_place ? frame_text(*frame) : frame->function, frame->builtin ? Kind::builtin : Kind::own},
-                site.amount);
+            const std::string name = frame == own ? frame_text(*frame) : function_text(*frame);
+            at = descend(at, {name, frame->builtin ? Kind::builtin : Kind::own}, site.amount);
         }
         if (!site.object_class.empty()) descend(at, {site.object_class, Kind::object_class}, site.amount);
     }
@@ -137,14 +144,30 @@ public:
 private:
     static constexpr std::size_t most_listed = 5;
 
+    /// By class and by the program's innermost frame, which many stacks can reach.
+    static std::vector<Json> largest_lines(const SiteTable& sites) {
+        std::map<std::pair<std::string, Stack>, std::int64_t> bytes;
+        sites.for_each([&](const Site& site) {
+            const auto own = first_own_frame(site.stack);
+            Stack line;
+            if (!site.stack.empty()) line.push_back(own != site.stack.end() ? *own : site.stack.front());
+            bytes[{site.object_class, line}] += site.amount;
+        });
+        std::multimap<std::int64_t, const std::pair<std::string, Stack>*, std::greater<>> largest;
+        for (const auto& [line, amount] : bytes) largest.emplace(amount, &line);
+        std::vector<Json> list;
+        for (const auto& [amount, line] : largest) {
+            if (list.size() == most_listed) break;
+            list.push_back(
+                Json().add("class", line->first).add("bytes", amount).add("stack", stack_json(line->second)));
+        }
+        return list;
+    }
+
     static std::optional<Json> profile_json(const SiteTable& sites, std::optional<Ns> time) {
         if (sites.empty()) return std::nullopt;
-        std::vector<Json> largest;
-        for (const Site& site : sites.top(most_listed)) {
-            Json& json = largest.emplace_back().add("class", site.object_class).add("bytes", site.amount);
-            json.add("stack", stack_json(site.stack));
-        }
-        return CallTree(sites).json(Json().add("bytes", sites.total()).add("t_ms", time).add("sites", largest));
+        return CallTree(sites).json(
+            Json().add("bytes", sites.total()).add("t_ms", time).add("sites", largest_lines(sites)));
     }
 
     SiteTable allocated_;

@@ -102,16 +102,29 @@ TEST(ReportPlugin, ThinnedStopsStillAddUp) {
     EXPECT_THAT(totals, testing::ElementsAre(3000, 300 * 55, 300 * 55 + 3000 * 2));
 }
 
+TEST(ReportPlugin, FunctionsOfOneNameStayApartAndStacksOfOneLineAddUp) {
+    TestHost host(shipped("report"), GCTAP_FORMAT_JSON);
+    for (const auto& [caller, bytes] : {std::pair{"a.js", 30}, {"b.js", 20}}) {
+        const std::array stack{StackFrame().function("make").file("c.js").line(4),
+                               StackFrame().function("(anonymous)").file(caller).line(1)};
+        host.feed(AllocationSample(1s).bytes(bytes).stack(stack));
+    }
+    const json graph = records_of<json>(host.finish(), "report").at(0)["allocated"];
+    EXPECT_EQ(graph["frames"],
+              R"json([{"name":"(anonymous) (a.js)"},{"name":"make (c.js:4)"},{"name":"(anonymous) (b.js)"}])json"_json);
+    EXPECT_EQ(graph["sites"], R"([{"bytes":50,"stack":[{"function":"make","file":"c.js","line":4}]}])"_json);
+}
+
 TEST(ReportPlugin, WhatWasAliveWhenTheHeapRanOutStaysInTheGraph) {
     TestHost host(shipped("report"), GCTAP_FORMAT_JSON);
     const std::array stack{StackFrame().function("add").builtin(true), StackFrame().function("keep").file("a").line(3),
-                           StackFrame().function("main").file("a").line(9)};
+                           StackFrame().function("Shop.main").file("Shop.java").line(9)};
     const std::array leak{AllocationSite().object_class("Order").bytes(900).stack(stack)};
     host.feed(Survivors(1s).sites(leak).bytes(1000), OutOfMemory(2s).memory(MemoryKind::heap).fatal(true),
               Survivors(3s).bytes(5));
     const json live = records_of<json>(host.finish(), "report").at(0)["live"];
     EXPECT_EQ(live["bytes"], 1000);
-    EXPECT_EQ(live["frames"], R"json([{"name":"main"},{"name":"keep (a:3)"},{"name":"add","builtin":true},
+    EXPECT_EQ(live["frames"], R"json([{"name":"Shop.main"},{"name":"keep (a:3)"},{"name":"add","builtin":true},
                                       {"name":"Order","class":true}])json"_json);
     EXPECT_EQ(live["nodes"].back(), R"({"depth":4,"frame":3,"bytes":900})"_json);
 }

@@ -123,7 +123,8 @@ class Flame {
 export function siteText(site) {
     const stack = site.stack || [];
     const frame = stack.find(each => !each.builtin) || stack[0];
-    return make("span", make("code", site.class), frame && ` at ${frameText(frame)}`);
+    const place = frame && frameText(frame);
+    return site.class ? make("span", make("code", site.class), place && ` at ${place}`) : place || "(unknown)";
 }
 
 export function flameSection(report, {clock}) {
