@@ -300,6 +300,15 @@ def test_a_weeks_log_has_dates_and_says_what_is_thinned(browser, week):
     assert count == pytest.approx(2880, abs=16)
 
 
+def test_a_phones_axis_has_a_scale_at_every_zoom(browser, week):
+    browser.open(week, width=PHONE)
+    for seconds in (7 * 86400 / 5 ** power for power in range(14)):
+        browser.evaluate(f"location.hash = 'from={7190 - seconds / 300}&to={7190 + seconds}'")
+        browser.settle()
+        assert len(set(browser.texts(f"{PLOT} text.x"))) >= 3, "two moments and a date"
+        assert_fits(browser, PHONE)
+
+
 def test_a_long_log_without_dates_has_hours_of_uptime(browser):
     browser.open(replayed("long.html", write_log("long.log", [(3600, 5), (71 * 3600, 9)], dated=False)))
     assert {"24:00", "48:00"} <= set(browser.texts(f"{PLOT} text.x")) and browser.text("#longest a") == "71:00:00"

@@ -5,7 +5,8 @@ const second = 1000, minute = 60 * second, hour = 60 * minute, day = 24 * hour;
 const steps = [
     0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500,
     ...[second, minute].flatMap(unit => [1, 2, 5, 10, 15, 30].map(count => count * unit)),
-    ...[1, 2, 3, 6, 12].map(count => count * hour), ...[1, 2, 7, 14, 28, 91, 364].map(count => count * day)];
+    ...[1, 2, 3, 6, 12].map(count => count * hour), ...[1, 2, 3, 7, 14, 28, 91, 364].map(count => count * day)];
+const decimalsOf = step => Math.max(0, Math.ceil(-Math.log10(step / second) - 1e-9));
 const twoDigits = number => String(Math.floor(number)).padStart(2, "0");
 
 /** "h:mm", or with `decimals`, "h:mm:ss.ddd". */
@@ -49,32 +50,32 @@ export class Clock {
         return this.brief(ms) + (this.dated ? ` (${this.timeOfDay(ms, 3)})` : "");
     }
 
-    /** Round moments as {at, label, below}, no more than fit in `width` pixels. */
-    ticks([from, to], width) {
-        const decimalsOf = step => Math.max(0, Math.ceil(-Math.log10(step / second) - 1e-9));
+    /** Round moments that fit in `width` pixels, with the step between them; or the two ends, if too few fit. */
+    roundMoments([from, to], width) {
         const letters = step => !this.long ? (to / second).toFixed(decimalsOf(step)).length + 2
             : step >= 12 * hour ? 8 : step >= minute ? 6 : 9 + decimalsOf(step);
         // The last label may be pushed left by half its width.
-        const room = step => 10.5 * letters(step);
-        const step = steps.find(each => (to - from) / each * room(each) <= width) || (to - from) / 2;
-        const decimals = decimalsOf(step);
+        const step = steps.find(each => (to - from) / each * 10.5 * letters(each) <= width);
         const shift = this.long ? this.intoDay : 0;
-        const ticks = [];
-        let last;
-        for (let index = Math.ceil((from + shift) / step); index * step - shift <= to && ticks.length < 50; index++) {
-            const at = index * step - shift;
-            if (!this.long) {
-                ticks.push({at, label: `${Math.abs(at / second).toFixed(decimals)} s`});
-                continue;
-            }
-            const digits = step >= minute ? null : decimals;
-            // Rounding must not put midnight in the day before.
-            const below = this.dated ? this.date(at + 0.001) : "uptime, h:mm";
-            const label = this.dated ? this.timeOfDay(at + 0.001, digits) : hoursText(at, digits);
-            ticks.push({at, label, below: below !== last && below});
-            last = below;
-        }
-        if (ticks.length > 1 && ticks[1].below && step < 12 * hour) ticks[0].below = false;
-        return ticks;
+        const first = Math.ceil((from + shift) / step);
+        const count = Math.floor((to + shift) / step) - first + 1;
+        if (count >= 2) return [Array.from({length: count}, (_, index) => (first + index) * step - shift), step];
+        return [[from, to], steps.find(each => each >= (to - from) / 100) || day];
+    }
+
+    /** The labels of an axis, as {at, label, below}. */
+    ticks(range, width) {
+        const [moments, step] = this.roundMoments(range, width);
+        const decimals = decimalsOf(step);
+        if (!this.long) return moments.map(at => ({at, label: `${(at / second).toFixed(decimals)} s`}));
+        const digits = step >= minute ? null : decimals;
+        // Rounding must not put midnight in the day before.
+        const ticks = moments.map(at => this.dated
+            ? {at, label: this.timeOfDay(at + 0.001, digits), below: this.date(at + 0.001)}
+            : {at, label: hoursText(at, digits), below: "uptime, h:mm"});
+        const isNew = ticks.map((tick, index) => index === 0 || tick.below !== ticks[index - 1].below);
+        // There may be no room for two dates side by side.
+        if (isNew[1] && ticks.length > 2 && step < 12 * hour) isNew[0] = false;
+        return ticks.map((tick, index) => isNew[index] ? tick : {at: tick.at, label: tick.label});
     }
 }
