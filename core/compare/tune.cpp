@@ -141,7 +141,7 @@ private:
         for (Trial& trial : trials_) {
             if (trial.failure.empty()) order.push_back(&trial);
         }
-        std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(round % order.size()));
+        std::rotate(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(round % order.size()), order.end());
         const std::size_t total = started_ + runs_left(round);
         for (Trial* trial : order) {
             say(fmt::format("run {} of {}: {}", ++started_, total, trial ? change_text(trial->change) : "as it is"));

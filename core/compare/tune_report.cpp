@@ -16,10 +16,15 @@ std::vector<std::string> notes_of(const TuneResult& result) {
     const auto is_unrepeated = [&](const Trial& trial) {
         return !trial.differences.figures.empty() && result.baseline_runs + trial.runs.size() < 4;
     };
+    const auto is_unclear = [](const Trial& trial) {
+        return !trial.differences.figures.empty() && trial.verdict == Verdict::unclear;
+    };
     if (std::ranges::any_of(result.trials, is_unrepeated)) {
         notes.emplace_back(
             "So few runs prove little: the noise between them is unknown, so only a change of two times or more gets a "
             "verdict.");
+    } else if (best_of(result.trials) == nullptr && std::ranges::any_of(result.trials, is_unclear)) {
+        notes.emplace_back("More runs (--runs) or a quieter machine may settle what is unclear.");
     }
     return notes;
 }

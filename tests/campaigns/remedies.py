@@ -12,32 +12,31 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import BUILD, ROOT, gctap, jdk, parse_records, run, the
+from harness import gctap, jdk, parse_records, run, the
+from ills import ILLS
 
 SERIAL = "-XX:+UseSerialGC", "-Xms128m", "-Xmx128m", "-Xmn16m"
 SMALL_OLD_SPACE = "--max-old-space-size=80", "--no-detect-ineffective-gcs-near-heap-limit"
 
 
-def with_control(word, *command):
-    return list(command), [*command, word]
+def with_control(*command):
+    return list(command), [*command, "healthy"]
 
 
 def our_cases():
-    java = jdk() / "bin/java", "-cp", BUILD / "workloads"
-    return {
-        "promotion": with_control("control", *java, *SERIAL, "ServiceIlls", "premature-promotion"),
-        "humongous": with_control("control", *java, "-XX:+UseG1GC", "-Xms128m", "-Xmx128m", "Ills", "large-objects"),
-        "old-space": with_control("control", "node", *SMALL_OLD_SPACE, ROOT / "tests/workloads/ills.js", "gc-thrash"),
-    }
+    ills = {str(ill): ill for ill in ILLS}
+    names = {"promotion": "premature-promotion-ServiceIlls", "humongous": "large-objects-Ills",
+             "old-space": "gc-thrash-ills.js"}
+    return {name: (ills[ill].command(), ills[ill].command(control=True)) for name, ill in names.items()}
 
 
 def cases_in(folder, scratch):
     run(jdk() / "bin/javac", "-d", scratch, folder / "PrematurePromotion.java", folder / "Humongous.java")
     java = jdk() / "bin/java", "-cp", scratch
     return {
-        "promotion": with_control("healthy", *java, *SERIAL, "PrematurePromotion"),
-        "humongous": with_control("healthy", *java, "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "Humongous"),
-        "old-space": with_control("healthy", "node", *SMALL_OLD_SPACE, folder / "old_space_limit.js"),
+        "promotion": with_control(*java, *SERIAL, "PrematurePromotion"),
+        "humongous": with_control(*java, "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "Humongous"),
+        "old-space": with_control("node", *SMALL_OLD_SPACE, folder / "old_space_limit.js"),
     }
 
 

@@ -78,6 +78,13 @@ def test_a_figure_that_one_side_lacks_is_not_compared():
     assert differences(found)["paused_percent"]["after"] == pytest.approx(6)
 
 
+def test_from_and_to_leave_out_start_up():
+    sides = write_log("a.log", 10), write_log("b.log", 10, slow_until=5)
+    assert differences(compare(*sides))["pause_max_ms"]["after"] == 200
+    assert differences(compare("--from", "6s", "--fail-on-worse", *sides))["pause_max_ms"]["after"] == 10
+    assert differences(compare("--to", "5s", *sides))["pause_p50_ms"]["after"] == pytest.approx(200, rel=0.01)
+
+
 def test_a_folder_counts_runs_not_files():
     lines = Path(write_log("whole.log", 10)).read_text().splitlines(keepends=True)
     write_runs("runs", 10)
