@@ -1,6 +1,7 @@
 #include <gctap/plugin.hpp>
 
 #include "analysis/ledger.hpp"
+#include "analysis/pools.hpp"
 #include "contexts.hpp"
 
 namespace allocctx {
@@ -12,7 +13,8 @@ public:
     static constexpr auto cycles =
         Option{"cycles", "global", "Report at global cycles, or at local ones too"}.one_of("global|all");
     static constexpr auto top =
-        Option{"top", 5, "How many threads a text report names; 0 for none. JSON lists them all"}.between(0, 10'000);
+        Option{"top", 5, "How many threads or pools a text report names; 0 for none. JSON lists them all"}.between(
+            0, 10'000);
 
     explicit AllocCtx(Host& host)
         : out_(host.output()), all_cycles_(host.get(cycles) == "all"), top_(static_cast<std::size_t>(host.get(top))) {
@@ -48,7 +50,7 @@ public:
         // Months can pass between global cycles, while threads come and go.
         for (const Allocator& allocator : ledger_.take_overflow(out_.json() ? 0 : top_)) {
             if (out_.json()) out_.write(record(event, Moment::tick, std::nullopt, allocator));
-            overflow_.add(allocator);
+            if (!out_.json()) add_row(allocator, rows_.size() < most_pools);
         }
     }
 
@@ -58,13 +60,15 @@ public:
 private:
     static constexpr auto name = "allocctx";
 
-    struct Sum {
+    static constexpr std::size_t most_pools = 4096;
+
+    /// One thread, or the threads of a pool.
+    struct Row {
         std::int64_t threads = 0;
         std::int64_t bytes = 0;
-        void add(const Allocator& allocator) {
-            ++threads;
-            bytes += allocator.bytes;
-        }
+        std::string who;
+
+        void add(const Row& more) { *this = {threads + more.threads, bytes + more.bytes, more.who}; }
     };
 
     /// Local cycles also come when it is another plugin that wants them.
@@ -87,16 +91,29 @@ private:
         if (out_.json()) {
             for (const Allocator& allocator : allocators) out_.write(record(event, at, cycle, allocator));
         } else if (!allocators.empty()) {
-            out_.write(heading(name, event, at) + allocators_text(allocators, event.time() - reported_at_));
+            for (const Allocator& allocator : allocators) add_row(allocator, true);
+            out_.write(heading(name, event, at) + rows_text(event.time() - reported_at_));
         }
-        overflow_ = {};
+        rows_.clear();
+        unnamed_ = {};
         reported_at_ = event.time();
     }
 
-    std::string allocators_text(const std::vector<Allocator>& allocators, Ns period) const {
-        Sum all = overflow_;
-        Sum rest = overflow_;
-        for (const Allocator& allocator : allocators) all.add(allocator);
+    void add_row(const Allocator& allocator, bool may_be_new) {
+        const bool named = !allocator.name.empty();
+        const std::string who = named ? printable(allocator.name) : fmt::format("(thread {})", allocator.id);
+        const std::string pool = named ? printable(pool_name(allocator.name)) : who;
+        Row& row = may_be_new || rows_.contains(pool) ? rows_[pool] : unnamed_;
+        row.add({1, allocator.bytes, allocator.ended ? who + " (ended)" : who});
+        if (row.threads > 1) row.who = fmt::format("{} ({} threads)", pool, row.threads);
+    }
+
+    std::string rows_text(Ns period) const {
+        Row all = unnamed_;
+        Row rest = unnamed_;
+        std::vector<Row> rows;
+        for (const auto& [pool, row] : rows_) all.add(rows.emplace_back(row));
+        std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.bytes > b.bytes; });
         const auto line = [&](std::int64_t bytes, const std::string& who) {
             const auto amount = static_cast<double>(bytes);
             const std::string rate = period > 0s ? size_text(amount / in_seconds(period)) + "/s" : "-";
@@ -105,15 +122,12 @@ private:
         };
         std::string text = fmt::format("; threads allocated {} in the last {}\n",
                                        size_text(static_cast<double>(all.bytes)), seconds_text(period));
-        for (std::size_t rank = 0; rank < allocators.size(); ++rank) {
-            const Allocator& allocator = allocators[rank];
-            if (rank >= top_) {
-                rest.add(allocator);
-                continue;
+        for (std::size_t rank = 0; rank < rows.size(); ++rank) {
+            if (rank < top_) {
+                text += line(rows[rank].bytes, rows[rank].who);
+            } else {
+                rest.add(rows[rank]);
             }
-            const std::string who =
-                allocator.name.empty() ? fmt::format("(thread {})", allocator.id) : printable(allocator.name);
-            text += line(allocator.bytes, allocator.ended ? who + " (ended)" : who);
         }
         return rest.threads > 0 ? text + line(rest.bytes, fmt::format("({} more)", rest.threads)) : text;
     }
@@ -122,7 +136,8 @@ private:
     bool all_cycles_;
     std::size_t top_;
     Ledger ledger_;
-    Sum overflow_;
+    std::map<std::string, Row> rows_;  // by pool
+    Row unnamed_;                      // threads for which there was no row left
     Ns reported_at_{};
 };
 

@@ -48,6 +48,20 @@ public:
         if (bytes_ > most_bytes_) forget_smallest();
     }
 
+    void add(const SiteTable& other) {
+        const std::int64_t total = total_ + other.total_;
+        other.for_each([&](const Site& site) {
+            std::vector<StackFrame> frames;
+            for (const Frame& frame : site.stack) {
+                frames.push_back(
+                    StackFrame().function(frame.function).file(frame.file).line(frame.line).builtin(frame.builtin));
+            }
+            add(site.object_class, AllocationSite().stack(frames).stack(), site.amount, site.objects,
+                site.largest_object_bytes);
+        });
+        total_ = total;
+    }
+
     /// Counts an amount whose sites are not known.
     void add_unlisted(std::int64_t amount) { total_ += std::max<std::int64_t>(amount, 0); }
 
@@ -66,6 +80,17 @@ public:
             for (const Frame* frame : key.frames) site.stack.push_back(*frame);
             visit(site);
         }
+    }
+
+    /// Visits sites that add up to total(), each with at least one frame: the listed ones, and one for the rest.
+    void for_each_of_total(const std::function<void(const Site&)>& visit) const {
+        std::int64_t rest = total_;
+        for_each([&](const Site& site) {
+            rest -= site.amount;
+            if (!site.stack.empty()) return visit(site);
+            visit({site.object_class, {Frame{"(no stack)"}}, site.amount, site.objects});
+        });
+        if (rest > 0 && !empty()) visit({"", {Frame{"(other sites)"}}, rest});
     }
 
     std::vector<Site> top(std::size_t count) const {
@@ -208,6 +233,18 @@ public:
     void add(const CycleEnd& cycle) {
         if (cycle.requester_stack().empty()) return table(Profile::triggers).add_unlisted(1);
         table(Profile::triggers).add("", cycle.requester_stack(), 1, 0);
+    }
+
+    /// Adds another process's profiles.
+    void add(const Sites& other) {
+        for (const Profile profile : all_profiles) table(profile).add(other[profile]);
+        survivors_at_ = std::max(survivors_at_, other.survivors_at_);
+    }
+
+    /// Samples say more than triggers do, so these stand in only where there are no samples.
+    Profile main_profile() const {
+        const bool by_triggers = (*this)[Profile::allocated].empty() && !(*this)[Profile::triggers].empty();
+        return by_triggers ? Profile::triggers : Profile::allocated;
     }
 
     const SiteTable& operator[](Profile profile) const { return tables_[static_cast<std::size_t>(profile)]; }

@@ -1,2 +1,2 @@
 gctap_add_plugin(budget budget.cpp)
-target_link_libraries(budget PRIVATE analysis)
+target_link_libraries(budget PRIVATE diagnosis)

@@ -3,90 +3,54 @@
 
 #include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "diagnosis/examination.hpp"
+#include "heap_growth.hpp"
+#include "limits.hpp"
 
 namespace budget {
 
 using namespace analysis;
 
-struct Limits {
-    std::optional<Ns> max_pause;
-    std::optional<Ns> p99_pause;
-    std::optional<Ns> max_stop;
-    std::optional<double> min_mmu;
-    Ns mmu_window{};
-    std::optional<double> max_gcu;
-    std::optional<Bytes> max_allocation_rate;
-
-    bool any() const { return max_pause || p99_pause || max_stop || min_mmu || max_gcu || max_allocation_rate; }
-};
-
-enum class Unit { ms, percent, bytes_per_s };
-
-struct Check {
-    const char* limit;
-    Unit unit;
-    double allowed;
-    bool is_minimum = false;
-    std::optional<double> measured;
-    std::optional<Ns> worst_at;
-    std::string unmeasured;    // why there is no figure
-    bool unavailable = false;  // no run of this runtime could give one, however long
-
-    bool breached() const { return measured && (is_minimum ? *measured < allowed : *measured > allowed); }
-};
-
 class Spending {
 public:
     /// What ends before `warm_up` does not count.
-    Spending(const Limits& limits, Ns begin, Ns warm_up)
+    Spending(const Limits& limits, const ProcessStart& start, Ns warm_up, diagnosis::Depth depth)
         : limits_(limits),
-          from_(std::max(begin, warm_up)),
-          account_(from_, warm_up > begin),
-          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_) {}
+          from_(std::max(start.time(), warm_up)),
+          account_(from_, joined_late(start) || warm_up > start.time()),
+          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_) {
+        if (limits.findings.empty()) return;
+        ProcessStart warm = start;
+        warm.raw.event.time_ns = from_.count();
+        examination_.emplace(warm.joined_late(joined_late(start) || warm_up > start.time()), depth);
+    }
 
-    void add(const Unavailable& event) { account_.add(event); }
+    void add(const Unavailable& event) {
+        gaps_[std::string(event.name())] = unavailable_text(event);
+        if (examination_) examination_->add(event);
+    }
 
-    void add(const Event auto& event) {
-        if constexpr (std::same_as<decltype(event), const PauseEnd&>) saw_pause_ = true;
-        if (event.time() >= from_) count(event);
+    template <Event E>
+    void add(const E& event) {
+        saw_pause_ = saw_pause_ || std::same_as<E, PauseEnd>;
+        if (event.time() < from_) return;
+        if constexpr (requires { account_.add(event); }) account_.add(event);
+        if constexpr (requires { examination_->add(event); }) {
+            if (examination_) examination_->add(event);
+        }
+        note(event);
     }
 
     std::int64_t missed() const { return account_.whole().events_lost + account_.whole().lines_unparsed; }
 
-    std::vector<Check> checks(Ns now) const {
-        std::vector<Check> all;
-        const Tally& tally = account_.whole();
-        const auto timed = [&](const char* name, std::optional<Ns> limit, Ns value, std::optional<Ns> at) {
-            if (!limit) return;
-            all.push_back(needing(PauseEnd::hook_name, {name, Unit::ms, in_ms(*limit), false, in_ms(value), at}, now));
-        };
-        timed("max_pause", limits_.max_pause, longest_pause_.length, longest_pause_.at);
-        timed("p99_pause", limits_.p99_pause, tally.pauses.percentile(99).value_or(Ns{}), std::nullopt);
-        timed("max_stop", limits_.max_stop, longest_stop_.length, longest_stop_.at);
-        if (limits_.min_mmu) {
-            Check check{"min_mmu", Unit::percent, *limits_.min_mmu, true};
-            check.unmeasured = "it was watched for less than " + duration_text(limits_.mmu_window);
-            for (const auto& worst : mmu_.worst(now)) {
-                check.measured = worst.percent();
-                if (worst.stopped > Ns{}) check.worst_at = worst.from;
-            }
-            all.push_back(needing(PauseEnd::hook_name, check, now));
-        }
-        if (limits_.max_gcu) {
-            const CpuUse& use = cpu_.use();
-            all.push_back(needing(CpuSample::hook_name,
-                                  {"max_gcu", Unit::percent, *limits_.max_gcu, false, use.percent(use.gc), std::nullopt,
-                                   "too few samples of its CPU time came"},
-                                  now));
-        }
-        if (limits_.max_allocation_rate) {
-            all.push_back(needing(
-                PauseEnd::hook_name,
-                {"max_allocation_rate", Unit::bytes_per_s, static_cast<double>(limits_.max_allocation_rate->count),
-                 false, tally.allocation_rate(now), std::nullopt, "no collection showed how much it allocated"},
-                now));
-        }
-        return all;
+    std::vector<Check> finish(const ProcessEnd& end) {
+        now_ = end.time();
+        check_times();
+        check_stalls_and_phases();
+        check_heap();
+        check_other_memory();
+        if (examination_) check_findings(examination_->finish(end), examination_->gaps());
+        return std::move(checks_);
     }
 
 private:
@@ -99,47 +63,176 @@ private:
         }
     };
 
-    void count(const PauseEnd& pause) {
+    void note(const Event auto& /*event*/) {}
+    void note(const Stop& stop) { note_standstill(standstill_of(stop)); }
+    void note(const Stall& stall) { longest_stall_.add({stall.time() - stall.duration(), stall.time()}); }
+    void note(const CpuSample& sample) { cpu_.add(sample); }
+
+    void note(const PauseEnd& pause) {
         longest_pause_.add(work_of(pause));
-        count_standstill(pause);
-    }
-    void count(const PauseStart& pause) { account_.add(pause); }
-    void count(const Stop& stop) { count_standstill(stop); }
-    void count(const CpuSample& sample) { cpu_.add(sample); }
-    void count(const CycleEnd& cycle) { account_.add(cycle); }
-    void count(const Lost& lost) { account_.add(lost); }
-
-    void count_standstill(const auto& event) {
-        account_.add(event);
-        longest_stop_.add(standstill_of(event));
-        mmu_.add(standstill_of(event));
+        note_standstill(standstill_of(pause));
+        if (!limits_.max_phase) return;
+        std::map<std::string, Ns> phases;
+        for (const PausePhase& phase : pause.phases()) phases[phase_name(phase)] += phase.duration();
+        const Ns began = work_of(pause).from;
+        for (const auto& [name, length] : phases) {
+            if (limits_.phase == "any" || limits_.phase == name) longest_phase_.add({began, began + length});
+        }
     }
 
-    std::optional<std::string> gap_in(const std::string& hook) const {
-        if (account_.gaps().contains(hook)) return account_.gaps().at(hook);
-        if (hook != PauseEnd::hook_name || saw_pause_ || missed() == 0) return std::nullopt;
+    void note(const CycleEnd& cycle) {
+        growth_.add(cycle);
+        full_collections_ += cycle.scope() == Scope::global && !cycle.concurrent() ? 1 : 0;
+    }
+
+    void note_standstill(Interval standstill) {
+        longest_stop_.add(standstill);
+        mmu_.add(standstill);
+    }
+
+    void check_times() {
+        const char* pauses = PauseEnd::hook_name;
+        check("max_pause", pauses, limits_.max_pause, longest_pause_);
+        check("p99_pause", pauses, limits_.p99_pause, {account_.whole().pauses.percentile(99).value_or(Ns{})});
+        check("max_stop", pauses, limits_.max_stop, longest_stop_);
+        if (limits_.min_mmu) {
+            Check mmu{.limit = "min_mmu", .unit = Unit::percent, .allowed = *limits_.min_mmu, .is_minimum = true};
+            mmu.unmeasured = "it was watched for less than " + duration_text(limits_.mmu_window);
+            for (const auto& worst : mmu_.worst(now_)) {
+                mmu.measured = worst.percent();
+                if (worst.stopped > Ns{}) mmu.worst_at = worst.from;
+            }
+            add_check(mmu, gap_in(pauses));
+        }
+        if (limits_.max_gcu) {
+            add_check({"max_gcu", Unit::percent, *limits_.max_gcu, cpu_.use().percent(cpu_.use().gc), std::nullopt,
+                       "too few samples of its CPU time came"},
+                      gap_in(CpuSample::hook_name));
+        }
+    }
+
+    void check_stalls_and_phases() {
+        const Tally& tally = account_.whole();
+        check("max_stall", Stall::hook_name, limits_.max_stall, longest_stall_);
+        if (limits_.max_stall_percent) {
+            add_check({"max_stall_percent", Unit::percent, *limits_.max_stall_percent,
+                       100 * ratio(tally.stalls.total(), now_ - from_)},
+                      gap_in(Stall::hook_name));
+        }
+        if (limits_.max_phase) {
+            const auto gap = gap_in(name_of(Detail::phases));
+            add_check(
+                {"max_phase", Unit::ms, in_ms(*limits_.max_phase), in_ms(longest_phase_.length), longest_phase_.at},
+                gap ? gap : gap_unless(!tally.phases.empty(), "their phases"));
+        }
+    }
+
+    void check_heap() {
+        const Tally& tally = account_.whole();
+        const auto pauses = gap_in(PauseEnd::hook_name);
+        const auto heap = gap_unless(tally.heap.has_value(), "the heap in use");
+        check("max_allocation_rate", Unit::bytes_per_s, limits_.max_allocation_rate, tally.allocation_rate(now_),
+              "no collection showed how much it allocated", pauses);
+        check("max_promotion_rate", Unit::bytes_per_s, limits_.max_promotion_rate,
+              tally.per_second(tally.promoted_bytes, now_), "it had no collection",
+              gap_unless(tally.promoted_bytes.has_value(), "the bytes promoted"));
+        check("max_heap_after_gc", Unit::bytes, limits_.max_heap_after_gc,
+              tally.heap ? std::optional(tally.heap->most_used) : std::nullopt, "it had no collection", heap);
+        const auto growth = growth_.growth();
+        check("max_heap_growth", Unit::bytes, limits_.max_heap_growth,
+              growth ? std::optional(growth->bytes) : std::nullopt, "it had too few global collections", heap);
+        check("max_full_collections", Unit::count, limits_.max_full_collections, full_collections_, "", pauses);
+        check("max_evacuation_failures", Unit::count, limits_.max_evacuation_failures, tally.evacuation_failures, "",
+              pauses);
+    }
+
+    void check_other_memory() {
+        const Tally& tally = account_.whole();
+        const auto gauge = [&](const char* name, Unit unit, const auto& limit, const Gauge& figure) {
+            const bool others_came = tally.metadata.most || tally.direct.most || tally.pending_finalizers.most;
+            auto gap = gap_in(MemoryUse::hook_name);
+            if (!gap && others_came && !figure.most) gap = "this source does not give it";
+            check(name, unit, limit, figure.most, "it ended before that was measured", gap);
+        };
+        gauge("max_metaspace", Unit::bytes, limits_.max_metaspace, tally.metadata);
+        gauge("max_direct_memory", Unit::bytes, limits_.max_direct_memory, tally.direct);
+        gauge("max_pending_finalizers", Unit::count, limits_.max_pending_finalizers, tally.pending_finalizers);
+    }
+
+    void check_findings(const diagnosis::Verdict& verdict, const std::vector<diagnosis::Gap>& gaps) {
+        for (const std::string& name : limits_.findings) {
+            bool found = false;
+            for (const diagnosis::Finding& finding : verdict.findings) {
+                if (name != "any" && name != finding.name) continue;
+                found = true;
+                checks_.push_back({.limit = "findings",
+                                   .unit = Unit::count,
+                                   .measured = 1,
+                                   .worst_at = finding.worst_at,
+                                   .finding = std::string(finding.name),
+                                   .evidence = finding.evidence});
+            }
+            if (found) continue;
+            auto reason = gap_in(PauseEnd::hook_name);
+            for (const diagnosis::Gap& gap : gaps) {
+                if (gap.finding == name && !gap.thread_only) reason = printable(gap.reason);
+            }
+            add_check({.limit = "findings", .unit = Unit::count, .measured = 0, .finding = name}, reason);
+        }
+    }
+
+    /// Why no run could give this hook or detail, if none could.
+    std::optional<std::string> gap_in(const std::string& name) const {
+        if (gaps_.contains(name)) return gaps_.at(name);
+        if (name != PauseEnd::hook_name || saw_pause_ || missed() == 0) return std::nullopt;
         return "no pause was read, and " + std::to_string(missed()) + " lines or events that may be pauses were missed";
     }
 
-    Check needing(const char* hook, Check check, Ns now) const {
-        const auto gap = gap_in(hook);
+    /// For a figure that comes with pauses: if there were some and none had it, the source does not give it.
+    std::optional<std::string> gap_unless(bool came, const std::string& figure) const {
+        if (came || account_.whole().pauses.count() == 0) return gap_in(PauseEnd::hook_name);
+        return "its pauses do not give " + figure;
+    }
+
+    static double number(Bytes bytes) { return static_cast<double>(bytes.count); }
+    static double number(std::int64_t count) { return static_cast<double>(count); }
+
+    template <class Limit>
+    void check(const char* name, Unit unit, const std::optional<Limit>& limit, std::optional<double> measured,
+               const char* unmeasured, const std::optional<std::string>& gap) {
+        if (limit) add_check({name, unit, number(*limit), measured, std::nullopt, unmeasured}, gap);
+    }
+
+    void check(const char* name, const char* hook, std::optional<Ns> limit, Longest longest) {
+        if (limit) add_check({name, Unit::ms, in_ms(*limit), in_ms(longest.length), longest.at}, gap_in(hook));
+    }
+
+    void add_check(Check check, const std::optional<std::string>& gap) {
         check.unavailable = gap.has_value();
-        if (check.unavailable || now < from_) {
+        if (gap || now_ < from_) {
             check.measured.reset();
             check.unmeasured = gap.value_or("it ended during the warm-up");
         }
         if (check.measured) check.unmeasured.clear();
-        return check;
+        checks_.push_back(std::move(check));
     }
 
-    Limits limits_;
+    const Limits& limits_;
     Ns from_;
+    Ns now_{};
     Account account_;
     MinimumUtilisation mmu_;
+    std::optional<diagnosis::Examination> examination_;
+    std::map<std::string, std::string> gaps_;
     CpuSpan cpu_;
+    HeapGrowth growth_;
     Longest longest_pause_;
     Longest longest_stop_;
+    Longest longest_stall_;
+    Longest longest_phase_;
+    std::int64_t full_collections_ = 0;
     bool saw_pause_ = false;
+    std::vector<Check> checks_;
 };
 
 }  // namespace budget

@@ -16,7 +16,9 @@ public:
         : labels_{{"pid", pid}, {"command", printable(start.command())}},
           about_{{"runtime", printable(start.runtime())},
                  {"version", printable(start.version())},
-                 {"collector", printable(start.collector())}},
+                 {"collector", printable(start.collector())},
+                 {"title", printable(start.title())}},
+          can_fail_to_evacuate_(start.collector() == "G1"),
           heap_max_(start.heap_max_bytes()),
           windows_(std::move(windows)),
           period_(period),
@@ -44,6 +46,7 @@ public:
         collect_stops(out);
         collect_cpu(out);
         collect_memory(out);
+        collect_other_memory(out);
         out.counter("gctap_lost_events_total", "Events that were dropped, and log lines that were not understood.",
                     labels_, tally().events_lost + tally().lines_unparsed);
     }
@@ -62,7 +65,17 @@ private:
     void note(const Event auto& /*event*/) {}
     void note(const ProcessEnd& /*end*/) { running_ = false; }
     void note(const Stop& stop) { note_standstill(stop); }
-    void note(const Stall& stall) { stalls_.add(stall.duration()); }
+    void note(const MemoryUse& use) { classes_ = use.classes() ? use.classes() : classes_; }
+
+    void note(const Unavailable& event) {
+        if (event.name() == OutOfMemory::hook_name) knows_running_out_ = false;
+    }
+
+    void note(const Stall& stall) {
+        stalls_.add(stall.duration());
+        const std::string kind = printable(stall.kind());
+        stalled_[stalled_.size() < most_kinds || stalled_.contains(kind) ? kind : "other"] += stall.duration();
+    }
 
     void note(const PauseEnd& pause) {
         pauses_.add(pause.duration());
@@ -103,6 +116,14 @@ private:
         if (!account_.gaps().contains(Stall::hook_name)) {
             out.histogram("gctap_stall_seconds", "Waits of one thread for the collector.", labels_, stalls_);
         }
+        for (const auto& [kind, time] : stalled_) {
+            out.counter("gctap_stalled_seconds_total", "Those waits, by what the thread waited for.",
+                        with({{"kind", kind}}), time);
+        }
+        for (const auto& [phase, time] : tally().phases) {
+            out.counter("gctap_pause_phase_seconds_total", "The time of pauses, by what they did.",
+                        with({{"phase", printable(phase)}}), time);
+        }
         if (tally().time_to_stop.count() > 0) {
             out.histogram("gctap_time_to_stop_seconds", "How long the threads took to stop.", labels_, waits_);
         }
@@ -134,7 +155,15 @@ private:
 
     void collect_memory(Families& out) const {
         if (const auto bytes = tally().allocated_bytes()) {
-            out.counter("gctap_allocated_bytes_total", "Bytes allocated, as of the last collection.", labels_, *bytes);
+            out.counter("gctap_allocated_bytes_total", "Bytes allocated.", labels_, *bytes);
+        }
+        out.counter("gctap_promoted_bytes_total", "Bytes moved from the nursery to the tenured space.", labels_,
+                    tally().promoted_bytes);
+        out.gauge("gctap_tenuring_threshold", "The collections that an object survives before it is promoted.", labels_,
+                  tally().tenuring_threshold);
+        if (can_fail_to_evacuate_ || tally().evacuation_failures > 0) {
+            out.counter("gctap_evacuation_failures_total", "Pauses that found no room to copy survivors.", labels_,
+                        tally().evacuation_failures);
         }
         out.gauge("gctap_heap_max_bytes", "The most that the heap may grow to.", labels_, heap_max_);
         if (const auto& heap = tally().heap) {
@@ -144,8 +173,25 @@ private:
         }
     }
 
+    void collect_other_memory(Families& out) const {
+        const Tally& all = tally();
+        out.gauge("gctap_metaspace_bytes", "Memory in use for classes.", labels_, all.metadata.last);
+        out.gauge("gctap_metaspace_limit_bytes", "The limit on memory for classes.", labels_, all.metadata.limit);
+        out.gauge("gctap_classes", "Classes that are loaded.", labels_, classes_);
+        out.gauge("gctap_direct_bytes", "Memory in buffers outside the heap.", labels_, all.direct.last);
+        out.gauge("gctap_direct_limit_bytes", "The limit on buffers outside the heap.", labels_, all.direct.limit);
+        out.gauge("gctap_pending_finalizers", "Objects that wait for their finalizer.", labels_,
+                  all.pending_finalizers.last);
+        if (!knows_running_out_ && !all.ran_out) return;
+        out.gauge("gctap_out_of_memory",
+                  "1 once memory has run out, and 2 once that has ended a thread or the process.",
+                  with(all.ran_out ? Labels{{"memory", std::string(name_of(all.ran_out->memory))}} : Labels{}),
+                  all.ran_out ? (all.ran_out->fatal ? 2 : 1) : 0);
+    }
+
     Labels labels_;
     Labels about_;
+    bool can_fail_to_evacuate_;
     std::optional<std::int64_t> heap_max_;
     std::vector<Ns> windows_;
     Ns period_;
@@ -159,6 +205,9 @@ private:
     Buckets stalls_;
     std::map<std::pair<std::string, std::string>, std::int64_t> cycles_;
     std::optional<Ns> throttled_;
+    std::map<std::string, Ns> stalled_;  // by kind
+    std::optional<std::int64_t> classes_;
+    bool knows_running_out_ = true;
     bool running_ = true;
 };
 

@@ -42,6 +42,7 @@ public:
         Option{"max_processes", 100, "The most running processes that get series of their own"}.between(0, 10'000);
     static constexpr auto keep_ended =
         Option{"keep_ended", 10, "How many of the processes that ended last keep their series"}.between(0, 10'000);
+    static constexpr Option phases{"phases", false, "Also gather the phases of pauses, which costs the process more"};
 
     explicit Exporter(Host& host)
         : host_(host),
@@ -54,6 +55,7 @@ public:
                                                                      static_cast<std::size_t>(host.get(keep_ended))})) {
         const std::string where = host.get(listen).value_or(textfile_ ? "none" : "127.0.0.1:9747");
         const auto address = where == "none" ? std::nullopt : std::optional(parse_address(where));
+        if (host.get(phases)) host.want(Detail::phases);
         if (host.trial()) return;
         if (address) host.log("serving http://" + server_.emplace(*address, metrics_).address().text() + "/metrics");
         if (!textfile_) return;
@@ -73,6 +75,9 @@ public:
     void on(const Stop& event) { metrics_->add(event); }
     void on(const Stall& event) { metrics_->add(event); }
     void on(const CpuSample& event) { metrics_->add(event); }
+    void on(const Threads& event) { metrics_->add(event); }
+    void on(const MemoryUse& event) { metrics_->add(event); }
+    void on(const OutOfMemory& event) { metrics_->add(event); }
     void on(const Lost& event) { metrics_->add(event); }
 
     void on(const Tick& tick) {
@@ -148,4 +153,4 @@ private:
 using exporter::Exporter;
 GCTAP_PLUGIN(Exporter, "prometheus", PLUGIN_VERSION, "Metrics for Prometheus, from an endpoint or in a textfile",
              Exporter::listen, Exporter::textfile, Exporter::interval, Exporter::period, Exporter::windows,
-             Exporter::max_processes, Exporter::keep_ended)
+             Exporter::max_processes, Exporter::keep_ended, Exporter::phases)

@@ -54,10 +54,8 @@ public:
     void on(const ProcessEnd& end) { report(end, Moment::exit); }
 
 private:
-    /// Samples say more than triggers do, so these are shown only for a process that gave no samples.
     bool is_shown(Profile profile) const {
-        return sites_[profile].total() > 0 &&
-               (profile != Profile::triggers || (sites_[Profile::allocated].empty() && !sites_[profile].empty()));
+        return profile == Profile::triggers ? sites_.main_profile() == profile : sites_[profile].total() > 0;
     }
 
     void report(const Event auto& event, Moment at) {

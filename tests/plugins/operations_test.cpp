@@ -41,10 +41,10 @@ TEST_F(BudgetPlugin, AFigureAtItsLimitPasses) {
     set("min_mmu", 70.0);
     run_for_100s();
     EXPECT_EQ(text.finish(), R"(budget: test, test, pid 4242
-  ok        max_pause           100.000 ms at 100.000s; the limit is 100.000 ms
+  ok        max_pause           100.000 ms at 100.000s (00:01:40.000); the limit is 100.000 ms
   ok        p99_pause           99.000 ms; the limit is 99.000 ms
-  ok        max_stop            150.000 ms at 100.850s; the limit is 150.000 ms
-  ok        min_mmu             70.00% of 500ms at 100.500s; the limit is 70.00%
+  ok        max_stop            150.000 ms at 100.850s (00:01:40.850); the limit is 150.000 ms
+  ok        min_mmu             70.00% of 500ms at 100.500s (00:01:40.500); the limit is 70.00%
   ok        max_gcu             10.00%; the limit is 10.00%
   ok        max_allocation_rate 1.0 MB/s; the limit is 1.0 MB/s
 )");

@@ -1,0 +1,5 @@
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_DIR protozero/pbf_builder.hpp REQUIRED)
+gctap_add_plugin(pprof pprof.cpp)
+target_include_directories(pprof SYSTEM PRIVATE ${PROTOZERO_DIR})
+target_link_libraries(pprof PRIVATE analysis ZLIB::ZLIB)
