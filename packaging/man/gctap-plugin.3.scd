@@ -55,6 +55,13 @@ _/usr/share/doc/gctap/events.md_ lists every field, as does _gctap/events.h_.
 *cpu_sample*
 	The CPU time of the collector and of the program so far.
 
+*allocation_sample*, *survivors*
+	Sampled allocations with their stacks, and the sites whose objects stay
+	alive. They need the detail *sampling*.
+
+*memory_use*, *out_of_memory*
+	Memory outside the heap; memory of any kind has run out.
+
 *tick*, *lost*
 	Time passing; events that were dropped.
 
@@ -78,6 +85,9 @@ call that gctap made.
 
 *fail_run*, *give_up*
 	Make a run that would have succeeded exit 1; end this instance.
+
+*require_tracing*
+	Make it exit 1 too if nothing was traced, or if tracing ended early.
 
 # RULES
 
@@ -120,9 +130,4 @@ GCTAP_MANIFEST(.name = "strict", .version = "1.0",
 
 # FILES
 
-To turn a plugin on, put it in the folder that *pkg-config --variable=plugindir
-gctap* prints, and name it in a fragment in _/etc/gctap/conf.d/_.
-
-# SEE ALSO
-
-*gctap*(1), *gctap.yaml*(5), _/usr/share/doc/gctap/writing-a-plugin.md_
+To turn a plugin on, put it in the folder 

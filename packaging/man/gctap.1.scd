@@ -9,6 +9,7 @@ gctap - show what a garbage collector does to an unmodified program
 *gctap run* [_OPTIONS_] *--* _COMMAND_...++
 *gctap attach* [_OPTIONS_] [_PID_]++
 *gctap replay* [_OPTIONS_] _FILE_...++
+*gctap top* [*--once*] [*--format* text|json] [_PID_...]++
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_++
 *gctap tune* [_OPTIONS_] *--* _COMMAND_...++
 *gctap plugins* *list* | *show* _NAME_ | *new* _NAME_ | *check* _FILE_++
@@ -30,12 +31,18 @@ If gctap or a plugin fails, the program runs on.
 
 *gctap attach* [_OPTIONS_] [_PID_]
 	Trace a running JVM, until Ctrl-C. Without _PID_, list the JVMs that can be
-	attached.
+	attached. If a gctap already traces the process, of any runtime, join that
+	gctap without disturbing it.
 
 *gctap replay* [_OPTIONS_] _FILE_...
 	Run the plugins on a recording, a HotSpot unified log or an OpenJ9 verbose
 	log. Give files in any order, archives or folders of them, or *-* for
 	standard input.
+
+*gctap top* [*--once*] [*--format* text|json] [_PID_...]
+	Show a live table of every JVM, read from its performance counters, and of
+	every process that a gctap traces. Keys sort it, and q quits. With one _PID_,
+	print a row a second. With *--once*, print one table and end.
 
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_
 	Say, figure by figure, whether GC is better or worse than it was. Each side
@@ -148,8 +155,8 @@ If gctap or a plugin fails, the program runs on.
 1 if the command succeeded and a plugin failed the run, 125 if gctap could not
 start, 126 if the command could not be run, and 127 if it was not found.
 
-The other commands exit 0, 1 for bad input or a failed check, and 2 for bad
-usage.
+The other commands exit 0, 1 for bad input, a failed check or output that could
+not be written, and 2 for bad usage.
 
 # ENVIRONMENT
 

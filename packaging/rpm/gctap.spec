@@ -28,6 +28,8 @@ BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(numa)
 BuildRequires:  pkgconfig(prometheus-cpp-pull)
+BuildRequires:  pkgconfig(zlib)
+BuildRequires:  protozero-devel
 BuildRequires:  scdoc
 Requires:       %{name}-plugins%{?_isa} = %{version}-%{release}
 

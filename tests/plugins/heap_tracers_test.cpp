@@ -185,6 +185,14 @@ TEST_F(AllocCtxPlugin, ReportsLocalCyclesOnlyOnRequest) {
     EXPECT_FALSE(text.wants(Detail::local_cycles) || text.wants(Detail::requester));
 }
 
+TEST_F(AllocCtxPlugin, TextGivesAPoolOneRowAndJsonKeepsItsThreads) {
+    list(1s, Moment::start, {thread(1, "main-1", 400), thread(2, "exec-1", 300), thread(3, "exec-12", 300)});
+    EXPECT_THAT(lines_of(text.output(), " "),
+                testing::ElementsAre("             600 bytes      600 B/s  60.0%  exec-* (2 threads)",
+                                     "             400 bytes      400 B/s  40.0%  main-1"));
+    EXPECT_EQ(totals().size(), 3U);
+}
+
 TEST_F(AllocCtxPlugin, ReportsAddUpToEachThreadsTotal) {
     set("top", 2);
     list(1s, Moment::tick, {thread(1, "main", 100), thread(2, "brief", 600).ended(true)});
@@ -214,7 +222,7 @@ TEST_F(AllocCtxPlugin, StaysFlatAndLosesNoBytesAsThreadsComeAndGo) {
         host.feed(Threads(i * 1s).at(Moment::tick).threads(threads));
     };
     expect_flat_memory(text, 600, [&](int i) { churn(text, i); });
-    EXPECT_THAT(text.finish(), testing::ContainsRegex(" 57585 bytes .*\\(19195 more\\)"));
+    EXPECT_THAT(text.finish(), testing::ContainsRegex(" 57600 bytes .* worker \\(19200 threads\\)"));
     for (int i = 0; i < 400; ++i) churn(data, i);
     EXPECT_EQ(totals()["worker"], 400 * 16 * 3);
 }

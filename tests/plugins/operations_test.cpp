@@ -103,6 +103,69 @@ TEST_F(BudgetPlugin, HundredsOfShortProcessesShowOnlyTheirBreaches) {
     EXPECT_THAT(text.log(), testing::ElementsAre("pid 200 failed max_pause"));
 }
 
+TEST_F(BudgetPlugin, MeasuresStallsPhasesAndMemory) {
+    set("max_stall", 400ms);
+    set("max_stall_percent", 1.0);
+    set("max_phase", 1ms);
+    set("phase", "references");
+    for (const char* size :
+         {"max_heap_after_gc", "max_heap_growth", "max_promotion_rate", "max_metaspace", "max_direct_memory"}) {
+        set(size, Bytes{1});
+    }
+    for (const char* count : {"max_full_collections", "max_evacuation_failures", "max_pending_finalizers"})
+        set(count, 0);
+    const auto global = [](Ns time, std::int64_t used) {
+        return CycleEnd(time).cycle(time / 1s).scope(Scope::global).heap_used_bytes(used);
+    };
+    const std::vector phases{PausePhase().role(PhaseRole::references).duration(3ms),
+                             PausePhase().role(PhaseRole::copying).duration(9ms),
+                             PausePhase().role(PhaseRole::references).duration(4ms)};
+    feed(Stall(1s).kind("critical section").duration(407ms), Stall(1s).duration(93ms),
+         PauseEnd(2s).duration(20ms).phases(phases).promoted_bytes(5000).evacuation_failed(true), global(3s, 100),
+         MemoryUse(3s).metadata_bytes(11).direct_bytes(22).pending_finalizers(33), MemoryUse(4s).metadata_bytes(5),
+         // Marking finds garbage, and the collection that follows frees it.
+         global(5s, 900).concurrent(true), CycleEnd(6s).cycle(6).scope(Scope::local).heap_used_bytes(150),
+         global(7s, 170), ProcessEnd(10s));
+    std::map<std::string, double> measured;
+    for (const auto& [name, limit] : limits()) {
+        EXPECT_EQ(limit["verdict"], "breach") << name;
+        for (const auto& [key, value] : limit.items()) {
+            if (key.starts_with("measured_")) measured[name] = value;
+        }
+    }
+    EXPECT_EQ(measured, (std::map<std::string, double>{{"max_stall", 407},
+                                                       {"max_stall_percent", 5},
+                                                       {"max_phase", 7},
+                                                       {"max_heap_after_gc", 900},
+                                                       {"max_heap_growth", 70},
+                                                       {"max_promotion_rate", 500},
+                                                       {"max_metaspace", 11},
+                                                       {"max_direct_memory", 22},
+                                                       {"max_full_collections", 2},
+                                                       {"max_evacuation_failures", 1},
+                                                       {"max_pending_finalizers", 33}}));
+    EXPECT_THAT(text.finish(), HasSubstr("407.000 ms at 0.593s (00:00:00.593)"));
+}
+
+TEST_F(BudgetPlugin, AFigureThatNoPauseGivesIsNotTakenForZero) {
+    set("max_promotion_rate", Bytes{1});
+    set("max_phase", 1s);
+    feed(PauseEnd(1s).duration(1ms));
+    for (const auto& [name, limit] : limits()) EXPECT_EQ(limit["verdict"], "unchecked") << name;
+    EXPECT_TRUE(data.failed_run());
+}
+
+TEST_F(BudgetPlugin, FailsOnlyOnTheFindingsThatItNames) {
+    text.set("findings", "heap-growth");
+    data.set("findings", "Heap-Growth, out-of-memory");
+    feed(OutOfMemory(1s).memory(MemoryKind::heap).fatal(true), ProcessEnd(2s));
+    EXPECT_THAT(text.finish(), HasSubstr("ok        findings            no heap-growth"));
+    EXPECT_FALSE(text.failed_run());
+    EXPECT_THAT(data.log(), testing::ElementsAre(testing::EndsWith("failed out-of-memory")));
+    EXPECT_THAT([] { TestHost(shipped("budget")).set("findings", "leak").finish(); },
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("no finding named \"leak\"; choose from any, ")));
+}
+
 struct PrometheusPlugin : testing::Test {
     PrometheusPlugin() { host.set("listen", "none"); }
 
@@ -142,6 +205,25 @@ TEST_F(PrometheusPlugin, ExportsWhatTheEventsAddUpTo) {
     EXPECT_EQ(series.at(ours("lost_events_total")), 4);
     EXPECT_EQ(series.at(ours("cycles_total", R"(,kind="young",trigger="allocation")")), 1);
     EXPECT_EQ(series.at(ours("process_running")), 0);
+}
+
+TEST_F(PrometheusPlugin, ExportsTheTitlePhasesAndMemoryAndAsksForNothingCostly) {
+    const std::vector phases{PausePhase().role(PhaseRole::roots).duration(250ms)};
+    host.feed(ProcessStart().id(1).pid(4242).title("a\"b"),
+              PauseEnd(1s).duration(1s).phases(phases).promoted_bytes(64).evacuation_failed(true),
+              MemoryUse(1s).metadata_bytes(11).direct_bytes(22).pending_finalizers(33),
+              Stall(2s).kind("critical section").duration(500ms), OutOfMemory(3s).memory(MemoryKind::direct));
+    const auto series = parse(host.finish());
+    EXPECT_EQ(series.at(ours("process_info", R"(,runtime="",version="",collector="",title="a\"b")")), 1);
+    EXPECT_EQ(series.at(ours("pause_phase_seconds_total", R"(,phase="roots")")), 0.25);
+    EXPECT_EQ(series.at(ours("promoted_bytes_total")), 64);
+    EXPECT_EQ(series.at(ours("evacuation_failures_total")), 1);
+    EXPECT_EQ(series.at(ours("metaspace_bytes")), 11);
+    EXPECT_EQ(series.at(ours("direct_bytes")), 22);
+    EXPECT_EQ(series.at(ours("pending_finalizers")), 33);
+    EXPECT_EQ(series.at(ours("stalled_seconds_total", R"(,kind="critical section")")), 0.5);
+    EXPECT_EQ(series.at(ours("out_of_memory", R"(,memory="direct")")), 1);
+    EXPECT_FALSE(series.contains(ours("metaspace_limit_bytes")) || host.wants(Detail::phases));
 }
 
 TEST_F(PrometheusPlugin, GivesNoSeriesForWhatIsUnknown) {
