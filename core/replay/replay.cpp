@@ -57,7 +57,9 @@ std::string why_unreadable(const Bytes& bytes, const Contents& found) {
     if (found.refused != nullptr) return fmt::format("{} is {}", bytes.name(), found.refused->refusal);
     if (!bytes.problem().empty()) return fmt::format("cannot read {}: {}", bytes.name(), bytes.problem());
     if (found.empty) return bytes.name() + " is empty";
-    return bytes.name() + " is not a recording, and holds no GC log of HotSpot (-Xlog:gc) or OpenJ9 (-verbose:gc)";
+    return bytes.name() +
+           " is not a recording, and holds no GC log of HotSpot (-Xlog:gc, -Xloggc), OpenJ9 (-verbose:gc) or Go "
+           "(GODEBUG=gctrace=1)";
 }
 
 class Player {

@@ -109,6 +109,7 @@ struct ZTable {
     Row used;
     Row allocated;                 ///< since marking started
     std::optional<Row> heap_used;  ///< of both generations, where there are two
+    std::optional<std::int64_t> heap_max;
 };
 
 }  // namespace gctap::hotspot

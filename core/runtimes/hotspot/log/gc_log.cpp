@@ -57,12 +57,16 @@ bool GcLog::read_without_cycle(const LogLine& line) {
 }
 
 bool GcLog::read_of_cycle(Ns time, std::int64_t id, std::string_view text) {
+    if (text.starts_with("User=")) {
+        read_cpu_times(id, text);
+        return true;
+    }
     // Generational ZGC marks each line with its generation.
     const char generation = text.size() > 3 && text.substr(1, 2) == ": " ? text[0] : '\0';
     if (generation != 0) text = trimmed(text.substr(3));
     // The line that times the scan of cards is also a phase's, so both get it.
     const bool of_cards = cards_.read(text);
-    if (phases_.read(id, text) || of_cards || read_shenandoah_report(time, id, text)) return true;
+    if ((reads_phases_ && phases_.read(id, text)) || of_cards || read_shenandoah_report(time, id, text)) return true;
     if (!text.starts_with("Pause ") && !text.starts_with("Concurrent ") && !text.starts_with("Coalescing")) {
         if (read_pause_fact(time, id, text) || read_z_table(id, generation, text)) return true;
         if (!contains(text, " Collection (")) return false;
@@ -82,9 +86,7 @@ bool GcLog::read(const Message& message, Pause known) {
 }
 
 bool GcLog::read_pause_fact(Ns time, std::int64_t id, std::string_view text) {
-    if (text.starts_with("User=")) {
-        read_cpu_times(id, text);
-    } else if (eat(text, "Metaspace: ")) {
+    if (eat(text, "Metaspace: ")) {
         read_metaspace(time, id, text);
     } else if (text == "To-space exhausted") {
         in_pause_.evacuation_failed = true;

@@ -36,6 +36,9 @@ public:
     /// Says that the lines are stamped only to the millisecond.
     void set_coarse_times() { placer_.emplace(); }
 
+    /// Says that nobody wants the phases of pauses, so that some of their lines may be left out.
+    void skip_phases() { reads_phases_ = false; }
+
     /// Returns whether the line meant something here.
     bool read(const LogLine& line);
 
@@ -129,6 +132,7 @@ private:
     std::string next_cause_;                ///< Shenandoah logs the cause before the cycle begins
     std::string stopped_title_;             ///< Shenandoah logs the title inside a degenerated or full pause
     std::optional<std::int64_t> reported_;  ///< Shenandoah's cycle that has ended, and whose generations come next
+    bool reads_phases_ = true;
     InPause in_pause_;
     Ns last_pause_length_{};
     std::vector<LockedOut> locked_out_;

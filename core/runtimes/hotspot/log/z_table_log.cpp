@@ -25,11 +25,14 @@ bool ZTableLog::read(char generation, std::string_view text, std::optional<ZTabl
         rows = {};
     } else if (text.ends_with(" Generation Statistics:")) {
         rows.of_generation = true;
+    } else if (eat(text, "Max Capacity: ")) {
+        heap_max_ = eat_size(text);
     } else if (eat(text, "Used: ")) {
         (rows.of_generation || generation == 0 ? rows.used : rows.heap_used) = row_of(text);
     } else if (eat(text, "Allocated: ")) {
         const auto allocated = row_of(text);
-        if (rows.used && allocated) finished = ZTable{generation == 'O', *rows.used, *allocated, rows.heap_used};
+        if (rows.used && allocated)
+            finished = ZTable{generation == 'O', *rows.used, *allocated, rows.heap_used, heap_max_};
         rows = {};
     } else {
         return false;

@@ -21,6 +21,7 @@ private:
 
     Rows young_;
     Rows old_;
+    std::optional<std::int64_t> heap_max_;
 };
 
 }  // namespace gctap::hotspot

@@ -12,9 +12,13 @@ constexpr std::string_view uncaught = "Exception in thread \"";
 
 /// The first whose text is part of the error's message, in lower case.
 constexpr std::pair<std::string_view, MemoryKind> kinds[] = {
-    {"java heap space", MemoryKind::heap},        {"gc overhead limit", MemoryKind::heap},
-    {"metaspace", MemoryKind::metadata},          {"compressed class space", MemoryKind::metadata},
-    {"direct buffer memory", MemoryKind::direct}, {"native thread", MemoryKind::native},
+    {"java heap space", MemoryKind::heap},
+    {"gc overhead limit", MemoryKind::heap},
+    {"metaspace", MemoryKind::metadata},
+    {"permgen", MemoryKind::metadata},
+    {"compressed class space", MemoryKind::metadata},
+    {"direct buffer memory", MemoryKind::direct},
+    {"native thread", MemoryKind::native},
     {"map failed", MemoryKind::native},
 };
 

@@ -72,7 +72,7 @@ std::optional<std::int64_t> eat_cycle(std::string_view& message) {
     return cycle;
 }
 
-LoggedRun::LoggedRun(ReplayContext& context)
+LoggedRun::LoggedRun(ReplayContext& context, std::string otherwise)
     : Publisher(z_allocation_),
       console_(context.console),
       playback_(context,
@@ -80,8 +80,9 @@ LoggedRun::LoggedRun(ReplayContext& context)
                  Stop::hook_name, Stall::hook_name, CardCleaning::hook_name, CardRefinement::hook_name,
                  MemoryUse::hook_name, OutOfMemory::hook_name, name_of(Detail::last_thread), name_of(Detail::requester),
                  name_of(Detail::remembered_set), name_of(Detail::phases)},
-                "a GC log does not hold it; gctap run and gctap attach can give more") {
+                std::move(otherwise)) {
     playback_.description.runtime = "HotSpot";
+    if (!context.bus.demand().wants(Detail::phases)) log_.skip_phases();
     z_allocation_.enabled = context.bus.demand().wants<PauseStart>();
 }
 

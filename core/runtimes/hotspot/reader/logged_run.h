@@ -19,7 +19,9 @@ public:
     /// Why a line cannot follow this run's last one. After the last two, it is not known whose the line is.
     enum class Break { none, new_jvm, backward, forward };
 
-    explicit LoggedRun(ReplayContext& context);
+    /// `otherwise` is the reason given for what no log holds.
+    explicit LoggedRun(ReplayContext& context,
+                       std::string otherwise = "a GC log does not hold it; gctap run and gctap attach can give more");
 
     Break break_before(const Decorators& line, std::string_view message) const;
     bool continues_with(const Opening& next) const;

@@ -6,6 +6,9 @@ namespace gctap::hotspot {
 namespace {
 
 constexpr std::size_t most_held_bytes = std::size_t{16} << 20;
+/// Generational ZGC copies survivors to fresh pages for each age, and counts what stays empty in them as allocated.
+/// That is megabytes for each collection, which swamps the program's own bytes in a smaller heap than this.
+constexpr std::int64_t least_generational_heap = std::int64_t{512} << 20;
 
 }  // namespace
 
@@ -24,7 +27,7 @@ void ZAllocation::take(const gctap_event& event) {
 
 // The program allocates only in the young generation, so the old one's table says nothing of it.
 void ZAllocation::add(const ZTable& table) {
-    if (table.of_old || !holding_) return;
+    if (table.of_old || !holding_ || (table.heap_used && table.heap_max < least_generational_heap)) return;
     const auto growth = [](std::int64_t from, std::int64_t to) { return std::max<std::int64_t>(to - from, 0); };
     const ZTable::Row& allocated = table.allocated;
     if (counted_) bytes_[0] = growth(*counted_, table.used[ZTable::mark_start]);
