@@ -1,5 +1,6 @@
 """First inputs for the fuzzers, most of them from real runs. It works in the current folder."""
 import fcntl
+import json
 import mmap
 import os
 import re
@@ -100,6 +101,10 @@ def replay():
         contents += [file.read_bytes() for file in sorted(Path().glob(collector + ".*"))]
     run(*churn("G1", "-Xlog:gc,gc+phases*=trace,gc+refine+stats=debug,safepoint=trace:cards.log"))
     contents += [Path("cards.log").read_bytes(), gctap("replay", "-t", "verbose", "G1.gctap").stdout.encode()]
+    run(*churn("Parallel", "-Xlog:gc*,gc+phases=debug,gc+age=debug,vmthread=debug:facts.log:uptime,tid,tags"))
+    failure = b'Exception in thread "a" java.lang.OutOfMemoryError: Metaspace\n\tat m/A.b(A.java:1)\n'
+    facts = Path("facts.log").read_bytes()[:SEED_BYTES // 2] + b"\n" + failure
+    contents += [facts, "".join(json.dumps({"log": line}) + "\n" for line in facts.decode().splitlines(True)).encode()]
     texts = [content[:SEED_BYTES] for content in contents if not content.startswith(extremes.MAGIC)]
     random = Random(1)
     return [*for_each_plugin(contents),
