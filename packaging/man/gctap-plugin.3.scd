@@ -130,4 +130,9 @@ GCTAP_MANIFEST(.name = "strict", .version = "1.0",
 
 # FILES
 
-To turn a plugin on, put it in the folder 
+To turn a plugin on, put it in the folder that *pkg-config --variable=plugindir
+gctap* prints, and name it in a fragment in _/etc/gctap/conf.d/_.
+
+# SEE ALSO
+
+*gctap*(1), *gctap.yaml*(5), _/usr/share/doc/gctap/writing-a-plugin.md_

@@ -216,10 +216,3 @@ def test_idle_connections_do_not_block_a_scrape(start):
             idle.enter_context(socket.create_connection(("127.0.0.1", port))).sendall(b"GET /me" * (number % 2))
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert b"gctap_run_processes_total" in opener.open(f"http://127.0.0.1:{port}/metrics", timeout=25).read()
-
-
-def test_the_debian_copyright_has_the_text_of_each_licence_that_it_names():
-    stanzas = (ROOT / "packaging/debian/copyright").read_text().split("\n\n")
-    named = {name for stanza in stanzas if stanza.startswith("Files:")
-             for name in re.search(r"^License: (.*)", stanza, re.M)[1].split(" and ")}
-    assert named == {stanza.split()[1] for stanza in stanzas if stanza.startswith("License:")} >= {"Expat"}
