@@ -67,7 +67,8 @@ function stopDetails(stop, clock) {
         make("p", phrase([whatStopped(stop), maybe(stop.cycle, cycle => `cycle ${cycle}`)])),
         breakdown(stopSeries.map(([name, tint, value]) => ({name, tint, amount: value(stop)})), span),
         idle && make("p", idle),
-        phases.length > 0 && make("p", `Phases: ${phrase(phases.map(p => `${p.name} ${span(p.duration_ms)}`))}`),
+        phases.length > 0 && make("p.quiet",
+            `In the pause: ${phrase(phases.map(phase => `${span(phase.duration_ms)} ${phase.name}`), "; ")}`),
         stop.last_thread && make("p", `Last to stop: thread "${stop.last_thread}"`),
         stop.last_stack && stackList(stop.last_stack),
     ];
