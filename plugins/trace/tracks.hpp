@@ -48,8 +48,9 @@ public:
     std::string slice(std::int64_t row, const char* category, std::string_view name, Interval during,
                       const Json& arguments = {}) const {
         Json json = event("X", name.empty() ? category : name).add("cat", category).add("tid", row);
-        json.add("ts", microseconds(origin_ + during.from)).add("dur", microseconds(during.length()));
-        return line(json.add("args", arguments));
+        const std::int64_t from = microseconds(origin_ + during.from);
+        json.add("ts", from).add("dur", microseconds(origin_ + during.to) - from);
+        return line(arguments.empty() ? json : json.add("args", arguments));
     }
 
     std::string counter(const char* name, Ns time, std::optional<std::int64_t> bytes) const {
@@ -68,7 +69,8 @@ private:
     static constexpr std::size_t first_id = 5'000'000;
     static constexpr std::size_t most_rows = 256;
 
-    static double microseconds(Ns time) { return std::chrono::duration<double, std::micro>(time).count(); }
+    /// Viewers add a start and a length in floating point, so with fractions, slices that touch would overlap.
+    static std::int64_t microseconds(Ns time) { return std::chrono::round<std::chrono::microseconds>(time).count(); }
     static std::string line(const Json& json) { return json.str() + ",\n"; }
 
     Json event(const char* phase, std::string_view name) const {

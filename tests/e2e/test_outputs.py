@@ -113,7 +113,8 @@ def test_a_gap_is_marked_where_it_is_with_its_size(start, plugin, form, pause, m
 
 
 def test_a_reader_that_comes_too_late_finds_the_gap_marked(start):
-    script = "import gc\nfor _ in range(30000): gc.collect(0); sum(range(2000))\nprint('done', flush=True); open(0).read()"
+    script = ("import gc\nfor _ in range(30000): gc.collect(0); sum(range(2000))\n"
+              "print('done', flush=True); open(0).read()")
     os.mkfifo("pipe")
     running = start(GCTAP, "run", "-c", config("plugins: [{name: verbose, output: pipe}]"), "--", PYTHON, "-c",
                     script)

@@ -96,7 +96,7 @@ TEST(Trace, SlicesOfOneRowNestAndEachPartIsWhole) {
     const std::vector phases{PausePhase().name("roots").duration(2ms), PausePhase().name("copy").duration(9ms)};
     for (int i = 1; i <= 200; ++i) {
         const Ns now = 1s + i * 10ms;
-        const auto length = [&] { return 1ms * (1 + random() % 40); };
+        const auto length = [&] { return 1ms + Ns(random() % 40'000'000); };
         host.feed(
             PauseEnd(now).cycle(i).kind("\"").concurrent(true).duration(length()).time_to_stop(1ms).phases(phases),
             Stall(now).duration(length()), CycleEnd(now + 1ms).cycle(i).concurrent(true).duration(length()));
