@@ -93,7 +93,8 @@ def test_a_jvm_that_exits_on_the_error_reports_it_first(tapped, version, memory)
 def test_promoted_bytes_and_the_tenuring_threshold(tapped, version, collector):
     flags = "-Xmn8m", "-XX:MaxTenuringThreshold=1", "-XX:InitialTenuringThreshold=1"
     done = tapped("pause_end", "", java(*flags, "Troubles", "promote", version=version, collector=collector))
-    pauses = events("pause_end")
+    full = the([pause for pause in events("pause_end") if pause["kind"] == "full"])
+    pauses = [pause for pause in events("pause_end") if pause["time"] > full["time"]]
     assert sum(pause["promoted_bytes"] for pause in pauses) == pytest.approx(int(done.stdout), rel=0.02)
     assert {pause["tenuring_threshold"] for pause in pauses} == {1}
 

@@ -87,6 +87,17 @@ def test_g1_still_reclaims_huge_garbage_in_young_pauses_and_none_of_it_survives(
     assert max(totals(each.get("sites", []))[site("huge")] for each in events("survivors")) <= 2 * (3 << 20)
 
 
+@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (25, "G1"), (25, "Z")))
+def test_a_leak_of_huge_objects_is_measured_from_the_few_that_may_be_held(sampler, version, collector):
+    gctap("run", *sampler, "--", *java("SampledSites", "hoard", 75, version=version, collector=collector, heap="256m"))
+    assert totals(events("survivors")[-1]["sites"])[site("main", "hoard")] == pytest.approx(150 << 20, rel=0.15)
+
+
+def test_threads_that_live_for_a_few_samples_are_counted_fairly(sampler):
+    gctap("run", *sampler, "--", *java("SampledSites", "threads", 2))
+    assert totals(events("allocation_sample"))[site("small")] == pytest.approx(1000 << 20, rel=0.1)
+
+
 def test_many_stacks_and_classes_that_unload_cost_no_pause_and_bounded_memory(sampler, tap):
     def peak_megabytes(*tracing):
         command = java("-XX:+AlwaysPreTouch", "-Xint", logging(), "SampledSites", "stacks", 100_000,

@@ -92,11 +92,12 @@ def test_a_stalled_thread_shows_its_allocation(troubles, version):
     assert {own_frame(stall["stack"]) for stall in stalls} == {site("outrun")}
 
 
-@pytest.mark.parametrize("collector", ["G1", "Parallel"])
+@pytest.mark.parametrize("collector", ["G1", "Parallel", "Serial"])
 @needs_jdk(17)
 def test_a_wait_for_a_critical_section_names_its_holder(troubles, collector):
+    """The heap is small, as a thread waits only when the old generation has no room for its objects either."""
     retries = "-XX:+UnlockDiagnosticVMOptions", "-XX:GCLockerRetryAllocationCount=100"
-    troubles("-Xmn4m", *retries, "compress", version=17, collector=collector)
+    troubles("-Xmn4m", *retries, "compress", version=17, collector=collector, heap="10m")
     stalls = [stall for stall in events("stall") if stall["thread"] == "main"]
     assert {(stall["kind"], stall["holder"]) for stall in stalls} == {("critical section", "culprit")}
     assert site("allocate") in {own_frame(stall.get("stack", [])) for stall in stalls}

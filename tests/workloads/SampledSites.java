@@ -109,6 +109,12 @@ public class SampledSites {
             case "huge" -> {
                 for (int i = 0; i < count; i++) huge();
             }
+            case "hoard" -> {
+                byte[][] hoard = new byte[count][];
+                for (int i = 0; i < count; i++) hoard[i] = new byte[(2 << 20) - 16]; // hoard
+                kept = hoard;
+                System.gc();
+            }
             case "threads" -> {
                 for (int i = 0; i < 500; i++) {
                     Thread thread = new Thread(garbage);

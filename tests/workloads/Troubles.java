@@ -116,6 +116,7 @@ public class Troubles {
     static void promote() {
         for (var pool : ManagementFactory.getMemoryPoolMXBeans()) {
             if (!pool.getName().endsWith(" Gen")) continue;
+            System.gc();
             long before = pool.getUsage().getUsed();
             for (int i = 0; i < 20 * 1024; i++) KEPT.add(new byte[1008]);
             allocate(100);

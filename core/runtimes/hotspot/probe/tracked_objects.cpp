@@ -27,7 +27,7 @@ void TrackedObjects::stop(JNIEnv* jni) {
         if (entry.object != nullptr) forget(jni, entry);
     }
     started_ = false;
-    least_weight_ = rank_limit_ = 0;
+    least_weight_ = rank_limit_ = held_offered_ = held_dead_ = 0;
     busy_ = false;
 }
 
@@ -40,7 +40,9 @@ void TrackedObjects::forget(JNIEnv* jni, Entry& entry) {
 
 void TrackedObjects::forget_dead(JNIEnv* jni) {
     for (Entry& entry : entries_) {
-        if (entry.object != nullptr && jni->IsSameObject(entry.object, nullptr) != 0) forget(jni, entry);
+        if (entry.object == nullptr || jni->IsSameObject(entry.object, nullptr) == 0) continue;
+        if (entry.held) held_dead_ += weight_of(entry);
+        forget(jni, entry);
     }
 }
 
@@ -74,6 +76,13 @@ double TrackedObjects::weight_of(const Entry& entry) const {
     return entry.weight * (thinned ? std::max(1.0, static_cast<double>(entry.bytes) / rank_limit_) : 1);
 }
 
+// Few large objects can be held, so their weights alone are rough. But the total that they stand for is known.
+double TrackedObjects::held_scale() const {
+    double sum = held_dead_;
+    for (const Entry& entry : entries_) sum += entry.held ? weight_of(entry) : 0;
+    return sum > 0 ? held_offered_ / sum : 1;
+}
+
 std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, std::int64_t time, std::int64_t bytes, double weight,
                                  bool held) {
     if (!lock()) return unread;
@@ -81,6 +90,7 @@ std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, std::int64_t time,
     if (count_ == most_tracked) make_room(jni);
     const double rank = chance_.draw() * static_cast<double>(bytes);
     const bool may_hold = bytes <= most_held_bytes_ && (rank_limit_ == 0 || rank < rank_limit_);
+    if (started_ && held && bytes <= most_held_bytes_) held_offered_ += weight;
     if (started_ && (!held || may_hold) && chance_.keeps(weight, least_weight_)) {
         while (entries_[next_].object != nullptr) next_ = (next_ + 1) % most_tracked;
         if (jweak reference = jni->NewWeakGlobalRef(object)) {
@@ -104,12 +114,15 @@ void TrackedObjects::sweep(const Link::Use& link, JNIEnv* jni, std::int64_t mark
     if (count_ < most_tracked / 4) least_weight_ /= 2;
     if (marked != marked_) {
         // What a marking has found alive is not alive on our account. The rest start their draw again.
+        const double scale = held_scale();
+        held_offered_ = held_dead_ = 0;
         for (Entry& entry : entries_) {
             if (!entry.held) continue;
-            entry.weight = weight_of(entry);
+            entry.weight = weight_of(entry) * scale;
             entry.rank = chance_.draw() * static_cast<double>(entry.bytes);
             entry.held = entry.time >= marked;
             held_bytes_ -= entry.held ? 0 : entry.bytes;
+            held_offered_ += entry.held ? entry.weight : 0;
         }
         marked_ = marked;
         rank_limit_ = 0;
@@ -117,10 +130,11 @@ void TrackedObjects::sweep(const Link::Use& link, JNIEnv* jni, std::int64_t mark
     char* room = link.has_room_to_spare() ? link.reserve(sizeof now + count_ * sizeof(LiveObject)) : nullptr;
     if (room != nullptr) {
         std::memcpy(room, &now, sizeof now);
+        const double scale = held_scale();
         auto* out = reinterpret_cast<LiveObject*>(room + sizeof now);
         for (const Entry& entry : entries_) {
-            if (entry.object != nullptr)
-                *out++ = {&entry - entries_, entry.time, static_cast<std::int64_t>(weight_of(entry))};
+            const double weight = weight_of(entry) * (entry.held ? scale : 1);
+            if (entry.object != nullptr) *out++ = {&entry - entries_, entry.time, static_cast<std::int64_t>(weight)};
         }
         gctap_ring_commit(room, sweep_record);
     }

@@ -40,6 +40,7 @@ private:
     void make_room(JNIEnv* jni);
     void limit_held(JNIEnv* jni);
     double weight_of(const Entry& entry) const;
+    double held_scale() const;
 
     Entry entries_[most_tracked]{};
     std::atomic<bool> busy_ = false;
@@ -48,7 +49,9 @@ private:
     std::size_t count_ = 0;
     std::size_t next_ = 0;
     double least_weight_ = 0;
-    double rank_limit_ = 0;  ///< held objects of this rank or above have been let go; 0 if none has
+    double rank_limit_ = 0;    ///< held objects of this rank or above have been let go; 0 if none has
+    double held_offered_ = 0;  ///< the weight of all samples that could have been held since the last marking
+    double held_dead_ = 0;     ///< the weight of those that were held, and have been found dead
     std::int64_t held_bytes_ = 0;
     std::int64_t most_held_bytes_ = 0;
     std::int64_t marked_ = 0;
