@@ -19,7 +19,8 @@ def test_flags_that_users_set(version, flag):
     assert (done.stdout, done.stderr) == ("done\n", "")
     assert_pauses_match()
     reasons = [record["reason"] for record in records("verbose", "unavailable")]
-    assert [flag in reason for reason in reasons] == ([True] if flag in ("-XX:-UsePerfData", "-XX:-UseTLAB") else [])
+    costs_a_fact = flag in ("-Xlog:async", "-XX:-UsePerfData", "-XX:-UseTLAB")
+    assert [flag in reason for reason in reasons] == ([True] if costs_a_fact else [])
 
 
 def test_the_users_own_log_holds_only_what_they_asked_for():

@@ -14,6 +14,7 @@ constexpr std::size_t most_samples_per_period = 100;
 constexpr std::size_t most_waiting_samples = 1024;
 constexpr std::size_t most_listed_sites = 100;
 constexpr std::size_t most_collections = 1024;
+constexpr std::int64_t least_lone_bytes = 512 << 10;
 constexpr std::int64_t most_weight = std::int64_t{1} << 48;
 
 std::int64_t whole(double bytes) { return std::llround(std::min(bytes, 0x1p62)); }
@@ -129,9 +130,15 @@ void AllocationSites::publish_survivors() {
     const Began began = std::prev(later)->second;
     std::unordered_map<const std::string*, Amount> by_site;
     double total = 0;
+    std::erase_if(swept_,
+                  [&](const Tracked& object) { return object.time >= (object.held ? began.marking : began.any); });
+    std::unordered_map<const std::string*, int> samples;
+    for (const Tracked& object : swept_) ++samples[object.site.get()];
     for (const Tracked& object : swept_) {
-        if (object.time >= (object.held ? began.marking : began.any)) continue;
-        const auto weight = static_cast<double>(object.weight);
+        // A held object can stand for hundreds. If it is its site's only survivor, it is most likely the one buffer
+        // that is in use, and so it stands for itself alone.
+        const bool alone = object.held && object.bytes >= least_lone_bytes && samples[object.site.get()] == 1;
+        const auto weight = static_cast<double>(alone ? object.bytes : object.weight);
         by_site[object.site.get()].bytes += weight;
         by_site[object.site.get()].objects += weight / static_cast<double>(object.bytes);
         total += weight;
