@@ -54,7 +54,9 @@ struct CardWork {
 
 struct WorstStop {
     StopDetail detail;
-    Cause cause;  // of most of it
+    Cause cause;        // of most of it
+    std::string phase;  // its longest
+    Ns in_phase{};
 };
 
 struct Evidence {
@@ -96,8 +98,16 @@ struct Evidence {
     CardWork cards;
     std::int64_t missed = 0;
 
-    void add_stop(const auto& event, Cause cause) {
-        if (!longest || standstill_of(event).length() > longest->detail.stopped) longest = {StopDetail(event), cause};
+    template <class Ended>
+    void add_stop(const Ended& event, Cause cause) {
+        if (longest && standstill_of(event).length() <= longest->detail.stopped) return;
+        longest = {StopDetail(event), cause};
+        if constexpr (std::same_as<Ended, PauseEnd>) {
+            for (const PausePhase& phase : event.phases()) {
+                if (phase.duration() > longest->in_phase)
+                    longest = {longest->detail, cause, std::string(phase.name()), phase.duration()};
+            }
+        }
     }
 
     /// `later` is the stretch that follows.

@@ -33,7 +33,7 @@ struct Finding {
             .add("thread", thread)
             .add("cost_ms", cost);
         record.add("evidence", evidence).add("advice", advice);
-        if (code) record.add("class", code->object_class).add("stack", stack_json(code->stack));
+        if (code) record.add("class", code->object_class).add("stack", stack_json(code->frames_that_matter()));
         if (!figures.empty()) record.add("figures", figures);
         if (!remedy.flags.empty()) record.add("remedy", Json().add_texts("flags", remedy.flags));
         if (!remedy.code.empty()) record.add("remedy", Json().add("code", remedy.code));

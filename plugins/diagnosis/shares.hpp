@@ -64,6 +64,7 @@ public:
             if (!is_new) pool->second = {pool->first, pool->second.amount + amount, pool->second.threads + 1};
         }
         std::vector<Share> all;
+        all.reserve(pools.size());
         for (auto& [name, pool] : pools) all.push_back(std::move(pool));
         return largest(std::move(all), count);
     }
@@ -98,6 +99,13 @@ struct Code {
     Stack stack;
     std::string object_class;
     std::int64_t amount = 0;
+
+    /// The stack from the program's innermost frame outward, after the function of the runtime's library that it
+    /// called.
+    Stack frames_that_matter() const {
+        const auto own = first_own_frame(stack);
+        return {own == stack.end() || own == stack.begin() ? stack.begin() : std::prev(own), stack.end()};
+    }
 };
 
 /// By the program's innermost frame, since one line is reached by many stacks. Each line keeps one of its stacks, which

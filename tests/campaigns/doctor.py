@@ -29,8 +29,8 @@ def findings_of(command):
 
 def with_remedy(command, remedy):
     if "code" in remedy:
-        start = f"import gc, runpy, sys; {remedy['code']}; del sys.argv[0]; runpy.run_path(sys.argv[0], {{}}, '__main__')"
-        return [command[0], "-c", start, *command[1:]]
+        start = "import gc, runpy, sys; %s; del sys.argv[0]; runpy.run_path(sys.argv[0], {}, '__main__')"
+        return [command[0], "-c", start % remedy["code"], *command[1:]]
     last = max((index for index, word in enumerate(command) if str(word).startswith(("-X", "--"))), default=0)
     return [*command[:last + 1], *remedy["flags"], *command[last + 1:]]
 
@@ -57,7 +57,7 @@ def try_case(case, options):
                 for first in right)
     false = Counter(found["finding"] for _ in range(options.controls) for found in findings_of(case["control"]))
     others = Counter(first.get("finding", "nothing") for first in firsts if first not in right)
-    text = f"{case['name']:<36} first {len(right)}/{options.runs}, named {named}, false in controls {sum(false.values())}"
+    text = f"{case['name']:<36} first {len(right)}/{options.runs}, named {named}, in controls {sum(false.values())}"
     passed = named >= 0.9 * options.runs and not false
     if options.remedies and right and "remedy" in right[-1]:
         remedy = right[-1]["remedy"]

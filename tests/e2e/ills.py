@@ -46,7 +46,7 @@ ILLS = [
     Ill("card-storm", "Ills", G1),
     Ill("allocation-stall", "Ills", "-XX:+UseZGC -Xms128m -Xmx128m", "culprit"),
     Ill("gc-thrash", "Ills", SERIAL),
-    Ill("metaspace-growth", "ServiceIlls", SERIAL + " -XX:MetaspaceSize=2m", "culprit"),
+    Ill("metaspace-growth", "ServiceIlls", SERIAL + " -XX:MetaspaceSize=2m -XX:MinMetaspaceFreeRatio=20", "culprit"),
     Ill("direct-memory", "ServiceIlls", G1 + " -XX:MaxDirectMemorySize=8m", "culprit"),
     Ill("gc-locker", "ServiceIlls", G1 + " -Xmn16m", "culprit", jdks=range(17, 22)),
     Ill("slow-references", "ServiceIlls", G1, "culprit"),

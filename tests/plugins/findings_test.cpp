@@ -271,9 +271,11 @@ TEST_F(Findings, ABadHalfMinuteIsFoundInAnIdleHour) {
 TEST_F(Findings, OneLongStopIsFoundInAnIdleDay) {
     start("G1");
     collect(young(1h, 1s));
+    for (int i = 2; i < 24; ++i) collect(young(i * 1h, 100ms));
     feed(ProcessEnd(24h));
     EXPECT_THAT(names(), ElementsAre("costly-gc"));
     EXPECT_EQ(all().at(0)["worst_at_ms"], 3'599'000);
+    EXPECT_EQ(all().at(0)["cost_ms"], 1000);
 }
 
 TEST_F(Findings, ForAnyStopsTheLedgerAddsUpAndLargeHarmHasAFinding) {

@@ -1,8 +1,5 @@
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.lang.reflect.Proxy;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,13 +36,21 @@ public class ServiceIlls {
         }
     }
 
-    /** Each deployment has a proxy class in a loader of its own, and a registry holds on to all of them. */
+    static class Deployment extends ClassLoader {
+        Class<?> load(byte[] code) {
+            return defineClass(null, code, 0, code.length);
+        }
+    }
+
+    /** Each deployment loads its own copy of a class, and a registry holds on to all of them. */
     static void metaspaceGrowth() {
-        Ills.Link model = Ills.chain(ill ? 20_000 : 100);
-        List<Object> registry = new ArrayList<>();
-        for (int deployment = 0; deployment < (ill ? 500 : 5); deployment++) {
-            ClassLoader loader = new URLClassLoader(new URL[0]);
-            registry.add(Proxy.newProxyInstance(loader, new Class<?>[] {java.sql.ResultSet.class}, (p, m, a) -> null));
+        Ills.Link model = Ills.chain(ill ? 30_000 : 100);
+        List<Class<?>> registry = new ArrayList<>();
+        try (var file = ServiceIlls.class.getResourceAsStream("ServiceIlls.class")) {
+            byte[] code = file.readAllBytes();
+            for (int count = 0; count < (ill ? 4000 : 5); count++) registry.add(new Deployment().load(code));
+        } catch (IOException error) {
+            throw new IllegalStateException(error);
         }
         sink = List.of(model, registry);
     }

@@ -5,6 +5,31 @@
 
 namespace diagnosis {
 
+/// The program is stopped for little of its time, and the harm is one stop.
+inline Finding describe_long_stop(const WorstStop& worst) {
+    const StopDetail& stop = worst.detail;
+    const std::string what = joined(stop.kind, ": ", stop.cause);
+    Finding finding{.cost = stop.stopped, .worst_at = stop.time};
+    finding.evidence = fmt::format("One stop{} took {}. Most of it went in {}.", what.empty() ? "" : " (" + what + ")",
+                                   time_text(stop.stopped), names_of(worst.cause).text);
+    if (!worst.phase.empty())
+        append(finding.evidence,
+               fmt::format("Its dearest phase was \"{}\", with {}.", worst.phase, time_text(worst.in_phase)));
+    if (stop.not_running > stop.stopped / 3)
+        append(finding.evidence,
+               fmt::format("For {} of it, no GC thread ran.", time_text(stop.not_running.value_or(Ns{}))));
+    finding.figures.add("longest_ms", stop.stopped).add("kind", what).add("phase", worst.phase);
+    finding.advice =
+        "A pause is as long as the live data that it has to handle. Keep less alive, or use a collector that does that "
+        "work beside the program.";
+    if (worst.cause == Cause::around || worst.cause == Cause::reaching || stop.not_running > stop.stopped / 2) {
+        finding.advice =
+            "The collector's work does not explain it. Look at what else the machine did at that moment: swapping, a "
+            "full disk queue, or a paused virtual machine.";
+    }
+    return finding;
+}
+
 inline Found find_costly_gc(Case& c) {
     const Evidence& e = c.evidence;
     if (!e.longest) return {};
@@ -16,6 +41,8 @@ inline Found find_costly_gc(Case& c) {
     Cost all = e.lost.total().stopped;
     all.longest_wall = longest.stopped;
     if (!c.is_large(rest) && !(c.found.empty() && c.is_large(all))) return {};
+    if (ratio(c.found.empty() ? all.wall : rest.wall, c.elapsed) < large_share || e.pauses.count == 1)
+        return describe_long_stop(*e.longest);
 
     Finding finding{.cost = c.unclaimed.total().stopped.wall};
     finding.evidence = fmt::format("The program was stopped for {}, at worst for {} at once.", c.took(all.wall),
