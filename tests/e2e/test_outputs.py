@@ -185,8 +185,8 @@ def test_a_page_goes_to_a_file_and_not_to_a_terminal(isolate):
     for command in ("run", *flags, "--", PYTHON, "-c", "import gc; gc.collect()"), ("replay", *flags, write_log(3)):
         shown = on_terminal(*command)
         assert "<" not in shown
-        assert "</html>" in Path(re.search(r"report: wrote (report-\w+\.html)", shown)[1]).read_text()
-    assert "</html>" in gctap("replay", *flags, "gc.log").stdout
+        assert "<!DOCTYPE html>" in Path(re.search(r"report: wrote (report-\w+\.html)", shown)[1]).read_text()
+    assert "<!DOCTYPE html>" in gctap("replay", *flags, "gc.log").stdout
     assert '"plugin":"report"' in on_terminal("replay", *flags, "--format", "json", "gc.log")
 
 
