@@ -79,7 +79,7 @@ void WindowedChannel::open(Ns time) {
     for (const auto& entry : open_cycles_) channel_->publish(now(*entry.second));
 }
 
-void WindowedChannel::close(ProcessEnd end) {
+void WindowedChannel::close(const ProcessEnd& end) {
     const Ns time = end.time();
     if (limits_ && channel_ == nullptr && time > limits_->from) open(moved(limits_->from, time));
     window_.note(*process_, time, channel_ != nullptr);

@@ -13,7 +13,7 @@ public:
 
     /// Takes the process's events in time order.
     void publish(gctap_event& event);
-    void close(ProcessEnd end);
+    void close(const ProcessEnd& end);
 
     const ProcessStart& process() const { return *process_; }
 

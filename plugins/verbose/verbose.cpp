@@ -172,6 +172,7 @@ private:
         json.add("buffer_bytes", more.buffer_bytes).add("buffer_requested_bytes", more.buffer_requested_bytes);
         json.add("outside_count", more.outside_count).add("outside_bytes", more.outside_bytes);
         json.add("mean_idle_ms", pause.stopping.idle()).add("time_to_resume_ms", end.time_to_resume());
+        json.add("requester", end.requester()).add("requester_tid", end.requester_tid());
         if (end.evacuation_failed()) json.add("evacuation_failed", true);
         if (!end.phases().empty()) json.add("phases", phases_json(end));
         json.add("promoted_bytes", end.promoted_bytes()).add("tenuring_threshold", end.tenuring_threshold());

@@ -73,7 +73,8 @@ def test_a_call_that_runs_two_collections_is_one_request(lines):
 @pytest.mark.parametrize("version", JDKS)
 def test_the_thread_that_asks_for_a_collection_is_known(version):
     logged(",vmthread=debug", "-Dmb=20", "-Ddumps=0", "Churn", version=version)
-    assert "requester" not in [each["name"] for each in details("unavailable", "jvm.log")]
+    full = the([each for each in details("pause", "jvm.log") if each["kind"] == "full"])
+    assert [str(full["requester_tid"])] == find(r"\[(\d+) *\]\[debug.*Adding VM operation: G1CollectFull")
 
 
 @pytest.mark.parametrize("version, collector", EVERY_COLLECTOR)

@@ -129,13 +129,14 @@ def test_a_log_filtered_down_to_some_cycles_stays_whole():
     assert counts(of_text("".join(young(n, n + 1) for n in range(50, 1000, 50)))) == [19]
 
 
-def test_the_last_part_of_a_recording_counts_only_its_own_bytes():
+def test_each_part_of_a_recording_counts_only_its_own_bytes():
     Path("gctap.yaml").write_text("plugins: [summary]\nrecord: {output: run.gctap, rotate: {size: 8KB, keep: 99}}\n")
     gctap("run", "-c", "gctap.yaml", "-o", "out", "--", *java("-Xmn4m", "-Dmb=600", "-Dlive=1", "Churn"))
-    parts = list(Path().glob("run*gctap*"))
-    assert len(parts) > 3
-    rates = [(each.get("allocation_bytes_per_s", 0), each["duration_ms"]) for part in parts for each in summaries(part)]
-    assert 300 < sum(rate * ms / 1000 for rate, ms in rates) / 2**20 < 700
+    parts = list(Path().glob("run.gctap*"))
+    assert len(parts) > 5
+    for part in parts:
+        report = the(parse_records(replay(part, tracers="report").stdout, "report"))
+        assert sum(each["allocated_bytes"] for each in report["allocators"]) < 300 << 20, "of the 600 MB in all"
 
 
 @pytest.mark.parametrize("text", [

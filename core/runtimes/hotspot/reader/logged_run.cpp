@@ -43,8 +43,10 @@ constexpr Clue clues[] = {
 /// Whether a line that GcLog did not understand may have described a pause or a stop.
 bool may_describe_a_stop(const Decorators& line, std::string_view message, bool has_cycle, Collector collector) {
     if (!has_cycle) {
-        return message.starts_with("Safepoint \"") || message.starts_with("Total time for which") ||
-               message.starts_with("Allocation Stall (") || (message.starts_with("GC(") && !contains(message, "User="));
+        // A damaged line of Docker's keeps the backslash before its quote.
+        return message.starts_with("Safepoint \"") || message.starts_with("Safepoint \\\"") ||
+               message.starts_with("Total time for which") || message.starts_with("Allocation Stall (") ||
+               (message.starts_with("GC(") && !contains(message, "User="));
     }
     if (line.tags != Decorators::Tags::gc_alone || line.verbose) return false;
     // A stall that has a cycle's number is a GC worker's own, and Shenandoah remarks on much under this tag.
