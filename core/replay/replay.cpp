@@ -82,7 +82,7 @@ public:
         const auto file = std::make_shared<FollowedFile>(path);
         if (!file->exists()) context_.console.say("{} does not exist yet; waiting for it", path);
         on_terminal_ = false;
-        const Bytes::Read read = [this, file, should_stop](char* into, std::size_t size) -> std::size_t {
+        Bytes::Read read = [this, file, should_stop](char* into, std::size_t size) -> std::size_t {
             for (Ns quiet{}; !context_.window.passed; quiet += poll_period) {
                 // What was written before the user asked to stop still counts.
                 const bool stops = should_stop();
@@ -94,7 +94,10 @@ public:
             }
             return 0;
         };
-        return {.name = path == "-" ? "stdin" : path, .open = [read] { return read; }, .once = true, .grows = true};
+        return {.name = path == "-" ? "stdin" : path,
+                .open = [read] { return Bytes::Read(read); },
+                .once = true,
+                .grows = true};
     }
 
 private:
