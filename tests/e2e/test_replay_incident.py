@@ -60,7 +60,7 @@ def test_adjoining_windows_add_up_to_the_whole(collector):
     gctap("run", "-t", "summary", "-o", "out", "--record", "run.gctap", "--", *command)
     for file in "jvm.log", "run.gctap":
         whole = the(summaries(file))
-        limits = [f"{whole['t_ms'] * share / 7:.3f}ms" for share in range(1, 7)]
+        limits = [f"{whole['t_ms'] - whole['duration_ms'] * (7 - share) / 7:.3f}ms" for share in range(1, 7)]
         windows = [["--to", limits[0]], *(["--from", a, "--to", b] for a, b in zip(limits, limits[1:])),
                    ["--from", limits[-1]]]
         parts = [the(summaries(file, flags=window)) for window in windows]
