@@ -121,7 +121,7 @@ public:
     explicit Account(const ProcessStart& start) : Account(start.time(), joined_late(start)) {}
 
     /// If it `begins_late`, the runtime's totals hold time from before `begin`.
-    Account(Ns begin, bool begins_late) : allocation_(begins_late), awaits_count_(begins_late) {
+    Account(Ns begin, bool begins_late) : allocation_(begins_late) {
         whole_.from = interval_.from = begin;
         if (begin == Ns{} && !begins_late) heap_used_ = 0;
     }
@@ -199,14 +199,14 @@ private:
     }
 
     void add_allocation(const auto& event) {
-        // Threads are listed each second while they allocate, so an earlier quiet time was truly quiet.
-        if (std::exchange(awaits_count_, false)) {
-            both([&](Tally& tally) {
-                tally.uncounted = std::min<Ns>(event.time() - tally.from, std::chrono::seconds(1));
-            });
-        }
         const auto bytes = allocation_.add(event);
-        both([&](Tally& tally) { accumulate(tally.counted_bytes, bytes); });
+        both([&](Tally& tally) {
+            accumulate(tally.counted_bytes, bytes);
+            // Threads are listed each second while they allocate, so any earlier time without a figure was quiet.
+            if (bytes)
+                tally.uncounted =
+                    std::clamp<Ns>(allocation_.counted_from() - tally.from, Ns{}, std::chrono::seconds(1));
+        });
     }
 
     void add_stop(const auto& event) {
@@ -224,6 +224,8 @@ private:
         const auto before = event.heap_before_bytes();
         // A log's times can be a millisecond coarse.
         const bool follows = event.time() - event.duration() >= collected_at_ - std::chrono::milliseconds(1);
+        // Where nothing is known of the collection before, a young one is taken to have freed what was allocated since.
+        if (!heap_used_ && event.scope() == Scope::local) heap_used_ = used;
         both([&](Tally& tally) {
             if (before && heap_used_ && follows)
                 accumulate(tally.grown_bytes, {std::max<std::int64_t>(*before - *heap_used_, 0)});
@@ -238,7 +240,6 @@ private:
     Tally interval_;
     StoppedTime stopped_;
     AllocationCount allocation_;
-    bool awaits_count_;
     std::optional<std::int64_t> heap_used_;  // after the last collection
     Ns collected_at_{};
     std::optional<std::int64_t> collected_cycle_;

@@ -14,12 +14,14 @@ public:
 
     /// These two return the bytes that the event adds to the count, or nothing if it gives no count.
     std::optional<std::int64_t> add(const PauseStart& pause) {
+        if (pause.allocated_bytes() && skips_pause_) first_pause_ = pause.time();
         if (!pause.allocated_bytes() || std::exchange(skips_pause_, false)) return std::nullopt;
         return raise(by_pauses_, *pause.allocated_bytes());
     }
 
     std::optional<std::int64_t> add(const Threads& threads) {
         const bool is_baseline = threads_.awaits_baseline();
+        if (is_baseline) first_listing_ = threads.time();
         threads_.add(threads);
         std::int64_t bytes = 0;
         for (const Allocator& allocator : threads_.take()) bytes += allocator.bytes;
@@ -28,6 +30,9 @@ public:
             return std::nullopt;
         return raise(by_threads_, bytes);
     }
+
+    /// The time of the figure that was left out, from which the count runs; 0 if none was.
+    Ns counted_from() const { return by_pauses_ > by_threads_ ? first_pause_ : first_listing_; }
 
 private:
     std::int64_t raise(std::int64_t& count, std::int64_t bytes) {
@@ -39,6 +44,8 @@ private:
     Ledger threads_;
     std::int64_t by_pauses_ = 0;
     std::int64_t by_threads_ = 0;
+    Ns first_pause_{};
+    Ns first_listing_{};
     bool skips_pause_;
 };
 

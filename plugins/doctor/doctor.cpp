@@ -70,7 +70,7 @@ public:
         const Report verdict{watched.examination.finish(end), watched.examination.gaps(), watched.all_pauses};
         if (out_.json()) {
             write_records(end, Moment::exit, verdict);
-        } else if (verdict.duration >= long_run) {
+        } else if (verdict.duration >= long_run || !end.process().file().empty()) {
             out_.write(report(end.process(), process_text(end.process()), verdict));
         } else {
             hold_back(report(end.process(), process_text(end.process()), verdict), verdict);

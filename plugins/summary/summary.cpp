@@ -81,7 +81,7 @@ public:
         if (out_.json()) {
             out_.write(tally_json(out_.record("summary", end), process, account, account.whole(), end.time())
                            .add("unobserved_cycles", unobserved_cycles(process, account)));
-        } else if (end.time() - account.whole().from >= long_run) {
+        } else if (end.time() - account.whole().from >= long_run || !process.file().empty()) {
             out_.write(screenful(process, account, end.time()));
         } else {
             short_runs_.add(process, account, end.time());

@@ -24,7 +24,7 @@ def findings():
 
 @pytest.mark.parametrize("ill", CASES)
 def test_finds_the_ill_with_its_thread_and_line(ill):
-    """Which finding is first can depend on the machine, so `./dev doctor` checks that."""
+    """Which finding is first can depend on the machine, so `./dev campaign doctor` checks that."""
     trace("doctor,summary", ill.command())
     finding = findings()[ill.finding]
     assert ill.thread in (None, finding.get("thread"))

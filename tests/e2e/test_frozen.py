@@ -14,7 +14,12 @@ PROSE = "advice", "evidence", "reason"
 # In this release's output of this plugin, records of this type had the wrong value `then` under `key`, and must now
 # have `now`. A key inside an object is written with dots: "pauses.count".
 Correction = namedtuple("Correction", "release plugin type key then now reason")
-CORRECTIONS = []
+CORRECTIONS = [
+    Correction("1.0", "summary", kind, "allocation_bytes_per_s", then, now,
+               "The rate covered only the time up to the last pause. It now covers duration_ms, over which it adds up "
+               "to the 173,918,320 bytes that allocctx counted.")
+    for kind, then, now in [("interval", 64813189.291, 52709498.317), ("interval", 46776852.806, 38848000.0),
+                            ("interval", 47528240.866, 39840000.0), ("summary", 55640040.891, 51122743.452)]]
 
 
 def holds(now, then):
