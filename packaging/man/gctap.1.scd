@@ -31,8 +31,8 @@ If gctap or a plugin fails, the program runs on.
 
 *gctap attach* [_OPTIONS_] [_PID_]
 	Trace a running JVM, until Ctrl-C. Without _PID_, list the JVMs that can be
-	attached. If a gctap already traces the process, of any runtime, join that
-	gctap without disturbing it.
+	attached. If a gctap already traces the process, of any runtime, join it,
+	without disturbing it.
 
 *gctap replay* [_OPTIONS_] _FILE_...
 	Run the plugins on a recording, a HotSpot unified log or an OpenJ9 verbose

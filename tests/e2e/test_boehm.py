@@ -121,3 +121,12 @@ def test_a_libgc_that_is_loaded_later_is_found():
 
 def test_forking_closing_and_exec_give_one_output_for_each_process():
     campaign([BOEHM, "fork"])
+
+
+@pytest.mark.parametrize("tracers", ["summary", "sites"])
+def test_an_explicit_collection_frees_what_it_would_untraced(tracers):
+    script = "(define g (make-guardian)) (do ((i 0 (+ i 1))) ((= i 20)) (g (make-vector 1000 0)) (gc) " \
+             "(display (let count ((n 0)) (if (g) (count (+ n 1)) n))))"
+    Path("guard.scm").write_text(script)
+    command = [tool("guile"), "--no-auto-compile", "guard.scm"]
+    assert trace(tracers, command).stdout == run(*command).stdout

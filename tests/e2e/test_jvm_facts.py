@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import JDKS, gctap, java, needs_jdk, on_jdks, the
+from harness import JDKS, gctap, java, needs_jdk, on_jdks, run, the
 from jvm_events import events, line_of, own_frame
 from jvm_log import GENERATIONAL_SHENANDOAH
 
@@ -71,6 +71,20 @@ def test_running_out_of_memory_is_fatal_only_if_it_ends_the_thread(tapped, versi
     first = FAILURES[memory], False, "culprit", ("Troubles.exhaust", line_of("Troubles", memory))
     assert failures()[0] == first
     assert [each for each in failures() if each[1]] == ([(first[0], True, *first[2:])] if fate == "die" else [])
+
+
+@pytest.mark.parametrize("version", JDKS)
+@pytest.mark.parametrize("flags", [[], ["-Xlog:disable", "-Xlog:all=warning:stderr", "-Xlog:all=error:stdout:none"]])
+def test_running_out_of_memory_adds_nothing_to_the_programs_output(tapped, version, flags):
+    command = java(*flags, *LIMITS, "Troubles", "survive", "heap", version=version, heap="32m")
+    traced, bare = tapped("out_of_memory", "stacks", command), run(*command)
+    assert traced.stdout == bare.stdout and failures()
+    assert re.sub("Lambda.*", "", traced.stderr) == re.sub("Lambda.*", "", bare.stderr)
+
+
+def test_watching_for_that_keeps_the_users_decorators(tapped):
+    command = java("-Xlog:gc:stdout:pid", *LIMITS, "Troubles", "survive", "heap", heap="32m")
+    assert re.search(r"^\[\d+\] GC\(1\) ", tapped("out_of_memory", "", command).stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize("version, collector", on_jdks((17, "Serial"), (17, "Z"), (25, "G1")))

@@ -166,10 +166,11 @@ PROBE_EXPORT gc_listener* GC_get_on_collection_event(void) {
     return listener == on_event ? attached.listener : listener;
 }
 
+/* In these three, `callers` is cleared because libgc would take stale words on the stack for pointers. */
 PROBE_EXPORT void GC_gcollect(void) {
     static void* global;
     __auto_type collect = HIDDEN(GC_gcollect);
-    boehm_callers callers;
+    boehm_callers callers = {0};
     boehm_begin_request("GC_gcollect", &callers);
     if (collect != NULL) collect();
     boehm_end_request();
@@ -178,7 +179,7 @@ PROBE_EXPORT void GC_gcollect(void) {
 PROBE_EXPORT void GC_gcollect_and_unmap(void) {
     static void* global;
     __auto_type collect = HIDDEN(GC_gcollect_and_unmap);
-    boehm_callers callers;
+    boehm_callers callers = {0};
     boehm_begin_request("GC_gcollect_and_unmap", &callers);
     if (collect != NULL) collect();
     boehm_end_request();
@@ -187,7 +188,7 @@ PROBE_EXPORT void GC_gcollect_and_unmap(void) {
 PROBE_EXPORT int GC_try_to_collect(int (*should_stop)(void)) {
     static void* global;
     __auto_type collect = HIDDEN(GC_try_to_collect);
-    boehm_callers callers;
+    boehm_callers callers = {0};
     boehm_begin_request("GC_try_to_collect", &callers);
     const int finished = collect != NULL ? collect(should_stop) : 0;
     boehm_end_request();

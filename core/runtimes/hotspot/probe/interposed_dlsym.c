@@ -85,6 +85,8 @@ dlsym_function* next_dlsym(void) {
     /* dlvsym comes first because sanitizers replace dl_iterate_phdr. musl lacks it, as does an old glibc in a program
      * that loads libdl late. */
     if (dlvsym != NULL) next = (dlsym_function*)dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
+    /* That passes over a later library's own dlsym, which has no version. */
+    if (next != NULL) next = (dlsym_function*)next(RTLD_NEXT, "dlsym");
     if (next == NULL && dl_iterate_phdr(find_in_library, &next) == 0) return find_nothing;
     __atomic_store_n(&known, next, __ATOMIC_RELAXED);
     return next;

@@ -87,11 +87,14 @@ void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
     fill_in_stack_trace = reinterpret_cast<void (*)(JNIEnv*, jobject)>(jvm.symbol_for_libjava("JVM_FillInStackTrace"));
     probe = &parts;
 
-    jvmtiCapabilities capabilities{};
-    capabilities.can_generate_resource_exhaustion_heap_events = 1;
-    capabilities.can_generate_resource_exhaustion_threads_events = 1;
-    jvmti->AddCapabilities(&capabilities);
-    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
+    // The JVM logs each of these events as an error, by default on the program's stdout.
+    if (parts.log.silence_jvmti_tag(jni)) {
+        jvmtiCapabilities capabilities{};
+        capabilities.can_generate_resource_exhaustion_heap_events = 1;
+        capabilities.can_generate_resource_exhaustion_threads_events = 1;
+        jvmti->AddCapabilities(&capabilities);
+        jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
+    }
     redirect_import(jvm.in_libjava, "write", reinterpret_cast<void*>(on_programs_write));
     if (jvm.structs.flag_is_on("ExitOnOutOfMemoryError") || jvm.structs.flag_is_on("CrashOnOutOfMemoryError"))
         redirect_import(jvm.in_libjvm, "write", reinterpret_cast<void*>(on_jvms_write));

@@ -141,13 +141,7 @@ void PrivateLog::prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector) {
         dlsym(library, "Java_com_sun_management_internal_DiagnosticCommandImpl_executeDiagnosticCommand"));
 }
 
-bool PrivateLog::select(JNIEnv* jni, const char* tags) {
-    char command[most_tags + 128];
-    // The JVM complains of options for an output that it already has.
-    std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
-                  file_, logging_ ? "" : "output_options=filecount=0", tags);
-    LowDescriptors low;
-    if (!logging_) low.take(file_);
+bool PrivateLog::run(JNIEnv* jni, const char* command) {
     bool done = false;
     if (jni->PushLocalFrame(4) == 0) {
         jstring text = jni->NewStringUTF(command);
@@ -157,6 +151,49 @@ bool PrivateLog::select(JNIEnv* jni, const char* tags) {
         jni->PopLocalFrame(nullptr);
     }
     jni->ExceptionClear();
+    return done;
+}
+
+// The list has a line for each output: " #0: stdout all=warning uptime,level,tags".
+bool PrivateLog::silence_jvmti_tag(JNIEnv* jni) {
+    if (execute_ == nullptr || jni->PushLocalFrame(4) != 0) {
+        jni->ExceptionClear();
+        return false;
+    }
+    jstring request = jni->NewStringUTF("VM.log list");
+    jstring answer = request != nullptr ? execute_(jni, nullptr, request) : nullptr;
+    const char* list =
+        jni->ExceptionCheck() == 0 && answer != nullptr ? jni->GetStringUTFChars(answer, nullptr) : nullptr;
+    jni->ExceptionClear();
+    const char* line = list != nullptr ? std::strstr(list, "\n #0: ") : nullptr;
+    bool silent = line != nullptr;
+    for (; silent && line != nullptr; line = std::strstr(line + 1, "\n #")) {
+        const char* tags = std::strstr(line, " all=");
+        silent = tags != nullptr;
+        if (!silent) break;
+        const std::string_view selection(tags + 1, std::strcspn(tags + 1, " \n"));
+        if (selection.starts_with("all=off") || selection.find("jvmti") != std::string_view::npos) continue;
+        // The command would reset decorators that it was not given.
+        const char* decorators = selection.end() + std::strspn(selection.end(), " ");
+        char command[256];
+        std::snprintf(command, sizeof command, "VM.log output=%.*s what=jvmti=off decorators=%.*s",
+                      static_cast<int>(std::strcspn(line + 2, ":")), line + 2,
+                      static_cast<int>(std::strcspn(decorators, " \n")), decorators);
+        silent = run(jni, command);
+    }
+    if (list != nullptr) jni->ReleaseStringUTFChars(answer, list);
+    jni->PopLocalFrame(nullptr);
+    return silent;
+}
+
+bool PrivateLog::select(JNIEnv* jni, const char* tags) {
+    char command[most_tags + 128];
+    // The JVM complains of options for an output that it already has.
+    std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
+                  file_, logging_ ? "" : "output_options=filecount=0", tags);
+    LowDescriptors low;
+    if (!logging_) low.take(file_);
+    const bool done = run(jni, command);
     struct stat status {};
     if (!logging_) is_high_ = file_ != high_descriptor && is_ours(high_descriptor, status);
     return done;

@@ -35,9 +35,15 @@ public:
     /// Keeps the file small whether or not gctap reads it. `pauses` is how many there have been.
     void limit_size(std::int64_t pauses);
 
+    /// Keeps the JVM from logging under the tag jvmti to outputs that take it only as a part of "all", as stdout does
+    /// by default. Returns whether none of them will.
+    bool silence_jvmti_tag(JNIEnv* jni);
+
 private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
 
+    /// Returns whether the diagnostic command ran without a complaint.
+    bool run(JNIEnv* jni, const char* command);
     bool select(JNIEnv* jni, const char* tags);
     void follow_tags(JNIEnv* jni, const Link::Use& link);
     bool is_ours(int file, struct stat& status) const;
