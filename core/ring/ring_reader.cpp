@@ -60,11 +60,13 @@ std::int64_t RingReader::drain(bool writers_gone, const Visitor& visit) {
     damaged_ = damaged_ || written - read_ > capacity_ || written % 8 != 0;
     std::int64_t visited = 0;
     bool in_gap = false;
+    held_up_ = false;
     while (!damaged_ && read_ != written) {
         const auto& header = *reinterpret_cast<const gctap_record*>(at(read_));
         const std::uint32_t type = load(header.type);
         std::uint32_t size = load(header.size);
-        if (type == GCTAP_RECORD_UNFINISHED && !writers_gone) break;
+        held_up_ = type == GCTAP_RECORD_UNFINISHED && !writers_gone;
+        if (held_up_) break;
 
         // A writer that died before it wrote its size left zeroes up to the next record.
         const bool gap = type == GCTAP_RECORD_UNFINISHED && size == 0;

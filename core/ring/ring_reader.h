@@ -37,6 +37,9 @@ public:
     /// Returns how many it visited.
     std::int64_t drain(bool writers_gone, const Visitor& visit);
 
+    /// Whether the last drain stopped at a record that its writer had not finished.
+    bool held_up() const { return held_up_; }
+
     /// Records that the writers had no room for, or left half done, since the last call.
     std::int64_t take_dropped();
 
@@ -60,6 +63,7 @@ private:
     std::uint64_t dropped_seen_ = 0;
     std::int64_t unfinished_ = 0;
     bool damaged_ = false;
+    bool held_up_ = false;
     std::string record_;
 };
 

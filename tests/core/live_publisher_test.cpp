@@ -111,6 +111,17 @@ TEST_F(LivePublishing, APauseThatTheLogMissedIsPublishedOnceWithTheLoss) {
     EXPECT_THAT(seen_, ElementsAre("lost", "regions at start 800", "0 young 100ns 800->80", "regions at end 80"));
 }
 
+TEST_F(LivePublishing, ReadingsThatComeAfterTheirPausesLinesAreNoSecondPause) {
+    LivePublisher publisher = publisher_for(Collector::g1);
+    Pause pause = logged(0, "full", {110ns, 190ns});
+    Safepoint safepoint{"G1CollectFull", {90ns, 210ns}};
+    publisher.pause(pause);
+    publisher.safepoint(safepoint, true);
+    add_jvmti_pause(publisher, {100ns, 200ns}, 800, 80);
+    publisher.publish_unlogged_until(1s);
+    EXPECT_THAT(seen_, ElementsAre("0 full 80ns ?->?"));
+}
+
 TEST_F(LivePublishing, AnOperationThatDidNotCollectIsAStopAndNoPause) {
     LivePublisher publisher = publisher_for(Collector::g1);
     add_jvmti_pause(publisher, {100ns, 200ns}, 800, 800);

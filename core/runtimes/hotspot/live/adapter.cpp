@@ -57,10 +57,12 @@ public:
     // The log is fetched before the ring is drained and read after, so a pause's records are here before its line.
     Ns settle(Ns now) override {
         if (!publisher_) return now;
+        // That does not hold while a thread that has lost its CPU holds the ring up, so the lines wait for it.
+        if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
         read_log();
         if (const auto waiting = log_->earliest_pending(); waiting && now - last_line_ > log_timeout) log_->flush();
         publisher_->publish_unlogged_until(has_log_ ? now - log_timeout : now);
-        const Ns complete =
+        const Ns complete = complete_ =
             std::min({now, publisher_->earliest_pending().value_or(now), log_->earliest_pending().value_or(now)});
         report_threads(complete);
         AllocationSites& sites = publisher_->sites();
@@ -206,6 +208,7 @@ private:
     Snapshot next_;  ///< the regions and allocation that have come ahead of their edge record
     std::string exit_regions_;
     Ns last_line_{};
+    Ns complete_{};  ///< all events up to this time have been published
     Ns last_threads_ = monotonic_now();
 };
 

@@ -79,7 +79,9 @@ void LivePublisher::add(Snapshot snapshot) {
         // If the pause before has no finish, that record was lost.
         if (!jvmti_pauses_.empty() && !jvmti_pauses_.back().finish) jvmti_pauses_.pop_back();
         if (jvmti_pauses_.size() == most_jvmti_pauses) drop_front();
-        jvmti_pauses_.push_back({std::move(snapshot)});
+        // A record waits in the ring behind another thread's unfinished one, and so can come after its pause's lines.
+        const bool is_late = Ns(snapshot.edge.time) <= logged_until_;
+        jvmti_pauses_.push_back({std::move(snapshot), std::nullopt, is_late});
     } else if (!jvmti_pauses_.empty() && !jvmti_pauses_.back().finish &&
                Ns(snapshot.edge.time) >= jvmti_pauses_.back().from()) {
         jvmti_pauses_.back().finish = std::move(snapshot);
@@ -170,6 +172,7 @@ void LivePublisher::safepoint(Safepoint& safepoint, bool held_pauses) {
         if (seen.from() >= safepoint.span.from && seen.to() <= safepoint.span.to) seen.published = true;
     }
     publish_unlogged_until(safepoint.span.to);
+    logged_until_ = safepoint.span.to;
     threads_.advance(safepoint.span.from);
     add_last_thread(safepoint.stopping, safepoint.span);
     if (safepoint.requester_tid && !held_pauses) {

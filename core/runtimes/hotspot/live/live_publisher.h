@@ -84,6 +84,7 @@ private:
     Edge last_start_;
     Edge last_finish_;
     Ns unlogged_until_ = Ns::min();
+    Ns logged_until_ = Ns::min();  ///< the end of the last safepoint that the log has shown
     std::int64_t next_unlogged_id_ = 0;
 };
 
