@@ -1,6 +1,7 @@
 // The limits that a user can set, and a figure held against one.
 #pragma once
 
+#include <algorithm>
 #include <gctap/host.hpp>
 
 #include "diagnosis/judge.hpp"
@@ -68,10 +69,11 @@ inline std::vector<std::string> parse_findings(const std::string& list) {
         }
     }
     std::erase(names, "");
-    for (const std::string& name : names) {
-        if ((", " + known + ", ").find(", " + name + ", ") != std::string::npos) continue;
-        throw std::runtime_error("there is no finding named \"" + name + "\"; choose from " + known);
-    }
+    const auto unknown = std::ranges::find_if(names, [&](const std::string& name) {
+        return (", " + known + ", ").find(", " + name + ", ") == std::string::npos;
+    });
+    if (unknown != names.end())
+        throw std::runtime_error("there is no finding named \"" + *unknown + "\"; choose from " + known);
     return names;
 }
 

@@ -51,7 +51,7 @@ inline std::string findings_text(const ProcessStart& process, const std::vector<
         text += paragraph(indent + "Try: ", finding.advice);
         std::string flags;
         for (const std::string& flag : finding.remedy.flags) flags = joined(flags, " ", flag);
-        if (!flags.empty()) text += indent + "Flags: " + flags + '\n';
+        if (!flags.empty()) text.append(indent).append("Flags: ").append(flags).append("\n");
     }
     return text;
 }

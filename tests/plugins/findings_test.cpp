@@ -49,6 +49,7 @@ struct Findings : BothForms {
 
     void allocate(Ns time, const std::vector<std::pair<const char*, std::int64_t>>& megabytes) {
         std::vector<Thread> threads;
+        threads.reserve(megabytes.size());
         for (const auto& [name, size] : megabytes)
             threads.push_back(Thread().id(std::ssize(threads)).name(name).allocated_bytes(size * mb));
         feed(Threads(time).threads(threads));

@@ -42,6 +42,7 @@ TEST(ReportPlugin, AMillionPausesMakeASmallPageThatShowsTheWorst) {
 TEST(ReportPlugin, AHundredThousandStacksMakeASmallGraphThatKeepsTheLargest) {
     TestHost host(shipped("report"));
     std::vector<std::string> names;
+    names.reserve(100'000);
     for (int i = 0; i < 100'000; ++i) names.push_back("com.example.shop.orders.Handler.step" + std::to_string(i));
     std::vector<StackFrame> stack(8);
     for (std::size_t i = 0; i < names.size(); ++i) {
