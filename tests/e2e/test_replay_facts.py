@@ -107,8 +107,8 @@ def test_waits_for_a_critical_section_are_stalls(version):
     if version >= 25:
         waits = [int(ms) for ms in find(r'to start GC. Resumed after (\d+)ms. Thread "main"')]
     else:
-        pairs = re.findall(r'^\[([\d.]+)s[^\n]*stalled by JNI[^\n]*"main".*?^\[([\d.]+)s[^\n]*Performing GC', text,
-                           re.MULTILINE | re.DOTALL)
+        pairs = re.findall(r'^\[([\d.]+)s[^\n]*stalled by JNI[^\n]*"main" [1-9].*?^\[([\d.]+)s[^\n]*Performing GC',
+                           text, re.MULTILINE | re.DOTALL)
         waits = [round((float(end) - float(start)) * 1000) for start, end in pairs]
         assert {each["holder"] for each in stalls} == {"packer"}
     # Since JDK 25, main can also wait to enter a critical section of its own.
@@ -116,6 +116,18 @@ def test_waits_for_a_critical_section_are_stalls(version):
     ours, theirs = Counter(each["duration_ms"] for each in stalls), Counter(ms for ms in waits if ms > 0)
     assert theirs and not theirs - ours and (ours - theirs).total() <= entering
     assert {each["kind"] for each in stalls} == {"critical section"}
+
+
+@pytest.mark.parametrize("locked", [0, 1], ids=["the holder has just left", "the holder's line is lost"])
+def test_a_wait_for_a_critical_section_does_not_run_on_to_the_next_collection(locked):
+    def line(seconds, message):
+        return f"[{seconds:.3f}s][debug][gc,jni] {message}\n"
+
+    stalled = 'Allocation failed. Thread stalled by JNI critical section. Thread "main" {} locked.'
+    log = (young(0, 3) + line(4, stalled.format(locked)) + line(5, 'Setting _needs_gc. Thread "VM Thread" 1 locked.')
+           + line(5.001, stalled.format(1))
+           + line(5.041, 'Performing GC after exiting critical section. Thread "packer" 0 locked.'))
+    assert [each["duration_ms"] for each in details("stall", "-", input=log)] == [40]
 
 
 def test_a_real_jvm_that_runs_out_of_memory_says_so_in_its_output():

@@ -32,7 +32,11 @@ bool GcLog::read_gc_locker(const LogLine& line) {
     const auto stall = [&](Ns duration) { return Stall(line.time).kind("critical section").duration(duration); };
     std::string_view text = line.message;
     if (eat(text, "Allocation failed. Thread stalled by JNI critical section.")) {
-        if (locked_out_.size() < most_stalled_threads) locked_out_.push_back({line.time, line.tid, thread_in(text)});
+        // If the last holder has just left, its line is already written, and this thread waits only for the pause.
+        if (text.ends_with("\" 0 locked.") || locked_out_.size() >= most_stalled_threads) return true;
+        locked_out_.push_back({line.time, line.tid, thread_in(text)});
+    } else if (eat(text, "Setting _needs_gc.")) {
+        locked_out_.clear();  // A new wait begins, so the line that ended the last one was lost.
     } else if (eat(text, "Performing GC after exiting critical section.")) {
         const std::string holder = thread_in(text);
         for (const LockedOut& each : std::exchange(locked_out_, {})) {
