@@ -53,7 +53,17 @@ TEST_F(CpythonAdapter, MakesWholeCyclesOfDamagedRecords) {
     const std::string survey = std::string(16, '\1') + "  1  32  4  1000  20\n7 unused pools * 16384 bytes\n";
     int refused = 0;
     for (int index = 0; index < 20000; ++index) {
-        std::string bytes = bytes_of({index, index / 2, index, 2 * std::int64_t{index}, 9, 5, 1, 2, 2, 20}) + survey;
+        const cpython_record record{.time = index,
+                                    .cycle = index / 2,
+                                    .gc_cpu = index,
+                                    .process_cpu = 2 * std::int64_t{index},
+                                    .freed = 3,
+                                    .tid = 9,
+                                    .arenas = 5,
+                                    .addresses = 2,
+                                    .arena_shift = 20,
+                                    .generation = 2};
+        std::string bytes = bytes_of(record) + survey;
         bytes[random() % bytes.size()] = static_cast<char>(random());
         if (random() % 8 == 0) bytes.resize(random() % bytes.size());
         refused += adapter_->on_record(CPYTHON_RECORD_START + index % 2, bytes) ? 0 : 1;

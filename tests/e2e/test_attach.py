@@ -63,7 +63,8 @@ def test_detaching_removes_our_log_and_ring(start, by):
     outputs = run(jdk() / "bin/jcmd", service.pid, "VM.log", "list").stdout
     detach(attach(start, service.pid, tracers=FIVE), by)
     until(lambda: holds_nothing_of_ours(service.pid))
-    assert run(jdk() / "bin/jcmd", service.pid, "VM.log", "list").stdout == outputs
+    # The JVM marks an output that has ever been changed, though it has been changed back.
+    assert run(jdk() / "bin/jcmd", service.pid, "VM.log", "list").stdout.replace(" (reconfigured)", "") == outputs
     assert not list(Path("/tmp").glob(f".attach_pid{service.pid}"))
 
 

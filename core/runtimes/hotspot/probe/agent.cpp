@@ -52,6 +52,7 @@ void set_events(jvmtiEventMode mode) {
 void disconnect(JNIEnv* jni) {
     set_events(JVMTI_DISABLE);
     probe.sampler.stop(jni);
+    stop_watching_memory_failures(probe, probe.jvmti, jni);
     probe.log.close(jni);
     probe.link.disconnect();
 }

@@ -11,6 +11,7 @@ constexpr std::string_view handles_uncaught = "java.lang.Thread.dispatchUncaught
 std::atomic<Parts*> probe = nullptr;
 void (*fill_in_stack_trace)(JNIEnv*, jobject) = nullptr;
 jclass error_class = nullptr;
+bool watching = false;
 std::atomic<bool> has_failed = false;
 std::atomic<bool> watches_throwables = false;
 
@@ -74,12 +75,7 @@ ssize_t on_jvms_write(int file, const void* bytes, std::size_t count) {
     return write(file, bytes, count);
 }
 
-}  // namespace
-
-void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
-    if (probe != nullptr) return;
-    JNIEnv* jni = parts.own_stack.jni();
-    if (jni == nullptr) return;
+void redirect_imports(Parts& parts, JNIEnv* jni) {
     if (jclass type = jni->FindClass("java/lang/OutOfMemoryError"))
         error_class = static_cast<jclass>(jni->NewGlobalRef(type));
     jni->ExceptionClear();
@@ -87,17 +83,31 @@ void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
     fill_in_stack_trace = reinterpret_cast<void (*)(JNIEnv*, jobject)>(jvm.symbol_for_libjava("JVM_FillInStackTrace"));
     probe = &parts;
 
-    // The JVM logs each of these events as an error, by default on the program's stdout.
-    if (parts.log.silence_jvmti_tag(jni)) {
-        jvmtiCapabilities capabilities{};
-        capabilities.can_generate_resource_exhaustion_heap_events = 1;
-        capabilities.can_generate_resource_exhaustion_threads_events = 1;
-        jvmti->AddCapabilities(&capabilities);
-        jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
-    }
     redirect_import(jvm.in_libjava, "write", reinterpret_cast<void*>(on_programs_write));
     if (jvm.structs.flag_is_on("ExitOnOutOfMemoryError") || jvm.structs.flag_is_on("CrashOnOutOfMemoryError"))
         redirect_import(jvm.in_libjvm, "write", reinterpret_cast<void*>(on_jvms_write));
+}
+
+}  // namespace
+
+void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
+    JNIEnv* jni = watching ? nullptr : parts.own_stack.jni();
+    if (jni == nullptr) return;
+    watching = true;
+    if (probe == nullptr) redirect_imports(parts, jni);
+    // The JVM logs each of these events as an error, by default on the program's stdout.
+    if (!parts.log.silence_jvmti_tag(jni)) return;
+    jvmtiCapabilities capabilities{};
+    capabilities.can_generate_resource_exhaustion_heap_events = 1;
+    capabilities.can_generate_resource_exhaustion_threads_events = 1;
+    jvmti->AddCapabilities(&capabilities);
+    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
+}
+
+void stop_watching_memory_failures(Parts& parts, jvmtiEnv* jvmti, JNIEnv* jni) {
+    watching = false;
+    jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
+    parts.log.restore_jvmti_tag(jni);
 }
 
 void on_resource_exhausted(const char* description) {

@@ -12,8 +12,10 @@ namespace gctap::hotspot {
 
 constexpr std::string_view reserves_direct_memory = "java.nio.Bits.reserveMemory";
 
-/// Starts to watch the first time that it is called.
+/// Starts to watch, unless it does already.
 void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti);
+/// Gives the JVM's logs their tag back.
+void stop_watching_memory_failures(Parts& parts, jvmtiEnv* jvmti, JNIEnv* jni);
 
 /// JVMTI's event, on the thread that failed.
 void on_resource_exhausted(const char* description);

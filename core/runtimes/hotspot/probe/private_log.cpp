@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <gctap/events.hpp>
 #include <utility>
 
@@ -155,7 +156,7 @@ bool PrivateLog::run(JNIEnv* jni, const char* command) {
 }
 
 // The list has a line for each output: " #0: stdout all=warning uptime,level,tags".
-bool PrivateLog::silence_jvmti_tag(JNIEnv* jni) {
+bool PrivateLog::switch_jvmti_tag(JNIEnv* jni, bool on) {
     if (execute_ == nullptr || jni->PushLocalFrame(4) != 0) {
         jni->ExceptionClear();
         return false;
@@ -172,12 +173,17 @@ bool PrivateLog::silence_jvmti_tag(JNIEnv* jni) {
         silent = tags != nullptr;
         if (!silent) break;
         const std::string_view selection(tags + 1, std::strcspn(tags + 1, " \n"));
-        if (selection.starts_with("all=off") || selection.find("jvmti") != std::string_view::npos) continue;
+        const int number = std::atoi(line + 3);
+        const std::uint64_t bit = std::uint64_t{1} << (number & 63);
+        const bool has_own_level = selection.find("jvmti") != std::string_view::npos;
+        if (on ? (silenced_outputs_ & bit) == 0 : selection.starts_with("all=off") || has_own_level) continue;
+        silenced_outputs_ |= bit;
+        const char* level = on ? tags + std::strlen(" all=") : "off";
         // The command would reset decorators that it was not given.
         const char* decorators = selection.end() + std::strspn(selection.end(), " ");
         char command[256];
-        std::snprintf(command, sizeof command, "VM.log output=%.*s what=jvmti=off decorators=%.*s",
-                      static_cast<int>(std::strcspn(line + 2, ":")), line + 2,
+        std::snprintf(command, sizeof command, "VM.log output=#%d what=jvmti=%.*s decorators=%.*s", number,
+                      static_cast<int>(std::strcspn(level, ", \n")), level,
                       static_cast<int>(std::strcspn(decorators, " \n")), decorators);
         silent = run(jni, command);
     }

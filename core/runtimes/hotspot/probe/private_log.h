@@ -37,7 +37,11 @@ public:
 
     /// Keeps the JVM from logging under the tag jvmti to outputs that take it only as a part of "all", as stdout does
     /// by default. Returns whether none of them will.
-    bool silence_jvmti_tag(JNIEnv* jni);
+    bool silence_jvmti_tag(JNIEnv* jni) { return switch_jvmti_tag(jni, false); }
+    void restore_jvmti_tag(JNIEnv* jni) {
+        if (silenced_outputs_ != 0) switch_jvmti_tag(jni, true);
+        silenced_outputs_ = 0;
+    }
 
 private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
@@ -47,6 +51,7 @@ private:
     bool select(JNIEnv* jni, const char* tags);
     void follow_tags(JNIEnv* jni, const Link::Use& link);
     bool is_ours(int file, struct stat& status) const;
+    bool switch_jvmti_tag(JNIEnv* jni, bool on);
 
     Execute execute_ = nullptr;
     Collector collector_ = Collector::unknown;
@@ -54,9 +59,10 @@ private:
     std::atomic<ino_t> inode_ = 0;
     bool usable_ = false;
     bool logging_ = false;
-    bool is_high_ = false;      ///< the JVM got the descriptor that we meant it to
-    bool abandoned_ = false;    ///< an output of ours is left in the JVM, and a new one could get its name
-    std::uint64_t levels_ = 0;  ///< four bits for each tag
+    bool is_high_ = false;                ///< the JVM got the descriptor that we meant it to
+    bool abandoned_ = false;              ///< an output of ours is left in the JVM, and a new one could get its name
+    std::uint64_t levels_ = 0;            ///< four bits for each tag
+    std::uint64_t silenced_outputs_ = 0;  ///< a bit for each, by its number
     off_t size_seen_ = 0;
     std::int64_t pauses_seen_ = 0;
     int polls_without_lines_ = 0;
