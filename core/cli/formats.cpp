@@ -21,4 +21,9 @@ std::int64_t gctap_replay_files(const ReplayRequest& request, Bus& bus, Console&
     return replay_files(request, formats(), bus, console);
 }
 
+void gctap_follow_openj9(const std::string& folder, Bus& bus, Console& console,
+                         std::unique_ptr<openj9::LogFolder>& result) {
+    result = openj9::make_log_folder(folder, bus, console);
+}
+
 }  // namespace gctap

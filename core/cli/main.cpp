@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/module.h"
+#include "cli/openj9_launch.h"
 #include "cli/runtimes.h"
 #include "cli/top.h"
 #include "cli/tracing_child.h"
@@ -71,6 +72,7 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
     flags->config.wraps_command = true;
     std::vector<std::string> names;
     for (const Runtime& runtime : runtimes()) names.emplace_back(runtime.name);
+    names.emplace_back(openj9_name);
     run.add_option("--only", flags->only, "Inject this runtime's probe alone")
         ->transform(CLI::IsMember(names, CLI::ignore_case));
     run.add_flag("--fail-open", flags->fail_open, "If gctap cannot start, say why and run the command untraced");

@@ -1,12 +1,10 @@
-#include <dlfcn.h>
-
 #include <atomic>
 #include <csignal>
 
 #include "cli/commands.h"
 #include "cli/formats.h"
 #include "cli/lineup.h"
-#include "system/error.h"
+#include "cli/module.h"
 
 namespace gctap {
 namespace {
@@ -24,17 +22,12 @@ std::function<bool()> catch_interrupts() {
 }  // namespace
 
 int replay_command(const ReplayFlags& flags) {
-    const Installation installation = Installation::find();
-    const std::string path = resolve(installation.plugins, "../replay.so");
-    void* module = dlopen(path.c_str(), RTLD_NOW);
-    void* entry = module != nullptr ? dlsym(module, "gctap_replay_files") : nullptr;
-    if (entry == nullptr) throw Error("cannot load the part of gctap that replays: {}", dlerror());
-
+    const auto play = module_entry<decltype(gctap_replay_files)>("replay", "gctap_replay_files");
     const ReplayRequest request{flags.files, flags.from, flags.to, flags.follow ? catch_interrupts() : nullptr};
     Console console(Pace::replay);
     Bus bus;
-    Lineup lineup(bus, console, flags.config, installation);
-    const std::int64_t processes = reinterpret_cast<decltype(&gctap_replay_files)>(entry)(request, bus, console);
+    Lineup lineup(bus, console, flags.config, Installation::find());
+    const std::int64_t processes = play(request, bus, console);
     const bool unchecked = processes == 0 && lineup.requires_tracing();
     if (unchecked) console.say("the input holds no process, so nothing was checked");
     return lineup.finish(flags.stats) || unchecked ? 1 : 0;

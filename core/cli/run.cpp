@@ -12,6 +12,7 @@
 #include <random>
 
 #include "cli/launch.h"
+#include "cli/openj9_launch.h"
 #include "cli/tracing_child.h"
 #include "samplers/memory_limits.h"
 #include "system/clock.h"
@@ -63,8 +64,9 @@ public:
             complain("running the command untraced");
             return cannot_run(exec_command(prepare_exec(plain_launch(flags_.command)).data()));
         }
-        const Launch launch =
+        Launch launch =
             traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(), flags_.only);
+        if (flags_.only == openj9_name) ask_openj9_for_log(launch, openj9_folder(socket_file_));
         for (const std::string& note : launch.notes) complain(note);
         // What the command leaves in the background then becomes our child, where the tracing child can find it.
         if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -259,6 +261,7 @@ private:
 
 int run_command(RunFlags flags) {
     flags.config.default_output = "stderr";
+    if (flags.only.empty() && is_openj9(plain_launch(flags.command))) flags.only = openj9_name;
     return Parent(std::move(flags)).run();
 }
 

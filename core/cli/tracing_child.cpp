@@ -8,8 +8,11 @@
 
 #include <csignal>
 
+#include "cli/formats.h"
 #include "cli/launch.h"
 #include "cli/lineup.h"
+#include "cli/module.h"
+#include "cli/openj9_launch.h"
 #include "cli/runtimes.h"
 #include "live/server.h"
 #include "system/clock.h"
@@ -57,9 +60,24 @@ std::string why_untraced(const RunFlags& flags, std::optional<int> wait_status) 
     std::string why = fmt::format(" before it exited with status {}", WEXITSTATUS(*wait_status));
     if (is_static(plain_launch(flags.command))) return why + "; it is linked statically, so it loads no probe";
     if (WEXITSTATUS(*wait_status) != 0) return why;
+    if (flags.only == openj9_name) return why + "; no OpenJ9 wrote a GC log for gctap";
     if (!flags.only.empty()) why += "; --only allows " + flags.only + " alone";
     if (!flags.wait_all) why += "; if it starts one in the background, add --wait-all";
     return why + "; a runtime is found only if it inherits LD_PRELOAD and GCTAP_ADDRESS";
+}
+
+/// Null if OpenJ9 is not to be traced, or cannot be. The parent then finds no folder, and gives the JVM no option.
+std::unique_ptr<openj9::LogFolder> follow_openj9(const RunFlags& flags, const std::string& socket_file, Bus& bus,
+                                                 Console& console) {
+    std::unique_ptr<openj9::LogFolder> logs;
+    if (flags.only != openj9_name) return logs;
+    try {
+        module_entry<decltype(gctap_follow_openj9)>("replay", "gctap_follow_openj9")(openj9_folder(socket_file), bus,
+                                                                                     console, logs);
+    } catch (const Error& error) {
+        console.say("{}", error.what());
+    }
+    return logs;
 }
 
 int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file, Console& console) {
@@ -67,6 +85,7 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
     Lineup lineup(bus, console, flags.config, Installation::find());
     Loop loop;
     Server server({loop, bus, console, flags.stats}, runtimes());
+    auto logs = follow_openj9(flags, socket_file, bus, console);
     TracingRequired told{false};
     const auto tell_requirement = [&] {
         if (told.required == lineup.requires_tracing()) return;
@@ -98,7 +117,8 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
         lineup.follow_edits();
         viewers->drop_finished();
         tell_requirement();
-        if (!wait_status || !server.idle()) {
+        if (logs) logs->poll();
+        if (!wait_status || !server.idle() || (logs && !logs->idle())) {
             last_occupied = monotonic_now();
         } else if (orphans().empty()) {
             loop.stop();
@@ -113,6 +133,9 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
     loop.run();
 
     const auto alive = server.leave_all();
+    if (logs) logs->poll();
+    const std::int64_t traced = server.traced() + (logs ? logs->traced() : 0);
+    logs.reset();
     viewers.reset();
     const bool required = lineup.requires_tracing() && !flags.fail_open;
     const bool failed = lineup.finish(flags.stats);
@@ -120,7 +143,7 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
         console.say("process {} ({}) lives on, and is no longer traced{}", pid, command,
                     flags.wait_all || !wait_status ? "" : "; --wait-all would follow it");
     }
-    if (!began || server.traced() > 0) return failed ? run_failed : 0;
+    if (!began || traced > 0) return failed ? run_failed : 0;
     console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
     if (required && wait_status == 0) console.say("{}", untraced_run_fails);
     return failed || required ? run_failed : 0;

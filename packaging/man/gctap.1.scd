@@ -103,7 +103,8 @@ If gctap or a plugin fails, the program runs on.
 ## For run
 
 *--only* _RUNTIME_
-	Inject this runtime's probe alone.
+	Inject this runtime's probe alone. With *openj9*, have OpenJ9 write a log for
+	gctap to follow.
 
 *--fail-open*
 	If gctap cannot start, say why and run the command untraced.

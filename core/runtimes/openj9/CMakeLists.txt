@@ -1,2 +1,2 @@
 find_package(EXPAT REQUIRED)
-gctap_add_library(openj9 PUBLIC gctap_replay PRIVATE EXPAT::EXPAT)
+gctap_add_library(openj9 PUBLIC gctap_replay gctap_samplers PRIVATE EXPAT::EXPAT)
