@@ -171,7 +171,7 @@ void add_tune(CLI::App& app, Action& action, const std::vector<std::string>& aft
     tune.add_option("--runs", flags->runs, "How often to run each trial; 3 unless given")
         ->type_name("N")
         ->check(CLI::Range(1, 1000).description(""));
-    tune.add_option("--try", flags->tries, "A trial of your own: flags for a JVM or Node, or code for CPython")
+    tune.add_option("--try", flags->tries, "A trial of your own: a runtime's flags or variables, or code for CPython")
         ->type_name("FLAGS")
         ->allow_extra_args(false);
     tune.add_option("--format", flags->format, "The form of the output")

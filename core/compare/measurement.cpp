@@ -101,11 +101,11 @@ private:
 
     static void add_finding(Measurement& process, const Record& record) {
         const Record remedy = record.value("remedy", Record::object());
-        process.findings.emplace(
-            record.value("finding", ""),
-            Finding{record.value("severity", "") == "fatal",
-                    record.value("rank", 0),
-                    {remedy.value("flags", std::vector<std::string>()), remedy.value("code", "")}});
+        process.findings.emplace(record.value("finding", ""),
+                                 Finding{record.value("severity", "") == "fatal",
+                                         record.value("rank", 0),
+                                         {remedy.value("flags", std::vector<std::string>()), remedy.value("code", ""),
+                                          remedy.value("environment", Environment())}});
     }
 
     /// Sites come largest first.

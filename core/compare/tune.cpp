@@ -73,7 +73,8 @@ private:
     void require_known_form(const std::string& text) const {
         if (std::ranges::any_of(tunables_, [&](const Tunable& each) { return each.read(text) != Change{}; })) return;
         throw Error(
-            "--try \"{}\" is neither a runtime's flags, such as -Xmn64m, nor code, such as gc.set_threshold(9000)",
+            "--try \"{}\" is not a runtime's flags, such as -Xmn64m, nor its variables, such as "
+            "RUBY_GC_MALLOC_LIMIT=64000000, nor code, such as gc.set_threshold(9000)",
             text);
     }
 

@@ -52,12 +52,19 @@ std::string best_text(const Trial& best) {
 
 Json change_json(const char* type, const Trial& trial) {
     Json json = Json().add("type", type).add_texts("flags", trial.change.flags);
+    Json variables;
+    for (const auto& [name, value] : trial.change.environment) variables.add(name, value);
+    if (!trial.change.environment.empty()) json.add("environment", variables);
     return json.add("code", trial.change.code).add("finding", trial.finding);
 }
 
 }  // namespace
 
-std::string change_text(const Change& change) { return change.code.empty() ? joined(change.flags, " ") : change.code; }
+std::string change_text(const Change& change) {
+    std::vector<std::string> words = assignments_of(change.environment);
+    words.insert(words.end(), change.flags.begin(), change.flags.end());
+    return change.code.empty() ? joined(words, " ") : change.code;
+}
 
 std::string tune_text(const TuneResult& result) {
     std::string text;

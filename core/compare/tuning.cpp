@@ -1,5 +1,7 @@
 #include "compare/tuning.h"
 
+#include <algorithm>
+
 #include "system/error.h"
 #include "system/scan.h"
 
@@ -28,6 +30,32 @@ std::vector<std::string> split_flags(std::string_view text) {
     if (quote != 0) throw Error("a quote is not closed in --try {}", text);
     std::erase(flags, "");
     return flags;
+}
+
+Change read_variables(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+    Change change;
+    bool is_for_runtime = false;
+    for (const std::string& word : split_flags(text)) {
+        const std::size_t end =
+            word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+        if (end == 0 || end == std::string::npos || word[end] != '=' || contains(word, "\n")) return {};
+        change.environment[word.substr(0, end)] = word.substr(end + 1);
+        is_for_runtime =
+            is_for_runtime || std::ranges::any_of(prefixes, [&](auto each) { return word.starts_with(each); });
+    }
+    return is_for_runtime ? change : Change{};
+}
+
+Environment apply_variables(const Change& change, const std::set<std::string>& /*collectors*/) {
+    Environment environment = change.environment;
+    environment["GCTAP_TRIAL_ENVIRONMENT"] = lines_of(assignments_of(change.environment));
+    return environment;
+}
+
+std::vector<std::string> assignments_of(const Environment& environment) {
+    std::vector<std::string> assignments;
+    for (const auto& [name, value] : environment) assignments.emplace_back(name + "=").append(value);
+    return assignments;
 }
 
 }  // namespace gctap::compare

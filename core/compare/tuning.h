@@ -8,16 +8,17 @@
 
 namespace gctap::compare {
 
-/// A runtime's flags, or the code that tunes a runtime without flags.
+/// Variables to set, beyond our own.
+using Environment = std::map<std::string, std::string>;
+
+/// A runtime's flags, or the code or the variables that tune a runtime without flags.
 struct Change {
     std::vector<std::string> flags;
     std::string code;
+    Environment environment;
 
     bool operator==(const Change&) const = default;
 };
-
-/// Variables to set, beyond our own.
-using Environment = std::map<std::string, std::string>;
 
 struct Tunable {
     std::string_view runtime;  ///< as its processes name it
@@ -32,5 +33,14 @@ std::string lines_of(const std::vector<std::string>& flags);
 
 /// Splits at white space, except inside quotes, which it removes. Throws Error if a quote is not closed.
 std::vector<std::string> split_flags(std::string_view text);
+
+/// For Tunable::read. The change is empty unless each word is NAME=VALUE, and some name begins with one of `prefixes`.
+Change read_variables(std::string_view text, std::initializer_list<std::string_view> prefixes);
+
+/// For Tunable::apply, where a change is variables alone.
+Environment apply_variables(const Change& change, const std::set<std::string>& collectors);
+
+/// Each variable as NAME=VALUE.
+std::vector<std::string> assignments_of(const Environment& environment);
 
 }  // namespace gctap::compare

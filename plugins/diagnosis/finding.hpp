@@ -1,6 +1,8 @@
 // What the doctor says.
 #pragma once
 
+#include <map>
+
 #include "lost_time.hpp"
 #include "shares.hpp"
 
@@ -9,9 +11,27 @@ namespace diagnosis {
 /// A change that has been tried on this ill, with values worked out for this process.
 struct Remedy {
     std::vector<std::string> flags;
-    std::string code;  // for a runtime that is tuned by a call
+    std::string code;                                // for a runtime that is tuned by a call
+    std::map<std::string, std::string> environment;  // for one that is tuned by variables
 
-    bool empty() const { return flags.empty() && code.empty(); }
+    bool empty() const { return flags.empty() && code.empty() && environment.empty(); }
+
+    /// As a shell takes it before a command: "GOGC=400 GOMEMLIMIT=2GiB".
+    std::string environment_text() const {
+        std::string text;
+        for (const auto& [name, value] : environment)
+            text.append(text.empty() ? "" : " ").append(name + "=").append(value);
+        return text;
+    }
+
+    Json json() const {
+        Json json;
+        if (!flags.empty()) json.add_texts("flags", flags);
+        Json variables;
+        for (const auto& [name, value] : environment) variables.add(name, value);
+        if (!variables.empty()) json.add("environment", variables);
+        return json.add("code", code);
+    }
 };
 
 struct Finding {
@@ -35,8 +55,7 @@ struct Finding {
         record.add("evidence", evidence).add("advice", advice);
         if (code) record.add("class", code->object_class).add("stack", stack_json(code->frames_that_matter()));
         if (!figures.empty()) record.add("figures", figures);
-        if (!remedy.flags.empty()) record.add("remedy", Json().add_texts("flags", remedy.flags));
-        if (!remedy.code.empty()) record.add("remedy", Json().add("code", remedy.code));
+        if (!remedy.empty()) record.add("remedy", remedy.json());
         if (during) record.add("from_ms", during->from).add("to_ms", during->to);
         return record.add("worst_at_ms", worst_at);
     }

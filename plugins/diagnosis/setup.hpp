@@ -13,7 +13,7 @@ using namespace gctap;
 
 inline constexpr std::int64_t megabyte = 1 << 20;
 
-enum class Collector { unknown, serial, parallel, cms, g1, zgc, shenandoah, openj9, v8, cpython, boehm };
+enum class Collector { unknown, serial, parallel, cms, g1, zgc, shenandoah, openj9, v8, cpython, boehm, ruby, go };
 
 class Setup {
 public:
@@ -32,7 +32,9 @@ public:
                                                                     {"OpenJ9", Collector::openj9},
                                                                     {"V8", Collector::v8},
                                                                     {"CPython", Collector::cpython},
-                                                                    {"Boehm", Collector::boehm}};
+                                                                    {"Boehm", Collector::boehm},
+                                                                    {"Ruby", Collector::ruby},
+                                                                    {"Go", Collector::go}};
         for (const auto& [name, value] : names) {
             if (name == process.collector() || name == process.runtime()) collector_ = value;
         }

@@ -52,6 +52,8 @@ inline std::string findings_text(const ProcessStart& process, const std::vector<
         std::string flags;
         for (const std::string& flag : finding.remedy.flags) flags = joined(flags, " ", flag);
         if (!flags.empty()) text.append(indent).append("Flags: ").append(flags).append("\n");
+        if (!finding.remedy.environment.empty())
+            text.append(indent).append("Environment: ").append(finding.remedy.environment_text()).append("\n");
     }
     return text;
 }

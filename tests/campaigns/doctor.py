@@ -27,10 +27,16 @@ def findings_of(command):
     return [record for record in trace("doctor", command) if record["type"] == "finding"]
 
 
+def assignments(remedy):
+    return [f"{name}={value}" for name, value in remedy.get("environment", {}).items()]
+
+
 def with_remedy(command, remedy):
     if "code" in remedy:
         start = "import gc, runpy, sys; %s; del sys.argv[0]; runpy.run_path(sys.argv[0], {}, '__main__')"
         return [command[0], "-c", start % remedy["code"], *command[1:]]
+    if "environment" in remedy:
+        return ["env", *assignments(remedy), *command]
     last = max((index for index, word in enumerate(command) if str(word).startswith(("-X", "--"))), default=0)
     return [*command[:last + 1], *remedy["flags"], *command[last + 1:]]
 
@@ -63,7 +69,8 @@ def try_case(case, options):
         remedy = right[-1]["remedy"]
         before, after = (harm_of(case["finding"], command, options.remedies)
                          for command in (case["command"], with_remedy(case["command"], remedy)))
-        text += f"; {remedy.get('code') or ' '.join(remedy['flags'])}: {before:.0f} to {after:.0f} ms"
+        change = remedy.get("code") or " ".join(assignments(remedy) + remedy.get("flags", []))
+        text += f"; {change}: {before:.0f} to {after:.0f} ms"
         passed = passed and after <= 0.7 * before
     print("ok  " if passed else "FAIL", text, *(dict(wrong) for wrong in (others, false) if wrong), flush=True)
     return passed

@@ -145,6 +145,7 @@ TEST(Measurement, RecordsGoToTheirOwnProcessThoughPidsRepeat) {
 {"type":"cycle","pid":7,"t_ms":900,"kind":"OLD marking increment","gcu_percent":50,"period_ms":400}
 {"type":"summary","pid":7,"t_ms":1000,"duration_ms":1000,"title":"a"}
 {"type":"finding","at":"exit","pid":7,"t_ms":2000,"finding":"gc-thrash","remedy":{"flags":["-Xmx1g"]}}
+{"type":"finding","at":"exit","pid":7,"t_ms":2000,"finding":"costly-gc","remedy":{"environment":{"A":"1"}}}
 {"type":"summary","pid":7,"t_ms":2000,"duration_ms":2000,"title":"b","stalls":{"total_ms":100}}
 )");
     const std::vector<Measurement> all = read_measurements(records);
@@ -153,6 +154,15 @@ TEST(Measurement, RecordsGoToTheirOwnProcessThoughPidsRepeat) {
     EXPECT_EQ(all[1].values, (decltype(all[1].values){{"stall_percent", 5}}));
     EXPECT_TRUE(all[0].findings.empty());
     EXPECT_THAT(all[1].findings.at("gc-thrash").remedy.flags, ElementsAre("-Xmx1g"));
+    EXPECT_EQ(all[1].findings.at("costly-gc").remedy.environment, (Environment{{"A", "1"}}));
+}
+
+TEST(Tuning, VariablesAreForTheRuntimeWhosePrefixOneOfThemHas) {
+    const Change change = read_variables(" RUBY_A=1  OTHER='x = y' ", {"GO", "RUBY_"});
+    EXPECT_EQ(change.environment, (Environment{{"OTHER", "x = y"}, {"RUBY_A", "1"}}));
+    EXPECT_EQ(apply_variables(change, {}).at("GCTAP_TRIAL_ENVIRONMENT"), "OTHER=x = y\nRUBY_A=1\n");
+    for (const char* text : {"", "OTHER=1", "RUBY_A", "RUBY_A=1 -Xmx1g", "RUBY_A=1 =2", "RUBY_A='1\nB=2'"})
+        EXPECT_EQ(read_variables(text, {"RUBY_"}), Change{}) << text;
 }
 
 TEST(Side, RotatedPartsAreOneRunAndNumberedRunsAreNot) {

@@ -59,6 +59,8 @@ function findingCard(finding, view, hasTimeline) {
         finding.stack && stackList(finding.stack),
         finding.advice && make("p", make("b", "Try: "), ...withCode(finding.advice)),
         remedy.flags && make("p", make("b", "Flags: "), make("code.remedy", remedy.flags.join(" "))),
+        remedy.environment && make("p", make("b", "Environment: "),
+            make("code.remedy", Object.entries(remedy.environment).map(pair => pair.join("=")).join(" "))),
         remedy.code && make("p", make("b", "Code: "), make("code.remedy", remedy.code)),
         hasTimeline && make("p", findingMoment(finding, view)));
 }
