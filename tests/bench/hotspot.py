@@ -3,8 +3,10 @@
 import argparse
 import contextlib
 import functools
+import math
 import os
 import re
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -96,19 +98,63 @@ def throughput(count):
            f"bare {statistics.median(bare.wall for bare, _ in pairs):.3f} s")
 
 
-def sampling(count):
-    """Flight Recorder's start-up is timed on an idle JVM, and shown beside its ratio, which includes it."""
-    recorder = "-XX:StartFlightRecording=settings=profile,filename=profile.jfr"
-    peers = {"sites": ([GCTAP, "run", "-t", "sites", "-o", "out", "--"], "target 1.02"),
-             "Flight Recorder's profile settings": (["env", f"JAVA_TOOL_OPTIONS={recorder}"], "the peer")}
-    idle_jvm = in_turns(3, bare=lasting(*java("-version")), recorder=lasting(*java(recorder, "-version")))
+@contextlib.contextmanager
+def sampled_by_gctap(pid):
     with tempfile.TemporaryDirectory() as folder:
-        for name, (prefix, target) in peers.items():
+        with subprocess.Popen([GCTAP, "attach", "-t", "sites", "-o", folder, str(pid)],
+                              stderr=subprocess.DEVNULL) as attached:
+            yield
+            attached.send_signal(signal.SIGINT)
+        if not any("org.h2" in file.read_text() for file in Path(folder).iterdir()):
+            raise SystemExit("gctap took no samples")
+
+
+@contextlib.contextmanager
+def sampled_by_recorder(pid):
+    def jcmd(*words):
+        subprocess.run(["jcmd", str(pid), *words, "name=peer"], stdout=subprocess.DEVNULL, check=True)
+
+    jcmd("JFR.start", "settings=profile")
+    yield
+    jcmd("JFR.stop")
+
+
+def crossover(count, sampled):
+    """Two warm JVMs work in short turns, and each is sampled for half of them. That cancels both the host's drift and
+    the difference between the code that two JVMs compile. Returns `count` ratios of sampled to bare time."""
+    command = java("-Xms256m", "-Xmx256m", "Database", "turns")
+    with running(*command) as first, running(*command) as second:
+        def time_ratio(traced, bare, warming=70):
+            with sampled(traced.pid):
+                rounds = in_turns(warming + 100, traced=functools.partial(next_figure, traced),
+                                  bare=functools.partial(next_figure, bare))[warming:]
+            return sum(each["traced"] for each in rounds) / sum(each["bare"] for each in rounds)
+
+        next_figure(first), next_figure(second)
+        # The first start of Flight Recorder throws away compiled code.
+        time_ratio(first, second, 250), time_ratio(second, first)
+        return [math.sqrt(time_ratio(first, second) * time_ratio(second, first)) for _ in range(count)]
+
+
+def sampling(count):
+    for name, sampled, target in (("sites", sampled_by_gctap, "target 1.02"),
+                                  ("Flight Recorder's profile settings", sampled_by_recorder, "the peer")):
+        ratios = crossover(count // 2, sampled)
+        report(f"Warm H2's time for fixed work: {name} / bare", with_interval(statistics.geometric_mean, ratios),
+               target, f"{len(ratios)} crossovers")
+
+
+def sampling_from_start(count):
+    """A run of a few seconds, in which the compilers keep both processors busy and every frame is new."""
+    recorder = "-XX:StartFlightRecording=settings=profile,filename=profile.jfr"
+    peers = {"sites": [GCTAP, "run", "-t", "sites", "-o", "out", "--"],
+             "Flight Recorder's profile settings": ["env", f"JAVA_TOOL_OPTIONS={recorder}"]}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, prefix in peers.items():
             pairs = [in_slices(prefix, java("-Xms256m", "-Xmx256m", "Database"), folder) for _ in range(count // 3 + 1)]
-            report(f"H2's time for fixed work: {name} / bare", mean_ratio(pairs, "wall"), target,
+            report(f"H2's time for fixed work, from its start: {name} / bare", mean_ratio(pairs, "wall"), "no target",
                    f"bare {statistics.median(bare.wall for bare, _ in pairs):.3f} s; "
                    f"the JVM's CPU time {mean_ratio(pairs, 'cpu')}")
-    print(f"    Flight Recorder's start and end take {median(idle_jvm, 'recorder', 'bare'):.0f} ms of that", flush=True)
 
 
 def start(count):
@@ -178,7 +224,8 @@ def events(_):
 
 
 def main():
-    cases = {case.__name__: case for case in (stall, throughput, sampling, start, idle, size, events)}
+    cases = {case.__name__: case for case in
+             (stall, throughput, sampling, sampling_from_start, start, idle, size, events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
     parser.add_argument("--pairs", type=int, default=21)

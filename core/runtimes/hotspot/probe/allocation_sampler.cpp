@@ -13,10 +13,20 @@ constexpr jint finest_bytes = 256 << 10;
 /// its buffer to allocating outside it. At the usual intervals, that moves a fifth of some programs' bytes to the wrong
 /// site. A short interval keeps the error small.
 constexpr jint interval_bytes_before_25 = 48 << 10;
+/// Smaller objects hardly ever miss their thread's buffer. A program that makes few others needs no short interval.
+constexpr std::int64_t sizeable_bytes = 2 << 10;
+constexpr std::int64_t bytes_per_sizeable_byte = 30;
 constexpr jint default_interval_bytes = 512 << 10;
-/// Stacks may take this share of one processor, beyond an allowance for bursts.
-constexpr std::int64_t time_per_cost = 150;
+constexpr jint most_interval_bytes = 1 << 20;
+/// Stacks may take this share of one processor, beyond an allowance for bursts. The program loses about as much again,
+/// to what they have pushed out of its caches.
+constexpr std::int64_t time_per_cost = 250;
 constexpr std::int64_t most_allowance_ns = 20'000'000;
+/// A stack that seems to take longer has waited for a processor, or for a pause to end.
+constexpr std::int64_t most_stack_ns = 300'000;
+/// A stack of a few frames is charged less than it takes: it is a small program's, whose short run needs its samples.
+constexpr int few_frames = 6;
+constexpr std::int64_t shallow_stack_ns = 1500;
 constexpr std::int64_t least_sweep_period_ns = 250'000'000;
 constexpr std::int64_t heap_per_held_byte = 16;
 
@@ -25,6 +35,10 @@ constexpr const char* held_by_another =
 
 // Apart from the rest of the probe's state, so that it takes no room in the file.
 constinit TrackedObjects tracked;
+/// A thread draws its next sample as it takes one, so the interval that counts is the one that was set then. These are
+/// found by the thread's JNIEnv; threads that share an entry misjudge one sample when the interval changes.
+constexpr unsigned thread_bits = 10;
+constinit std::atomic<jint> drawn_intervals[1U << thread_bits];
 
 jvmtiCapabilities sampler_capability() {
     jvmtiCapabilities capabilities{};
@@ -65,11 +79,11 @@ std::int64_t large_object_bytes(const Jvm& jvm) {
 
 void AllocationSampler::open(jvmtiEnv* jvmti) {
     jvmti_ = jvmti;
-    if (jvm_.jdk >= 11) interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
+    if (jvm_.jdk >= 11) least_interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
 }
 
 const char* AllocationSampler::why_not() const {
-    if (interval_bytes_ == 0) return "the JVM has no allocation sampler before JDK 11";
+    if (least_interval_bytes_ == 0) return "the JVM has no allocation sampler before JDK 11";
     jvmtiCapabilities possible{};
     jvmti_->GetPotentialCapabilities(&possible);
     return possible.can_generate_sampled_object_alloc_events != 0 ? "" : held_by_another;
@@ -83,7 +97,9 @@ bool AllocationSampler::start() {
     paced_at_ = gctap_now();
     allowance_ns_ = most_allowance_ns;
     least_weight_ = finest_bytes;
-    skipped_ = 0;
+    skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;
+    for (std::atomic<jint>& interval : drawn_intervals) interval = 0;
+    interval_bytes_ = least_interval_bytes_;
     jvmti_->SetHeapSamplingInterval(interval_bytes_);
     jvmti_->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
     return true;
@@ -114,6 +130,7 @@ void AllocationSampler::follow(const Link::Use& link, JNIEnv* jni) {
     }
     if (!sampling_) return;
     pace();
+    choose_interval();
     const std::uint64_t cycles = link.shared(cycles_ended);
     if (cycles != swept_after_ && gctap_now() - swept_at_ >= least_sweep_period_ns) {
         swept_after_ = cycles;
@@ -138,10 +155,30 @@ void AllocationSampler::pace() {
     least_weight_ = std::max<double>(least_weight_ * std::clamp(excess, 0.5, 16.0), finest_bytes);
 }
 
+void AllocationSampler::choose_interval() {
+    const bool may_miscount = least_interval_bytes_ == interval_bytes_before_25 &&
+                              recent_sizeable_bytes_ * bytes_per_sizeable_byte > recent_bytes_;
+    recent_bytes_ -= recent_bytes_ / 8;
+    recent_sizeable_bytes_ -= recent_sizeable_bytes_ / 8;
+    // It stays well under what a stack stands for, so that stacks can become frequent again at once.
+    jint interval = least_interval_bytes_;
+    while (!may_miscount && 2 * interval <= most_interval_bytes && 8.0 * interval <= least_weight_) interval *= 2;
+    if (interval_bytes_.exchange(interval) != interval) jvmti_->SetHeapSamplingInterval(interval);
+}
+
+jint AllocationSampler::interval_of_sample(const JNIEnv* jni) {
+    const std::uint64_t entry = reinterpret_cast<std::uintptr_t>(jni) * 0x9e3779b97f4a7c15 >> (64 - thread_bits);
+    const jint now = interval_bytes_.load(std::memory_order_relaxed);
+    const jint drawn = drawn_intervals[entry].exchange(now, std::memory_order_relaxed);
+    return drawn != 0 ? drawn : now;
+}
+
 void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject object, jclass type, std::int64_t bytes) {
     if (!link.wants_detail(GCTAP_DETAIL_SAMPLING) || bytes <= 0) return;
     const auto size = static_cast<double>(bytes);
-    double weight = size / chance_of_sample(size / interval_bytes_);
+    double weight = size / chance_of_sample(size / interval_of_sample(jni));
+    recent_bytes_ += static_cast<std::int64_t>(weight);
+    if (bytes >= sizeable_bytes) recent_sizeable_bytes_ += static_cast<std::int64_t>(weight);
     if (!chance_.keeps(weight, least_weight_) || jni->ExceptionCheck() != 0) return;
     if (!link.has_room_to_spare()) {
         ++skipped_;
@@ -156,10 +193,11 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     JvmtiText signature(jvmti_);
     jvmti_->GetClassSignature(type, signature.place(), nullptr);
     StackText text = stack_.begin(jni, signature.text());
-    spent_ns_ += stack_.add_frames(jni, text);
+    const int frames = stack_.add_frames(jni, text);
     if (link.wants(GCTAP_HOOK_SURVIVORS))
         header.slot = tracked.add(jni, object, header.time, bytes, weight, header.held != 0);
     text.send(link, header);
+    spent_ns_ += frames <= few_frames ? shallow_stack_ns : std::min(gctap_now() - header.time, most_stack_ns);
 }
 
 }  // namespace gctap::hotspot

@@ -8,8 +8,8 @@ namespace gctap::hotspot {
 
 /// Samples allocations with the JVM's sampler, which only one agent can hold, for as long as there is demand.
 ///
-/// The JVM's interval stays fixed, because each thread draws its next sample ahead of time. The cost is bounded by
-/// passing over samples at random before their stacks are walked, and giving the others that much more weight.
+/// The cost is bounded by passing over samples at random before their stacks are walked, and giving the others that
+/// much more weight. While most are passed over, the JVM is asked for fewer.
 class AllocationSampler {
 public:
     constexpr AllocationSampler(const Jvm& jvm, const OwnStack& stack) : jvm_(jvm), stack_(stack) {}
@@ -30,11 +30,16 @@ public:
 private:
     bool start();
     void pace();
+    void choose_interval();
+    jint interval_of_sample(const JNIEnv* jni);
 
     const Jvm& jvm_;
     const OwnStack& stack_;
     jvmtiEnv* jvmti_ = nullptr;
-    jint interval_bytes_ = 0;  ///< 0 if the JVM has no sampler
+    jint least_interval_bytes_ = 0;  ///< 0 if the JVM has no sampler
+    std::atomic<jint> interval_bytes_ = 0;
+    std::atomic<std::int64_t> recent_bytes_ = 0;
+    std::atomic<std::int64_t> recent_sizeable_bytes_ = 0;
     bool sampling_ = false;
     bool refusal_told_ = false;
     std::int64_t large_bytes_ = 0;

@@ -1,14 +1,10 @@
 #include "own_stack.h"
 
+#include <new>
 #include <span>
 
 namespace gctap::hotspot {
 namespace {
-
-// Counted rather than timed, so that a busy machine does not make samples rarer.
-constexpr std::int64_t stack_cost_ns = 2000;
-constexpr std::int64_t frame_cost_ns = 200;
-constexpr std::int64_t lookup_cost_ns = 2000;
 
 /// The JVM never gives a jmethodID to a second method, so an entry whose class has gone is merely never found again.
 struct KnownFrame {
@@ -100,31 +96,31 @@ void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& tex
         text.set({name.data() + 1, name.size() - 2}, method.text(), file.text(), line_of(frame), has_jdk_loader);
 }
 
-std::int64_t OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
+int OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
     jvmtiFrameInfo frames[deepest];
     jint count = 0;
     if (jvmti_->GetStackTrace(nullptr, 0, depth, frames, &count) != JVMTI_ERROR_NONE) count = 0;
-    std::int64_t cost = stack_cost_ns + count * frame_cost_ns;
+    // Between two samples, a real program pushes all of these entries out of the processor's caches.
+    for (const jvmtiFrameInfo& frame : std::span(frames, count)) __builtin_prefetch(&place_of(frame), 1);
     for (const jvmtiFrameInfo& frame : std::span(frames, count)) {
-        FrameText described;
         KnownFrame& known = place_of(frame);
         // A thread does not wait for an entry that another is using.
         const bool ours = !__atomic_test_and_set(&known.busy, __ATOMIC_ACQUIRE);
-        if (ours && known.method == frame.method && known.location == frame.location) {
-            std::memcpy(&described, known.text, sizeof described);
-        } else {
+        FrameText unshared;
+        FrameText& described = ours ? *std::launder(reinterpret_cast<FrameText*>(known.text)) : unshared;
+        if (!ours || known.method != frame.method || known.location != frame.location) {
+            described.clear();
             describe(jni, frame, described);
-            cost += lookup_cost_ns;
-            if (ours) {
-                known.method = frame.method;
-                known.location = frame.location;
-                std::memcpy(known.text, &described, sizeof described);
-            }
         }
-        if (ours) __atomic_clear(&known.busy, __ATOMIC_RELEASE);
-        if (!text.add(described)) break;
+        const bool fits = text.add(described);
+        if (ours) {
+            known.method = frame.method;
+            known.location = frame.location;
+            __atomic_clear(&known.busy, __ATOMIC_RELEASE);
+        }
+        if (!fits) break;
     }
-    return cost;
+    return count;
 }
 
 }  // namespace gctap::hotspot

@@ -35,8 +35,8 @@ public:
     /// Starts a record's text with the thread's name.
     StackText begin(JNIEnv* jni, std::string_view subject) const;
 
-    /// Adds the innermost frames, and returns what that usually costs, in nanoseconds.
-    std::int64_t add_frames(JNIEnv* jni, StackText& text, int depth = deepest) const;
+    /// Adds the innermost frames, and returns how many it found.
+    int add_frames(JNIEnv* jni, StackText& text, int depth = deepest) const;
 
 private:
     void describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const;
