@@ -251,3 +251,19 @@ def test_damage_costs_only_the_pauses_that_it_touches():
     done = replay(*Path().glob("gc.log.*"))
     reports = [each for each in parse_records(done.stdout, "summary") if "pauses" in each]
     assert [figures(each) for each in reports if each["pauses"]["count"] > 20] == [(77, 154, 0)] * 60
+
+
+def test_the_advice_for_a_full_permanent_generation_is_of_that_jdk():
+    full = "{}.0: [Full GC [PSYoungGen: 9K->0K(99K)] [PSOldGen: 9K->9K(99K)] 18K->9K(198K) " \
+           "[PSPermGen: 65535K->65535K(65536K)], 0.2 secs]\n"
+    error = 'Exception in thread "deployer" java.lang.OutOfMemoryError: PermGen space\n'
+    findings = of_text("".join(map(full.format, range(1, 5))) + error, "finding", "doctor")
+    assert (findings[0]["finding"], findings[0]["thread"]) == ("out-of-memory", "deployer")
+    assert "-XX:MaxPermSize" in findings[0]["advice"]
+    assert not [each for each in findings if "etaspace" in each["advice"] + each["evidence"] or each.get("remedy")]
+
+
+def test_a_heap_dump_inside_a_pause_is_blamed_on_its_flag():
+    log = ("5.0: [Full GC (Allocation Failure) 5.0: [Heap Dump (before full gc): , 9.0 secs]"
+           "14.0: [CMS: 900K->800K(999K), 0.5 secs] 990K->800K(1999K), 9.5 secs]\n")
+    assert "HeapDumpBeforeFullGC" in the(of_text(log, "finding", "doctor"))["advice"]

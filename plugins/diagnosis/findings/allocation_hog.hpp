@@ -48,8 +48,9 @@ inline Found find_allocation_hog(Case& c) {
         .add("share_percent", 100 * hog->part);
 
     finding.advice = hog->code ? "Reuse or avoid the objects that this line makes."
-                               : "Reuse or avoid that thread's commonest objects. With the doctor's option evidence: "
-                                 "full, it names their line.";
+                               : "Reuse or avoid that thread's commonest objects.";
+    if (!hog->code && !c.setup.is_jdk_before(11))
+        append(finding.advice, "With the doctor's option evidence: full, it names their line.");
     if (c.setup.is_jvm()) c.advise_larger_heap(finding, 4 * c.memory.heap.limit().value_or(0));
     return finding;
 }

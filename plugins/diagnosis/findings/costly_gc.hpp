@@ -22,7 +22,11 @@ inline Finding describe_long_stop(const WorstStop& worst) {
     finding.advice =
         "A pause is as long as the live data that it has to handle. Keep less alive, or use a collector that does that "
         "work beside the program.";
-    if (worst.cause == Cause::around || worst.cause == Cause::reaching || stop.not_running > stop.stopped / 2) {
+    if (worst.phase == "Heap Dump" || worst.phase == "Class Histogram") {
+        finding.advice =
+            "A flag such as -XX:+HeapDumpBeforeFullGC or -XX:+PrintClassHistogramBeforeFullGC has the JVM walk the "
+            "whole heap inside the pause. Remove it.";
+    } else if (worst.cause == Cause::around || worst.cause == Cause::reaching || stop.not_running > stop.stopped / 2) {
         finding.advice =
             "The collector's work does not explain it. Look at what else the machine did at that moment: swapping, a "
             "full disk queue, or a paused virtual machine.";

@@ -25,9 +25,10 @@ inline Found find_default_serial(Case& c) {
     finding.evidence +=
         fmt::format(". Its pauses took {}, at worst {}.", c.took(cost.wall), time_text(c.evidence.pauses.longest_wall));
     finding.figures.add("paused_ms", cost.wall).add("longest_ms", c.evidence.pauses.longest_wall);
+    // Given more, JDK 8 chooses Parallel.
     finding.advice =
-        "Name a collector that aims at short pauses, such as -XX:+UseG1GC, or give the JVM 2 CPUs and 2 GB so that it "
-        "chooses G1.";
+        fmt::format("Name a collector that aims at short pauses, such as -XX:+UseG1GC{}.",
+                    setup.is_jdk_before(9) ? "" : ", or give the JVM 2 CPUs and 2 GB so that it chooses G1");
     finding.remedy.flags = {"-XX:+UseG1GC"};
     return finding;
 }

@@ -39,7 +39,7 @@ inline Found find_heap_growth(Case& c) {
     finding.advice =
         "Look for a cache, queue or list of listeners that has no bound. If the data is meant to stay, allow more "
         "memory.";
-    if (c.setup.is_jdk_before(17)) {
+    if (c.setup.is_jdk_before(11)) {
         append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
     } else if (!finding.code && c.setup.is_hotspot())
         append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");

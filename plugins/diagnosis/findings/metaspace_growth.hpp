@@ -19,10 +19,12 @@ inline Found find_metaspace_growth(Case& c) {
     if (ran_out && !finding.code && !c.memory.exhausted->stack.empty()) finding.code = Code{c.memory.exhausted->stack};
     finding.evidence =
         fmt::format("Memory for classes or code forced {}. {}", counted(forced.cycles, "collection"), c.toll(forced));
+    const bool permanent = ran_out ? c.memory.exhausted->message.starts_with("PermGen") : c.setup.is_jdk_before(8);
     if (used.most && c.memory.first_metadata) {
         append(finding.evidence,
-               fmt::format("Metaspace went from {} to {}{}{}.", bytes_text(*c.memory.first_metadata),
-                           bytes_text(*used.most), used.limit ? ", of the " + bytes_text(*used.limit) + " allowed" : "",
+               fmt::format("{} went from {} to {}{}{}.", permanent ? "The permanent generation" : "Metaspace",
+                           bytes_text(*c.memory.first_metadata), bytes_text(*used.most),
+                           used.limit ? ", of the " + bytes_text(*used.limit) + " allowed" : "",
                            c.memory.classes ? ", with " + std::to_string(*c.memory.classes) + " classes loaded" : ""));
     }
     finding.figures = Case::figures_of(forced)

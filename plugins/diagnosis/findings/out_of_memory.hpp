@@ -33,6 +33,8 @@ inline Found find_out_of_memory(Case& c) {
     if (!out.message.empty()) finding.evidence += fmt::format(" (\"{}\")", out.message);
     finding.evidence +=
         out.fatal && out.memory != MemoryKind::system ? ", and that ended a thread or the process." : ".";
+    if (out.message.starts_with("PermGen"))
+        finding.advice = "Look for class loaders that are never let go, or raise -XX:MaxPermSize.";
     finding.figures.add("memory", name_of(out.memory));
 
     // The allocation that failed is rarely the one that used the memory up.
