@@ -43,6 +43,9 @@ public:
     /// What --stats calls a type of record that on_record() has accepted.
     virtual std::string_view name_of_record(std::uint32_t /*type*/) const { return "private"; }
 
+    /// Something to tell the user about this process, once; empty if there is nothing.
+    virtual std::string take_note() { return {}; }
+
     /// Called before each drain of the ring, for what comes by other routes. Returns whether anything came.
     virtual bool poll() { return false; }
 

@@ -68,6 +68,8 @@ bool Session::drain(bool writers_gone) {
         }
         ++(understood ? records_[type] : malformed);
     });
+    if (const std::string note = adapter_->take_note(); !note.empty())
+        services_.console.say("process {}: {}", process_.pid(), note);
     const std::int64_t dropped = ring_.take_dropped();
     dropped_ += dropped;
     malformed_ += malformed;

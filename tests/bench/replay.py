@@ -53,16 +53,13 @@ class Kind(NamedTuple):
 KINDS = {
     "unified": Kind(["java", "-Xlog:gc*:LOG::filecount=0", "-cp", str(BUILD / "workloads")],
                     rb"\) Pause .*ms\n", "Pause", LENGTHEN),
-    "jdk8": Kind([str(JDK8 / "bin/java"), "-Xloggc:LOG", "-XX:+PrintGCDetails", "-cp", "."],
+    "jdk8": Kind([str(JDK8 / "bin/java"), "-Xloggc:LOG", "-XX:+PrintGCDetails", "-cp", str(BUILD / "workloads")],
                  rb"\[(?:GC pause|GC remark|GC cleanup|Full GC)", "GC pause", LENGTHEN_JDK8),
 }
 
 
 def write_log(log: Path, megabytes: int, name: str, folder: str) -> None:
     java, *flags = (word.replace("LOG", str(log.resolve())) for word in KINDS[name].java)
-    if name == "jdk8":
-        source = Path(__file__).resolve().parents[1] / "workloads/CountedChurn.java"
-        subprocess.run([JDK8 / "bin/javac", "-d", folder, source], check=True)
     jvm = subprocess.Popen([java, "-XX:+UseG1GC", "-Xms64m", "-Xmx64m", "-Xmn2m", *flags, "-Dmb=2000000000", "-Dlive=1",
                             "CountedChurn" if name == "jdk8" else "Churn"], cwd=folder)
     while not log.exists() or log.stat().st_size < megabytes * 10**6:

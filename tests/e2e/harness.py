@@ -61,7 +61,8 @@ def jdk(version=None):
     if version in (None, SYSTEM_JDK):
         return SYSTEM_JDK_HOME or missing("a JDK")
     assert ALL_VERSIONS, f"a test that uses JDK {version} must be marked with needs_jdk({version})"
-    for home in [*Path("/usr/lib/jvm").glob(f"java-{version}-openjdk-*"), RUNTIMES / f"jdk{version}/lib/jvm"]:
+    for home in [*Path("/usr/lib/jvm").glob(f"java-{version}-openjdk-*"), RUNTIMES / f"jdk{version}/lib/jvm",
+                 RUNTIMES / f"jdk{version}"]:
         if (home / "bin/javac").exists():
             return home
     return missing(f"JDK {version}")

@@ -1,7 +1,5 @@
 """Runs JDK 8, for the logs that it writes."""
-from pathlib import Path
-
-from harness import ROOT, RUNTIMES, missing, run
+from harness import BUILD, RUNTIMES, missing
 
 HOME = RUNTIMES / "jdk8"
 COLLECTORS = {"Serial": "Serial", "Parallel": "Parallel", "CMS": "ConcMarkSweep", "G1": "G1"}
@@ -11,10 +9,8 @@ EVERYTHING = [f"-XX:+Print{name}" for name in (
 
 
 def churn(collector, *flags):
-    """The command that runs CountedChurn, which this compiles into the current folder."""
+    """The command that runs CountedChurn."""
     if not (HOME / "bin/javac").exists():
         missing("JDK 8")
-    if not Path("CountedChurn.class").exists():
-        run(HOME / "bin/javac", "-d", ".", ROOT / "tests/workloads/CountedChurn.java")
     return [HOME / "bin/java", f"-XX:+Use{COLLECTORS[collector]}GC", "-Xms48m", "-Xmx48m", "-Xmn8m", *flags,
-            "-cp", ".", "CountedChurn"]
+            "-cp", BUILD / "workloads", "CountedChurn"]

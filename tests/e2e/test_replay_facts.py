@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import JDKS, gctap, java, run, the
+from harness import JDKS, gctap, java, parse_records, run, the
 from jvm_log import EVERY_COLLECTOR, find
 from replays import counts, details, of_text, summaries, young
 
@@ -205,3 +205,16 @@ def test_a_missing_part_of_an_openj9_log_is_not_watched_time():
     found = summaries("d", "b", "a")
     assert counts(found) == [6, 3]
     assert [each["duration_ms"] for each in found] == [5020, 2024]
+
+
+def test_jdk_11s_list_of_all_threads_names_only_those_that_ran_on(tap):
+    thread = "Thread: 0x00007f0000001000  [0x{}] State: _{} _has_called_back 0 _at_poll_safepoint 0".format
+    lines = [(0, "Safepoint synchronization initiated. (3 threads)"), (0, thread("a", "running")),
+             (0, thread("b", "at_safepoint")), (0, thread("c", "call_back")), (49, thread("a", "running")),
+             (50, thread("a", "at_safepoint")), (50, "Entering safepoint region: ThreadDump"),
+             (60, "Total time for which application threads were stopped: 0.0600000 seconds, "
+                  "Stopping threads took: 0.0500000 seconds")]
+    Path("gc.log").write_text("[0.010s][gc] Using G1\n"
+                              + "".join(f"[1.{ms:03}s][safepoint] {text}\n" for ms, text in lines))
+    stop = the(parse_records(gctap("replay", "-t", tap("stop", "last_thread"), "gc.log").stdout, "stop"))
+    assert (stop["last_tid"], stop["threads_waited"], stop["threads_total"]) == (10, 1, 3)

@@ -4,6 +4,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.java)
 set(classes ${PROJECT_BINARY_DIR}/workloads)
 add_custom_command(OUTPUT ${classes}/stamp DEPENDS ${sources} COMMENT "Compiling the Java workloads"
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 17 -encoding UTF-8 -Xlint:all -Werror -d ${classes} ${sources}
+  # JDK 8 and 11 run these too.
+  COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -encoding UTF-8 -Xlint:-options -d ${classes}
+    ${CMAKE_CURRENT_SOURCE_DIR}/CountedChurn.java ${CMAKE_CURRENT_SOURCE_DIR}/Errands.java
   COMMAND ${CMAKE_COMMAND} -E touch ${classes}/stamp)
 add_custom_target(workloads ALL DEPENDS ${classes}/stamp)
 

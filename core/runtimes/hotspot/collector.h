@@ -15,7 +15,7 @@ enum class Collector : std::uint32_t {
     generational_z,
     shenandoah,
     generational_shenandoah,
-    cms,  ///< only in logs, as it left before JDK 17
+    cms,
 };
 
 constexpr const char* name_of(Collector collector) {
@@ -34,19 +34,32 @@ constexpr const char* name_of(Collector collector) {
 
 /// Whether it does its collecting in pauses, as opposed to beside the program.
 constexpr bool collects_in_pauses(Collector collector) {
-    return collector == Collector::serial || collector == Collector::parallel || collector == Collector::g1;
+    return collector == Collector::serial || collector == Collector::parallel || collector == Collector::g1 ||
+           collector == Collector::cms;
 }
 
-constexpr bool is_gc_thread_name(std::string_view name) {
-    constexpr std::string_view prefixes[] = {
-        "VM Thread", "GC Thread#", "ParGC Thread", "G1 Conc#", "G1 Refine#",   "G1 Main Marker", "G1 Service",
-        "ZWorker",   "ZDriver",    "ZDirector",    "ZStat",    "ZUncommitter", "ZUnmapper",      "RuntimeWorker",
-        "XWorker",   "XDriver",    "XDirector",    "XStat",    "XUncommitter", "XUnmapper",      "Shenandoah ",
-    };
+/// The kernel's name for a thread that works beside the program under G1 or CMS. JDK 8 can start one of G1's before it
+/// has named it, and then calls it unknown.
+constexpr bool is_concurrent_thread_name(std::string_view name) {
+    constexpr std::string_view prefixes[] = {"G1 Conc#",    "G1 Refine",       "G1 Main Marker",
+                                             "G1 Marker#",  "G1 Service",      "G1 Young RemSet",
+                                             "CMS Thread#", "CMS Main Thread", "Unknown Thread"};
     for (const std::string_view prefix : prefixes) {
         if (name.starts_with(prefix)) return true;
     }
     return false;
+}
+
+constexpr bool is_gc_thread_name(std::string_view name) {
+    constexpr std::string_view prefixes[] = {
+        "VM Thread", "GC Thread#",   "ParGC Thread", "ZWorker",       "ZDriver",     "ZDirector",
+        "ZStat",     "ZUncommitter", "ZUnmapper",    "RuntimeWorker", "XWorker",     "XDriver",
+        "XDirector", "XStat",        "XUncommitter", "XUnmapper",     "Shenandoah ",
+    };
+    for (const std::string_view prefix : prefixes) {
+        if (name.starts_with(prefix)) return true;
+    }
+    return is_concurrent_thread_name(name);
 }
 
 }  // namespace gctap::hotspot

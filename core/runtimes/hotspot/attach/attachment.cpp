@@ -147,7 +147,9 @@ bool Attachment::read_answer() {
     const pid_t pid = jvm_.process.pid();
     std::string_view text = answer_;
     eat_until(text, '\n');
-    switch (integer_after(text, "return code:").value_or(-1)) {
+    // JDK 8 answers with the bare number.
+    std::string_view code = trimmed(contains(text, "return code:") ? after(text, "return code:") : text);
+    switch (eat_integer(code).value_or(-1)) {
         case connected: return true;
         case already_traced: throw Error("another gctap is tracing process {} already", pid);
         case no_answer: throw Error("the probe in process {} could not reach gctap", pid);

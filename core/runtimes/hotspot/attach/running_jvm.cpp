@@ -100,7 +100,9 @@ RunningJvm::RunningJvm(pid_t process_id) : process(process_id) {
     own_pid = eat_integer(pids).value_or(process_id);
     std::string_view caught = status_line(*status, "SigCgt");
     caught = caught.substr(caught.size() - std::min<std::size_t>(caught.size(), 4));
-    takes_signal = (eat_integer(caught, 16).value_or(0) >> (SIGQUIT - 1) & 1) != 0 && has_signal_thread(process);
+    // Later JDKs catch the signal before they can act on it. JDK 8, which has no libjimage, may not name its threads.
+    const bool acts_on_it = !contains(*maps, "/libjimage.so") || has_signal_thread(process);
+    takes_signal = (eat_integer(caught, 16).value_or(0) >> (SIGQUIT - 1) & 1) != 0 && acts_on_it;
 }
 
 std::vector<pid_t> RunningJvm::candidates() {

@@ -6,6 +6,7 @@
 
 #include "runtimes/hotspot/collector.h"
 #include "runtimes/hotspot/counters/counters_file.h"
+#include "runtimes/hotspot/jvm_identity.h"
 #include "runtimes/hotspot/probe/title.h"
 #include "samplers/process.h"
 #include "system/clock.h"
@@ -56,7 +57,8 @@ std::optional<Ns> stopped_time(const CountersFile& counters) {
 void describe(const CountersFile& counters, ProcessStatus& status) {
     const Collector collector = collector_of(counters);
     status.title = title_of(counters.text("sun.rt.javaCommand"), counters.text("java.property.java.class.path"));
-    status.runtime = "HotSpot";
+    const char* other = other_jvm_named(counters.text("java.property.java.vm.name"));
+    status.runtime = other != nullptr ? other : "HotSpot";
     status.collector = name_of(collector);
     const auto young = sum_of(counters, "sun.gc.generation.0.space", "used");
     const auto old = sum_of(counters, "sun.gc.generation.1.space", "used");

@@ -23,6 +23,10 @@ constexpr Ns least_drift_of_another_jvm = 1min;
 constexpr Ns latest_time = 80'000h;
 constexpr std::size_t most_waiting_bytes = 100'000;
 
+constexpr const char* not_in_logs =
+    "a GC log does not hold it; gctap run and gctap attach give more from JDK 8 on, and allocation sites from JDK 11 "
+    "on";
+
 bool is_cycle(Type type) { return type == Type::young || type == Type::mixed || type == Type::full; }
 
 std::string_view name_of_pause(Type type) {
@@ -38,7 +42,7 @@ std::string_view name_of_pause(Type type) {
 
 }  // namespace
 
-Run::Run(ReplayContext& context, const Bytes& file) : LoggedRun(context) {
+Run::Run(ReplayContext& context, const Bytes& file) : LoggedRun(context, not_in_logs) {
     playback_.description.file = file.name();
     playback_.description.version = "1.8 or earlier";
     has_gc_lines_ = true;

@@ -1,10 +1,14 @@
+#include <fmt/core.h>
+
 #include <boost/locale/encoding_utf.hpp>
 #include <thread>
 
+#include "runtimes/hotspot/jvm_identity.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/live/live_publisher.h"
 #include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/private_log_tail.h"
+#include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "runtimes/hotspot/log/gc_log.h"
 #include "system/clock.h"
@@ -42,15 +46,18 @@ public:
             case stack_record: return read_stack(bytes);
             case sweep_record: return read_sweep(bytes);
             case waits_record: return read_waits(bytes);
+            case stop_record: return read_stop(bytes);
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"vm",          "pause edge", "regions", "allocation",
-                                              "thread name", "stack",      "sweep",   "waits"};
+        constexpr std::string_view names[] = {"vm",    "pause edge", "regions", "allocation", "thread name",
+                                              "stack", "sweep",      "waits",   "stop"};
         return names[type - vm_record];
     }
+
+    std::string take_note() override { return std::exchange(note_, {}); }
 
     bool poll() override { return tail_.fetch(); }
 
@@ -60,8 +67,11 @@ public:
         // That does not hold while a thread that has lost its CPU holds the ring up, so the lines wait for it.
         if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
         read_log();
-        if (const auto waiting = log_->earliest_pending(); waiting && now - last_line_ > log_timeout) log_->flush();
-        publisher_->publish_unlogged_until(has_log_ ? now - log_timeout : now);
+        // A young pause waits for the end of its stop, however long the full one that follows it takes.
+        if (!publisher_->in_pause()) {
+            if (log_->earliest_pending() && now - last_line_ > log_timeout) log_->flush();
+            publisher_->publish_unlogged_until(has_log_ ? now - log_timeout : now);
+        }
         const Ns complete = complete_ =
             std::min({now, publisher_->earliest_pending().value_or(now), log_->earliest_pending().value_or(now)});
         report_threads(complete);
@@ -101,6 +111,8 @@ private:
         has_log_ = vm->has_log != 0;
         if (vm->attached != 0) threads_.count_from_now();
         log_.emplace(publisher_.emplace(sink_, demand_, threads_, pid_, *vm), vm->collector);
+        if (vm->jdk == 8 && has_log_) probed_pauses_.emplace(*log_, vm->collector);
+        if (vm->jdk > newest_tested_jdk) note_ = fmt::format("JDK {} {}", vm->jdk, newer_than_tested);
         return true;
     }
 
@@ -110,7 +122,15 @@ private:
         if (edge->time != next_.edge.time) next_ = {};
         next_.edge = *edge;
         publisher_->add(std::exchange(next_, {}));
-        return true;
+        if (!probed_pauses_) return true;
+        last_line_ = Ns(edge->time);
+        return probed_pauses_->read(*edge);
+    }
+
+    bool read_stop(std::string_view bytes) {
+        const auto stop = eat_struct<StopFacts>(bytes);
+        return stop && probed_pauses_ && is_plausible(stop->from) && is_plausible(stop->to) &&
+               probed_pauses_->read(*stop);
     }
 
     Snapshot& snapshot_at(std::int64_t time) {
@@ -204,6 +224,8 @@ private:
     MemoryFailures failures_;
     std::optional<LivePublisher> publisher_;
     std::optional<GcLog> log_;
+    std::optional<ProbedPauses> probed_pauses_;
+    std::string note_;
     bool has_log_ = false;
     Snapshot next_;  ///< the regions and allocation that have come ahead of their edge record
     std::string exit_regions_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtimes/hotspot/jvm_identity.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "system/clock.h"
 #include "system/files.h"
@@ -43,11 +44,10 @@ std::optional<SpaceFacts> read_spaces(const Edge& edge, Collector collector, std
     return sum;
 }
 
-// Serial and Parallel can satisfy the allocation that failed before JVMTI reports the finish. The log's total, which
-// it rounds down to megabytes, shows whether they have.
+// Serial, Parallel and CMS can satisfy the allocation that failed before JVMTI reports the finish. The log's total,
+// which it rounds down to megabytes, shows whether they have.
 void add_spaces_after(Pause& pause, Edge finish, Collector collector) {
-    const auto logged =
-        collector == Collector::serial || collector == Collector::parallel ? pause.heap.after : std::nullopt;
+    const auto logged = collects_in_pauses(collector) && collector != Collector::g1 ? pause.heap.after : std::nullopt;
     const auto agrees = [&](std::int64_t used) { return !logged || (used >= *logged && used - *logged < 1 << 20); };
     auto heap = read_spaces(finish, collector, pause.spaces_after);
     if (!heap) return;
@@ -74,16 +74,20 @@ void add_changes(Pause& pause, const Edge& start, const Edge& finish) {
 
 }  // namespace
 
+LivePublisher::LivePublisher(Sink& sink, const Demand& demand, ThreadTable& threads, pid_t pid, const VmFacts& vm)
+    : Publisher(sink), demand_(demand), threads_(threads), pid_(pid), vm_(vm), sites_(sink) {
+    if (vm.jdk > newest_tested_jdk && vm.has_log != 0) missing_lines_.emplace(sink, demand, vm.collector);
+}
+
 void LivePublisher::add(Snapshot snapshot) {
     if (snapshot.edge.is_finish == 0) {
         // If the pause before has no finish, that record was lost.
-        if (!jvmti_pauses_.empty() && !jvmti_pauses_.back().finish) jvmti_pauses_.pop_back();
+        if (in_pause()) jvmti_pauses_.pop_back();
         if (jvmti_pauses_.size() == most_jvmti_pauses) drop_front();
         // A record waits in the ring behind another thread's unfinished one, and so can come after its pause's lines.
         const bool is_late = Ns(snapshot.edge.time) <= logged_until_;
         jvmti_pauses_.push_back({std::move(snapshot), std::nullopt, is_late});
-    } else if (!jvmti_pauses_.empty() && !jvmti_pauses_.back().finish &&
-               Ns(snapshot.edge.time) >= jvmti_pauses_.back().from()) {
+    } else if (in_pause() && Ns(snapshot.edge.time) >= jvmti_pauses_.back().from()) {
         jvmti_pauses_.back().finish = std::move(snapshot);
     }
 }
@@ -120,10 +124,11 @@ std::string LivePublisher::name_of_any(std::int64_t tid) const {
 }
 
 void LivePublisher::add_last_thread(Stopping& stopping, Interval stop) const {
+    const StackRecord* last = stacks_.first(Occasion::last_to_stop, stop, std::nullopt);
+    if (!stopping.last_tid && last != nullptr && last->header.tid > 0) stopping.last_tid = last->header.tid;
     if (!stopping.last_tid) return;
     stopping.last_thread = name_of_any(*stopping.last_tid);
-    if (const StackRecord* last = stacks_.first(Occasion::last_to_stop, stop, std::nullopt))
-        stopping.last_stack = frames_of(last->frames);
+    if (last != nullptr) stopping.last_stack = frames_of(last->frames);
 }
 
 Stack LivePublisher::request_stack(std::optional<std::int64_t> tid, Interval stop) const {
@@ -187,8 +192,10 @@ void LivePublisher::pause(Pause& pause) {
     if (pause.work.from <= unlogged_until_) return;
     threads_.advance(pause.work.from);
     next_unlogged_id_ = std::max(next_unlogged_id_, pause.cycle.id + 1);
-    add_last_thread(pause.stopping, pause.stopped.value_or(pause.work));
+    if (pause.stopping.time_to_stop || pause.stopping.last_tid)
+        add_last_thread(pause.stopping, pause.stopped.value_or(pause.work));
     add_waits(pause);
+    if (missing_lines_) missing_lines_->check(pause, true);
     Cycle& cycle = pause.cycle;
     if (cycle.requester_tid) cycle.requester = threads_.name_of(*cycle.requester_tid);
     // A collector's own thread asks on behalf of others.
@@ -280,7 +287,13 @@ void LivePublisher::publish_unlogged(JvmtiPause& seen) {
     const std::string_view cause(finish.cause, strnlen(finish.cause, sizeof finish.cause));
     if (!cycle.kind.empty() && cause != "No GC") cycle.cause = cause;
     pause.kind = cycle.kind;
+    // JDK 8 counts the two pauses of a cycle of CMS as full collections.
+    if (cause == "CMS Initial Mark" || cause == "CMS Final Remark") {
+        pause = {{cycle.id, Scope::global}, false};
+        pause.kind = cause == "CMS Initial Mark" ? "initial mark" : "remark";
+    }
     pause.work = {seen.from(), seen.to()};
+    if (missing_lines_) missing_lines_->check(pause, false);
     if (known(last_start_.safepoints) && start.safepoints == last_start_.safepoints + 1 && known(start.sync_time) &&
         known(last_start_.sync_time) && start.sync_time >= last_start_.sync_time) {
         pause.stopping.time_to_stop = Ns(start.sync_time - last_start_.sync_time);
@@ -318,6 +331,7 @@ void LivePublisher::at_moment(const Cycle& cycle, Moment at, Ns time) {
 }
 
 void LivePublisher::publish_exit(Ns time, const std::string& regions) {
+    if (missing_lines_) missing_lines_->finish(time);
     const std::string& last = regions.empty() ? regions_ : regions;
     if (!last.empty()) publish_regions(last, HeapRegions(time).at(Moment::exit), sink_);
     if (demand_.wants<Threads>()) threads_.publish(Threads(time).at(Moment::exit), sink_);

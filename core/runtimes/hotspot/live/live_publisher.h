@@ -5,6 +5,7 @@
 
 #include "events/demand.h"
 #include "runtimes/hotspot/live/allocation_sites.h"
+#include "runtimes/hotspot/live/missing_lines.h"
 #include "runtimes/hotspot/live/thread_stacks.h"
 #include "runtimes/hotspot/live/thread_table.h"
 #include "runtimes/hotspot/log/publisher.h"
@@ -22,8 +23,7 @@ struct Snapshot {
 /// missed from the probe's readings alone.
 class LivePublisher : public Publisher {
 public:
-    LivePublisher(Sink& sink, const Demand& demand, ThreadTable& threads, pid_t pid, const VmFacts& vm)
-        : Publisher(sink), demand_(demand), threads_(threads), pid_(pid), vm_(vm), sites_(sink) {}
+    LivePublisher(Sink& sink, const Demand& demand, ThreadTable& threads, pid_t pid, const VmFacts& vm);
 
     void add(Snapshot snapshot);
     void add(const StopWaitFacts& waits);
@@ -35,6 +35,8 @@ public:
 
     /// The start of the earliest pause that the probe has seen and that has not been published.
     std::optional<Ns> earliest_pending() const;
+
+    bool in_pause() const { return !jvmti_pauses_.empty() && !jvmti_pauses_.back().finish; }
 
     /// `regions` is the record sent at exit, if one was.
     void publish_exit(Ns time, const std::string& regions);
@@ -76,6 +78,7 @@ private:
     VmFacts vm_;
     AllocationSites sites_;
     ThreadStacks stacks_;
+    std::optional<MissingLines> missing_lines_;
     std::deque<StopWaitFacts> waits_;
     std::deque<JvmtiPause> jvmti_pauses_;
     std::string regions_;  ///< the record of the heap as the last published event left it; empty if it was not read

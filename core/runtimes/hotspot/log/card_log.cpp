@@ -10,7 +10,9 @@ bool CardLog::read(std::string_view text) {
     const Row row = std::exchange(next_row_, Row::none);
     if (row != Row::none && text.find_first_not_of("0123456789.,- ") == std::string_view::npos) {
         read_row(text, row);
-    } else if (eat(text, "Scan Heap Roots (ms):") || eat(text, "Optional Scan Heap Roots (ms):")) {
+    } else if (eat(text, "Scan Heap Roots (ms):") || eat(text, "Optional Scan Heap Roots (ms):") ||
+               eat(text, "Update RS (ms):") || eat(text, "Scan RS (ms):")) {
+        // Before JDK 14, dirty cards and those of the remembered sets are scanned in a phase each.
         next_row_ = Row::times;
     } else if (eat(text, "Scanned Cards:")) {
         next_row_ = Row::cards;
@@ -30,7 +32,32 @@ bool CardLog::read(std::string_view text) {
     } else if (refinement_ && eat(text, "Total refinement: ")) {
         refinement_->dirtied_cards(integer_after(text, "dirtied: "));
     } else {
-        return false;
+        return read_sweep(text);
+    }
+    return true;
+}
+
+// From JDK 26 (JEP 522) G1's own threads sweep a second card table, any number of times between two pauses, and
+// mutators never help.
+bool CardLog::read_sweep(std::string_view text) {
+    constexpr std::int64_t most_cards = 1LL << 40;
+    const auto sum = [&](std::optional<std::int64_t> so_far, std::string_view label) {
+        return std::min(
+            so_far.value_or(0) + std::clamp<std::int64_t>(integer_after(text, label).value_or(0), 0, most_cards),
+            most_cards);
+    };
+    const bool sweep = eat(text, "Refinement: sweep: ");
+    // This line comes even if there was no need to sweep.
+    const bool dirtying =
+        !sweep && text.starts_with("Generate dirty cards rate: ") && contains(text, " dirtying time ");
+    if (!sweep && !dirtying) return false;
+    if (!refinement_) refinement_ = CardRefinement().cards(0).duration(Ns{});
+    if (sweep) {
+        const Ns duration = std::min<Ns>(eat_decimal(text, 1ms).value_or(Ns{}), 1000h);
+        refinement_->duration(std::min<Ns>(refinement_->duration().value_or(Ns{}) + duration, 1000h));
+        refinement_->cards(sum(refinement_->cards(), "refined: "));
+    } else {
+        refinement_->dirtied_cards(sum(refinement_->dirtied_cards(), ") dirtied "));
     }
     return true;
 }

@@ -10,6 +10,9 @@ public:
     /// Takes a message without its "GC(n)". Returns whether it was one of these.
     bool read(std::string_view text);
 
+    /// The lines of refinement that come between pauses, and so have no "GC(n)".
+    bool read_sweep(std::string_view text);
+
     /// Gives the pause what has been read since the last one.
     void move_to(Pause& pause);
 

@@ -51,7 +51,8 @@ bool GcLog::read_without_cycle(const LogLine& line) {
     } else if (eat(text, "Metaspace: ")) {
         read_metaspace(line.time, std::nullopt, text);
     } else {
-        return read_pacing(line) || read_z_stall(line) || read_gc_locker(line) || read_out_of_memory(line);
+        return read_pacing(line) || read_z_stall(line) || read_gc_locker(line) || read_out_of_memory(line) ||
+               cards_.read_sweep(text);
     }
     return true;
 }

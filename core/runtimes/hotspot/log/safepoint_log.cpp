@@ -32,6 +32,8 @@ bool SafepointLog::read(const LogLine& line, std::optional<Safepoint>& finished)
         application_time_ = eat_decimal(text, std::chrono::seconds(1));
     } else if (eat(text, "Thread: 0x")) {
         // The VM thread lists those that still run, each time that it looks.
+        // Before JDK 13 it also lists each other thread once.
+        if (contains(text, "_has_called_back") && !contains(text, "State: _running")) return true;
         text = after(text, "[");
         const auto tid = eat(text, "0x") ? eat_integer(text, 16) : eat_integer(text);
         if (tid && began_ && last_seen_running_.size() < most_threads)
@@ -64,6 +66,7 @@ std::optional<Safepoint> SafepointLog::finish_as_before_13(const LogLine& line, 
     safepoint.requester_tid = std::exchange(requester_, std::nullopt);
     text = after(text, "Stopping threads took: ");
     safepoint.stopping.time_to_stop = eat_decimal(text, std::chrono::seconds(1));
+    add_threads(safepoint.stopping);
     return safepoint;
 }
 
@@ -80,6 +83,11 @@ std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_v
 
     stopping.threads_waited = integer_after(text, "Threads: ");
     stopping.threads_total = integer_after(text, "runnable, ");
+    add_threads(stopping);
+    return safepoint;
+}
+
+void SafepointLog::add_threads(Stopping& stopping) {
     if (const auto began = std::exchange(began_, std::nullopt); began && stopping.time_to_stop) {
         stopping.threads_total = threads_;
         stopping.threads_waited = std::ssize(last_seen_running_);
@@ -95,7 +103,6 @@ std::optional<Safepoint> SafepointLog::finish(const LogLine& line, std::string_v
         // The thread that stops the others sits idle all the while, and counts as one more.
         stopping.mean_idle = *stopping.time_to_stop - Ns(static_cast<std::int64_t>(sum / (waited + 1)));
     }
-    return safepoint;
 }
 
 }  // namespace gctap::hotspot

@@ -16,6 +16,7 @@ public:
 private:
     std::optional<Safepoint> finish(const LogLine& line, std::string_view text);
     std::optional<Safepoint> finish_as_before_13(const LogLine& line, std::string_view text);
+    void add_threads(Stopping& stopping);
 
     std::string entered_;                 ///< the operation, which those JDKs log on a line of its own
     std::optional<Ns> application_time_;  ///< likewise, the time since the last safepoint

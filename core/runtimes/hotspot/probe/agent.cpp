@@ -5,6 +5,7 @@
 #include "memory_failures.h"
 #include "memory_gauges.h"
 #include "pause_watch.h"
+#include "stop_watch.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -23,6 +24,8 @@ struct Probe : Parts {
     jrawMonitorID monitor = nullptr;
     bool prepared = false;
     bool sees_gc_calls = false;
+    const char* no_stop_watch = nullptr;  ///< on JDK 8, why its stops cannot be watched
+    std::atomic<bool> watches_stops = false;
     bool dying = false;
     std::uint32_t connections = 0;
     std::uint64_t heartbeat = 0;
@@ -50,6 +53,7 @@ void set_events(jvmtiEventMode mode) {
 }
 
 void disconnect(JNIEnv* jni) {
+    leave_stop_watch();
     set_events(JVMTI_DISABLE);
     probe.sampler.stop(jni);
     stop_watching_memory_failures(probe, probe.jvmti, jni);
@@ -67,7 +71,12 @@ void send_final_report(const Link::Use& link, JNIEnv* jni) {
 /// Starts or stops the work that is done only on demand, apart from the log.
 void follow_demand(const Link::Use& link, JNIEnv* jni) {
     if (link.wants(GCTAP_HOOK_OUT_OF_MEMORY)) watch_memory_failures(probe, probe.jvmti);
-    follow_log_watch(probe, link);
+    probe.last_thread.follow(link, probe.jvm);
+    if (probe.watches_stops) {
+        follow_stop_watch(link);
+    } else if (probe.jvm.is_hotspot && probe.jvm.jdk > 8) {
+        follow_log_watch(probe, link);
+    }
     const std::int64_t pauses = probe.pauses.pauses();
     probe.gauges.follow(link, jni, probe.jvm, pauses != probe.pauses_at_last_poll);
     probe.pauses_at_last_poll = pauses;
@@ -137,13 +146,18 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
     const Locked locked;
     if (!probe.prepared) {
         if (!start_agent_thread(jni)) return unusable_jvm;
-        probe.jvm.open(probe.vm, probe.jvmti);
+        probe.jvm.open(probe.vm, probe.jvmti, jni);
         probe.threads.open(probe.jvm.structs, probe.jvmti, jni);
-        probe.log.prepare(probe.vm, probe.jvmti, probe.jvm.collector);
+        probe.log.prepare(probe.vm, probe.jvmti, probe.jvm);
         probe.own_stack.open(probe.vm, probe.jvmti, jni);
         probe.sampler.open(probe.jvmti);
         probe.walker.open(probe.jvm.structs, probe.jvm.jdk);
         probe.sees_gc_calls = watch_gc_calls(probe);
+        probe.last_thread.open(probe.jvm, probe.threads);
+        if (probe.jvm.is_hotspot && probe.jvm.jdk == 8) {
+            probe.no_stop_watch = open_stop_watch(probe, probe.pauses);
+            probe.watches_stops = probe.no_stop_watch == nullptr;
+        }
         probe.prepared = true;
     }
     if (probe.link.open()) {
@@ -160,12 +174,19 @@ AttachResult connect(JNIEnv* jni, const char* address, bool attached) {
 
     const Link::Use link(probe.link);
     probe.log.follow(jni, link, true);
-    const Obstacles obstacles{no_log != nullptr ? no_log : "", probe.threads.has_bytes() ? "" : unnamed,
+    const char* no_stops = probe.watches_stops              ? nullptr
+                           : probe.no_stop_watch != nullptr ? probe.no_stop_watch
+                                                            : no_log;
+    const Obstacles obstacles{no_log != nullptr ? no_log : "",
+                              no_stops != nullptr ? no_stops : "",
+                              probe.threads.has_bytes() ? "" : unnamed,
                               probe.sampler.why_not(),
                               probe.sees_gc_calls ? "" : "the probe cannot see this JVM's calls of System.gc()",
                               probe.walker.usable() ? "" : unnamed};
     probe.jvm.publish_process_start(link, probe.jvmti, obstacles, attached);
     probe.gauges.reset();
+    // The watch on stops must not begin before the events that it counts on.
+    if (probe.watches_stops) set_events(JVMTI_ENABLE);
     follow_demand(link, jni);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
     set_events(JVMTI_ENABLE);
@@ -190,8 +211,12 @@ bool join_jvm(JavaVM* vm) {
     capabilities.can_generate_garbage_collection_events = 1;
     jvmtiEventCallbacks calls{};
     calls.VMDeath = on_death;
-    calls.GarbageCollectionStart = [](jvmtiEnv*) { probe.pauses.start(Link::Use(probe.link)); };
-    calls.GarbageCollectionFinish = [](jvmtiEnv*) { probe.pauses.finish(Link::Use(probe.link)); };
+    calls.GarbageCollectionStart = [](jvmtiEnv*) {
+        probe.watches_stops ? on_jvmti_pause_start() : probe.pauses.start(Link::Use(probe.link));
+    };
+    calls.GarbageCollectionFinish = [](jvmtiEnv*) {
+        probe.watches_stops ? on_jvmti_pause_finish() : probe.pauses.finish(Link::Use(probe.link));
+    };
     calls.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
         probe.threads.send_change(Link::Use(probe.link), jni, thread, ThreadChange::started);
     };

@@ -59,6 +59,7 @@ double chance_of_sample(double intervals) {
 std::int64_t large_object_bytes(const Jvm& jvm) {
     switch (jvm.collector) {
         case Collector::g1: return jvm.structs.size_flag("G1HeapRegionSize") / 2;
+        case Collector::cms:
         case Collector::serial: return jvm.structs.size_flag("PretenureSizeThreshold");
         case Collector::z:
         case Collector::generational_z: {
@@ -79,11 +80,13 @@ std::int64_t large_object_bytes(const Jvm& jvm) {
 
 void AllocationSampler::open(jvmtiEnv* jvmti) {
     jvmti_ = jvmti;
-    if (jvm_.jdk >= 11) least_interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
+    if (jvm_.is_hotspot && jvm_.jdk >= 11)
+        least_interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
 }
 
 const char* AllocationSampler::why_not() const {
-    if (least_interval_bytes_ == 0) return "the JVM has no allocation sampler before JDK 11";
+    if (!jvm_.is_hotspot) return not_hotspot;
+    if (least_interval_bytes_ == 0) return "JDK 8 has no allocation sampler; JDK 11 and later have one";
     jvmtiCapabilities possible{};
     jvmti_->GetPotentialCapabilities(&possible);
     return possible.can_generate_sampled_object_alloc_events != 0 ? "" : held_by_another;

@@ -6,6 +6,8 @@ void Counters::open(const VmStructs& vm) {
     constexpr const char* names[count] = {
         "sun.rt.safepoints",
         "sun.rt.safepointSyncTime",
+        "sun.rt.safepointTime",
+        "sun.os.hrt.frequency",
         "sun.gc.collector.0.invocations",
         "sun.gc.collector.1.invocations",
         "sun.gc.collector.2.invocations",
@@ -15,6 +17,8 @@ void Counters::open(const VmStructs& vm) {
         "sun.gc.tlab.alloc",
         "sun.gc.tlab.gcWaste",
         "sun.gc.tlab.refillWaste",
+        "sun.gc.tlab.slowWaste",
+        "sun.gc.tlab.fastWaste",
         "sun.gc.tlab.slowAlloc",
         "sun.gc.policy.tenuringThreshold",
         "sun.gc.metaspace.used",
@@ -46,9 +50,14 @@ std::int64_t Counters::classes() const {
     return value(loaded) + value(shared_loaded) - value(unloaded) - value(shared_unloaded);
 }
 
+// Early updates of JDK 8 count microseconds.
+std::int64_t Counters::nanoseconds(Name ticks) const {
+    return at_[ticks] != nullptr && value(frequency) > 0 ? value(ticks) * (1'000'000'000 / value(frequency)) : unread;
+}
+
 void Counters::read_at_start(Edge& edge) const {
     edge.safepoints = value(safepoints);
-    edge.sync_time = value(sync_time);
+    edge.sync_time = time_to_stop();
 }
 
 void Counters::read_at_finish(Edge& edge, bool buffers) const {
@@ -68,6 +77,8 @@ void Counters::read_at_finish(Edge& edge, bool buffers) const {
     edge.buffer_bytes = value(allocated) * word;
     if (at_[gc_waste] != nullptr && at_[refill_waste] != nullptr) {
         edge.buffer_waste_bytes = (value(gc_waste) + value(refill_waste)) * word;
+    } else if (at_[gc_waste] != nullptr && at_[slow_waste] != nullptr && at_[fast_waste] != nullptr) {
+        edge.buffer_waste_bytes = (value(gc_waste) + value(slow_waste) + value(fast_waste)) * word;
     }
     edge.outside_count = value(outside);
 }

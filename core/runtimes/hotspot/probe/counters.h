@@ -17,12 +17,18 @@ public:
     std::int64_t metadata_bytes() const { return value(metaspace) > 0 ? value(metaspace) : unread; }
     std::int64_t classes() const;
 
+    /// The time that all stops have taken to be reached, and on JDK 8 their whole time, in nanoseconds.
+    std::int64_t time_to_stop() const { return nanoseconds(sync_time); }
+    std::int64_t stopped_time() const { return nanoseconds(stop_time); }
+
     bool has_buffers() const { return at_[fills] != nullptr && at_[allocated] != nullptr; }
 
 private:
     enum Name {
         safepoints,
         sync_time,
+        stop_time,
+        frequency,
         young,
         full,
         other,
@@ -32,6 +38,8 @@ private:
         allocated,
         gc_waste,
         refill_waste,
+        slow_waste,
+        fast_waste,
         outside,
         tenuring_threshold,
         metaspace,
@@ -43,6 +51,7 @@ private:
     };
 
     std::int64_t value(Name name) const { return at_[name] != nullptr ? peek<std::int64_t>(at_[name]) : unread; }
+    std::int64_t nanoseconds(Name ticks) const;
 
     Address at_[count]{};
 };

@@ -33,6 +33,7 @@ void on_gc_call() {
 }  // namespace
 
 bool watch_gc_calls(Parts& parts) {
+    if (!parts.jvm.is_hotspot) return false;
     probe = &parts;
     collect = reinterpret_cast<void (*)()>(parts.jvm.symbol_for_libjava("JVM_GC"));
     return collect != nullptr &&

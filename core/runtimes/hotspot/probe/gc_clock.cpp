@@ -25,7 +25,7 @@ std::int64_t nanoseconds_on(clockid_t clock) {
 
 GcClock::Activity activity_of(std::string_view name) {
     if (name.starts_with("GC Thread#") || name.starts_with("ParGC Thread")) return GcClock::in_pauses;
-    return name.starts_with("G1 ") ? GcClock::between_pauses : GcClock::always;
+    return is_concurrent_thread_name(name) ? GcClock::between_pauses : GcClock::always;
 }
 
 }  // namespace

@@ -45,6 +45,10 @@ public:
     virtual void regions(RegionList& /*out*/) const {}
     virtual std::int64_t dirty_cards() const { return unread; }
 
+    /// These two are for the start and the finish of one of G1's evacuations, where no log says what it did.
+    virtual void note_regions() const {}
+    virtual void compare_regions(PauseFacts& /*out*/) const {}
+
     bool has_spaces = false;
     bool has_regions = false;
     bool has_cards = false;
@@ -54,9 +58,9 @@ protected:
 };
 
 // Each may be called once; what it returns lasts for ever. `heap` is the CollectedHeap.
-const Heap& serial_heap(const VmStructs& vm, Address heap);
+const Heap& generational_heap(const VmStructs& vm, Address heap, bool cms);
 const Heap& parallel_heap(const VmStructs& vm);
-const Heap& g1_heap(const VmStructs& vm, Address heap);
+const Heap& g1_heap(const VmStructs& vm, Address heap, int jdk);
 const Heap& shenandoah_heap(const VmStructs& vm, Address heap);
 const Heap& z_heap(const VmStructs& vm, Address heap, bool generational);
 

@@ -23,10 +23,14 @@ public:
     ShenandoahHeap(const VmStructs& vm, Address heap) : heap_(heap) {
         RequiredFields sizes(vm);
         committed_ = sizes.field({"ShenandoahHeap::_committed"});
-        const Field global = vm.field({"ShenandoahHeap::_global_generation"});
-        const Field used = sizes.field({global ? "ShenandoahGeneration::_used" : "ShenandoahHeap::_used"});
+        // The count has moved from the heap to its global generation, and in JDK 26 to its free set.
+        const Field in_free_set = vm.field({"ShenandoahFreeSet::_total_global_used"});
+        const Field owner =
+            in_free_set ? sizes.field({"ShenandoahHeap::_free_set"}) : vm.field({"ShenandoahHeap::_global_generation"});
+        const Field used =
+            in_free_set ? in_free_set : sizes.field({owner ? "ShenandoahGeneration::_used" : "ShenandoahHeap::_used"});
         has_spaces = sizes.all_found();
-        if (has_spaces) used_ = used.in(global ? global.pointer(heap) : heap);
+        if (has_spaces) used_ = used.in(owner ? owner.pointer(heap) : heap);
 
         RequiredFields required(vm);
         table_ = required.field({"ShenandoahHeap::_regions"});

@@ -23,9 +23,15 @@ void JavaThreads::open(const VmStructs& vm, jvmtiEnv* jvmti, JNIEnv* jni) {
     os_thread_ = required.field({"Thread::_osthread", "JavaThread::_osthread"});
     tid_ = required.field({"OSThread::_thread_id"});
     has_tids_ = required.all_found() && native_field_ != nullptr;
-    list_ = required.field({"ThreadsSMRSupport::_java_thread_list"});
-    list_length_ = required.field({"ThreadsList::_length"});
-    list_items_ = required.field({"ThreadsList::_threads"});
+    list_ = vm.field({"ThreadsSMRSupport::_java_thread_list"});
+    if (list_) {
+        list_length_ = required.field({"ThreadsList::_length"});
+        list_items_ = required.field({"ThreadsList::_threads"});
+    } else {
+        first_ = required.field({"Threads::_thread_list"});
+        next_ = required.field({"JavaThread::_next"});
+    }
+    has_list_ = has_tids_ && required.all_found();
     allocated_ = required.field({"Thread::_allocated_bytes"});
     buffer_ = required.field({"Thread::_tlab"});
     buffer_start_ = required.field({"ThreadLocalAllocBuffer::_start"});
@@ -90,15 +96,16 @@ void JavaThreads::send_change(const Link::Use& link, JNIEnv* jni, jthread thread
 
 void JavaThreads::send_bytes(const Link::Use& link, std::int64_t time) const {
     if (!has_bytes_) return;
-    const Address list = list_.pointer();
-    const std::uint32_t count = list_length_.word(list);
+    std::size_t count = 0;
+    for_each([&](Address) { ++count; });
     char* room = link.reserve(sizeof(AllocationHeader) + count * sizeof(ThreadBytes));
     if (room == nullptr) return;
     *reinterpret_cast<AllocationHeader*>(room) = {time, 1};
     auto* out = reinterpret_cast<ThreadBytes*>(room + sizeof(AllocationHeader));
-    const auto* threads = reinterpret_cast<const Address*>(list_items_.pointer(list));
-    for (std::uint32_t index = 0; index < count; ++index)
-        out[index] = {tid_of(threads[index]), bytes_of(threads[index])};
+    const ThreadBytes* end = out + count;
+    for_each([&](Address thread) {
+        if (out < end) *out++ = {tid_of(thread), bytes_of(thread)};
+    });
     gctap_ring_commit(room, allocation_record);
 }
 

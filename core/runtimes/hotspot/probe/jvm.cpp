@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <gctap/events.hpp>
 
+#include "gc_thread_names.h"
 #include "own_stack.h"
 #include "runtimes/shared/any_libc.h"
 #include "settings.h"
@@ -20,7 +21,8 @@ struct Property : JvmtiText {
     Property(jvmtiEnv* jvmti, const char* name) : JvmtiText(jvmti) { jvmti->GetSystemProperty(name, place()); }
 };
 
-Collector collector_of(const VmStructs& vm) {
+Collector collector_of(const VmStructs& vm, int jdk) {
+    if (vm.flag_is_on("UseConcMarkSweepGC")) return Collector::cms;
     if (vm.flag_is_on("UseG1GC")) return Collector::g1;
     if (vm.flag_is_on("UseSerialGC")) return Collector::serial;
     if (vm.flag_is_on("UseParallelGC")) return Collector::parallel;
@@ -36,16 +38,18 @@ Collector collector_of(const VmStructs& vm) {
         const bool generational = mode != nullptr && std::strcmp(peek<Address>(mode), "generational") == 0;
         return generational ? Collector::generational_shenandoah : Collector::shenandoah;
     }
-    return Collector::unknown;
+    // JDK 8 sets no flag when it falls back on Serial.
+    return jdk == 8 && vm.flag("UseSerialGC") != nullptr ? Collector::serial : Collector::unknown;
 }
 
-const Heap& heap_of(const VmStructs& vm, Collector collector) {
+const Heap& heap_of(const VmStructs& vm, Collector collector, int jdk) {
     static constexpr UnknownHeap unknown;
     const Field heap = vm.field({"Universe::_collectedHeap"});
     switch (heap ? collector : Collector::unknown) {
-        case Collector::serial: return serial_heap(vm, heap.pointer());
+        case Collector::serial:
+        case Collector::cms: return generational_heap(vm, heap.pointer(), collector == Collector::cms);
         case Collector::parallel: return parallel_heap(vm);
-        case Collector::g1: return g1_heap(vm, heap.pointer());
+        case Collector::g1: return g1_heap(vm, heap.pointer(), jdk);
         case Collector::z: return z_heap(vm, heap.pointer(), false);
         case Collector::generational_z: return z_heap(vm, heap.pointer(), true);
         case Collector::shenandoah:
@@ -54,12 +58,28 @@ const Heap& heap_of(const VmStructs& vm, Collector collector) {
     }
 }
 
+/// JDK 8's java.vm.version is HotSpot's own number, such as 25.472-b08. This is the one that `java -version` prints.
+void read_version_of_8(JNIEnv* jni, char (&version)[80]) {
+    jclass type = jni->FindClass("sun/misc/Version");
+    jfieldID field =
+        type != nullptr ? jni->GetStaticFieldID(type, "java_runtime_version", "Ljava/lang/String;") : nullptr;
+    auto* name = field != nullptr ? static_cast<jstring>(jni->GetStaticObjectField(type, field)) : nullptr;
+    const char* text = name != nullptr ? jni->GetStringUTFChars(name, nullptr) : nullptr;
+    jni->ExceptionClear();
+    std::snprintf(version, sizeof version, "%s", text != nullptr ? text : "1.8");
+    if (text != nullptr) jni->ReleaseStringUTFChars(name, text);
+}
+
 const char* either(const char* reason, const char* other) { return *reason != '\0' ? reason : other; }
+
+constexpr const char* only_in_logs_of_8 =
+    "JDK 8 reports this only in its own log; replay one written with -XX:+PrintGCDetails";
 
 /// Why cards cannot be counted, or "".
 const char* why_no_cards(Collector collector, const Heap& heap, const char* no_log) {
     switch (collector) {
         case Collector::serial:
+        case Collector::cms:
         case Collector::parallel: return heap.has_cards ? "" : unnamed;
         case Collector::g1:
         case Collector::generational_shenandoah: return no_log;
@@ -74,19 +94,26 @@ const char* why_no_cards(Collector collector, const Heap& heap, const char* no_l
 
 void* Jvm::symbol_for_libjava(const char* name) const { return libjava != nullptr ? dlsym(libjava, name) : nullptr; }
 
-void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti) {
-    jint version = 0;
-    jvmti->GetVersionNumber(&version);
-    jdk = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
+    jint jvmti_version = 0;
+    jvmti->GetVersionNumber(&jvmti_version);
+    // JVMTI took the JDK's number with JDK 9, and the probe cannot start before JDK 8.
+    jdk = std::max(8, (jvmti_version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR);
     in_libjvm = reinterpret_cast<const void*>(vm->functions->GetEnv);
     char path[PATH_MAX];
     std::snprintf(path, sizeof path, "%s/lib/libjava.so", Property(jvmti, "java.home").text());
     libjava = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    // JDK 8 has a folder for each kind of machine.
+    if (libjava == nullptr) libjava = dlopen("libjava.so", RTLD_LAZY | RTLD_NOLOAD);
     in_libjava = symbol_for_libjava("Java_java_lang_Runtime_gc");
-    structs.open(in_libjvm);
-    collector = collector_of(structs);
-    heap = &heap_of(structs, collector);
+    if (other_jvm_named(Property(jvmti, "java.vm.name").text()) == nullptr) structs.open(in_libjvm);
+    is_hotspot = structs.found();
+    std::snprintf(version, sizeof version, "%s", Property(jvmti, "java.vm.version").text());
+    if (is_hotspot && jdk == 8) read_version_of_8(jni, version);
+    collector = collector_of(structs, jdk);
+    heap = &heap_of(structs, collector, jdk);
     counters.open(structs);
+    if (is_hotspot && jdk == 8) has_named_threads = name_gc_threads(*this);
     const Address workers = collects_in_pauses(collector) ? structs.flag("ParallelGCThreads") : nullptr;
     if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
 }
@@ -94,50 +121,77 @@ void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti) {
 void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles,
                                 bool attached) const {
     const char* no_log = obstacles.log;
-    link.send(vm_record, VmFacts{collector, *no_log == '\0', attached});
+    const char* no_stops = obstacles.stops;
+    link.send(vm_record,
+              VmFacts{collector, *no_stops == '\0', attached, static_cast<std::uint32_t>(is_hotspot ? jdk : 0)});
     const bool pausing = collects_in_pauses(collector);
-    const char* no_cards = why_no_cards(collector, *heap, no_log);
+    const auto logged_since = [&](int first, const char* reason) { return jdk < first ? reason : no_log; };
+    const char* no_cards = why_no_cards(collector, *heap, logged_since(9, only_in_logs_of_8));
+    const char* no_merged_cards =
+        collector == Collector::g1 ? logged_since(first_jdk_logging_merged_cards, "G1 does not count it before JDK 14")
+                                   : no_cards;
+    const bool shenandoah = collector == Collector::shenandoah || collector == Collector::generational_shenandoah;
+    const char* no_stalls = shenandoah && structs.flag("ShenandoahPacing") == nullptr ? no_pacing
+                            : pausing ? logged_since(9, "JDK 8 does not time the waits for JNI critical sections")
+                                      : no_log;
+    const char* no_gc_threads =
+        collector == Collector::unknown ? "gctap does not know this collector's threads"
+        : has_named_threads
+            ? ""
+            : "this JVM's GC threads cannot be told from its others; a later update of JDK 8 names them";
+    const char* no_requester = jdk == 8
+                                   ? "JDK 8 shows only who calls System.gc(); JDK 11 and later name every requester"
+                               : pausing ? no_log
+                                         : either(no_log, obstacles.gc_calls);
     const char* no_counters = counters.has_buffers() ? "" : "-XX:-UsePerfData or -XX:-UseTLAB is set";
-    const auto gives = [](const char* name, const char* reason = "") { return Capability().name(name).reason(reason); };
+    const auto gives = [this](const char* name, const char* reason = "") {
+        return Capability().name(name).reason(is_hotspot || *reason == '\0' ? reason : not_hotspot);
+    };
     const Capability capabilities[] = {
         gives("cycle_start", pausing ? "" : no_log),
         gives("cycle_end", pausing ? "" : no_log),
         gives("pause_start"),
         gives("pause_end"),
-        gives("stop", no_log),
-        gives("stall", no_log),
+        gives("stop", no_stops),
+        gives("stall", no_stalls),
         gives("threads", obstacles.thread_bytes),
         gives("heap_regions", !heap->has_regions ? unnamed
                               : pausing          ? ""
                                                  : no_log),
         gives("card_cleaning", no_cards),
-        gives("card_refinement", collector == Collector::g1 ? no_log : "only G1 refines cards between pauses"),
-        gives("cpu_sample", collector != Collector::unknown ? "" : "gctap does not know this collector's threads"),
-        gives("last_thread", no_log),
-        gives("requester", pausing ? no_log : either(no_log, obstacles.gc_calls)),
-        gives("remembered_set", pausing ? no_cards : "this collector does not count one"),
+        gives("card_refinement", collector == Collector::g1
+                                     ? logged_since(first_jdk_logging_refinement, "G1 does not report it before JDK 15")
+                                     : "only G1 refines cards between pauses"),
+        gives("cpu_sample", no_gc_threads),
+        gives("last_thread", no_stops),
+        gives("requester", no_requester),
+        gives("remembered_set", pausing ? no_merged_cards : "this collector does not count one"),
         gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
         gives("sampling", obstacles.sampler),
         gives("allocation_sample", obstacles.sampler),
         gives("survivors", either(obstacles.sampler, pausing ? "" : no_log)),
         gives("stacks", *obstacles.gc_calls == '\0' ? "" : obstacles.stack_walker),
-        gives("memory_use"),
-        gives("out_of_memory"),
-        gives("phases", pausing ? no_log : "this collector's pauses have no phases"),
-        gives("pause_waits",
-              pausing ? either(no_log, StopWaits::why_not()) : "this collector's threads also work between its pauses"),
+        gives("memory_use", is_hotspot ? "" : not_hotspot),
+        gives("out_of_memory", is_hotspot ? "" : not_hotspot),
+        gives("phases", pausing ? logged_since(9, only_in_logs_of_8) : "this collector's pauses have no phases"),
+        gives("pause_waits", pausing ? either(no_stops, either(no_gc_threads, StopWaits::why_not()))
+                                     : "this collector's threads also work between its pauses"),
     };
 
-    const Property version(jvmti, "java.vm.version");
+    const Property name(jvmti, "java.vm.name");
+    const char* other = other_jvm_named(name.text());
     const Property command(jvmti, "sun.java.command");
     const std::string_view main = title_of(command.text(), Property(jvmti, "java.class.path").text());
     char title[256] = {};
     std::memcpy(title, main.data(), std::min(main.size(), sizeof title - 1));
 
     ProcessStart start{Ns(gctap_now())};
-    const Settings settings(structs);
+    const Settings settings(structs, jdk, collector);
     start.title(title).settings(settings.list());
-    start.runtime("HotSpot").version(version.text()).collector(name_of(collector)).capabilities(capabilities);
+    start.runtime(is_hotspot ? "HotSpot" : other != nullptr ? other : either(name.text(), "JVM")).version(version);
+    // JDK 8 can pair the young collector of CMS with the old one of Serial.
+    const bool parnew = collector == Collector::serial && structs.flag_is_on("UseParNewGC");
+    start.collector(parnew ? "ParNew" : name_of(collector)).capabilities(capabilities);
     if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
     const Field universe = structs.field({"Universe::_collectedHeap"});
     const Field collections = structs.field({"CollectedHeap::_total_collections"});

@@ -13,14 +13,12 @@
 namespace gctap::hotspot {
 namespace {
 
-/// A shorter wait for a thread is not worth lengthening the stop for.
-constexpr std::int64_t long_wait_ns = 2'000'000;
-
 Parts* probe = nullptr;
 constinit StopWaits waits;
 
 // The JVM holds the lock of our log while it writes a line, which guards these too.
 constinit TimeBudget walks;
+constinit TimeBudget walks_for_biased_locks;  ///< which are revoked so often that they would leave none for the rest
 std::int64_t stop_began = 0;
 Address last_running = nullptr;
 bool lateness_told = false;
@@ -32,6 +30,15 @@ std::int64_t number_after(std::string_view line, std::string_view label, int bas
     return number;
 }
 
+/// Reads "0.0026890", which always has seven decimals, after a point or a comma.
+std::int64_t seconds_after(std::string_view line, std::string_view label) {
+    const std::int64_t whole = number_after(line, label);
+    if (whole < 0) return unread;
+    line.remove_prefix(line.find(label));
+    line.remove_prefix(std::min(line.size(), line.find_first_of(".,")));
+    return whole * 1'000'000'000 + 100 * number_after(line, line.starts_with(',') ? "," : ".");
+}
+
 /// Under -Xlog:async, a thread of the log's own writes every line, later.
 bool on_vm_thread() {
     char name[16] = {};
@@ -39,10 +46,10 @@ bool on_vm_thread() {
     return std::strcmp(name, "VM Thread") == 0;
 }
 
-void send_own_stack(const Link::Use& link, Occasion occasion) {
+void send_own_stack(const Link::Use& link, Occasion occasion, TimeBudget& budget) {
     const Address thread = probe->threads.current();
     if (thread == nullptr || !link.has_room_to_spare()) return;
-    walks.spend([&] {
+    budget.spend([&] {
         StackText text("", "");
         probe->walker.add_frames(thread, text);
         text.send(link, header_now(occasion));
@@ -50,10 +57,11 @@ void send_own_stack(const Link::Use& link, Occasion occasion) {
 }
 
 void on_request(const Link::Use& link, std::string_view line) {
-    if (line.find("Handshake") == std::string_view::npos) send_own_stack(link, Occasion::stop_request);
+    if (line.find("Handshake") != std::string_view::npos) return;
+    send_own_stack(link, Occasion::stop_request, line.ends_with("RevokeBias") ? walks_for_biased_locks : walks);
 }
 
-void on_stall(const Link::Use& link, std::string_view /*line*/) { send_own_stack(link, Occasion::stall); }
+void on_stall(const Link::Use& link, std::string_view /*line*/) { send_own_stack(link, Occasion::stall, walks); }
 
 void on_stopping(const Link::Use& /*link*/, std::string_view /*line*/) {
     stop_began = gctap_now();
@@ -67,10 +75,10 @@ void on_running_thread(const Link::Use& /*link*/, std::string_view line) {
 // The last thread stands at the first poll after the slow code.
 void on_stopped(const Link::Use& link, std::string_view /*line*/) {
     const Address thread = std::exchange(last_running, nullptr);
-    if (thread == nullptr || gctap_now() - stop_began < long_wait_ns || !on_vm_thread()) return;
+    if (thread == nullptr || gctap_now() - stop_began < LastThread::long_wait_ns || !on_vm_thread()) return;
     StackText text("", "");
     probe->walker.add_frames(thread, text);
-    text.send(link, header_now(Occasion::last_to_stop));
+    text.send(link, {gctap_now(), Occasion::last_to_stop, unread});
 }
 
 void on_resumed(const Link::Use& link, std::string_view line) {
@@ -85,6 +93,21 @@ void on_resumed(const Link::Use& link, std::string_view line) {
     }
 }
 
+// These three are for JDK 12 and earlier.
+void on_program_ran(const Link::Use& link, std::string_view /*line*/) { probe->last_thread.begin(link); }
+
+void on_entering(const Link::Use& link, std::string_view /*line*/) {
+    probe->last_thread.end(link, probe->walker, gctap_now());
+}
+
+void on_stopped_time(const Link::Use& link, std::string_view line) {
+    const std::int64_t total = seconds_after(line, "were stopped: ");
+    const std::int64_t time_to_stop = seconds_after(line, "threads took: ");
+    if (total >= 0 && time_to_stop >= 0) waits.send(link, total, time_to_stop);
+}
+
+constexpr unsigned any_demand = ~0U;
+
 constexpr struct {
     std::string_view start;
     unsigned detail;
@@ -97,6 +120,9 @@ constexpr struct {
     {"Thread: 0x", GCTAP_DETAIL_STACKS, on_running_thread},
     {"begin VM_Operation", GCTAP_DETAIL_STACKS, on_stopped},
     {"Safepoint \"", GCTAP_DETAIL_PAUSE_WAITS, on_resumed},
+    {"Application time: ", any_demand, on_program_ran},
+    {"Entering safepoint region", any_demand, on_entering},
+    {"Total time for which", GCTAP_DETAIL_PAUSE_WAITS, on_stopped_time},
 };
 
 void on_line(FILE* stream, std::string_view line) {
@@ -104,7 +130,8 @@ void on_line(FILE* stream, std::string_view line) {
         if (!line.starts_with(watched.start)) continue;
         const int saved_errno = errno;
         const Link::Use link(probe->link);
-        if (link.wants_detail(watched.detail) && probe->log.is_output(fileno(stream))) watched.work(link, line);
+        const bool wanted = watched.detail == any_demand || link.wants_detail(watched.detail);
+        if (wanted && probe->log.is_output(fileno(stream))) watched.work(link, line);
         errno = saved_errno;
     }
 }
@@ -128,7 +155,8 @@ int on_checked_print(FILE* stream, int /*level*/, const char* format, va_list ar
 void follow_log_watch(Parts& parts, const Link::Use& link) {
     const bool wants_waits = link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS) && collects_in_pauses(parts.jvm.collector);
     waits.follow(wants_waits);
-    if (probe != nullptr || (!wants_waits && !link.wants_detail(GCTAP_DETAIL_STACKS))) return;
+    const bool wants_last = parts.last_thread.usable() && link.wants_detail(GCTAP_DETAIL_LAST_THREAD);
+    if (probe != nullptr || (!wants_waits && !wants_last && !link.wants_detail(GCTAP_DETAIL_STACKS))) return;
     probe = &parts;
     const int plain = redirect_import(parts.jvm.in_libjvm, "vfprintf", reinterpret_cast<void*>(on_print));
     const int checked =

@@ -91,12 +91,12 @@ void redirect_imports(Parts& parts, JNIEnv* jni) {
 }  // namespace
 
 void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
-    JNIEnv* jni = watching ? nullptr : parts.own_stack.jni();
+    JNIEnv* jni = watching || !parts.jvm.is_hotspot ? nullptr : parts.own_stack.jni();
     if (jni == nullptr) return;
     watching = true;
     if (probe == nullptr) redirect_imports(parts, jni);
-    // The JVM logs each of these events as an error, by default on the program's stdout.
-    if (!parts.log.silence_jvmti_tag(jni)) return;
+    // After JDK 8, the JVM logs each of these events as an error, by default on the program's stdout.
+    if (parts.jvm.jdk > 8 && !parts.log.silence_jvmti_tag(jni)) return;
     jvmtiCapabilities capabilities{};
     capabilities.can_generate_resource_exhaustion_heap_events = 1;
     capabilities.can_generate_resource_exhaustion_threads_events = 1;

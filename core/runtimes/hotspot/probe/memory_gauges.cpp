@@ -26,12 +26,13 @@ void MemoryGauges::find_fields(JNIEnv* jni, const Jvm& jvm) {
     // Without a limit, the flag holds the largest size there is, which is negative here.
     if (const std::int64_t limit = jvm.structs.size_flag("MaxMetaspaceSize"); limit > 0) metadata_limit_ = limit;
     if (jni->PushLocalFrame(8) != 0) return jni->ExceptionClear();
-    jclass vm = class_named(jni, "jdk/internal/misc/VM");
+    jclass vm = class_named(jni, jvm.jdk == 8 ? "sun/misc/VM" : "jdk/internal/misc/VM");
     vm_class_ = static_cast<jclass>(jni->NewGlobalRef(vm));
     finalizers_ = static_field(jni, vm_class_, "finalRefCount", "I");
     if (jfieldID limit = static_field(jni, vm, "directMemory", "J")) direct_limit_ = jni->GetStaticLongField(vm, limit);
     jclass bits = class_named(jni, "java/nio/Bits");
-    jfieldID total = static_field(jni, bits, "TOTAL_CAPACITY", "Ljava/util/concurrent/atomic/AtomicLong;");
+    jfieldID total = static_field(jni, bits, jvm.jdk == 8 ? "totalCapacity" : "TOTAL_CAPACITY",
+                                  "Ljava/util/concurrent/atomic/AtomicLong;");
     if (jobject atomic = total != nullptr ? jni->GetStaticObjectField(bits, total) : nullptr) {
         atomic_value_ = jni->GetFieldID(jni->GetObjectClass(atomic), "value", "J");
         jni->ExceptionClear();
@@ -41,7 +42,7 @@ void MemoryGauges::find_fields(JNIEnv* jni, const Jvm& jvm) {
 }
 
 void MemoryGauges::follow(const Link::Use& link, JNIEnv* jni, const Jvm& jvm, bool urgent) {
-    if (!link.wants(GCTAP_HOOK_MEMORY_USE)) return reset();
+    if (!link.wants(GCTAP_HOOK_MEMORY_USE) || !jvm.is_hotspot) return reset();
     if (!searched_) find_fields(jni, jvm);
     const std::int64_t now = gctap_now();
     if (!urgent && now - published_at_ < period_ns) return;

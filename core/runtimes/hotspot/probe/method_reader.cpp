@@ -27,9 +27,10 @@ bool MethodReader::open(const VmStructs& vm, int jdk) {
     code_size_ = required.field({"ConstMethod::_code_size"});
     name_index_ = required.field({"ConstMethod::_name_index"});
     holder_ = required.field({"ConstantPool::_pool_holder"});
-    file_index_ = required.field({"ConstantPool::_source_file_name_index"});
+    file_in_class_ = !vm.field({"ConstantPool::_source_file_name_index"});
+    file_index_ = required.field({"ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"});
     class_name_ = required.field({"Klass::_name"});
-    loader_data_ = required.field({"Klass::_class_loader_data"});
+    loader_data_ = required.field({"Klass::_class_loader_data", "InstanceKlass::_class_loader_data"});
     loader_ = required.field({"ClassLoaderData::_class_loader"});
     symbol_length_ = required.field({"Symbol::_length"});
     symbol_body_ = required.field({"Symbol::_body"});
@@ -84,8 +85,9 @@ bool MethodReader::describe(CheckedMemory& memory, Address method, std::int64_t 
     char rooms[3][256];
     const bool is_boot = memory.pointer(loader_.in(memory.pointer(loader_data_.in(holder)))) == nullptr;
     text.set(text_of(memory.pointer(class_name_.in(holder)), rooms[0]),
-             text_of(in_pool(name_index_.in(part)), rooms[1]), text_of(in_pool(file_index_.in(pool)), rooms[2]),
-             line_of(memory, part, index), is_boot);
+             text_of(in_pool(name_index_.in(part)), rooms[1]),
+             text_of(in_pool(file_index_.in(file_in_class_ ? holder : pool)), rooms[2]), line_of(memory, part, index),
+             is_boot);
     return !memory.take_failure();
 }
 

@@ -38,6 +38,7 @@ private:
     std::int32_t line_of(CheckedMemory& memory, Address constant_part, std::int64_t index) const;
 
     int jdk_ = 0;
+    bool file_in_class_ = false;  ///< and not in its pool
     Field constant_part_, pool_, flags_, code_size_, name_index_, holder_, file_index_, class_name_, loader_data_,
         loader_, symbol_length_, symbol_body_;
     Field bytecodes_;   ///< follow the ConstMethod

@@ -2,6 +2,7 @@
 
 #include "java_threads.h"
 #include "jvm.h"
+#include "last_thread.h"
 #include "own_stack.h"
 #include "private_log.h"
 #include "stack_walker.h"
@@ -17,6 +18,7 @@ struct Parts {
     PrivateLog log;
     OwnStack own_stack;
     StackWalker walker;
+    LastThread last_thread;
 };
 
 }  // namespace gctap::hotspot

@@ -83,10 +83,15 @@ void PauseWatch::start(const Link::Use& link) {
     link.send(edge_record, edge);
 }
 
-void PauseWatch::finish(const Link::Use& link) {
+void PauseWatch::start_at(const Link::Use& link, std::int64_t time) {
+    if (link.wanted()) link.send(edge_record, Edge{time});
+}
+
+void PauseWatch::finish(const Link::Use& link, PauseFacts facts) {
     ++pauses_;
     if (!link.wanted()) return;
     Edge edge{gctap_now(), 1};
+    edge.facts = facts;
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_finish(link, edge);
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     edge.major_faults = major_faults(link);

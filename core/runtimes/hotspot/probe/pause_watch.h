@@ -13,7 +13,9 @@ public:
     constexpr PauseWatch(const Jvm& jvm, const JavaThreads& threads) : jvm_(jvm), threads_(threads) {}
 
     void start(const Link::Use& link);
-    void finish(const Link::Use& link);
+    /// For a pause that is noticed only at its finish, when its heap can no longer be read as it was.
+    static void start_at(const Link::Use& link, std::int64_t time);
+    void finish(const Link::Use& link, PauseFacts facts = {});
 
     /// These three are for other threads.
     void send_regions_at_exit(const Link::Use& link) { send_regions(link, gctap_now(), true); }

@@ -20,7 +20,8 @@ constexpr rlim_t least_size_limit = 32 << 20;
 
 constexpr std::uint32_t only(Collector collector) { return 1U << static_cast<std::uint32_t>(collector); }
 constexpr std::uint32_t any_shenandoah = only(Collector::shenandoah) | only(Collector::generational_shenandoah);
-constexpr std::uint32_t pausing = only(Collector::serial) | only(Collector::parallel) | only(Collector::g1);
+constexpr std::uint32_t pausing =
+    only(Collector::serial) | only(Collector::parallel) | only(Collector::g1) | only(Collector::cms);
 
 enum Level : std::uint8_t { off, info, debug, trace };
 constexpr const char* level_names[] = {"off", "info", "debug", "trace"};
@@ -53,6 +54,7 @@ struct Need {
     unsigned number;
     Tag tag;
     Level level;
+    int since_jdk = 0;
 };
 
 constexpr Need needs[] = {
@@ -61,20 +63,22 @@ constexpr Need needs[] = {
     {only(Collector::generational_z), false, GCTAP_HOOK_CYCLE_END, heap, info},
     {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, ergo, info},
     {only(Collector::generational_shenandoah), false, GCTAP_HOOK_CYCLE_END, start, info},
+    // JDK-8387469 moves Shenandoah's phases, and so its pauses, under this tag.
+    {any_shenandoah, false, GCTAP_HOOK_CYCLE_END, phases, info, newest_tested_jdk + 1},
     {any_shenandoah, false, GCTAP_HOOK_STALL, stats, info},
     {pausing, false, GCTAP_HOOK_STALL, jni_locks, debug},
     {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, phases, debug},
     {only(Collector::g1), false, GCTAP_HOOK_CARD_CLEANING, tasks, trace},
-    {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, refine, debug},
-    {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, remset, debug},
+    {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, refine, debug, first_jdk_logging_refinement},
+    {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, remset, debug, first_jdk_logging_merged_cards},
     {pausing, true, GCTAP_DETAIL_PHASES, phases, debug},
     {only(Collector::serial), true, GCTAP_DETAIL_PHASES, references, debug},
     {pausing, true, GCTAP_DETAIL_PAUSE_WAITS, cpu, info},
-    {~0U, true, GCTAP_DETAIL_LAST_THREAD, safepoint, trace},
+    {~0U, true, GCTAP_DETAIL_LAST_THREAD, safepoint, trace, first_jdk_logging_last_thread},
     {~0U, true, GCTAP_DETAIL_REQUESTER, vmthread, debug},
-    {~0U, true, GCTAP_DETAIL_STACKS, safepoint, trace},
+    {~0U, true, GCTAP_DETAIL_STACKS, safepoint, trace, first_jdk_logging_last_thread},
     {~0U, true, GCTAP_DETAIL_STACKS, vmthread, debug},
-    {~0U, true, GCTAP_DETAIL_STACKS, vmoperation, debug},
+    {~0U, true, GCTAP_DETAIL_STACKS, vmoperation, debug, first_jdk_logging_last_thread},
 };
 
 /// Room for every tag with its level.
@@ -127,8 +131,11 @@ private:
 }  // namespace
 
 // The MBean would do the same, after loading hundreds of classes.
-void PrivateLog::prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector) {
-    collector_ = collector;
+void PrivateLog::prepare(JavaVM* vm, jvmtiEnv* jvmti, const Jvm& jvm) {
+    collector_ = jvm.collector;
+    jdk_ = jvm.jdk;
+    is_hotspot_ = jvm.is_hotspot;
+    if (!is_hotspot_) return;
     char* home = nullptr;
     if (jvmti->GetSystemProperty("java.home", &home) != JVMTI_ERROR_NONE) return;
     char path[PATH_MAX];
@@ -209,6 +216,8 @@ const char* PrivateLog::open(JNIEnv* jni) {
     struct stat status {};
     file_ = make_memory_file("gctap-log");
     inode_ = file_ >= 0 && status_of(file_, "", status) ? status.st_ino : 0;
+    if (!is_hotspot_) return not_hotspot;
+    if (jdk_ == 8) return "JDK 8 has no log that gctap can open for itself";
     if (execute_ == nullptr) return "this Java runtime lacks the module jdk.management, which opens the JVM's log";
     if (abandoned_) return "the program has closed the descriptors of the JVM's log";
     if (file_size_limit() < least_size_limit) return "the limit on file size (ulimit -f) is too low for the JVM's log";
@@ -269,7 +278,7 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
 
 void PrivateLog::follow_tags(JNIEnv* jni, const Link::Use& link) {
     const auto is_wanted = [&](const Need& need) {
-        return (need.collectors & only(collector_)) != 0 &&
+        return (need.collectors & only(collector_)) != 0 && jdk_ >= need.since_jdk &&
                (need.is_detail ? link.wants_detail(need.number) : link.wants(need.number));
     };
     // A tag can serve several needs, and gets the finest level that any of them has.

@@ -3,8 +3,7 @@
 #include <jvmti.h>
 #include <sys/stat.h>
 
-#include "link.h"
-#include "records.h"
+#include "jvm.h"
 
 namespace gctap::hotspot {
 
@@ -13,7 +12,7 @@ namespace gctap::hotspot {
 class PrivateLog {
 public:
     /// Finds the way to run diagnostic commands. Call once.
-    void prepare(JavaVM* vm, jvmtiEnv* jvmti, Collector collector);
+    void prepare(JavaVM* vm, jvmtiEnv* jvmti, const Jvm& jvm);
 
     /// Starts a new log with the basic tags. Returns why it cannot, or null.
     const char* open(JNIEnv* jni);
@@ -55,6 +54,8 @@ private:
 
     Execute execute_ = nullptr;
     Collector collector_ = Collector::unknown;
+    int jdk_ = 0;
+    bool is_hotspot_ = true;
     int file_ = -1;
     std::atomic<ino_t> inode_ = 0;
     bool usable_ = false;

@@ -32,12 +32,14 @@ enum RecordType : std::uint32_t {
     stack_record,  ///< StackHeader; the thread's name and a subject, each ended by a zero; then frames
     sweep_record,  ///< its time, then LiveObjects
     waits_record,  ///< StopWaitFacts
+    stop_record,   ///< StopFacts
 };
 
 struct VmFacts {
     Collector collector;
-    std::uint32_t has_log;
+    std::uint32_t has_log;   ///< or the probe stands in for it, with the kinds of pauses and with stop records
     std::uint32_t attached;  ///< to a JVM that was already running
+    std::uint32_t jdk;       ///< its feature version; 0 if it is not HotSpot
 };
 
 struct SpaceFacts {
@@ -46,6 +48,23 @@ struct SpaceFacts {
 };
 
 enum SpaceIndex { eden_space, survivor_space, old_space, humongous_space, whole_heap, space_count };
+
+enum class PauseKind : std::uint32_t { unknown, young, mixed, full, initial_mark, remark, cleanup };
+
+/// What the log of a later JDK would have said of a pause of JDK 8.
+struct PauseFacts {
+    PauseKind kind = PauseKind::unknown;
+    std::uint16_t starts_marking = 0;
+    std::uint16_t evacuation_failed = 0;
+};
+
+/// A stop of JDK 8, whether or not it held pauses.
+struct StopFacts {
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    std::int64_t time_to_stop = unread;
+    char operation[48] = {};
+};
 
 /// The start or the finish of a pause, as JVMTI reports it. The regions and allocation of that moment come just
 /// before it, with the same time.
@@ -68,6 +87,8 @@ struct Edge {
     std::int64_t buffer_waste_bytes = unread;
     std::int64_t outside_count = unread;
     char cause[48] = {};
+
+    PauseFacts facts;  ///< at the finish, on JDK 8
 };
 
 enum class RegionKind : std::uint8_t {
@@ -141,7 +162,7 @@ enum class Occasion : std::int64_t {
     gc_return,            ///< it has no stack
     stop_request,
     stall,
-    last_to_stop,  ///< the record's thread is the VM thread, and the stack is that of the thread it waited for
+    last_to_stop,  ///< the stack of the thread that the VM thread waited for, with its tid if no log names it
     // An OutOfMemoryError, with its message if that is known:
     memory_failure,
     direct_memory_failure,

@@ -1,10 +1,12 @@
 #include "settings.h"
 
+#include <algorithm>
+
 namespace gctap::hotspot {
 namespace {
 
-constexpr const char* collectors[] = {"UseSerialGC", "UseParallelGC",   "UseG1GC",
-                                      "UseZGC",      "UseShenandoahGC", "UseEpsilonGC"};
+constexpr const char* collectors[] = {"UseSerialGC",  "UseParallelGC",      "UseG1GC",    "UseZGC", "UseShenandoahGC",
+                                      "UseEpsilonGC", "UseConcMarkSweepGC", "UseParNewGC"};
 
 constexpr const char* names[] = {
     "MaxHeapSize",
@@ -30,10 +32,31 @@ constexpr const char* names[] = {
     "ExplicitGCInvokesConcurrent",
     "ParallelRefProcEnabled",
     "ZGenerational",
+    "UseBiasedLocking",
+    "CMSInitiatingOccupancyFraction",
+    "UseCMSInitiatingOccupancyOnly",
 };
 
 /// JVMFlag::FlagType, which the JVM's tables do not describe.
 enum FlagType : std::uint32_t { bool_type, int_type, uint_type, intx_type, uintx_type, uint64_type, size_type };
+
+/// Before this JDK, a flag's type is text, and the tables lack the constants for its origin.
+constexpr int first_jdk_with_typed_flags = 16;
+
+std::uint32_t type_named(std::string_view name) {
+    constexpr std::string_view types[] = {"bool", "int", "uint", "intx", "uintx", "uint64_t", "size_t"};
+    return std::find(std::begin(types), std::end(types), name) - std::begin(types);
+}
+
+Chooser untyped_chooser_of(const VmStructs& vm, Address flag, bool is_switch) {
+    enum Origin : std::uint32_t { by_default = 0, ergonomic = 5, internal = 7, mask = 15 };
+    const Field bits = vm.field({"JVMFlag::_flags", "Flag::_flags"});
+    if (!bits) return Chooser::unknown;
+    const std::uint32_t origin = bits.word(flag) & mask;
+    // A size that the JVM has worked out may be the user's, rounded.
+    if (origin == ergonomic || origin == internal) return is_switch ? Chooser::runtime : Chooser::unknown;
+    return origin == by_default ? Chooser::runtime : Chooser::user;
+}
 
 Chooser chooser_of(const VmStructs& vm, Address flag) {
     RequiredFields required(vm);
@@ -53,21 +76,28 @@ Chooser chooser_of(const VmStructs& vm, Address flag) {
 
 }  // namespace
 
-Settings::Settings(const VmStructs& vm) {
+Settings::Settings(const VmStructs& vm, int jdk, Collector collector) : jdk_(jdk) {
     static_assert(std::size(collectors) + std::size(names) <= sizeof settings_ / sizeof *settings_);
     for (const char* name : collectors) {
         if (vm.flag_is_on(name)) add(vm, name);
     }
+    // JDK 8 sets no flag when it falls back on Serial.
+    if (count_ == 0 && collector == Collector::serial)
+        settings_[count_++].name("UseSerialGC").number(1).chosen_by(Chooser::runtime);
     for (const char* name : names) add(vm, name);
 }
 
 void Settings::add(const VmStructs& vm, const char* name) {
     const Address flag = vm.flag_entry(name);
-    const Field type = vm.field({"JVMFlag::_type"});
-    if (flag == nullptr || !type || type.word(flag) > size_type) return;
-    const Address value = vm.field({"JVMFlag::_addr"}).pointer(flag);
-    GcSetting& setting = settings_[count_++].name(name).chosen_by(chooser_of(vm, flag));
-    switch (type.word(flag)) {
+    const Field type_field = vm.field({"JVMFlag::_type", "Flag::_type"});
+    if (flag == nullptr || !type_field) return;
+    const bool typed = jdk_ >= first_jdk_with_typed_flags;
+    const std::uint32_t type = typed ? type_field.word(flag) : type_named(type_field.pointer(flag));
+    if (type > size_type) return;
+    const Address value = vm.value_of(flag);
+    GcSetting& setting = settings_[count_++].name(name);
+    setting.chosen_by(typed ? chooser_of(vm, flag) : untyped_chooser_of(vm, flag, type == bool_type));
+    switch (type) {
         case bool_type: setting.number(peek<bool>(value) ? 1 : 0); break;
         case int_type: setting.number(peek<std::int32_t>(value)); break;
         case uint_type: setting.number(peek<std::uint32_t>(value)); break;

@@ -15,7 +15,7 @@ constexpr int return_slot = 1;
 constexpr int callers_sp_slot = -1;
 constexpr int method_slot = -3;
 /// The address of the current bytecode is in one of these, depending on the machine and the JDK.
-constexpr int bytecode_slots[] = {-8, -9, -10, -11};
+constexpr int bytecode_slots[] = {-7, -8, -9, -10, -11};
 
 Address slot(Address base, std::int64_t words) { return Field{words * std::int64_t{sizeof(Address)}}.in(base); }
 
@@ -37,9 +37,9 @@ bool StackWalker::open_nmethods(const VmStructs& vm) {
         places_end_ = scopes_ = required.field({"nmethod::_scopes_data_offset"});
         metadata_ = required.field({"CodeBlob::_relocation_size"});
     } else {
-        code_ = required.field({"CodeBlob::_code_begin"});
+        code_ = required.field({jdk_ == 8 ? "CodeBlob::_code_offset" : "CodeBlob::_code_begin"});
         places_end_ = required.field({"nmethod::_dependencies_offset"});
-        scopes_ = required.field({"CompiledMethod::_scopes_data_begin"});
+        scopes_ = required.field({jdk_ == 8 ? "nmethod::_scopes_data_offset" : "CompiledMethod::_scopes_data_begin"});
         metadata_ = required.field({"nmethod::_metadata_offset"});
     }
     return required.all_found();
@@ -52,8 +52,8 @@ void StackWalker::open(const VmStructs& vm, int jdk) {
     last_sp_ = required.field({"JavaFrameAnchor::_last_Java_sp"});
     last_pc_ = required.field({"JavaFrameAnchor::_last_Java_pc"});
     last_fp_ = required.field({"JavaFrameAnchor::_last_Java_fp"});
-    heaps_ = required.field({"CodeCache::_heaps"});
-    array_length_ = required.field({"GrowableArrayBase::_len"});
+    heaps_ = required.field({jdk == 8 ? "CodeCache::_heap" : "CodeCache::_heaps"});
+    array_length_ = required.field({"GrowableArrayBase::_len", "GenericGrowableArray::_len"});
     array_items_ = required.field({"GrowableArray<int>::_data"});
     heap_memory_ = required.field({"CodeHeap::_memory"});
     heap_map_ = required.field({"CodeHeap::_segmap"});
@@ -75,8 +75,9 @@ void StackWalker::open(const VmStructs& vm, int jdk) {
 
 Address StackWalker::blob_at(CheckedMemory& memory, Address pc) const {
     const Address heaps = heaps_.pointer();
-    for (std::uint32_t index = 0; index < array_length_.word(heaps); ++index) {
-        const auto heap = peek<Address>(slot(array_items_.pointer(heaps), index));
+    // JDK 8 has one heap of code, and no array of them.
+    for (std::uint32_t index = 0; index < (jdk_ == 8 ? 1 : array_length_.word(heaps)); ++index) {
+        const auto heap = jdk_ == 8 ? heaps : peek<Address>(slot(array_items_.pointer(heaps), index));
         const Address low = low_.pointer(heap_memory_.in(heap));
         if (pc < low || pc >= high_.pointer(heap_memory_.in(heap))) continue;
         // The map has a byte for each segment: how far to step back towards the start of its block.
@@ -96,6 +97,10 @@ StackWalker::DebugInfo StackWalker::debug_info_of(CheckedMemory& memory, Address
     const auto past = [&](Address base, Field offset) {
         return Field{memory.read<std::int32_t>(offset.in(blob))}.in(base);
     };
+    if (jdk_ == 8) {
+        return {past(blob, code_), past(blob, places_), past(blob, places_end_), past(blob, scopes_),
+                past(blob, metadata_)};
+    }
     if (!mutable_data_) {
         return {memory.pointer(code_.in(blob)), past(blob, places_), past(blob, places_end_),
                 memory.pointer(scopes_.in(blob)), past(blob, metadata_)};

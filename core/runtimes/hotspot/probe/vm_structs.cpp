@@ -1,5 +1,7 @@
 #include "vm_structs.h"
 
+#include <algorithm>
+
 #include "runtimes/shared/any_libc.h"
 
 namespace gctap::hotspot {
@@ -71,11 +73,11 @@ std::int64_t VmStructs::size_of(const char* type) const {
 
 Address VmStructs::flag_entry(const char* name) const {
     RequiredFields required(*this);
-    const Field all = required.field({"JVMFlag::flags"});
-    const Field count = required.field({"JVMFlag::numFlags"});
-    const Field name_field = required.field({"JVMFlag::_name"});
-    required.field({"JVMFlag::_addr"});
-    const std::int64_t stride = size_of("JVMFlag");
+    const Field all = required.field({"JVMFlag::flags", "Flag::flags"});
+    const Field count = required.field({"JVMFlag::numFlags", "Flag::numFlags"});
+    const Field name_field = required.field({"JVMFlag::_name", "Flag::_name"});
+    required.field({"JVMFlag::_addr", "Flag::_addr"});
+    const std::int64_t stride = std::max(size_of("JVMFlag"), size_of("Flag"));
     for (std::int64_t index = 0; required.all_found() && stride > 0 && index < count.size(); ++index) {
         const Address entry = all.pointer() + index * stride;
         const Address found = name_field.pointer(entry);
@@ -84,9 +86,11 @@ Address VmStructs::flag_entry(const char* name) const {
     return nullptr;
 }
 
+Address VmStructs::value_of(Address entry) const { return field({"JVMFlag::_addr", "Flag::_addr"}).pointer(entry); }
+
 Address VmStructs::flag(const char* name) const {
     const Address entry = flag_entry(name);
-    return entry != nullptr ? field({"JVMFlag::_addr"}).pointer(entry) : nullptr;
+    return entry != nullptr ? value_of(entry) : nullptr;
 }
 
 std::int64_t VmStructs::size_flag(const char* name) const {

@@ -38,6 +38,9 @@ public:
     /// `in_libjvm` is any address in that library.
     void open(const void* in_libjvm);
 
+    /// Whether the library has the tables, as every HotSpot with JVMTI does.
+    bool found() const { return fields_.first != nullptr; }
+
     Field field(Names names) const;
     /// Negative if there is none.
     std::int64_t constant(Names names) const;
@@ -45,6 +48,8 @@ public:
 
     /// The JVMFlag of this name; null if there is none.
     Address flag_entry(const char* name) const;
+    /// Where the value of the flag with this entry is.
+    Address value_of(Address entry) const;
     /// The value of a -XX flag; null if there is none.
     Address flag(const char* name) const;
     bool flag_is_on(const char* name) const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtimes/hotspot/jvm_identity.h"
 #include "system/clock.h"
 
 namespace gctap::hotspot {
@@ -232,6 +233,11 @@ void LoggedRun::start() {
     playback_.start();
 }
 
+std::int64_t LoggedRun::jdk() const {
+    std::string_view version = playback_.description.version;
+    return eat_integer(version).value_or(0);
+}
+
 void LoggedRun::declare_missing_at_start() {
     if (pauses_ == 0 && (cycles_ > 0 || !has_gc_lines_ || has_unread_pauses_)) {
         const char* reason = has_unread_pauses_ ? "none of this log's lines on pauses was understood"
@@ -247,7 +253,9 @@ void LoggedRun::declare_missing_at_start() {
         playback_.lacks(Stop::hook_name, "this log has no times; log with -Xlog:gc*,safepoint:FILE:uptime,level,tags");
     }
     if (safepoints_ == 0) playback_.lacks(Stop::hook_name, "this log has no safepoints; add safepoint to -Xlog");
+    if (jdk() > newest_tested_jdk) console_.say("JDK {} {}", jdk(), newer_than_tested);
     if (collector_ == Collector::shenandoah || collector_ == Collector::generational_shenandoah) {
+        if (jdk() >= first_jdk_without_pacing) playback_.lacks(Stall::hook_name, no_pacing);
         if (!has_details_) playback_.lacks(Stall::hook_name, "this log does not show pacing; add gc+stats to -Xlog");
     }
 }

@@ -66,6 +66,8 @@ protected:
     virtual void declare_missing_at_start();
     virtual void declare_missing_at_end();
 
+    /// The feature version that the log states; 0 if it states none.
+    std::int64_t jdk() const;
     void set_clock(const Decorators& line, std::string_view message);
     std::optional<Ns> time_of(const Decorators& line) const;
     bool may_be_later_part(const Opening& next) const;
