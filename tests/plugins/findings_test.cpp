@@ -89,6 +89,23 @@ TEST_F(Findings, ALeakIsFatalRanksFirstAndNamesTheLineThatGrows) {
     EXPECT_THAT(text.finish(), HasSubstr("at shop.Cart.add (Cart.java:42), in its call of java.util.ArrayList.grow\n"));
 }
 
+TEST_F(Findings, GrowthOfManyLinesInAProgramThatEndedIsNotFatal) {
+    start("Serial");
+    std::array<StackFrame, 10> lines;
+    std::array<AllocationSite, 10> sites;
+    for (int i = 1; i <= 60; ++i) {
+        collect(i % 10 == 0 ? full(i * 1s, 5ms, 10 * i + 100, 10 * i) : young(i * 1s, 1ms, 10 * i + 100, 10 * i));
+        for (std::size_t line = 0; line < lines.size(); ++line) {
+            lines[line].function("compiler.Parser.parse").line(static_cast<std::int64_t>(line) + 1);
+            sites[line].bytes(i * mb).stack({&lines[line], 1});
+        }
+        feed(Survivors(i * 1s).sites(sites));
+    }
+    EXPECT_THAT(names(), ElementsAre("heap-growth"));
+    EXPECT_EQ(all().at(0)["severity"], "harm");
+    EXPECT_EQ(flags(), R"(["-Xmx1792m"])"_json);
+}
+
 TEST_F(Findings, AServiceHearsOfWhatIsFatalAtOnceAndOnce) {
     set("interval", 10min);
     start("Serial");

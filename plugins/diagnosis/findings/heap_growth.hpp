@@ -36,6 +36,16 @@ inline Found find_heap_growth(Case& c) {
         append(finding.evidence,
                fmt::format("This line's objects grew most, by about {}.", bytes_text(finding.code->amount)));
 
+    // A leak has a few lines behind it. What a compiler or a batch job builds up comes from many, and has an end.
+    if (!c.runs_on && !c.memory.exhausted && finding.code &&
+        fraction(finding.code->amount, growth->to_bytes - growth->from_bytes) < 0.15) {
+        finding.fatal = false;
+        finding.advice =
+            "The growth is spread over many lines, and the program ended before its heap did. So this may be data that "
+            "its work needs, and no leak.";
+        c.advise_larger_heap(finding, 3 * growth->to_bytes);
+        return finding;
+    }
     finding.advice =
         "Look for a cache, queue or list of listeners that has no bound. If the data is meant to stay, allow more "
         "memory.";

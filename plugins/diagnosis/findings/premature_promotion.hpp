@@ -48,9 +48,9 @@ inline Found find_premature_promotion(Case& c) {
     const std::int64_t eden = flow.allocated / flow.local_pauses;
     finding.evidence = fmt::format(
         "Young collections came every {} of allocation, and promoted {} of it ({}). Collections of the old generation "
-        "then freed {}. All that took {}.",
+        "then freed {} of that. All that took {}.",
         bytes_text(eden), percent_text(std::min(1.0, fraction(flow.promoted, flow.allocated))),
-        bytes_text(flow.promoted), bytes_text(flow.died_old), c.took(cost.wall));
+        bytes_text(flow.promoted), bytes_text(std::min(flow.died_old, flow.promoted)), c.took(cost.wall));
     if (const auto code = c.evidence.allocators.code.top();
         code && code->amount >= c.evidence.allocators.code.total() / 2) {
         finding.code = code;
