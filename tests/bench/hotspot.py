@@ -10,6 +10,7 @@ import signal
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -207,6 +208,18 @@ def size(_):
               flush=True)
 
 
+def top(count):
+    with contextlib.ExitStack() as stack:
+        for jvm in [stack.enter_context(running(*java("-Xmx16m", "Service"))) for _ in range(50)]:
+            jvm.stdout.readline()
+        with subprocess.Popen([GCTAP, "top"], stdout=subprocess.PIPE) as table:
+            threading.Thread(target=table.stdout.read).start()
+            shares, megabytes = watch(table, 0, count)
+            table.terminate()
+    report("gctap top beside 50 JVMs: percent of a core", with_interval(statistics.mean, shares), "target 1",
+           f"{megabytes:.1f} MB")
+
+
 def events(_):
     """Each of Python's collections makes four events."""
     program = "import gc, sys\nfor line in sys.stdin:\n for _ in range(int(line)): gc.collect(0)\n print(flush=True)"
@@ -225,7 +238,7 @@ def events(_):
 
 def main():
     cases = {case.__name__: case for case in
-             (stall, throughput, sampling, sampling_from_start, start, idle, size, events)}
+             (stall, throughput, sampling, sampling_from_start, start, idle, size, top, events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
     parser.add_argument("--pairs", type=int, default=21)
