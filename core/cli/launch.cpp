@@ -46,6 +46,15 @@ bool is_static(const Launch& launch) {
     }
 }
 
+bool is_go_program(const Launch& launch) {
+    try {
+        const ElfFile program(launch.program);
+        return program.has_section(".go.buildinfo") || program.has_section(".gopclntab");
+    } catch (const Error&) {
+        return false;  // It is a script, or cannot be read.
+    }
+}
+
 std::vector<char*> prepare_exec(const Launch& launch) {
     for (const auto& [name, value] : launch.environment) setenv(name.c_str(), value.c_str(), 1);
     std::vector<char*> arguments;

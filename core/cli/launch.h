@@ -13,6 +13,7 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
 
 /// Whether the command's file is a program that no dynamic loader starts.
 bool is_static(const Launch& launch);
+bool is_go_program(const Launch& launch);
 
 /// Gives this process the command's environment, and returns its argv, which points into `launch`.
 std::vector<char*> prepare_exec(const Launch& launch);

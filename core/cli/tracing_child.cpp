@@ -80,6 +80,16 @@ std::unique_ptr<openj9::LogFolder> follow_openj9(const RunFlags& flags, const st
     return logs;
 }
 
+/// Go takes no probe, and its trace goes to the program's stderr, which is not ours to take.
+bool say_how_to_trace_go(const RunFlags& flags, Console& console) {
+    if (!is_go_program(plain_launch(flags.command))) return false;
+    console.say(
+        "{} is a Go program, which gctap reads from its log: start it with GODEBUG=gctrace=1 and 2>gc.log, then run "
+        "gctap replay gc.log, with --follow while it runs",
+        flags.command[0]);
+    return true;
+}
+
 int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file, Console& console) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
@@ -113,7 +123,12 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
     });
     std::optional<ViewerServer> viewers(std::in_place, loop, bus);
     Ns last_occupied = monotonic_now();
+    // A service would not reach the message at its end. A launcher that is written in Go gets time to start a runtime.
+    const Ns time_for_go_hint = monotonic_now() + 2s;
+    std::optional<bool> is_go;
     server.after_poll = [&] {
+        if (!is_go && server.traced() == 0 && monotonic_now() > time_for_go_hint)
+            is_go = say_how_to_trace_go(flags, console);
         lineup.follow_edits();
         viewers->drop_finished();
         tell_requirement();
@@ -144,7 +159,8 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
                     flags.wait_all || !wait_status ? "" : "; --wait-all would follow it");
     }
     if (!began || traced > 0) return failed ? run_failed : 0;
-    console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
+    if (!(is_go ? *is_go : say_how_to_trace_go(flags, console)))
+        console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
     if (required && wait_status == 0) console.say("{}", untraced_run_fails);
     return failed || required ? run_failed : 0;
 }

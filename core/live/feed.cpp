@@ -177,6 +177,8 @@ void Feed::deliver(gctap_event& event) {
     }
     if (event.hook == Tick::hook) sample_cpu_at(Moment::tick);
     if (event.hook == PauseEnd::hook) {
+        // A cycle that works in steps lets the program run between them.
+        paused_since_.reset();
         auto& pause = reinterpret_cast<PauseEnd&>(event);
         if (const auto from = pause.stopped_from()) pause.stopped_from(*from - origin_);
     }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 extern "C" const ElfW(Ehdr) __ehdr_start;  // this program's own header, from the linker
 
 namespace gctap {
@@ -59,6 +61,14 @@ std::string ElfFile::interpreter() const {
         if (segment.p_type == PT_INTERP) return text_at(segment.p_vaddr);
     }
     return "";
+}
+
+bool ElfFile::has_section(std::string_view name) const {
+    const std::size_t table = at_offset<ElfW(Ehdr)>(0).e_shstrndx;
+    return table < sections_.size() && std::ranges::any_of(sections_, [&](const auto& section) {
+               const std::string_view names = bytes_from(sections_[table].sh_offset + section.sh_name);
+               return names.substr(0, names.find('\0')) == name;
+           });
 }
 
 std::optional<ElfFile::Address> ElfFile::exported_symbol(std::string_view name) const {

@@ -23,6 +23,8 @@ public:
     /// The dynamic loader that a program asks for; empty for a static program or a library.
     std::string interpreter() const;
 
+    bool has_section(std::string_view name) const;
+
     std::optional<Address> exported_symbol(std::string_view name) const;
 
     /// The bytes at an address as they will be once loaded, with pointers holding addresses within this file.

@@ -38,6 +38,24 @@ struct Flow {
     }
 };
 
+/// The sizes that a collector meant its heap to reach, and the live data that it set them from.
+struct HeapGoals {
+    std::int64_t cycles = 0;
+    double goal_bytes = 0;  // the sums
+    double live_bytes = 0;
+
+    std::int64_t mean_goal() const { return mean_of(goal_bytes); }
+    std::int64_t mean_live() const { return mean_of(live_bytes); }
+    void add(const HeapGoals& more) {
+        *this = {cycles + more.cycles, goal_bytes + more.goal_bytes, live_bytes + more.live_bytes};
+    }
+
+private:
+    std::int64_t mean_of(double sum) const {
+        return cycles > 0 ? static_cast<std::int64_t>(sum / static_cast<double>(cycles)) : 0;
+    }
+};
+
 struct CardWork {
     std::int64_t scans = 0;  // that took very many cards
     std::int64_t scanned = 0;
@@ -94,6 +112,9 @@ struct Evidence {
     Blame held_off;
     Shares holders;  // of critical sections
 
+    Cost ordinary_marking;  // in pauses that have no special cause
+    HeapGoals goals;
+    HeapGoals tight_goals;  // those that left little room above the live data
     Flow flow;
     CardWork cards;
     std::int64_t missed = 0;
@@ -117,7 +138,7 @@ struct Evidence {
         add_all(&E::lost, &E::pauses, &E::pause_kinds, &E::phases, &E::allocators, &E::large_allocators,
                 &E::explicit_callers, &E::direct_callers, &E::large_callers, &E::metadata_callers, &E::tools,
                 &E::operations, &E::triggers, &E::slow_stops, &E::last_to_stop, &E::stalled, &E::held_off, &E::holders,
-                &E::flow, &E::cards);
+                &E::ordinary_marking, &E::goals, &E::tight_goals, &E::flow, &E::cards);
         const auto sum_all = [&](auto... members) { ((this->*members += later.*members), ...); };
         sum_all(&E::with_phases, &E::explicit_full_pauses, &E::pause_cpu, &E::cpu_wait, &E::known_blocked,
                 &E::major_faults, &E::throttled, &E::futile_freed, &E::failed_evacuations, &E::missed);

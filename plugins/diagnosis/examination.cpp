@@ -45,6 +45,8 @@ std::vector<Gap> Examination::gaps() const {
     // Pauses can give their time to stop where other stops are unknown.
     if (knows_waits_)
         std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "slow-to-stop" && !gap.thread_only; });
+    // Ruby tells which collections malloc forced, though not how much memory is outside the heap.
+    if (setup_.is(Collector::ruby)) std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "direct-memory"; });
     return gaps;
 }
 
@@ -52,6 +54,9 @@ void Examination::add(const Stall& stall) {
     if (stall.kind() == "relocation") return;
     Evidence& evidence = stretches_.at(stall.time());
     const Ns length = stall.duration();
+    // Helping to mark is a part of the cycle's work, and no wait for memory.
+    if (stall.kind() == "assist")
+        return evidence.lost[heap_is_full_ ? Cause::full_heap : Cause::garbage].stalled.add(length, length);
     const bool held_off = stall.kind() == "critical section";
     evidence.lost[held_off ? Cause::critical_section : Cause::no_memory].stalled.add(length, length);
     (held_off ? evidence.held_off : evidence.stalled).add(stall.thread(), stall.stack(), length.count());
@@ -90,6 +95,27 @@ void Examination::add(const CpuSample& sample) {
     evidence.cpu.processors = now.processors;
     const Ns unpaused = now.period - before.period - std::exchange(paused_since_sample_, {});
     if (unpaused > Ns{}) weigh_waits(std::min(1.0, ratio(now.mutators - before.mutators, unpaused)), sample.time());
+}
+
+// A log can give a cycle's goal and CPU time without the program's own CPU time, which a cpu_sample would need.
+void Examination::add(const Custom& figures) {
+    if (figures.name() != "go.cycle") return;
+    const auto number = [&](std::string_view key) -> std::int64_t {
+        for (const Item& item : figures.items()) {
+            if (item.key() == key) return std::clamp<std::int64_t>(item.number().value_or(0), 0, std::int64_t{1} << 50);
+        }
+        return 0;
+    };
+    Evidence& evidence = stretches_.at(figures.time());
+    evidence.cpu.gc += Ns(number("background_cpu_ns")) + std::exchange(paused_since_sample_, {});
+    evidence.cpu.processors = setup_.processors;
+    const std::int64_t goal = number("heap_goal_bytes");
+    const auto live = memory_.heap.live();
+    has_goals_ = true;
+    heap_is_full_ = goal > 0 && live && goal < *live / 2 * 3;
+    if (goal == 0 || !live) return;
+    (heap_is_full_ ? evidence.tight_goals : evidence.goals)
+        .add({1, static_cast<double>(goal), static_cast<double>(*live)});
 }
 
 void Examination::add(const Lost& lost) {

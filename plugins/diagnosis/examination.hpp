@@ -35,6 +35,7 @@ public:
     void add(const AllocationSample& sample);
     void add(const CpuSample& sample);
     void add(const Lost& lost);
+    void add(const Custom& figures);
     void add(const AllocContexts& contexts) { memory_.add(contexts); }
     void add(const Survivors& survivors) { memory_.sites.add(survivors); }
     void add(const MemoryUse& use) { memory_.add(use); }
@@ -98,6 +99,7 @@ private:
     Ns stalled_since_cycle_{};
     bool has_generations_ = false;
     bool heap_is_full_ = false;   // as the last global cycle left it
+    bool has_goals_ = false;      // they tell whether the heap is full
     bool after_failure_ = false;  // the last pause was an evacuation that failed
 };
 

@@ -40,7 +40,8 @@ std::vector<LedgerLine> ledger_of(const Evidence& evidence, const Explanations& 
         const auto cause = static_cast<Cause>(index);
         const Entry& entry = evidence.lost[cause];
         LedgerLine line{cause, entry.stopped.wall, entry.stalled.wall};
-        if (evidence.cpu.period > Ns{}) line.concurrent_cpu = evidence.concurrent_cpu(entry.concurrent);
+        if (evidence.cpu.period > Ns{} || evidence.cpu.gc > Ns{})
+            line.concurrent_cpu = evidence.concurrent_cpu(entry.concurrent);
         if (explained.contains(cause)) line.finding = explained.at(cause);
         if (line.stopped > Ns{} || line.stalled > Ns{} || line.concurrent_cpu > Ns{}) lines.push_back(line);
     }

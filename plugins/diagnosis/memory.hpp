@@ -53,6 +53,8 @@ struct Exhaustion : RanOut {
 
 struct Memory {
     HeapTrend heap;
+    bool trend_is_of_size = false;  // what survives is not known, and the heap's size follows it
+    std::optional<std::int64_t> most_committed;
     LiveSites sites;
     Placement placement;
     Gauge metadata;

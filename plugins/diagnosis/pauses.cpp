@@ -77,6 +77,7 @@ Ns blocked_in(const PauseEnd& pause, const StopParts& parts) {
 }  // namespace
 
 bool Examination::leaves_heap_full(const auto& event) const {
+    if (has_goals_) return heap_is_full_;
     const auto used = event.heap_used_bytes();
     if (!used) return false;
     if (const auto limit = memory_.heap.limit()) return *used >= setup_.room_for_old(*limit) / 5 * 4;
@@ -109,6 +110,8 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
         evidence.lost[cause].stopped.add(cost);
         return cause;
     }
+    Cost whole = cost;
+    evidence.ordinary_marking.add(split_off(whole, time_in(pause, PhaseRole::marking).value_or(Ns{})));
     const Cost references = split_off(cost, time_in(pause, PhaseRole::references).value_or(Ns{}));
     evidence.lost[Cause::references].stopped.add(references);
     if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, 5ms) &&
@@ -150,7 +153,8 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
 void Examination::add_collection(const auto& event) {
     if (!event.heap_used_bytes()) return;
     heap_used_ = event.heap_used_bytes();
-    memory_.heap.add(event.time(), *heap_used_, event.heap_committed_bytes());
+    memory_.heap.add(event.time(), *heap_used_,
+                     setup_.sizes_heap_by_live_data() ? std::nullopt : event.heap_committed_bytes());
     collected_cycle_ = event.cycle();
 }
 
@@ -195,6 +199,7 @@ void Examination::add(const PauseEnd& pause) {
     paused_since_sample_ += pause.duration();
     add_wait(pause);
     follow_flow(pause, evidence);
+    memory_.most_committed = std::max(memory_.most_committed, pause.heap_committed_bytes());
     if (collects(pause)) add_collection(pause);
 }
 
@@ -219,6 +224,10 @@ void Examination::add(const CycleEnd& cycle) {
     // Threads that were waiting for memory have taken it by the time that a concurrent cycle ends.
     if (std::exchange(stalled_since_cycle_, {}) > concurrent / 10 && cycle.concurrent()) return;
     if (cycle.cycle() != collected_cycle_) add_collection(cycle);
+    if (const auto size = cycle.heap_committed_bytes(); size && !heap_used_ && setup_.sizes_heap_by_live_data()) {
+        memory_.heap.add(cycle.time(), *size, std::nullopt);
+        memory_.trend_is_of_size = true;
+    }
     const auto live = memory_.heap.live();
     if (whole_heap) {
         memory_.heap.add_global(cycle.concurrent() && setup_.is({Collector::g1, Collector::unknown}));

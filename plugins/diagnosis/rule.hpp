@@ -60,10 +60,12 @@ public:
         return cost.longest_wall >= large_stop || (cost.wall >= noticeable && ratio(cost.wall, elapsed) >= large_share);
     }
 
-    /// The CPU time of its concurrent cycles, as time of all the processors.
+    /// The CPU time of its concurrent cycles, and of the threads that were made to assist them, as time of all the
+    /// processors.
     Ns concurrent_cost(const Entry& entry) const {
         const double processors = std::max(1.0, evidence.cpu.processors.value_or(1));
-        return std::min(entry.concurrent, scaled(evidence.concurrent_cpu(entry.concurrent), 1 / processors));
+        return std::min(entry.concurrent,
+                        scaled(evidence.concurrent_cpu(entry.concurrent) + entry.stalled.wall, 1 / processors));
     }
 
     /// Its stops, and its concurrent work.

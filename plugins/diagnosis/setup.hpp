@@ -43,7 +43,8 @@ public:
         // Up to JDK 8, "1.8.0" is the name of version 8. A log without a version may be of an earlier one still.
         std::string_view version = process.version();
         if (hotspot_ && version.starts_with("1.")) version.remove_prefix(2);
-        std::from_chars(version.begin(), version.end(), major_version);
+        const char* dot = std::from_chars(version.begin(), version.end(), major_version).ptr;
+        if (dot != version.end()) std::from_chars(dot + 1, version.end(), minor_version);
         if (version == "8 or earlier") major_version = 7;
         for (const GcSetting& setting : process.settings()) {
             settings_[std::string(setting.name())] = {setting.number(), setting.chosen_by()};
@@ -55,6 +56,8 @@ public:
     bool is_hotspot() const { return hotspot_; }
     bool is_jdk_before(int version) const { return hotspot_ && major_version > 0 && major_version < version; }
     bool is_jvm() const { return hotspot_ || is(Collector::openj9); }
+    /// Such a heap has no maximum, however long it keeps one size.
+    bool sizes_heap_by_live_data() const { return is({Collector::ruby, Collector::go}); }
 
     std::optional<std::int64_t> number(const std::string& setting) const {
         return settings_.contains(setting) ? settings_.at(setting).number : std::nullopt;
@@ -82,6 +85,7 @@ public:
     std::optional<std::int64_t> memory_limit_bytes;
     std::optional<double> processors;
     int major_version = 0;  // 0 if it is unknown
+    int minor_version = 0;
 
 private:
     struct Value {

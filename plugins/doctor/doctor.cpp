@@ -42,6 +42,7 @@ public:
     void on(const Survivors& event) { add(event); }
     void on(const MemoryUse& event) { add(event); }
     void on(const Lost& event) { add(event); }
+    void on(const Custom& event) { add(event); }
 
     void on(const CycleEnd& cycle) {
         add(cycle);

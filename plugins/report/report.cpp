@@ -36,6 +36,7 @@ public:
     void on(const MemoryUse& event) { add(event); }
     void on(const OutOfMemory& event) { add(event); }
     void on(const Lost& event) { add(event); }
+    void on(const Custom& event) { add(event); }
 
     void on(const ProcessEnd& end) {
         auto ended = dossiers_.extract(end.process().id());

@@ -10,8 +10,8 @@ class Verbose {
 public:
     static constexpr auto extension = "xml";
     static constexpr Option extended{"extended", false,
-                                     "Add the remembered set, allocation buffers, phases, waits, other stops, stalls "
-                                     "and memory outside the heap"};
+                                     "Add the remembered set, allocation buffers, phases, waits, other stops, stalls, "
+                                     "memory outside the heap and custom events"};
     static constexpr auto dialect =
         Option{"dialect", "classic", "IBM's classic form, or today's OpenJ9 form"}.one_of("classic|modern");
 
@@ -28,6 +28,7 @@ public:
             host.ignore<Stop>();
             host.ignore<Stall>();
             host.ignore<MemoryUse>();
+            host.ignore<Custom>();
         }
         if (out_.json()) {
             host.ignore<OutputOpen>();
@@ -123,6 +124,17 @@ public:
         Element element = timed("out-of-memory", failure.time()).set("memory", memory);
         element.set("message", failure.message()).set("fatal", failure.fatal() ? "true" : "false");
         write(element.set("thread", failure.thread()));
+    }
+
+    void on(const Custom& event) {
+        Json items;
+        Element element = timed("custom", event.time()).set("name", event.name());
+        for (const Item& item : event.items()) {
+            item.number() ? items.add(item.key(), item.number()) : items.add(item.key(), item.text());
+            element.add(Element("item").set("key", item.key()).set("number", item.number()).set("text", item.text()));
+        }
+        if (!out_.json()) return write(element);
+        out_.write(out_.record("custom", event).add("name", event.name()).add("items", items));
     }
 
 private:

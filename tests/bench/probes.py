@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""What the probes for Node, CPython and Boehm add to programs that mostly make garbage, with summary and mmu on.
-`--tracers sites` measures what stacks and sampling cost.
+"""What the probes for Node, CPython, Ruby and Boehm add to programs that mostly make garbage, with summary and mmu
+on. `--tracers sites` measures what stacks and sampling cost.
 
 Each case runs in pairs, bare and traced, in alternating slices. A ratio is the geometric mean over the pairs, with a
 95% bootstrap interval. Wall and CPU time are the program's own; the last column adds gctap's process.
@@ -23,6 +23,8 @@ CASES = {
     "cpython-young": ["/usr/bin/python3", WORKLOADS / "churn.py", 500_000, 1],
     "cpython-forks": ["/usr/bin/python3", "-c",
                       "import os\nfor _ in range(600): os.wait() if os.fork() else os._exit(0)"],
+    "ruby": ["ruby", WORKLOADS / "churn.rb", 1_500_000],
+    "ruby-young": ["ruby", "--disable-gems", "-e", "20_000_000.times { [] }"],
     "guile": ["guile", "--no-auto-compile", WORKLOADS / "churn.scm", 1_500_000],
     "boehm": [BUILD / "workloads/boehm", "churn", 5_000_000],
     "no-collector": ["sh", "-c", "for count in $(seq 1000); do /bin/true; done"],

@@ -1,9 +1,10 @@
 """Does the doctor put each planted ill first, find nothing in its control, and give a remedy that works?
 
 A remedy works if the program, run again with it, loses 30% less time to stops and stalls. For default-serial the
-measure is the longest pause, which is what another collector promises.
+measure is the longest pause, which is what another collector promises. For Go it includes the collector's CPU time.
 """
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -13,13 +14,20 @@ import tempfile
 from collections import Counter
 
 from harness import GCTAP, parse_records
-from ills import ILLS
+from ills import GO_ILLS, ILLS, go_program
+
+GO_TRACE = "GODEBUG=gctrace=1"
 
 
 def trace(plugin, command):
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([GCTAP, "run", "-t", plugin, "-o", folder, "--format", "json", "--", *command],
-                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=300)
+        flags = "-t", plugin, "-o", folder, "--format", "json"
+        if GO_TRACE in command:
+            log = subprocess.run(command, capture_output=True, timeout=300).stderr
+            subprocess.run([GCTAP, "replay", *flags, "-"], input=log, capture_output=True, check=True)
+        else:
+            subprocess.run([GCTAP, "run", *flags, "--", *command],
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=300)
         return [record for file in os.scandir(folder) for record in parse_records(open(file).read())]
 
 
@@ -36,13 +44,17 @@ def with_remedy(command, remedy):
         start = "import gc, runpy, sys; %s; del sys.argv[0]; runpy.run_path(sys.argv[0], {}, '__main__')"
         return [command[0], "-c", start % remedy["code"], *command[1:]]
     if "environment" in remedy:
-        return ["env", *assignments(remedy), *command]
+        own = list(itertools.takewhile(lambda word: word == "env" or "=" in str(word), command))
+        return [*(own or ["env"]), *assignments(remedy), *command[len(own):]]
     last = max((index for index, word in enumerate(command) if str(word).startswith(("-X", "--"))), default=0)
     return [*command[:last + 1], *remedy["flags"], *command[last + 1:]]
 
 
 def harm_of(finding, command, runs):
     def once():
+        if GO_TRACE in command:
+            ledger = next(record for record in trace("doctor", command) if record["type"] == "verdict")["ledger"]
+            return sum(line["stopped_ms"] + line["stall_ms"] + line["concurrent_cpu_ms"] for line in ledger)
         summary = next(record for record in trace("summary", command) if record["type"] == "summary")
         if finding == "default-serial":
             return summary["pauses"].get("max_ms", 0)
@@ -82,6 +94,12 @@ def own_cases(version):
             known = {"thread": ill.thread, "lines": ill.line() and [ill.line()]}
             yield {"name": str(ill), "finding": ill.finding, "command": ill.command(False, version),
                    "control": ill.command(True, version), **{key: value for key, value in known.items() if value}}
+    with tempfile.TemporaryDirectory() as folder:
+        program = go_program("ills.go", folder)
+        for finding, variables in GO_ILLS.items() if version is None else ():
+            yield {"name": f"{finding}-ills.go", "finding": finding,
+                   "command": ["env", GO_TRACE, "GOMAXPROCS=2", *variables, program, finding],
+                   "control": ["env", GO_TRACE, "GOMAXPROCS=2", program, finding, "control"]}
 
 
 def main():

@@ -1,10 +1,11 @@
 """The programs that have one planted ill each. With the argument "control", each is healthy."""
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
-from harness import BUILD, ROOT, jdk
+from harness import BUILD, ROOT, jdk, run, tool
 
 WORKLOADS = ROOT / "tests/workloads"
 G1 = "-XX:+UseG1GC -Xms128m -Xmx128m"
@@ -24,8 +25,7 @@ class Ill:
 
     def command(self, control=False, version=None):
         arguments = [self.finding, *(["control"] if control else [])]
-        if self.program.endswith((".js", ".py")):
-            runtime = "node" if self.program.endswith(".js") else "python3"
+        if runtime := {".js": "node", ".py": "python3", ".rb": "ruby"}.get(Path(self.program).suffix):
             return [runtime, *self.flags.split(), WORKLOADS / self.program, *arguments]
         return [jdk(version) / "bin/java", *self.flags.split(), "-cp", BUILD / "workloads", self.program, *arguments]
 
@@ -60,4 +60,16 @@ ILLS = [
     Ill("gc-thrash", "ills.js", "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit"),
     Ill("premature-promotion", "ills.js", "--max-semi-space-size=2"),
     Ill("futile-collections", "ills.py"),
+    Ill("small-heap", "ills.rb"),
+    Ill("direct-memory", "ills.rb"),
+    Ill("explicit-gc", "ills.rb"),
 ]
+
+# Each finding of ills.go, and the variables that the ill has and its control has not.
+GO_ILLS = {"small-heap": [], "gc-thrash": ["GOMEMLIMIT=46MiB"]}
+
+
+def go_program(source, folder):
+    environment = {**os.environ, "GOCACHE": f"{folder}/cache", "GOFLAGS": "", "CGO_ENABLED": "0"}
+    run(tool("go"), "build", "-o", program := Path(folder, Path(source).stem), WORKLOADS / source, env=environment)
+    return program

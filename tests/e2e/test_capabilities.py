@@ -17,6 +17,7 @@ COLUMNS = {
     "Generational Shenandoah": lambda: java("-version", collector=GENERATIONAL_SHENANDOAH, version=25),
     "Node": lambda: [program("system", "node"), "-e", "0"],
     "CPython": lambda: ["/usr/bin/python3", "-c", "0"],
+    "Ruby": lambda: [program("system", "ruby"), "-e", "0"],
     "Boehm": lambda: [BUILD / "workloads/boehm", "churn", 1000],
 }
 # From JDK 23 on, ZGC is generational.

@@ -22,7 +22,7 @@ AUDIENCES = 20
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
 COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
-ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm"]
+ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm", b"ruby"]
 
 
 def churn(collector, *flags):
@@ -70,6 +70,7 @@ def ring():
     commands = [*map(churn, COLLECTORS), [BUILD / "authors/marksweep", "200"],
                 [BUILD / "workloads/boehm", "churn", "100000"],
                 ["/usr/bin/python3", "-c", "import gc; gc.collect()"],
+                ["/usr/bin/ruby", "--disable-gems", "-e", "GC.start; 30_000.times { [] }"],
                 ["/usr/bin/node", "--expose-gc", WORKLOADS / "churn.js", "1000"]]
     damage = b"\0E\1\0\0\n@@U0abc\n@@S\1\xff\n@@P0\n@@H\x10\x08"
     real = list(map(steps_of, commands))

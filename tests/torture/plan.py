@@ -5,8 +5,8 @@ from random import Random
 from harness import BUILD, ROOT, SANITIZED, java
 
 HERE = ROOT / "tests/torture"
-TARGETS = "the C source", "a JVM", "CPython", "Node"
-C, JVM, CPYTHON, NODE = TARGETS
+TARGETS = "the C source", "a JVM", "CPython", "Node", "Ruby"
+C, JVM, CPYTHON, NODE, RUBY = TARGETS
 
 FATAL = "kill_child", "kill_parent", "kill_both", "starve_of_memory"
 AT_ANY_TIME = "kill_child", "kill_parent", "kill_both", "pause_child", "pause_parent", "starve_of_cpu"
@@ -19,9 +19,10 @@ FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
 
 # The faults that only some targets can have.
 ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C, JVM], "archive_classes": [JVM], "switch_sampling": [JVM, NODE],
-            "fork_while_stopped": [CPYTHON], "fork_with_few_descriptors": [CPYTHON], "exhaust_memory": [CPYTHON],
-            "remove_probes": [CPYTHON, NODE], "stall_viewer": [C, CPYTHON, NODE]}
-WEIGHTS = {C: 5, JVM: 3, CPYTHON: 1, NODE: 1}
+            "fork_while_stopped": [CPYTHON, RUBY], "fork_with_few_descriptors": [CPYTHON, RUBY],
+            "exhaust_memory": [CPYTHON], "remove_probes": [CPYTHON, NODE, RUBY],
+            "stall_viewer": [C, CPYTHON, NODE, RUBY]}
+WEIGHTS = {C: 5, JVM: 3, CPYTHON: 1, NODE: 1, RUBY: 1}
 # What a fault adds to the script, and before which of its lines.
 LINES = {"close_descriptors": (2, "close /dev/null"), "fill_ring": (1, "flood 200"), "remove_probes": (99, "spawn"),
          "fork_while_stopped": (1, "fork 20"), "fork_with_few_descriptors": (2, "fork 70"),
@@ -61,6 +62,8 @@ class Plan:
         if self.target == CPYTHON:
             command = "/usr/bin/python3", "-u", HERE / "service.py"
             return command, [*common, "gc"], ("", "exit 3", "halt 4", signal.SIGKILL)
+        if self.target == RUBY:
+            return ("ruby", HERE / "service.rb"), [*common, "gc"], ("", "exit 3", "halt 4", signal.SIGKILL)
         if self.target == NODE:
             return ("node", "--expose-gc", HERE / "service.js"), [*common, "gc"], ("", "exit 3", signal.SIGKILL)
         if self.target == C:

@@ -41,7 +41,7 @@ std::string spellable_folder(const Launch& launch, const std::string& folder) {
 
 void inject_preload(Launch& launch, const std::string& probes) {
     const auto give_up = [&](const std::string& why) {
-        const std::string note = "JVMs, Node, CPython and Boehm programs are not traced: " + why;
+        const std::string note = "JVMs, Node, CPython, Ruby and Boehm programs are not traced: " + why;
         if (std::count(launch.notes.begin(), launch.notes.end(), note) == 0) launch.notes.push_back(note);
     };
     if (access((probes + "/preload.so").c_str(), R_OK) != 0) return give_up("cannot read " + probes + "/preload.so");

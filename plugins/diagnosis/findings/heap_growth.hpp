@@ -15,10 +15,11 @@ inline Found find_heap_growth(Case& c) {
     const Cost cost = c.unclaimed.sum({Cause::survivors, Cause::old_generation}).stopped;
     c.claim({Cause::survivors, Cause::old_generation});
     Finding finding{.cost = cost.wall, .code = c.memory.sites.growing()};
-    finding.evidence =
-        fmt::format("What survives collections of the whole heap rose steadily from {} to {} in {} ({}/s).",
-                    bytes_text(growth->from_bytes), bytes_text(growth->to_bytes), time_text(growth->during.length()),
-                    size_text(growth->per_second()));
+    finding.evidence = fmt::format("{} rose steadily from {} to {} in {} ({}/s).",
+                                   c.memory.trend_is_of_size ? "The size of the heap, which follows the live data,"
+                                                             : "What survives collections of the whole heap",
+                                   bytes_text(growth->from_bytes), bytes_text(growth->to_bytes),
+                                   time_text(growth->during.length()), size_text(growth->per_second()));
     finding.figures.add("from_bytes", growth->from_bytes)
         .add("to_bytes", growth->to_bytes)
         .add("growth_bytes_per_s", growth->per_second());

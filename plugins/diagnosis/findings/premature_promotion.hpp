@@ -5,6 +5,7 @@
 
 #include "../rule.hpp"
 #include "allocation_hog.hpp"
+#include "small_heap.hpp"
 
 namespace diagnosis {
 
@@ -63,6 +64,7 @@ inline Found find_premature_promotion(Case& c) {
 
     finding.advice = "A larger young generation gives these objects time to die in it.";
     if (c.setup.is(Collector::v8)) advise_larger_semi_space(c, finding, eden);
+    if (c.setup.is(Collector::ruby)) advise_more_slots(c, finding);
     // G1 sizes its young generation to meet its goal for pauses, which a fixed size would switch off.
     if (c.setup.is(Collector::g1) && c.setup.chooser("MaxNewSize") != Chooser::user &&
         c.setup.chooser("NewSize") != Chooser::user) {
