@@ -27,6 +27,8 @@ Depth ask_for_evidence(const Host& host) {
 Examination::Examination(const ProcessStart& start, Depth depth)
     : setup_(start), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
     allocated_.start(start);
+    if (setup_.is(Collector::shenandoah) && !start.joined_late() && start.unobserved_cycles().value_or(0) == 0)
+        memory_.sampled_heap.emplace(start.heap_max_bytes());
     const auto needs = [&](const std::string& level, std::initializer_list<const char*> names) {
         for (const char* name : names) unavailable_[name] = "it costs more; set the option evidence: " + level;
     };
@@ -80,6 +82,17 @@ void Examination::add(const AllocationSample& sample) {
     evidence.large_allocators.code.add(sample.stack(), sample.bytes(), sample.object_class());
     evidence.large_allocators.threads.add(sample.thread(), sample.bytes());
     evidence.largest_object = std::max(evidence.largest_object, sample.object_bytes().value_or(0));
+}
+
+void Examination::add(const Survivors& survivors) {
+    memory_.sites.add(survivors);
+    // With generations, old garbage counts as alive until the old generation is collected.
+    if (has_generations_) memory_.sampled_heap.reset();
+    if (!memory_.sampled_heap) return;
+    std::int64_t bytes = 0;
+    for (const AllocationSite& site : survivors.sites()) bytes += site.bytes();
+    memory_.sampled_heap->add(survivors.time(), bytes, std::nullopt);
+    memory_.sampled_heap->add_global(false);
 }
 
 void Examination::add(const CpuSample& sample) {

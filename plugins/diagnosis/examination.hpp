@@ -37,7 +37,7 @@ public:
     void add(const Lost& lost);
     void add(const Custom& figures);
     void add(const AllocContexts& contexts) { memory_.add(contexts); }
-    void add(const Survivors& survivors) { memory_.sites.add(survivors); }
+    void add(const Survivors& survivors);
     void add(const MemoryUse& use) { memory_.add(use); }
     void add(const OutOfMemory& event) { memory_.add(event); }
 

@@ -55,6 +55,9 @@ struct Memory {
     HeapTrend heap;
     bool trend_is_of_size = false;  // what survives is not known, and the heap's size follows it
     std::optional<std::int64_t> most_committed;
+    /// Shenandoah leaves garbage where it lies until it needs the room, which hides a leak. This trend is of the
+    /// samples that survive, and is kept only if they have been taken from the start.
+    std::optional<HeapTrend> sampled_heap;
     LiveSites sites;
     Placement placement;
     Gauge metadata;

@@ -106,6 +106,17 @@ TEST_F(Findings, GrowthOfManyLinesInAProgramThatEndedIsNotFatal) {
     EXPECT_EQ(flags(), R"(["-Xmx1792m"])"_json);
 }
 
+TEST_F(Findings, ALeakThatShenandoahsGarbageHidesIsFoundByItsSamples) {
+    start("Shenandoah");
+    for (int i = 1; i <= 60; ++i) {
+        const std::array sites{AllocationSite().bytes(10 * i * mb).stack(cart)};
+        feed(CycleEnd(i * 1s).cycle(i).duration(10ms).concurrent(true).scope(Scope::global).heap_used_bytes(700 * mb),
+             Survivors(i * 1s).sites(sites));
+    }
+    EXPECT_THAT(names(), ElementsAre("heap-growth"));
+    EXPECT_EQ(all().at(0)["figures"]["to_bytes"], 600 * mb);
+}
+
 TEST_F(Findings, AServiceHearsOfWhatIsFatalAtOnceAndOnce) {
     set("interval", 10min);
     start("Serial");

@@ -9,7 +9,8 @@ namespace diagnosis {
 inline constexpr Ns soon = 10min;
 
 inline Found find_heap_growth(Case& c) {
-    const auto growth = c.memory.heap.growth(c.now, c.runs_on);
+    auto growth = c.memory.heap.growth(c.now, c.runs_on);
+    if (!growth && c.memory.sampled_heap) growth = c.memory.sampled_heap->growth(c.now, c.runs_on);
     // A JVM always has a limit. Where its log does not show it, a few seconds of growth are only its start.
     if (!growth || (!growth->limit_bytes && c.setup.is_jvm() && growth->during.length() < 30s)) return {};
     const Cost cost = c.unclaimed.sum({Cause::survivors, Cause::old_generation}).stopped;
