@@ -190,6 +190,12 @@ TEST_F(Findings, AFailedEvacuationTakesTheFullPauseThatFollowsIt) {
     EXPECT_EQ(flags(), R"(["-Xmx2g"])"_json);
 }
 
+TEST_F(Findings, AFixedYoungGenerationGrowsWithTheHeapThatAFailedEvacuationNeeds) {
+    start("G1", {GcSetting().name("MaxNewSize").number(512 * mb).chosen_by(Chooser::user)});
+    for (int i = 1; i <= 5; ++i) collect(young(i * 1s, 100ms, 1000, 700).evacuation_failed(true));
+    EXPECT_EQ(flags(), R"(["-Xmx2g","-Xmn1g"])"_json);
+}
+
 TEST_F(Findings, LargeObjectsGetARegionOfOverTwiceTheirSize) {
     start("G1");
     for (int i = 1; i <= 10; ++i) {

@@ -28,7 +28,15 @@ inline Found find_evacuation_failure(Case& c) {
                "-XX:CMSInitiatingOccupancyFraction, with -XX:+UseCMSInitiatingOccupancyOnly, or move to G1.");
         return finding;
     }
-    c.advise_larger_heap(finding, 2 * c.memory.heap.limit().value_or(0));
+    const std::int64_t limit = c.memory.heap.limit().value_or(0);
+    c.advise_larger_heap(finding, 2 * limit);
+    // A young generation of a fixed size would go on copying as often, and that is most of what is left of the harm.
+    const auto young = c.setup.number("MaxNewSize");
+    const bool is_fixed = c.setup.chooser("MaxNewSize") == Chooser::user || c.setup.chooser("NewSize") == Chooser::user;
+    if (is_fixed && young > 0 && young <= limit / 2 && c.setup.affordable(2 * limit, limit) == 2 * limit) {
+        finding.remedy.flags.push_back("-Xmn" + flag_size(2 * young.value_or(0)));
+        append(finding.advice, "Let the young generation keep its share: " + finding.remedy.flags.back() + ".");
+    }
     return finding;
 }
 

@@ -12,7 +12,11 @@ namespace diagnosis {
 inline void advise_larger_semi_space(const Case& c, Finding& finding, std::int64_t eden) {
     // V8 keeps three spaces of that size.
     const std::int64_t has = std::max(c.setup.number("max-semi-space-size").value_or(0), eden);
-    const auto size = c.setup.affordable(3 * 4 * has, 3 * has);
+    // If most objects are promoted, they live far longer than a collection. A space that they only just outlive would
+    // copy them twice, and cost more.
+    const bool most = fraction(c.evidence.flow.promoted, c.evidence.flow.allocated) >= 0.5;
+    const std::int64_t wanted = std::max(4 * has, most ? std::min(16 * has, 128 * megabyte) : 0);
+    const auto size = c.setup.affordable(3 * wanted, 3 * has);
     if (!size) return;
     const auto megabytes = std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(*size / 3 / megabyte, 2)));
     finding.remedy.flags = {fmt::format("--min-semi-space-size={}", megabytes),
