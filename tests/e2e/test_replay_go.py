@@ -96,6 +96,12 @@ def test_a_goal_just_above_the_live_data_is_thrashing():
     assert "Environment: GOGC=100 GOMEMLIMIT=928MiB\n" in gctap("replay", "-", input=paced(100, 400, 420)).stdout
 
 
+def test_a_log_as_an_editor_saves_it_gives_the_same_findings():
+    trace = paced(100, 50, 100)
+    saved = "\ufeffMonday's log\r\n\r\n" + trace.replace("\n", " \r\n\r\n").rstrip()
+    assert findings(saved) == findings(trace) != []
+
+
 @pytest.mark.parametrize("trace, expected", [
     (paced(100, 50, 100, apart_ms=400), []),
     (paced(100, 400, 420, apart_ms=400), []),

@@ -9,6 +9,7 @@ import pytest
 from browser import Browser
 from harness import ROOT, gctap, java, parse_records, the
 from report_inputs import HOSTILE, build_source, week_of_pauses, write_log
+from test_replay_go import paced
 
 PHONE = 390
 PLOT = "#stops .plot"
@@ -136,6 +137,12 @@ def test_chart_table_and_header_agree_with_the_jvms_log_on_a_slow_stop(browser, 
     assert f'Last to stop: thread "{HOSTILE}"' in browser.text("#chosen") and browser.in_window("#chosen")
     assert f'slow-to-stop, thread "{HOSTILE}"' in browser.text("#findings")
     assert browser.evaluate("document.images.length") == 0
+
+
+def test_a_remedy_of_variables_is_shown_as_a_shell_takes_it(browser):
+    Path("gc.log").write_text(paced(100, 400, 420))
+    browser.open(replayed("page.html", "gc.log").resolve())
+    assert "Environment: GOGC=100 GOMEMLIMIT=928MiB" in browser.text(".finding")
 
 
 def test_a_finding_has_the_doctors_stack_and_flags_and_the_graph_has_its_line(browser, two_processors):

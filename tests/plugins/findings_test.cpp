@@ -117,6 +117,47 @@ TEST_F(Findings, ALeakThatShenandoahsGarbageHidesIsFoundByItsSamples) {
     EXPECT_EQ(all().at(0)["figures"]["to_bytes"], 600 * mb);
 }
 
+struct RubyFindings : Findings {
+    void start_ruby(const char* version, std::int64_t memory = 8000 * mb) {
+        feed(ProcessStart().id(1).pid(7).runtime("Ruby").version(version).processors(2).memory_limit_bytes(memory));
+    }
+
+    /// A hundred cycles in 10 s, each with a pause of 20 ms, in a heap of 100 MB.
+    void mark_for(Ns marking) {
+        const std::array phases{PausePhase().name("marking").role(PhaseRole::marking).duration(marking)};
+        for (int i = 1; i <= 100; ++i)
+            collect(young(i * 100ms, 20ms, 100, 30).heap_committed_bytes(100 * mb).phases(phases));
+    }
+    json variables() { return all().at(0).value("/remedy/environment"_json_pointer, json::object()); }
+};
+
+TEST_F(RubyFindings, DearMarkingGetsTheVariablesOfItsVersionThatFitInMemory) {
+    start_ruby("3.3.6", 300 * mb);
+    mark_for(10ms);
+    EXPECT_THAT(names(), ElementsAre("small-heap"));
+    EXPECT_EQ(variables(), R"({"RUBY_GC_HEAP_0_INIT_SLOTS":"3000000"})"_json);
+}
+
+TEST_F(RubyFindings, SweepingIsNoSmallHeap) {
+    start_ruby("3.1.2");
+    mark_for(1ms);
+    EXPECT_THAT(names(), testing::Not(testing::Contains("small-heap")));
+}
+
+TEST_F(RubyFindings, AHeapThatKeepsItsSizeHasNoLimit) {
+    start_ruby("3.1.2");
+    for (int i = 1; i <= 60; ++i) collect(full(i * 1s, 1ms, 100, i + 30).heap_committed_bytes(100 * mb));
+    EXPECT_THAT(names(), IsEmpty());
+}
+
+TEST_F(RubyFindings, WithoutSurvivorsALeakShowsInTheHeapsSize) {
+    start_ruby("4.0.0");
+    for (int i = 1; i <= 60; ++i)
+        feed(CycleEnd(i * 1s).cycle(i).scope(Scope::global).heap_committed_bytes(10 * mb * i));
+    EXPECT_THAT(names(), ElementsAre("heap-growth"));
+    EXPECT_THAT(text.finish(), HasSubstr("The size of the heap"));
+}
+
 TEST_F(Findings, AServiceHearsOfWhatIsFatalAtOnceAndOnce) {
     set("interval", 10min);
     start("Serial");

@@ -36,7 +36,7 @@ enum {
     F(ruby_value, rb_profile_frame_path, (ruby_value))             \
     F(char*, rb_string_value_ptr, (volatile ruby_value*))
 
-#define RUBY_POINTER(result, name, parameters) result(*name) parameters;
+#define RUBY_POINTER(result, name, parameters) result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
 typedef struct ruby_api {
     RUBY_FUNCTIONS(RUBY_POINTER)
     const char* version_text;
