@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(gctap_lineup STATIC lineup.cpp runtimes.cpp)
 target_link_libraries(gctap_lineup
   PUBLIC gctap_isolation gctap_live gctap_recording gctap_boehm gctap_cpython gctap_node_adapter gctap_hotspot_live gctap_shared)
-target_link_libraries(gctap_lineup PUBLIC gctap_ruby)
+target_link_libraries(gctap_lineup PUBLIC gctap_dotnet_adapter gctap_ruby)
 
 add_library(gctap_formats OBJECT formats.cpp)
 target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_go gctap_hotspot_legacy gctap_hotspot_reader gctap_openj9)

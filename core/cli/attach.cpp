@@ -5,6 +5,7 @@
 #include "cli/lineup.h"
 #include "cli/runtimes.h"
 #include "live/server.h"
+#include "runtimes/dotnet/attachment.h"
 #include "runtimes/hotspot/attach/attachment.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -15,13 +16,27 @@
 namespace gctap {
 namespace {
 
-int list_jvms() {
-    const std::vector<pid_t> pids = hotspot::RunningJvm::candidates();
-    if (pids.empty())
-        fmt::print("No JVM is running{}.\n", geteuid() == 0 ? "" : " as this user; root can see them all");
+bool takes_attach(std::string_view maps) { return hotspot::RunningJvm::is_in(maps) || dotnet::is_in(maps); }
+
+/// Sends the process nothing yet. Throws Error with the reason if it cannot be attached.
+std::unique_ptr<Attachment> attachment_to(pid_t pid) {
+    const RunningProcess target(pid);
+    if (hotspot::RunningJvm::is_in(target.maps))
+        return std::make_unique<hotspot::JvmAttachment>(hotspot::RunningJvm(target));
+    if (dotnet::is_in(target.maps)) return std::make_unique<dotnet::ClrAttachment>(target);
+    throw Error("{} is not a JVM or a .NET program; start other programs with `gctap run`", target.who);
+}
+
+int list_processes() {
+    const std::vector<pid_t> pids = RunningProcess::all(takes_attach);
+    if (pids.empty()) {
+        fmt::print("No JVM or .NET program is running{}.\n",
+                   geteuid() == 0 ? "" : " as this user; root can see them all");
+    }
     for (const pid_t pid : pids) {
         try {
-            std::string command = read_file(hotspot::RunningJvm(pid).process.path("cmdline")).value_or("");
+            attachment_to(pid);
+            std::string command = read_file(Process(pid).path("cmdline")).value_or("");
             std::replace(command.begin(), command.end(), '\0', ' ');
             // The end names the program, after what can be pages of flags.
             constexpr std::size_t width = 100;
@@ -36,8 +51,8 @@ int list_jvms() {
 }
 
 /// Returns whether the process was traced.
-bool attach_to_jvm(hotspot::RunningJvm jvm, const AttachFlags& flags, Bus& bus, Console& console, Lineup& lineup) {
-    std::optional<hotspot::Attachment> attachment(jvm);
+bool attach(std::unique_ptr<Attachment> attachment, const AttachFlags& flags, Bus& bus, Console& console,
+            Lineup& lineup) {
     const Installation installation = Installation::find();
     Loop loop;
     const Loop::Watch signals = loop.signalled({SIGINT, SIGTERM, SIGHUP}, [&] { loop.stop(); });
@@ -48,7 +63,7 @@ bool attach_to_jvm(hotspot::RunningJvm jvm, const AttachFlags& flags, Bus& bus, 
         address = server.emplace(Session::Services{loop, bus, console, flags.stats}, runtimes(), ours).address(its);
     });
     Loop::Watch timer = loop.at(monotonic_now() + 1min, [&] { throw Error("process {} did not answer", *flags.pid); });
-    Loop::Watch answer = loop.readable(attachment->request(installation.probes + "/hotspot.so", address), [&] {
+    Loop::Watch answer = loop.readable(attachment->request(installation.probes, address), [&] {
         if (!attachment->read_answer()) return;
         answer = nullptr;
         attachment.reset();
@@ -69,17 +84,17 @@ bool attach_to_jvm(hotspot::RunningJvm jvm, const AttachFlags& flags, Bus& bus, 
 }  // namespace
 
 int attach_command(const AttachFlags& flags) {
-    if (!flags.pid) return list_jvms();
+    if (!flags.pid) return list_processes();
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     const auto first_gctap = gctap_tracing(*flags.pid);
-    const auto jvm = first_gctap ? std::nullopt : std::optional(hotspot::RunningJvm(*flags.pid));
+    auto attachment = first_gctap ? nullptr : attachment_to(*flags.pid);
     Console console(Pace::live);
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
     Tracer* progress = isatty(STDERR_FILENO) != 0 ? &bus.add(std::make_unique<ProgressTracer>(console)) : nullptr;
     if (first_gctap) join_gctap(*first_gctap, *flags.pid, flags.duration, bus, console);
-    const bool traced = !jvm || attach_to_jvm(*jvm, flags, bus, console, lineup);
+    const bool traced = !attachment || attach(std::move(attachment), flags, bus, console, lineup);
     if (progress != nullptr) bus.remove(*progress);
     const bool untraced = lineup.requires_tracing() && !traced;
     if (untraced) console.say("process {} was not traced, so there is nothing to judge", *flags.pid);

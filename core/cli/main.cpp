@@ -91,8 +91,8 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
 
 void add_attach(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<AttachFlags>();
-    CLI::App& attach =
-        *app.add_subcommand("attach", "Trace a running JVM, or join the gctap that traces a process, until Ctrl-C");
+    CLI::App& attach = *app.add_subcommand(
+        "attach", "Trace a running JVM or .NET program, or join the gctap that traces a process, until Ctrl-C");
     add_trace_flags(attach, *flags);
     const auto set_duration = [flags](const std::string& text) {
         try {
@@ -102,7 +102,7 @@ void add_attach(CLI::App& app, Action& action) {
         }
     };
     attach.add_option_function<std::string>("--duration", set_duration, "Detach after this long")->type_name("30s");
-    attach.add_option("PID", flags->pid, "The JVM; without it, list those that can be attached")
+    attach.add_option("PID", flags->pid, "The process; without it, list those that can be attached")
         ->check(CLI::PositiveNumber.description(""));
     attach.footer(
         "Examples:\n"

@@ -2,6 +2,7 @@
 
 #include "runtimes/boehm/boehm.h"
 #include "runtimes/cpython/cpython.h"
+#include "runtimes/dotnet/dotnet.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/node/node.h"
 #include "runtimes/ruby/ruby.h"
@@ -10,7 +11,7 @@ namespace gctap {
 
 const std::vector<Runtime>& runtimes() {
     static const std::vector<Runtime> all{
-        hotspot::runtime(), node::runtime(), cpython::runtime(), boehm::runtime(), ruby::runtime(),
+        hotspot::runtime(), node::runtime(), cpython::runtime(), boehm::runtime(), ruby::runtime(), dotnet::runtime(),
     };
     return all;
 }

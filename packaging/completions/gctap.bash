@@ -32,7 +32,7 @@ _gctap_words() {
     case $* in
       '' | plugins | config) sed -n '/^subcommands:/I,/^$/s/^  \([a-z]\+\).*/\1/p' <<<"$help" ;;
       'plugins show') "$gctap" plugins list | awk '{ print $1 }' ;;
-      attach | top) pgrep -x java || true ;;
+      attach | top) pgrep -x "java|dotnet" || true ;;
       run | tune) return 3 ;;
       replay | compare | *' check') return 1 ;;
     esac

@@ -17,7 +17,7 @@ gctap - show what a garbage collector does to an unmodified program
 
 # DESCRIPTION
 
-gctap traces the collectors of HotSpot JVMs, Node.js, CPython, Ruby and programs
+gctap traces the collectors of HotSpot JVMs, .NET, Node.js, CPython, Ruby and programs
 that use the Boehm collector. A small probe in the traced process copies facts to
 shared memory. Plugins, which run outside that process, turn them into reports.
 If gctap or a plugin fails, the program runs on.
@@ -30,7 +30,7 @@ If gctap or a plugin fails, the program runs on.
 	error unless told otherwise.
 
 *gctap attach* [_OPTIONS_] [_PID_]
-	Trace a running JVM, until Ctrl-C. Without _PID_, list the JVMs that can be
+	Trace a running JVM or .NET program, until Ctrl-C. Without _PID_, list those that can be
 	attached. If a gctap already traces the process, of any runtime, join it,
 	without disturbing it.
 
@@ -170,7 +170,8 @@ not be written, and 2 for bad usage.
 	Takes the place of /etc/gctap.
 
 To load its probes, *run* adds to the command's
-*LD_PRELOAD* and *ASAN_OPTIONS*, and sets variables that begin with GCTAP.
+*LD_PRELOAD*, *ASAN_OPTIONS* and *CORECLR_NOTIFICATION_PROFILERS*, and sets
+*CORECLR_ENABLE_NOTIFICATION_PROFILERS* and variables that begin with GCTAP.
 
 # FILES
 

@@ -36,8 +36,8 @@ Requires:       %{name}-plugins%{?_isa} = %{version}-%{release}
 %description
 gctap shows what a garbage collector does to a running program: its pauses,
 the time taken to stop its threads, its allocation and its use of memory nodes.
-It traces HotSpot JVMs, Node.js, CPython, Ruby and programs that use the Boehm
-collector, and replays GC logs.
+It traces HotSpot JVMs, .NET, Node.js, CPython, Ruby and programs that use the
+Boehm collector, and replays GC logs.
 
 %package plugins
 Summary:        The plugins that write gctap's reports

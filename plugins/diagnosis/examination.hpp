@@ -76,6 +76,7 @@ private:
     bool leaves_heap_full(const auto& event) const;
     Cause book_collecting(const PauseEnd& pause, Cause cause, Cost cost, Evidence& evidence);
     void follow_flow(const PauseEnd& pause, Evidence& evidence) const;
+    void follow_old_generation(const PauseEnd& pause, Evidence& evidence);
     void add_wait(const auto& event);
     void weigh_waits(std::optional<double> running, Ns now);
     void add_collection(const auto& event);
@@ -93,6 +94,7 @@ private:
     Ns paused_since_sample_{};
     std::optional<Ns> throttled_;
     std::optional<std::int64_t> heap_used_;
+    std::optional<std::int64_t> old_bytes_;  // after the last pause that told
     std::optional<std::int64_t> collected_cycle_;
     Ordinary last_pause_;
     std::optional<std::int64_t> futile_cycle_;

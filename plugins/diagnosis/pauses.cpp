@@ -135,6 +135,18 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
     return last_pause_.survivors.wall > cost.wall ? Cause::survivors : cause;
 }
 
+// A background collection frees old objects between pauses. That shows as an old generation which is smaller after a
+// young pause than its last size and the promoted bytes would make it.
+void Examination::follow_old_generation(const PauseEnd& pause, Evidence& evidence) {
+    std::optional<std::int64_t> old;
+    for (const Space& space : pause.spaces()) {
+        if (space.role() == SpaceRole::tenured) accumulate(old, space.used_bytes());
+    }
+    if (!old) return;
+    if (const auto last = std::exchange(old_bytes_, old); last && pause.promoted_bytes())
+        evidence.flow.died_old += std::max<std::int64_t>(*last + *pause.promoted_bytes() - *old, 0);
+}
+
 void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
     const auto before = pause.heap_before_bytes();
     const auto after = pause.heap_used_bytes();
@@ -153,8 +165,9 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
 void Examination::add_collection(const auto& event) {
     if (!event.heap_used_bytes()) return;
     heap_used_ = event.heap_used_bytes();
-    memory_.heap.add(event.time(), *heap_used_,
-                     setup_.sizes_heap_by_live_data() ? std::nullopt : event.heap_committed_bytes());
+    // These commit what they need, so a heap that keeps one size is not at a limit.
+    const bool grows_freely = setup_.sizes_heap_by_live_data() || setup_.is(Collector::dotnet);
+    memory_.heap.add(event.time(), *heap_used_, grows_freely ? std::nullopt : event.heap_committed_bytes());
     collected_cycle_ = event.cycle();
 }
 
@@ -198,6 +211,7 @@ void Examination::add(const PauseEnd& pause) {
     if (!pause.concurrent()) after_failure_ = pause.evacuation_failed();
     paused_since_sample_ += pause.duration();
     add_wait(pause);
+    if (setup_.is(Collector::dotnet)) follow_old_generation(pause, evidence);
     follow_flow(pause, evidence);
     memory_.most_committed = std::max(memory_.most_committed, pause.heap_committed_bytes());
     if (collects(pause)) add_collection(pause);

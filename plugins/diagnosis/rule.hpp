@@ -33,6 +33,13 @@ inline std::string counted(std::int64_t count, const char* noun) {
 }
 inline void append(std::string& text, const std::string& sentence) { text = joined(text, " ", sentence); }
 
+/// Adds one of .NET's sizes to the remedy, in whole megabytes, and returns it as text. The runtime reads hexadecimal.
+inline std::string set_dotnet_size(Finding& finding, const std::string& setting, std::int64_t bytes) {
+    const std::int64_t size = std::max(bytes / megabyte * megabyte, megabyte);
+    finding.remedy.environment["DOTNET_" + setting] = fmt::format("{:#x}", size);
+    return bytes_text(size);
+}
+
 /// One stretch of one process, under judgement.
 class Case {
 public:
@@ -108,7 +115,7 @@ public:
     /// Advises a heap, or V8's old space, of about `wanted` bytes.
     void advise_larger_heap(Finding& finding, std::int64_t wanted) const {
         const auto limit = memory.heap.limit();
-        if (!limit || (!setup.is_jvm() && !setup.is(Collector::v8)))
+        if (!limit || (!setup.is_jvm() && !setup.is({Collector::v8, Collector::dotnet})))
             return append(finding.advice, "Allow the heap more memory.");
         const std::int64_t has = setup.is(Collector::v8) ? setup.room_for_old(*limit) : *limit;
         const auto size = setup.affordable(std::max(wanted, has + has / 2), has);
@@ -117,6 +124,10 @@ public:
                 finding.advice,
                 fmt::format("A larger heap would not fit in the {} that this process may have, so raise that first.",
                             bytes_text(setup.memory_limit_bytes.value_or(0))));
+        }
+        if (setup.is(Collector::dotnet)) {
+            return append(finding.advice, fmt::format("Raise the heap's limit from {} to {}.", bytes_text(has),
+                                                      set_dotnet_size(finding, "GCHeapHardLimit", *size)));
         }
         if (setup.is(Collector::v8)) {
             finding.remedy.flags.push_back(fmt::format("--max-old-space-size={}", (*size / megabyte + 15) / 16 * 16));

@@ -13,14 +13,30 @@ using namespace gctap;
 
 inline constexpr std::int64_t megabyte = 1 << 20;
 
-enum class Collector { unknown, serial, parallel, cms, g1, zgc, shenandoah, openj9, v8, cpython, boehm, ruby, go };
+enum class Collector {
+    unknown,
+    serial,
+    parallel,
+    cms,
+    g1,
+    zgc,
+    shenandoah,
+    openj9,
+    v8,
+    cpython,
+    boehm,
+    ruby,
+    go,
+    dotnet
+};
 
 class Setup {
 public:
     explicit Setup(const ProcessStart& process)
         : heap_max_bytes(process.heap_max_bytes()),
           memory_limit_bytes(process.memory_limit_bytes()),
-          processors(process.processors()) {
+          processors(process.processors()),
+          is_dotnet_server(process.collector() == "Server GC") {
         constexpr std::pair<std::string_view, Collector> names[] = {{"Serial", Collector::serial},
                                                                     {"Parallel", Collector::parallel},
                                                                     {"CMS", Collector::cms},
@@ -34,7 +50,8 @@ public:
                                                                     {"CPython", Collector::cpython},
                                                                     {"Boehm", Collector::boehm},
                                                                     {"Ruby", Collector::ruby},
-                                                                    {"Go", Collector::go}};
+                                                                    {"Go", Collector::go},
+                                                                    {".NET", Collector::dotnet}};
         for (const auto& [name, value] : names) {
             if (name == process.collector() || name == process.runtime()) collector_ = value;
         }
@@ -84,6 +101,7 @@ public:
     std::optional<std::int64_t> heap_max_bytes;
     std::optional<std::int64_t> memory_limit_bytes;
     std::optional<double> processors;
+    bool is_dotnet_server;
     int major_version = 0;  // 0 if it is unknown
     int minor_version = 0;
 

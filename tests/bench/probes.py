@@ -11,6 +11,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import dotnet
 from pairs import BUILD, GCTAP, ROOT, in_slices, mean_ratio
 
 WORKLOADS = ROOT / "tests/workloads"
@@ -29,6 +30,9 @@ CASES = {
     "boehm": [BUILD / "workloads/boehm", "churn", 5_000_000],
     "no-collector": ["sh", "-c", "for count in $(seq 1000); do /bin/true; done"],
 }
+if dotnet.installed():
+    CASES["dotnet"] = dotnet.managed("work", 6000)
+    CASES["dotnet-young"] = dotnet.managed("garbage", 20_000, settings=["GCgen0size=400000"])
 
 
 def measure(command: list, tracers: str) -> tuple[tuple, int]:

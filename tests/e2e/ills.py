@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
+from dotnet import managed
 from harness import BUILD, ROOT, jdk, run, tool
 
 WORKLOADS = ROOT / "tests/workloads"
@@ -25,6 +26,8 @@ class Ill:
 
     def command(self, control=False, version=None):
         arguments = [self.finding, *(["control"] if control else [])]
+        if self.program.endswith(".cs"):
+            return managed(*arguments, settings=self.flags.split())
         if runtime := {".js": "node", ".py": "python3", ".rb": "ruby"}.get(Path(self.program).suffix):
             return [runtime, *self.flags.split(), WORKLOADS / self.program, *arguments]
         return [jdk(version) / "bin/java", *self.flags.split(), "-cp", BUILD / "workloads", self.program, *arguments]
@@ -57,6 +60,10 @@ ILLS = [
     Ill("default-serial", "ServiceIlls", "-XX:ActiveProcessorCount=1 -Xms256m -Xmx256m"),
     Ill("tool-stops", "ServiceIlls", G1, "culprit"),
     Ill("out-of-memory", "ServiceIlls", G1, "culprit"),
+    Ill("explicit-gc", "Managed.cs", "", "culprit"),
+    Ill("large-objects", "Managed.cs", "GCgen0size=1000000", "culprit"),
+    Ill("premature-promotion", "Managed.cs", "GCgen0size=100000"),
+    Ill("gc-thrash", "Managed.cs", "GCHeapHardLimit=4000000"),
     Ill("gc-thrash", "ills.js", "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit"),
     Ill("premature-promotion", "ills.js", "--max-semi-space-size=2"),
     Ill("futile-collections", "ills.py"),

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import BUILD, JDKS, ROOT, gctap, java, needs_jdk, run
+from dotnet import managed
+from harness import BUILD, JDKS, ROOT, gctap, java, needs_jdk, other_version, run
 from jvm_log import GENERATIONAL_SHENANDOAH
 from runtimes import program
 
@@ -19,10 +20,11 @@ COLUMNS = {
     "CPython": lambda: ["/usr/bin/python3", "-c", "0"],
     "Ruby": lambda: [program("system", "ruby"), "-e", "0"],
     "Boehm": lambda: [BUILD / "workloads/boehm", "churn", 1000],
+    ".NET": lambda: managed("work", 1),
 }
 # From JDK 23 on, ZGC is generational.
 MARKS = {"ZGC": needs_jdk(JDKS[0] if JDKS[0] < 23 else 17), "Generational ZGC": needs_jdk(25),
-         "Generational Shenandoah": needs_jdk(25)}
+         "Generational Shenandoah": needs_jdk(25), ".NET": other_version}
 HOOKS = ["cycle_start", "cycle_end", "pause_start", "pause_end", "stop", "stall", "threads", "heap_regions",
          "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement",
          "allocation_sample", "survivors", "memory_use", "out_of_memory"]

@@ -4,12 +4,13 @@ import re
 import pytest
 
 from cgroups import cpu_quota
-from harness import GCTAP, SYSTEM_JDK, gctap, java, records, run, the, trace
+from harness import GCTAP, SYSTEM_JDK, gctap, java, other_version, records, run, the, trace
 from ills import ILLS
 
 pytestmark = pytest.mark.usefixtures("two_processors")
 
-CASES = [pytest.param(ill, id=str(ill)) for ill in ILLS if SYSTEM_JDK in ill.jdks]
+CASES = [pytest.param(ill, id=str(ill), marks=other_version(needed=ill.program.endswith(".cs")))
+         for ill in ILLS if SYSTEM_JDK in ill.jdks]
 
 
 def ills(*arguments, collector="G1"):

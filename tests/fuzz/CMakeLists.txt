@@ -1,5 +1,5 @@
 # Every tree lists these files, for the lint. Only one with libFuzzer's instrumentation can link them.
-foreach(name config replay ring)
+foreach(name assembly config replay ring)
   if(GCTAP_SANITIZE MATCHES fuzzer-no-link)
     add_executable(fuzz_${name} ${name}_fuzzer.cpp keep_loaded.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=dlclose)

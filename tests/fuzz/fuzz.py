@@ -12,6 +12,7 @@ import seeds
 from harness import BUILD
 
 FOLDER = BUILD / "fuzz"
+FUZZERS = "ring", "replay", "config", "assembly"
 FIND = re.compile(r"runtime error: |^SUMMARY: (?!Undefined)|Assertion ")
 
 
@@ -22,7 +23,8 @@ def start(name, seconds):
         (corpus / f"seed-{number}").write_bytes(seed)
     # With this many edges, the entropic schedule's bookkeeping would take nine tenths of the time.
     with open(FOLDER / f"{name}.log", "wb") as log:
-        return subprocess.Popen([BUILD / f"bin/fuzz_{name}", corpus, f"-max_total_time={seconds}", "-max_len=16384",
+        return subprocess.Popen([BUILD / f"bin/fuzz_{name}", corpus, f"-max_total_time={seconds}",
+                                 f"-max_len={32768 if name == 'assembly' else 16384}",
                                  "-entropic=0", "-timeout=60", "-close_fd_mask=3", "-print_final_stats=1",
                                  f"-artifact_prefix={FOLDER}/{name}-"], stderr=log)
 
@@ -32,7 +34,7 @@ def main(seconds="600", *names):
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["LOGS_DIRECTORY"] = scratch
-        for name, fuzzer in {name: start(name, seconds) for name in names or ("ring", "replay", "config")}.items():
+        for name, fuzzer in {name: start(name, seconds) for name in names or FUZZERS}.items():
             status = fuzzer.wait()
             log = (FOLDER / f"{name}.log").read_text(errors="replace").splitlines()
             finds = [line for line in log if FIND.search(line)]

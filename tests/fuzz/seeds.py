@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from random import Random
 
+import dotnet
 import extremes
 import jdk8
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
@@ -19,10 +20,11 @@ from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
 
 AUDIENCES = 20
+BRINGS_RING = 1
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
 COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
-ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm", b"ruby"]
+ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm", b"ruby", b"dotnet"]
 
 
 def churn(collector, *flags):
@@ -51,9 +53,13 @@ def steps_of(command):
                                     *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         with server.accept()[0] as probe:
             hello, gifts, _, _ = socket.recv_fds(probe, 64, 1)
-            for gift in gifts:
-                fcntl.lockf(gift, fcntl.LOCK_SH)
-            socket.send_fds(probe, [struct.pack("Q", capacity)], [file.fileno()])
+            if struct.unpack_from("I", hello, 4)[0] == BRINGS_RING:
+                ring = mmap.mmap(gifts.pop(), 0)
+                struct.pack_into("qq", ring, 8, -1, -1)
+            else:
+                for gift in gifts:
+                    fcntl.lockf(gift, fcntl.LOCK_SH)
+                socket.send_fds(probe, [struct.pack("Q", capacity)], [file.fileno()])
         process.wait()
     steps, at = [], header
     while (size := struct.unpack_from("I", ring, at)[0]) > 0:
@@ -61,6 +67,9 @@ def steps_of(command):
         if size < SEED_BYTES / 4:
             steps.append((b"R" if kind >= 256 else b"E") + bytes([kind % 256]) + ring[at + 8:at + size])
         at += (size + 7) // 8 * 8
+    # Samples would fill a seed before the first collection.
+    samples = [step for step in steps if hello[40:].startswith(b"dotnet") and step[:2] == b"R\2" and step[10] == 10]
+    steps = [step for step in steps if step not in samples[3:]]
     records = b"\n@@".join(steps)[:SEED_BYTES // 2 if gifts else None]
     log = b"".join(b"\n@@L0" + os.pread(gift, SEED_BYTES // 2 - 20, 0) for gift in gifts)
     return bytes([ADAPTERS.index(hello[40:].rstrip(b"\0"))]) + records + log + b"\n@@P0"
@@ -72,6 +81,9 @@ def ring():
                 ["/usr/bin/python3", "-c", "import gc; gc.collect()"],
                 ["/usr/bin/ruby", "--disable-gems", "-e", "GC.start; 30_000.times { [] }"],
                 ["/usr/bin/node", "--expose-gc", WORKLOADS / "churn.js", "1000"]]
+    for settings in (["GCgen0size=1000000"], ["gcServer=1"]) if dotnet.installed() else ():
+        commands += [dotnet.managed("churn", "20", settings=settings),
+                     dotnet.managed("out-of-memory", "control", settings=[*settings, "GCHeapHardLimit=1000000"])]
     damage = b"\0E\1\0\0\n@@U0abc\n@@S\1\xff\n@@P0\n@@H\x10\x08"
     real = list(map(steps_of, commands))
     random = Random(1)
@@ -111,6 +123,13 @@ def replay():
     return [*for_each_plugin(contents),
             *(bytes([turn]) + extremes.in_text(random, random.choice(texts)) for turn in range(40)),
             *(bytes([turn]) + extremes.recording(random) for turn in range(AUDIENCES))]
+
+
+def assembly():
+    """An assembly and its PDB, with the line between them that assembly_fuzzer.cpp looks for."""
+    if not dotnet.installed():
+        return []
+    return [dotnet.assembly().read_bytes() + b"\n@@PDB\n" + dotnet.assembly().with_suffix(".pdb").read_bytes()]
 
 
 def config():

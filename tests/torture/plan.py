@@ -2,11 +2,14 @@
 import signal
 from random import Random
 
-from harness import BUILD, ROOT, SANITIZED, java
+import dotnet
+from harness import ALL_VERSIONS, BUILD, ROOT, SANITIZED, java
 
 HERE = ROOT / "tests/torture"
 TARGETS = "the C source", "a JVM", "CPython", "Node", "Ruby"
 C, JVM, CPYTHON, NODE, RUBY = TARGETS
+DOTNET = ".NET"
+TARGETS += (DOTNET,) * (ALL_VERSIONS and dotnet.installed())
 
 FATAL = "kill_child", "kill_parent", "kill_both", "starve_of_memory"
 AT_ANY_TIME = "kill_child", "kill_parent", "kill_both", "pause_child", "pause_parent", "starve_of_cpu"
@@ -18,11 +21,12 @@ ARRANGED = ("fill_ring", "fill_pipe", "full_device", "close_descriptors", "archi
 FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
 
 # The faults that only some targets can have.
-ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C, JVM], "archive_classes": [JVM], "switch_sampling": [JVM, NODE],
+ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C, JVM], "archive_classes": [JVM],
+            "switch_sampling": [JVM, NODE, DOTNET],
             "fork_while_stopped": [CPYTHON, RUBY], "fork_with_few_descriptors": [CPYTHON, RUBY],
-            "exhaust_memory": [CPYTHON], "remove_probes": [CPYTHON, NODE, RUBY],
-            "stall_viewer": [C, CPYTHON, NODE, RUBY]}
-WEIGHTS = {C: 5, JVM: 3, CPYTHON: 1, NODE: 1, RUBY: 1}
+            "exhaust_memory": [CPYTHON], "remove_probes": [CPYTHON, NODE, RUBY, DOTNET],
+            "stall_viewer": [C, CPYTHON, NODE, RUBY, DOTNET]}
+WEIGHTS = {C: 5, JVM: 3, CPYTHON: 1, NODE: 1, RUBY: 1, DOTNET: 1}
 # What a fault adds to the script, and before which of its lines.
 LINES = {"close_descriptors": (2, "close /dev/null"), "fill_ring": (1, "flood 200"), "remove_probes": (99, "spawn"),
          "fork_while_stopped": (1, "fork 20"), "fork_with_few_descriptors": (2, "fork 70"),
@@ -66,6 +70,10 @@ class Plan:
             return ("ruby", HERE / "service.rb"), [*common, "gc"], ("", "exit 3", "halt 4", signal.SIGKILL)
         if self.target == NODE:
             return ("node", "--expose-gc", HERE / "service.js"), [*common, "gc"], ("", "exit 3", signal.SIGKILL)
+        if self.target == DOTNET:
+            settings = "GCgen0size=400000", f"gcServer={self.random.randrange(2)}"
+            command = dotnet.managed("serve", version=self.random.choice(dotnet.VERSIONS), settings=settings)
+            return tuple(command), [*common, "churn 25"], ("", "exit 3", signal.SIGKILL)
         if self.target == C:
             script = ["publish 50", "complain", "publish 300", *self.random.choice(([], ["abandon 40"])), "publish 50"]
             return (BUILD / "workloads/counted",), script, ("", "exit 3", "halt 4", "abort", signal.SIGKILL)

@@ -103,6 +103,16 @@ int probe_connect(const char* runtime) {
     return reach_gctap(&probe_source, settings.address, settings.fallback, runtime, -1);
 }
 
+int probe_connect_at_once(const char* runtime, const char* address, uint64_t hooks) {
+    if (address != NULL) {
+        snprintf(settings.address, sizeof settings.address, "%s", address);
+        settings.fallback[0] = '\0';
+    }
+    connected_pid = getpid();
+    forked.hooks = hooks;
+    return connect_without_waiting(runtime);
+}
+
 /* Reads a `comm` file, which holds the name of a process or a thread. */
 static int read_name(const char* path, char name[17]) {
     const int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -22,6 +22,9 @@ int probe_enabled(const char* runtime);
 void probe_leave_parent(void);
 /* Returns whether this process now has a ring. The child of a traced process does not wait for gctap's answer. */
 int probe_connect(const char* runtime);
+/* The same for any process, with no wait at all. `hooks` is the demand until gctap has taken the ring up. An `address`
+ * that is not null takes the place of the environment's. */
+int probe_connect_at_once(const char* runtime, const char* address, uint64_t hooks);
 
 static inline int probe_wants(unsigned hook) { return gctap_wants(&probe_source, hook); }
 static inline int probe_wants_detail(unsigned detail) { return gctap_wants_detail(&probe_source, detail); }

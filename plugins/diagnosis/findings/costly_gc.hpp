@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../rule.hpp"
+#include "premature_promotion.hpp"
 
 namespace diagnosis {
 
@@ -81,6 +82,10 @@ inline Found find_costly_gc(Case& c) {
                                              time_text(idle)));
         if (for_cpu) finding.advice = "The machine has no CPU to spare, so move other work off it. " + finding.advice;
     }
+    // Where young collections are dear because their objects have not died yet, they move them to generation 1.
+    if (c.setup.is(Collector::dotnet) && e.flow.local_pauses >= 5 &&
+        c.unclaimed[Cause::garbage].stopped.wall >= all.wall / 2)
+        advise_larger_generation_0(c, finding, e.flow.allocated / e.flow.local_pauses);
     if (const auto code = e.allocators.code.top(); code && code->amount >= e.allocators.code.total() / 5) {
         finding.code = code;
         append(finding.evidence, fmt::format("This line allocates most, {} of all.",

@@ -29,6 +29,9 @@ inline Found find_explicit_gc(Case& c) {
                                    " ignores it, though direct buffers may then be freed late.");
     } else if (c.setup.is(Collector::cpython)) {
         append(finding.advice, "If it must stay, gc.freeze() after start-up leaves it less to look at.");
+    } else if (c.setup.is(Collector::dotnet)) {
+        append(finding.advice,
+               "If it must stay, GC.Collect(2, GCCollectionMode.Optimized, blocking: false) stops the program least.");
     }
     if (c.setup.is_jvm() && !finding.code && !c.memory.direct.last) {
         append(finding.advice,

@@ -53,6 +53,8 @@ inline Found find_heap_growth(Case& c) {
         "memory.";
     if (c.setup.is_jdk_before(11)) {
         append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
+    } else if (c.setup.is(Collector::dotnet)) {
+        append(finding.advice, "Two runs of dotnet-gcdump, some time apart, show which types grow.");
     } else if (!finding.code && c.setup.is_hotspot())
         append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");
     return finding;

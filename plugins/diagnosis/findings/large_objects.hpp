@@ -1,9 +1,20 @@
 // Allocations of large objects force one collection after another.
 #pragma once
 
+#include <bit>
+
 #include "../rule.hpp"
 
 namespace diagnosis {
+
+/// Only a collection of the whole heap frees .NET's large objects. Larger ones than these are too dear to copy.
+inline void advise_higher_threshold(Finding& finding, std::int64_t size) {
+    append(finding.advice, "ArrayPool<T>.Shared keeps buffers for that.");
+    if (size == 0 || size >= megabyte) return;
+    const auto threshold = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size) + 1));
+    finding.remedy.environment["DOTNET_GCLOHThreshold"] = fmt::format("{:#x}", threshold);
+    append(finding.advice, fmt::format("A threshold of {} makes these ordinary objects.", bytes_text(threshold)));
+}
 
 inline Found find_large_objects(Case& c) {
     const Entry forced = c.unclaimed[Cause::large_objects];
@@ -23,6 +34,7 @@ inline Found find_large_objects(Case& c) {
     if (size > 0) finding.figures.add("object_bytes", size);
 
     finding.advice = "Reuse the large buffers, or split them into smaller ones.";
+    if (c.setup.is(Collector::dotnet)) advise_higher_threshold(finding, size);
     if (!c.setup.is(Collector::g1)) return finding;
     if (const auto region = c.setup.number("G1HeapRegionSize"); region > 0) {
         append(finding.advice, fmt::format("With regions of {}, G1 treats an object of {} or more as humongous.",

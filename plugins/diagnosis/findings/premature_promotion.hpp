@@ -24,6 +24,20 @@ inline void advise_larger_semi_space(const Case& c, Finding& finding, std::int64
     append(finding.advice, "Set " + finding.remedy.flags[1] + ".");
 }
 
+/// .NET's setting is for each heap, and server GC has one for each processor.
+inline void advise_larger_generation_0(const Case& c, Finding& finding, std::int64_t eden) {
+    const auto heaps = static_cast<std::int64_t>(
+        c.setup.is_dotnet_server ? c.setup.number("GCHeapCount").value_or(std::ceil(c.setup.processors.value_or(1)))
+                                 : 1);
+    // Generation 0 must leave room for the rest of the heap.
+    const std::int64_t room = c.setup.heap_max_bytes.value_or(c.setup.memory_limit_bytes.value_or(8 * eden)) / 4;
+    const std::int64_t size = std::min(std::max(4 * eden, 32 * megabyte), room);
+    if (size < 2 * eden || heaps < 1) return append(finding.advice, "The heap has no room for one, so allow it more.");
+    const std::string each = set_dotnet_size(finding, "GCgen0size", size / heaps);
+    if (c.setup.number("GCgen0MaxBudget") > 0) set_dotnet_size(finding, "GCgen0MaxBudget", size / heaps);
+    append(finding.advice, fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : ""));
+}
+
 /// Eden is four fifths of the young generation. The heap grows if the old generation would be left too little.
 inline void advise_larger_young(const Case& c, Finding& finding, std::int64_t eden) {
     const auto limit = c.memory.heap.limit();
@@ -78,6 +92,8 @@ inline Found find_premature_promotion(Case& c) {
         c.advise_larger_heap(finding, 4 * c.memory.heap.limit().value_or(0));
     } else if (c.setup.is_jvm()) {
         advise_larger_young(c, finding, eden);
+    } else if (c.setup.is(Collector::dotnet)) {
+        advise_larger_generation_0(c, finding, eden);
     }
     return finding;
 }

@@ -1,1 +1,1 @@
-gctap_add_library(hotspot_attach PUBLIC gctap_samplers)
+gctap_add_library(hotspot_attach PUBLIC gctap_shared)

@@ -1,7 +1,5 @@
 #include "runtimes/hotspot/attach/running_jvm.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -11,17 +9,6 @@
 
 namespace gctap::hotspot {
 namespace {
-
-std::string_view status_line(std::string_view status, const std::string& name) {
-    status = after(status, "\n" + name + ":");
-    return trimmed(eat_until(status, '\n'));
-}
-
-/// The second of the four, which decides what the process may do.
-std::int64_t effective_id(std::string_view ids) {
-    eat_until(ids, '\t');
-    return eat_integer(ids).value_or(-1);
-}
 
 /// A file as the process names it. Only a regular one, as the process chooses the name.
 std::string read_its_file(const Process& process, std::string_view name) {
@@ -73,49 +60,20 @@ bool has_signal_thread(const Process& process) {
 
 }  // namespace
 
-RunningJvm::RunningJvm(pid_t process_id) : process(process_id) {
-    const auto status = read_file(process.path("status"));
-    if (!status || process.gone()) throw Error("there is no process {}; `gctap attach` lists the JVMs", process_id);
-    const std::string who = fmt::format("process {} ({})", process_id, process.command());
-    if (const auto leader = status_line(*status, "Tgid"); leader != std::to_string(process_id)) {
-        throw Error("{} is a thread of process {}; give that number", process_id, leader);
-    }
-    user = static_cast<uid_t>(effective_id(status_line(*status, "Uid")));
-    group = static_cast<gid_t>(effective_id(status_line(*status, "Gid")));
-    const auto maps = read_file(process.path("maps"));
-    if (!maps || (geteuid() != 0 && geteuid() != user)) {
-        throw Error("no permission to attach to {}, which runs as user {}; run gctap as that user, or as root", who,
-                    user);
-    }
-    if (contains(*maps, "/libj9vm")) throw Error("{} is OpenJ9; run it with -verbose:gc, and replay that log", who);
-    if (!contains(*maps, "/libjvm.so")) throw Error("{} is not a JVM; start other programs with `gctap run`", who);
+RunningJvm::RunningJvm(const RunningProcess& running) : RunningProcess(running) {
+    if (contains(maps, "/libj9vm")) throw Error("{} is OpenJ9; run it with -verbose:gc, and replay that log", who);
     // Such a JVM would answer the signal with a dump of its threads, in the program's own output.
-    if (!counters_allow_attach(process, *maps).value_or(!flags_disable_attach(process))) {
+    if (!counters_allow_attach(process, maps).value_or(!flags_disable_attach(process))) {
         throw Error("{} runs with -XX:+DisableAttachMechanism; start it with `gctap run` instead", who);
     }
-    if (status_line(*status, "State").starts_with('T')) throw Error("{} is stopped; continue it first", who);
-
-    std::string_view pids = status_line(*status, "NSpid");
-    pids = pids.substr(pids.rfind('\t') + 1);
-    own_pid = eat_integer(pids).value_or(process_id);
-    std::string_view caught = status_line(*status, "SigCgt");
+    require_running();
+    std::string_view caught = status_line("SigCgt");
     caught = caught.substr(caught.size() - std::min<std::size_t>(caught.size(), 4));
     // Later JDKs catch the signal before they can act on it. JDK 8, which has no libjimage, may not name its threads.
-    const bool acts_on_it = !contains(*maps, "/libjimage.so") || has_signal_thread(process);
+    const bool acts_on_it = !contains(maps, "/libjimage.so") || has_signal_thread(process);
     takes_signal = (eat_integer(caught, 16).value_or(0) >> (SIGQUIT - 1) & 1) != 0 && acts_on_it;
 }
 
-std::vector<pid_t> RunningJvm::candidates() {
-    std::vector<pid_t> pids;
-    for (const std::string& name : list_folder("/proc")) {
-        std::string_view digits = name;
-        const auto pid = eat_integer(digits);
-        if (pid && contains(read_file("/proc/" + name + "/maps").value_or(""), "/libjvm.so")) {
-            pids.push_back(static_cast<pid_t>(*pid));
-        }
-    }
-    std::sort(pids.begin(), pids.end());
-    return pids;
-}
+bool RunningJvm::is_in(std::string_view maps) { return contains(maps, "/libjvm.so"); }
 
 }  // namespace gctap::hotspot
