@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "output/retention.h"
@@ -45,6 +46,9 @@ public:
 
     /// Call after the last output. Waits for stdout, and tells of an error that writing it has met.
     void finish();
+
+    /// The pipes and devices whose readers took nothing when an output to them was last closed.
+    std::set<std::string> stuck_devices;
 
 private:
     void say_line(const std::string& line);

@@ -111,7 +111,11 @@ std::int64_t Destination::close() {
     flush();
     write_last_mark();
     if (device_) {
-        dropped_ += static_cast<std::int64_t>(device_->drain());
+        // Each process has a stream of its own to a pipe, and their waits for one reader must not add up.
+        if (console_.stuck_devices.erase(path_) > 0) device_->give_up_if_full();
+        const auto unwritten = static_cast<std::int64_t>(device_->drain());
+        if (unwritten > 0) console_.stuck_devices.insert(path_);
+        dropped_ += unwritten;
         report_error();
     }
     if (dropped_ > 0) {

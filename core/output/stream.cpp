@@ -1,5 +1,7 @@
 #include "output/stream.h"
 
+#include <poll.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <deque>
@@ -74,6 +76,12 @@ bool Stream::write(std::string_view record, bool uses_reserve) {
     queue_->changed.notify_all();
     if (!std::exchange(queue_->started, true)) std::thread([queue = queue_] { queue->pump(); }).detach();
     return !queue_->broken;
+}
+
+void Stream::give_up_if_full() {
+    pollfd room{queue_->fd.get(), POLLOUT, 0};
+    const std::lock_guard lock(queue_->mutex);
+    if (poll(&room, 1, 0) == 0) queue_->stuck = true;
 }
 
 std::size_t Stream::drain() {

@@ -30,6 +30,9 @@ public:
     /// Live, gives up on a reader that takes nothing for two seconds. Returns how many records it left unwritten.
     std::size_t drain();
 
+    /// Another stream has given up on this one's reader, so drain() need not wait while there is still no room.
+    void give_up_if_full();
+
     /// Called before each write.
     std::function<void()> before_write;
 

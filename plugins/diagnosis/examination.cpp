@@ -27,6 +27,7 @@ Depth ask_for_evidence(const Host& host) {
 Examination::Examination(const ProcessStart& start, Depth depth)
     : setup_(start), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
     allocated_.start(start);
+    from_log_ = !start.file().empty();
     if (setup_.is(Collector::shenandoah) && !start.joined_late() && start.unobserved_cycles().value_or(0) == 0)
         memory_.sampled_heap.emplace(start.heap_max_bytes());
     const auto needs = [&](const std::string& level, std::initializer_list<const char*> names) {
@@ -49,6 +50,7 @@ std::vector<Gap> Examination::gaps() const {
         std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "slow-to-stop" && !gap.thread_only; });
     // Ruby tells which collections malloc forced, though not how much memory is outside the heap.
     if (setup_.is(Collector::ruby)) std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "direct-memory"; });
+    if (knows_card_time_) std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "card-storm"; });
     return gaps;
 }
 

@@ -99,6 +99,8 @@ private:
     Ordinary last_pause_;
     std::optional<std::int64_t> futile_cycle_;
     Ns stalled_since_cycle_{};
+    bool from_log_ = false;
+    bool knows_card_time_ = false;
     bool has_generations_ = false;
     bool heap_is_full_ = false;   // as the last global cycle left it
     bool has_goals_ = false;      // they tell whether the heap is full

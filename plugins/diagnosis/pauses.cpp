@@ -114,8 +114,10 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
     evidence.ordinary_marking.add(split_off(whole, time_in(pause, PhaseRole::marking).value_or(Ns{})));
     const Cost references = split_off(cost, time_in(pause, PhaseRole::references).value_or(Ns{}));
     evidence.lost[Cause::references].stopped.add(references);
+    // Only the end of a log shows that it has no counts of cards.
+    knows_card_time_ = knows_card_time_ || last_pause_.in_cards;
     if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, 5ms) &&
-        unavailable_.contains(CardCleaning::hook_name)) {
+        (from_log_ || unavailable_.contains(CardCleaning::hook_name))) {
         evidence.lost[Cause::cards].stopped.add(split_off(cost, last_pause_.in_cards.value_or(Ns{})));
         last_pause_.cards_booked = true;
     }

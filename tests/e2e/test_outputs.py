@@ -128,6 +128,16 @@ def test_a_reader_that_comes_too_late_finds_the_gap_marked(start):
     ElementTree.fromstring(text)
 
 
+def test_many_processes_do_not_each_wait_for_a_pipe_that_is_full():
+    os.mkfifo("pipe")
+    with open("pipe", "r+b", buffering=0) as pipe:
+        os.set_blocking(pipe.fileno(), False)
+        pipe.write(bytes(1 << 20))
+        done = gctap("run", "-c", config("plugins: [{name: summary, output: pipe}]"), "--", "sh", "-c",
+                     f"for _ in $(seq 15); do {PYTHON} -c 'import gc; gc.collect()'; done")
+    assert "died" not in done.stderr and done.stderr.count("that its output did not take") >= 15
+
+
 def logs_kept():
     return {file.name: file.stat().st_size for file in Path("logs").iterdir()}
 

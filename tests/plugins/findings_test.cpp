@@ -237,6 +237,16 @@ TEST_F(Findings, AFixedYoungGenerationGrowsWithTheHeapThatAFailedEvacuationNeeds
     EXPECT_EQ(flags(), R"(["-Xmx2g","-Xmn1g"])"_json);
 }
 
+TEST_F(Findings, ALogShowsACardStormByItsPhasesThoughOnlyItsEndSaysThatItHasNoCounts) {
+    feed(ProcessStart().id(1).runtime("HotSpot").collector("G1").file("gc.log"));
+    const std::array phases{PausePhase().name("cards").role(PhaseRole::cards).duration(250ms)};
+    for (int i = 1; i <= 10; ++i) collect(young(i * 1s, 300ms).phases(phases));
+    feed(Unavailable(10s).name(CardCleaning::hook_name).reason("this log does not hold it; add more tags"));
+    EXPECT_THAT(names(), ElementsAre("card-storm"));
+    EXPECT_EQ(all().at(0)["cost_ms"], 2500);
+    EXPECT_THAT(text.finish(), testing::Not(HasSubstr("Not looked for: card-storm")));
+}
+
 TEST_F(Findings, LargeObjectsGetARegionOfOverTwiceTheirSize) {
     start("G1");
     for (int i = 1; i <= 10; ++i) {

@@ -5,8 +5,8 @@ import java.sql.SQLException;
 import java.util.SplittableRandom;
 
 /**
- * Has H2 do a fixed amount of work in memory. With the argument "turns", it does a little of that for each byte on stdin,
- * and prints the microseconds that it took.
+ * Has H2 do a fixed amount of work in memory. With the argument "turns", it does a little of that for each byte on
+ * stdin, and prints the microseconds that it took.
  */
 public class Database {
     static final SplittableRandom RANDOM = new SplittableRandom(1);
