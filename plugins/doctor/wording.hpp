@@ -115,7 +115,7 @@ inline std::string gaps_text(const std::set<Gap>& gaps, const std::vector<Findin
     for (const Gap& gap : gaps) {
         // A thread or a line is missed only where there is a finding to blame it for.
         const auto lacks_it = [&](const Finding& found) {
-            return gap.thread_only ? found.name == gap.finding : !found.code;
+            return gap.thread_only ? found.name == gap.finding && found.thread.empty() : !found.code;
         };
         const bool is_blame = gap.thread_only || gap.finding == "stack";
         if (!gap.can_be_closed() || (is_blame && std::none_of(findings.begin(), findings.end(), lacks_it))) continue;

@@ -146,6 +146,12 @@ def test_attach_sees_the_pauses_between_its_start_and_end(tap, start, version, c
     assert service.process.stdout.read() == ""
 
 
+def test_the_doctor_names_jdk_8s_caller_and_gives_a_flag_that_it_takes():
+    done = gctap("run", "-t", "doctor", "--", *older(8, "Parallel", "-Dexplicit=40", "-Dmb=80", "CountedChurn"))
+    assert 'explicit-gc, thread "main"' in done.stderr and "the thread behind explicit-gc" not in done.stderr
+    run(*older(8, "Parallel", *re.search(r"Flags: (.*)", done.stderr)[1].split(), "-version"))
+
+
 @pytest.mark.parametrize("column", ["8, G1", "8, others", "11, G1", "11, others"])
 def test_the_manual_lists_what_they_lack(tap, column):
     page = (ROOT / "docs/runtimes.md").read_text()

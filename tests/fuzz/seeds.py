@@ -84,6 +84,8 @@ def ring():
     for settings in (["GCgen0size=1000000"], ["gcServer=1"]) if dotnet.installed() else ():
         commands += [dotnet.managed("churn", "20", settings=settings),
                      dotnet.managed("out-of-memory", "control", settings=[*settings, "GCHeapHardLimit=1000000"])]
+    if jdk8.HOME.exists():
+        commands += [jdk8.churn(collector, "-Dmb=40", "-Dlive=12") for collector in ("CMS", "G1")]
     damage = b"\0E\1\0\0\n@@U0abc\n@@S\1\xff\n@@P0\n@@H\x10\x08"
     real = list(map(steps_of, commands))
     random = Random(1)
