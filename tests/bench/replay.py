@@ -37,8 +37,14 @@ NR > FNR && !/ GC\(/ { next }
 LENGTHEN_JDK8 = r"""
 FNR == 1 { later += seconds }
 NR > FNR && FNR <= 3 { next }
-/^[0-9]+\.[0-9]+: / { seconds = $1 + 0; printf "%.3f%s\n", seconds + later, substr($0, index($0, ":")); next }
-{ print }
+{
+    # Two threads can write their stamps side by side.
+    for (rest = $0; match(rest, /^[0-9]+\.[0-9]+: /); rest = substr(rest, RLENGTH + 1)) {
+        seconds = substr(rest, 1, RLENGTH - 2) + 0
+        printf "%.3f: ", seconds + later
+    }
+    print rest
+}
 """
 
 

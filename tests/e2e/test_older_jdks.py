@@ -30,7 +30,9 @@ def replayed(kind):
 
 
 def names_of(pauses):
-    return [(pause["kind"], pause.get("cause")) for pause in pauses]
+    """On JDK 8, a mixed pause that fails and frees no old region cannot be told from a young one."""
+    return [("young" if pause["kind"] == "mixed" and pause.get("evacuation_failed") else pause["kind"],
+             pause.get("cause")) for pause in pauses]
 
 
 def site(errand, function="run"):
