@@ -31,7 +31,8 @@ CASES = {
     "no-collector": ["sh", "-c", "for count in $(seq 1000); do /bin/true; done"],
 }
 if dotnet.installed():
-    CASES["dotnet"] = dotnet.managed("work", 6000)
+    # With tiered compilation, two bare runs differ by more than the probe costs.
+    CASES["dotnet"] = dotnet.managed("work", 2000, settings=["TieredCompilation=0"])
     CASES["dotnet-young"] = dotnet.managed("garbage", 20_000, settings=["GCgen0size=400000"])
 
 
