@@ -54,7 +54,9 @@ class Trial:
         self.tracer, self.target = (Victim(int(pid)) for pid in children.read_text().split())
 
     def say(self, line):
-        self.process.stdin.write(line.encode() + b"\n")
+        # A target that has died is found out by its output and status, which also say why.
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.write(line.encode() + b"\n")
 
     def await_line(self, start):
         while line := self.process.stdout.readline():

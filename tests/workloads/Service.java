@@ -5,6 +5,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,12 +28,20 @@ public class Service {
     }
 
     /** As native code can. Needs --add-opens java.base/java.io=ALL-UNNAMED. */
+    /** Another thread can close a descriptor at any moment. */
+    static String fileOf(int fd) throws IOException {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/fd", Integer.toString(fd))).toString();
+        } catch (NoSuchFileException closed) {
+            return "";
+        }
+    }
+
     static void closeDescriptorsOf(String name) throws IOException, ReflectiveOperationException {
         var number = FileDescriptor.class.getDeclaredField("fd");
         number.setAccessible(true);
         for (int fd = 3; fd < 64; fd++) {
-            Path link = Path.of("/proc/self/fd", Integer.toString(fd));
-            if (Files.exists(link) && Files.readSymbolicLink(link).toString().contains(name)) {
+            if (fileOf(fd).contains(name)) {
                 var descriptor = new FileDescriptor();
                 number.setInt(descriptor, fd);
                 new FileInputStream(descriptor).close();
