@@ -27,7 +27,6 @@ public class Service {
         thread.start();
     }
 
-    /** As native code can. Needs --add-opens java.base/java.io=ALL-UNNAMED. */
     /** Another thread can close a descriptor at any moment. */
     static String fileOf(int fd) throws IOException {
         try {
@@ -37,6 +36,7 @@ public class Service {
         }
     }
 
+    /** As native code can. Needs --add-opens java.base/java.io=ALL-UNNAMED. */
     static void closeDescriptorsOf(String name) throws IOException, ReflectiveOperationException {
         var number = FileDescriptor.class.getDeclaredField("fd");
         number.setAccessible(true);
