@@ -109,7 +109,10 @@ void NumaSampler::place_threads(bool residency) {
         }
         if (!cpus.empty()) threads[tid] = nodes;
     }
-    if (tasks_.ending()) return;
+    // A runtime ends its collector's threads a while before it ends itself, and we may be late for its last cycles.
+    const bool had_gc = std::ranges::any_of(placement_.threads, [](const auto& group) { return group.first.first; });
+    const bool has_gc = std::ranges::any_of(threads, [&](const auto& thread) { return tasks_.is_gc(thread.first); });
+    if (tasks_.ending() || (had_gc && !has_gc)) return;
     nodes_of_thread_ = std::move(threads);
     count_threads();
     placement_.residency = false;

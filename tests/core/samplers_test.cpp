@@ -10,12 +10,35 @@
 #include "samplers/cpu_history.h"
 #include "samplers/cpu_sampler.h"
 #include "samplers/memory_limits.h"
+#include "samplers/numa_sampler.h"
 #include "samplers/placement.h"
 #include "samplers/tasks.h"
 #include "system/clock.h"
 
 namespace gctap {
 namespace {
+
+TEST(NumaSampler, KeepsItsCountOfGcThreadsWhenTheLastOfThemEndsBeforeTheProcess) {
+    std::atomic<pid_t> tid = 0;
+    std::thread collector([&] {
+        prctl(PR_SET_NAME, "collector");
+        tid = gettid();
+        while (tid != 0) std::this_thread::yield();
+    });
+    while (tid == 0) std::this_thread::yield();
+    const Process process(getpid());
+    const std::string folder = process.path("task/" + std::to_string(tid));
+    Tasks tasks(process, [](std::string_view name) { return name == "collector"; });
+    NumaSampler sampler(process, tasks);
+    sampler.place_threads(false);
+    tid = 0;
+    collector.join();
+    while (std::filesystem::exists(folder)) std::this_thread::yield();
+    std::int64_t gc_threads = 0;
+    for (const auto& [group, count] : sampler.place(HeapRegions(), false).threads)
+        gc_threads += group.first ? count : 0;
+    EXPECT_EQ(gc_threads, 1);
+}
 
 TEST(CpuHistory, PutsGcWorkBeforeACyclesEndAndAfterItsStart) {
     const auto split_at_4ms = [](Moment at) {
