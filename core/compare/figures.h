@@ -42,7 +42,7 @@ inline constexpr std::array figures{
     Figure{"mmu_1s_percent", "MMU, 1 s", Kind::extreme, 1},
     Figure{"gcu_percent", "GC's CPU", Kind::rate, 0.2},
     Figure{"allocation_bytes_per_s", "Allocation", Kind::rate, megabyte},
-    Figure{"heap_after_gc_bytes", "Heap after GC", Kind::level, 2 * megabyte},
+    Figure{"heap_after_gc_bytes", "Heap after GC", Kind::level, megabyte},
 };
 
 }  // namespace gctap::compare
