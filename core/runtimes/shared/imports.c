@@ -36,10 +36,12 @@ static int visit_library(struct dl_phdr_info* library, size_t size, void* data) 
     redirection* wanted = data;
     if (segment_at(library, PT_LOAD, wanted->inside) == NULL) return 0;
     uintptr_t tags[DT_NUM] = {0};
+    size_t nameless = 0;
     for (const ElfW(Phdr)* each = library->dlpi_phdr; each < library->dlpi_phdr + library->dlpi_phnum; each++) {
         if (each->p_type != PT_DYNAMIC) continue;
         for (const ElfW(Dyn)* tag = (const void*)(library->dlpi_addr + each->p_vaddr); tag->d_tag != DT_NULL; tag++) {
             if (tag->d_tag > 0 && tag->d_tag < DT_NUM) tags[tag->d_tag] = tag->d_un.d_ptr;
+            if (tag->d_tag == DT_RELACOUNT) nameless = tag->d_un.d_val;
         }
     }
     /* On most machines the loader has made these absolute. */
@@ -47,11 +49,11 @@ static int visit_library(struct dl_phdr_info* library, size_t size, void* data) 
     if (sizeof(void*) != 8 || tags[DT_SYMTAB] == 0 || tags[DT_STRTAB] == 0 || tags[DT_PLTREL] == DT_REL) return 1;
     const ElfW(Sym)* symbols = (const void*)(base + tags[DT_SYMTAB]);
     const char* names = (const char*)(base + tags[DT_STRTAB]);
-    /* Code built with -fno-plt has its slots in the second table. */
+    /* Code built with -fno-plt has its slots in the second table, after the many that name no symbol. */
     static const int tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     for (size_t table = 0; table < PROBE_COUNT(tables); table++) {
         const Elf64_Rela* entries = (const void*)(base + tags[tables[table][0]]);
-        for (size_t i = 0; i < tags[tables[table][1]] / sizeof *entries; i++) {
+        for (size_t i = table == 0 ? 0 : nameless; i < tags[tables[table][1]] / sizeof *entries; i++) {
             const ElfW(Sym)* symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
             if (entries[i].r_addend != 0 || strcmp(names + symbol->st_name, wanted->name) != 0) continue;
             wanted->done |= write_slot(library, library->dlpi_addr + entries[i].r_offset, wanted->replacement);

@@ -47,21 +47,22 @@ public:
             case sweep_record: return read_sweep(bytes);
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
+            case line_record: return read_line(bytes);
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
         constexpr std::string_view names[] = {"vm",    "pause edge", "regions", "allocation", "thread name",
-                                              "stack", "sweep",      "waits",   "stop"};
+                                              "stack", "sweep",      "waits",   "stop", "log line"};
         return names[type - vm_record];
     }
 
     std::string take_note() override { return std::exchange(note_, {}); }
 
-    bool poll() override { return tail_.fetch(); }
+    bool poll() override { return tail_.look(); }
 
-    // The log is fetched before the ring is drained and read after, so a pause's records are here before its line.
+    // The log is measured before the ring is drained and read after, so a pause's records are here before its line.
     Ns settle(Ns now) override {
         if (!publisher_) return now;
         // That does not hold while a thread that has lost its CPU holds the ring up, so the lines wait for it.
@@ -194,6 +195,13 @@ private:
     bool read_sweep(std::string_view bytes) {
         const auto time = eat_struct<std::int64_t>(bytes);
         return time && is_plausible(*time) && publisher_->sites().add_sweep(Ns(*time), array_of<LiveObject>(bytes));
+    }
+
+    bool read_line(std::string_view bytes) {
+        const auto header = eat_struct<LineHeader>(bytes);
+        if (!header || !bytes.ends_with('\n')) return false;
+        tail_.add(*header, bytes);
+        return true;
     }
 
     void read_log() {

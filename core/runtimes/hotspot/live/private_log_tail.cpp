@@ -21,17 +21,39 @@ PrivateLogTail::PrivateLogTail(Fd file) {
     fcntl(file_.get(), F_SETLK, &lock);
 }
 
-bool PrivateLogTail::fetch() {
+bool PrivateLogTail::look() {
     struct stat status {};
-    if (!file_ || fstat(file_.get(), &status) != 0 || status.st_size == offset_) return false;
-    if (status.st_size < offset_ || status.st_size - offset_ > most_at_once) {
-        offset_ = std::max<off_t>(0, status.st_size - most_at_once);
-        freed_ = 0;
-        text_.clear();
+    if (!file_ || fstat(file_.get(), &status) != 0) return false;
+    // The probe empties a file that nears the limit on file size.
+    if (status.st_size < offset_) skip_to(0);
+    size_ = status.st_size;
+    return size_ != offset_;
+}
+
+void PrivateLogTail::add(const LineHeader& header, std::string_view line) {
+    fetch_until(header.file_bytes);
+    if (text_.size() < most_at_once * 2) {
+        text_ += line;
+    } else {
         lost_ = true;
     }
+}
+
+void PrivateLogTail::skip_to(off_t offset) {
+    offset_ = offset;
+    freed_ = 0;
+    text_.erase(text_.rfind('\n') + 1);
+    lost_ = true;
+}
+
+void PrivateLogTail::fetch_until(off_t end) {
+    struct stat status {};
+    if (end <= offset_ || !file_ || fstat(file_.get(), &status) != 0) return;
+    end = std::min(end, status.st_size);
+    if (end <= offset_) return;
+    if (end - offset_ > most_at_once) skip_to(end - most_at_once);
     const std::size_t kept = text_.size();
-    text_.resize(kept + (status.st_size - offset_));
+    text_.resize(kept + (end - offset_));
     const ssize_t count = std::max<ssize_t>(0, pread(file_.get(), text_.data() + kept, text_.size() - kept, offset_));
     text_.resize(kept + count);
     offset_ += count;
@@ -41,14 +63,15 @@ bool PrivateLogTail::fetch() {
     }
     // What the probe has thrown away reads as zeroes.
     if (text_.find('\0', kept) != std::string::npos) {
-        text_.erase(0, text_.rfind('\0') + 1);
+        const std::size_t whole = std::string_view(text_).substr(0, kept).rfind('\n') + 1;
+        text_.erase(whole, text_.rfind('\0') + 1 - whole);
         lost_ = true;
     }
-    return true;
 }
 
 // "[1234567ns][4242] message", where the JVM pads each decorator to the widest that it has written.
 void PrivateLogTail::visit(const std::function<void(const LogLine&)>& visitor) {
+    fetch_until(size_);
     const std::size_t whole = text_.rfind('\n') + 1;
     for (std::string_view lines(text_.data(), whole); !lines.empty();) {
         std::string_view line = eat_until(lines, '\n');

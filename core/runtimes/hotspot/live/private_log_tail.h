@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "runtimes/hotspot/log/log_text.h"
+#include "runtimes/hotspot/probe/records.h"
 #include "system/fd.h"
 
 namespace gctap::hotspot {
@@ -13,17 +14,26 @@ public:
     /// Takes nothing but a memory file, as any other could make a read wait.
     explicit PrivateLogTail(Fd file);
 
-    /// Reads what is new, and frees its memory. Returns whether there was any.
-    bool fetch();
+    /// Notes how long the file is, and returns whether it has changed. Call it before the ring is drained, so that all
+    /// which the JVM sent before those lines is read before them.
+    bool look();
 
-    /// Visits the whole lines that have been fetched.
+    /// Takes a line that came through the ring.
+    void add(const LineHeader& header, std::string_view line);
+
+    /// Visits the whole lines that have been added, or that the file had at the last look, in the JVM's order.
     void visit(const std::function<void(const LogLine&)>& visitor);
 
     /// Whether the probe has thrown lines away since the last call.
     bool take_loss() { return std::exchange(lost_, false); }
 
 private:
+    /// Reads the file up to that place, and frees its memory.
+    void fetch_until(off_t end);
+    void skip_to(off_t offset);
+
     Fd file_;
+    off_t size_ = 0;
     off_t offset_ = 0;
     off_t freed_ = 0;
     std::string text_;

@@ -93,7 +93,7 @@ bool poll_demand(JNIEnv* jni) {
     const bool reader = probe.polls_without_heartbeat < most_polls_without_heartbeat;
     probe.polls_without_heartbeat += reader ? 1 : 0;
 
-    probe.log.limit_size(probe.pauses.pauses());
+    probe.log.limit_size(probe.pauses.pauses(), probe.relay.lines());
     probe.log.follow(jni, link, reader);
     follow_demand(link, jni);
     if (!reader || !link.wanted()) return true;

@@ -44,11 +44,9 @@ public:
         }
 
         /// Samples take only the first quarter of the ring, so that they never cost a pause its place.
-        bool has_room_to_spare() const {
-            if (source.ring == nullptr) return false;
-            const std::uint64_t read = __atomic_load_n(&source.ring->read, __ATOMIC_ACQUIRE);
-            return __atomic_load_n(&source.ring->written, __ATOMIC_RELAXED) - read < source.capacity / 4;
-        }
+        bool has_room_to_spare() const { return holds_less_than(source.capacity / 4); }
+        /// Log lines have a file to go to instead, so they leave room for samples too.
+        bool has_room_for_lines() const { return holds_less_than(source.capacity / 8); }
 
         std::uint64_t shared(unsigned word) const {
             return source.ring != nullptr ? __atomic_load_n(&source.ring->shared[word], __ATOMIC_ACQUIRE) : 0;
@@ -62,6 +60,12 @@ public:
         gctap_source source{};
 
     private:
+        bool holds_less_than(std::uint64_t bytes) const {
+            if (source.ring == nullptr) return false;
+            const std::uint64_t read = __atomic_load_n(&source.ring->read, __ATOMIC_ACQUIRE);
+            return __atomic_load_n(&source.ring->written, __ATOMIC_RELAXED) - read < bytes;
+        }
+
         Link& link_;
     };
 

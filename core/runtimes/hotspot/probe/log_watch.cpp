@@ -15,6 +15,7 @@ namespace {
 
 Parts* probe = nullptr;
 constinit StopWaits waits;
+bool sees_closing = false;
 
 // The JVM holds the lock of our log while it writes a line, which guards these too.
 constinit TimeBudget walks;
@@ -125,13 +126,22 @@ constexpr struct {
     {"Total time for which", GCTAP_DETAIL_PAUSE_WAITS, on_stopped_time},
 };
 
+/// It takes a system call to tell our log from the user's, until the relay knows the stream.
+bool is_private_log(FILE* stream) {
+    if (const FILE* known = probe->relay.stream()) return stream == known;
+    if (!probe->log.is_output(fileno(stream))) return false;
+    if (sees_closing) probe->relay.take_over(stream);
+    return true;
+}
+
 void on_line(FILE* stream, std::string_view line) {
     for (const auto& watched : watched_lines) {
         if (!line.starts_with(watched.start)) continue;
         const int saved_errno = errno;
-        const Link::Use link(probe->link);
-        const bool wanted = watched.detail == any_demand || link.wants_detail(watched.detail);
-        if (wanted && probe->log.is_output(fileno(stream))) watched.work(link, line);
+        if (is_private_log(stream)) {
+            const Link::Use link(probe->link);
+            if (watched.detail == any_demand || link.wants_detail(watched.detail)) watched.work(link, line);
+        }
         errno = saved_errno;
     }
 }
@@ -143,7 +153,14 @@ int on_print(FILE* stream, const char* format, va_list arguments) {
         if (const char* line = va_arg(copy, const char*)) on_line(stream, line);
         va_end(copy);
     }
+    if (stream == probe->relay.stream()) return probe->relay.print(probe->link, format, arguments);
     return std::vfprintf(stream, format, arguments);
+}
+
+// The address of a closed stream can become that of one of the user's logs.
+int on_close(FILE* stream) {
+    probe->relay.release(stream);
+    return std::fclose(stream);
 }
 
 int on_checked_print(FILE* stream, int /*level*/, const char* format, va_list arguments) {
@@ -155,9 +172,9 @@ int on_checked_print(FILE* stream, int /*level*/, const char* format, va_list ar
 void follow_log_watch(Parts& parts, const Link::Use& link) {
     const bool wants_waits = link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS) && collects_in_pauses(parts.jvm.collector);
     waits.follow(wants_waits);
-    const bool wants_last = parts.last_thread.usable() && link.wants_detail(GCTAP_DETAIL_LAST_THREAD);
-    if (probe != nullptr || (!wants_waits && !wants_last && !link.wants_detail(GCTAP_DETAIL_STACKS))) return;
+    if (probe != nullptr) return;
     probe = &parts;
+    sees_closing = redirect_import(parts.jvm.in_libjvm, "fclose", reinterpret_cast<void*>(on_close)) != 0;
     const int plain = redirect_import(parts.jvm.in_libjvm, "vfprintf", reinterpret_cast<void*>(on_print));
     const int checked =
         redirect_import(parts.jvm.in_libjvm, "__vfprintf_chk", reinterpret_cast<void*>(on_checked_print));

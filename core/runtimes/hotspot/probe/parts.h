@@ -3,6 +3,7 @@
 #include "java_threads.h"
 #include "jvm.h"
 #include "last_thread.h"
+#include "line_relay.h"
 #include "own_stack.h"
 #include "private_log.h"
 #include "stack_walker.h"
@@ -16,6 +17,7 @@ struct Parts {
     Jvm jvm;
     JavaThreads threads;
     PrivateLog log;
+    LineRelay relay;
     OwnStack own_stack;
     StackWalker walker;
     LastThread last_thread;

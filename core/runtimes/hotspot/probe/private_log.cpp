@@ -311,12 +311,13 @@ void PrivateLog::follow_tags(JNIEnv* jni, const Link::Use& link) {
     }
 }
 
-void PrivateLog::limit_size(std::int64_t pauses) {
+void PrivateLog::limit_size(std::int64_t pauses, std::int64_t relayed_lines) {
     struct stat status {};
     if (!is_ours(file_, status)) return;
-    if (status.st_size != size_seen_ || !logging_) {
+    if (status.st_size != size_seen_ || relayed_lines != relayed_lines_seen_ || !logging_) {
         polls_without_lines_ = 0;
         size_seen_ = status.st_size;
+        relayed_lines_seen_ = relayed_lines;
         pauses_seen_ = pauses;
     } else if (pauses > pauses_seen_ + 1) {
         ++polls_without_lines_;

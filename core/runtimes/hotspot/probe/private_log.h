@@ -31,8 +31,9 @@ public:
     /// Logs what the demand needs, or nothing if there is no `reader`.
     void follow(JNIEnv* jni, const Link::Use& link, bool reader);
 
-    /// Keeps the file small whether or not gctap reads it. `pauses` is how many there have been.
-    void limit_size(std::int64_t pauses);
+    /// Keeps the file small whether or not gctap reads it. It is told how many pauses there have been, and how many
+    /// lines have gone through the ring.
+    void limit_size(std::int64_t pauses, std::int64_t relayed_lines);
 
     /// Keeps the JVM from logging under the tag jvmti to outputs that take it only as a part of "all", as stdout does
     /// by default. Returns whether none of them will.
@@ -65,6 +66,7 @@ private:
     std::uint64_t levels_ = 0;            ///< four bits for each tag
     std::uint64_t silenced_outputs_ = 0;  ///< a bit for each, by its number
     off_t size_seen_ = 0;
+    std::int64_t relayed_lines_seen_ = 0;
     std::int64_t pauses_seen_ = 0;
     int polls_without_lines_ = 0;
 };

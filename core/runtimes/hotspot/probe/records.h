@@ -33,6 +33,7 @@ enum RecordType : std::uint32_t {
     sweep_record,  ///< its time, then LiveObjects
     waits_record,  ///< StopWaitFacts
     stop_record,   ///< StopFacts
+    line_record,   ///< LineHeader, then a line of the private log
 };
 
 struct VmFacts {
@@ -40,6 +41,10 @@ struct VmFacts {
     std::uint32_t has_log;   ///< or the probe stands in for it, with the kinds of pauses and with stop records
     std::uint32_t attached;  ///< to a JVM that was already running
     std::uint32_t jdk;       ///< its feature version; 0 if it is not HotSpot
+};
+
+struct LineHeader {
+    std::int64_t file_bytes = 0;  ///< if not 0, this much of the log's file comes before the line
 };
 
 struct SpaceFacts {
