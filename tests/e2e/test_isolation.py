@@ -170,7 +170,8 @@ def edit(running, text, save=Path("c.yaml").write_text, answer="the config chang
 
 
 def test_cardcleaning_goes_on_and_off_50_times_with_no_leak_and_no_pause_lost(start):
-    Path("c.yaml").write_text("plugins: [summary]")
+    """verbose counts the pauses, as summary's percentiles take more memory with each of the first few thousand."""
+    Path("c.yaml").write_text("plugins: [verbose]")
     running = start(GCTAP, "run", "-c", "c.yaml", "-o", "out", "--format", "json", "--",
                     *java("-Xlog:gc:file=gc.log", "Service", heap="16m")).ready()
     running.tell("busy")
@@ -181,18 +182,18 @@ def test_cardcleaning_goes_on_and_off_50_times_with_no_leak_and_no_pause_lost(st
 
     tracing, held = running.tracing_child(), []
     for turn in range(50):
-        # Memory grows with the first few thousand pauses, edits or none, so leaks are sought in a calm second half.
+        # Buffers grow to fit the busiest moment, so leaks are sought in a calm second half.
         if turn == 24:
             running.tell("rest")
         before = set(Path("out").glob("cardcleaning-*"))
-        edit(running, "plugins: [summary, cardcleaning]")
+        edit(running, "plugins: [verbose, cardcleaning]")
         output = the(list(set(Path("out").glob("cardcleaning-*")) - before))
         # The probe learns of the demand a moment after the edit is announced.
         until(lambda: running.tell("allocate 3") or '"type":"cards"' in output.read_text(), "cards")
-        edit(running, "plugins: [summary]")
+        edit(running, "plugins: [verbose]")
         held.append(holdings(tracing))
     assert running.finish() == 0
-    assert summary()["pauses"]["count"] == logged_pauses() and summary()["events_lost"] == 0
+    assert len(records("verbose", "pause")) == logged_pauses() and records("verbose", "lost") == []
     assert all(record["cards"] >= 0 and record["workers"] for record in records("cardcleaning", "cards"))
     (early_kb, early_files, _), (late_kb, late_files, mapped) = held[25], held[-1]
     assert late_files <= early_files and mapped == 0

@@ -114,7 +114,7 @@ def test_promoted_bytes_and_the_tenuring_threshold(tapped, version, collector):
 
 
 @pytest.mark.parametrize("version", JDKS)
-@pytest.mark.parametrize("collector, name", [("Serial", "Phase 3: Adjust pointers"), ("Parallel", "Summary Phase"),
+@pytest.mark.parametrize("collector, name", [("Serial", "Phase 3: Adjust pointers"), ("Parallel", "Compaction Phase"),
                                              ("G1", "Phase 3: Adjust pointers")])
 def test_phases_are_those_of_the_jvms_log(tapped, version, collector, name):
     tapped("pause_end", "phases", java("-Xlog:gc+phases:file=gc.log", "Troubles", "ask", version=version,

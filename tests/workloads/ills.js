@@ -2,13 +2,13 @@
 const ill = process.argv.length === 3;
 const order = id => ({id, lines: Array.from({length: 20}, (_, line) => ({line, price: id + 0.5}))});
 
-async function turnOver(open, orders) {
+async function turnOver(open, orders, burst) {
     const book = new Array(open);
     for (let id = 0; id < orders; id++) {
         book[id % open] = order(id);
-        if (id % 200 === 0) await new Promise(resume => setTimeout(resume, 1));
+        if (id % burst === 0) await new Promise(resume => setTimeout(resume, 1));
     }
 }
 
-if (process.argv[2] === "gc-thrash") turnOver(ill ? 44000 : 100, 100000);
-if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 400000);
+if (process.argv[2] === "gc-thrash") turnOver(ill ? 44000 : 100, 100000, 200);
+if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 1000000, 500);
