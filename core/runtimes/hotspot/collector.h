@@ -38,12 +38,14 @@ constexpr bool collects_in_pauses(Collector collector) {
            collector == Collector::cms;
 }
 
-/// The kernel's name for a thread that works beside the program under G1 or CMS. JDK 8 can start one of G1's before it
+/// The kernel's name for a thread of the collector that has no part in pauses. JDK 8 can start one of G1's before it
 /// has named it, and then calls it unknown.
 constexpr bool is_concurrent_thread_name(std::string_view name) {
-    constexpr std::string_view prefixes[] = {"G1 Conc#",    "G1 Refine",       "G1 Main Marker",
-                                             "G1 Marker#",  "G1 Service",      "G1 Young RemSet",
-                                             "CMS Thread#", "CMS Main Thread", "Unknown Thread"};
+    constexpr std::string_view prefixes[] = {"G1 Conc#",       "G1 Refine",       "G1 Main Marker", "G1 Marker#",
+                                             "G1 Service",     "G1 Young RemSet", "CMS Thread#",    "CMS Main Thread",
+                                             "Unknown Thread", "ZDriver",         "ZDirector",      "ZStat",
+                                             "ZUncommitter",   "ZUnmapper",       "XDriver",        "XDirector",
+                                             "XStat",          "XUncommitter",    "XUnmapper"};
     for (const std::string_view prefix : prefixes) {
         if (name.starts_with(prefix)) return true;
     }
@@ -51,11 +53,8 @@ constexpr bool is_concurrent_thread_name(std::string_view name) {
 }
 
 constexpr bool is_gc_thread_name(std::string_view name) {
-    constexpr std::string_view prefixes[] = {
-        "VM Thread", "GC Thread#",   "ParGC Thread", "ZWorker",       "ZDriver",     "ZDirector",
-        "ZStat",     "ZUncommitter", "ZUnmapper",    "RuntimeWorker", "XWorker",     "XDriver",
-        "XDirector", "XStat",        "XUncommitter", "XUnmapper",     "Shenandoah ",
-    };
+    constexpr std::string_view prefixes[] = {"VM Thread", "GC Thread#",    "ParGC Thread", "ZWorker",
+                                             "XWorker",   "RuntimeWorker", "Shenandoah "};
     for (const std::string_view prefix : prefixes) {
         if (name.starts_with(prefix)) return true;
     }

@@ -54,7 +54,7 @@ public:
 
     std::string_view name_of_record(std::uint32_t type) const override {
         constexpr std::string_view names[] = {"vm",    "pause edge", "regions", "allocation", "thread name",
-                                              "stack", "sweep",      "waits",   "stop", "log line"};
+                                              "stack", "sweep",      "waits",   "stop",       "log line"};
         return names[type - vm_record];
     }
 

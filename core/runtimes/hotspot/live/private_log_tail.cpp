@@ -76,10 +76,9 @@ void PrivateLogTail::visit(const std::function<void(const LogLine&)>& visitor) {
     for (std::string_view lines(text_.data(), whole); !lines.empty();) {
         std::string_view line = eat_until(lines, '\n');
         const auto time = eat(line, "[") ? eat_decimal(line, Ns(1)) : std::nullopt;
-        eat_until(line, '[');
-        const auto tid = eat_integer(line);
         eat_until(line, ']');
-        if (time && tid) visitor({Ns(*time), tid, trimmed(line)});
+        std::string_view decorator = eat(line, "[") ? eat_until(line, ']') : std::string_view();
+        if (time) visitor({Ns(*time), eat_integer(decorator), trimmed(line)});
     }
     text_.erase(0, text_.size() - whole > longest_line ? text_.size() : whole);
     if (text_.capacity() > 1 << 20) text_.shrink_to_fit();

@@ -17,7 +17,7 @@ public:
     /// is 0. If another thread is looking, it does not wait.
     void look(std::int64_t newest = 0);
 
-    /// When a thread can run, under the collectors that work in pauses. Under the others, any can run at any time.
+    /// When a thread works.
     enum Activity : std::uint8_t { in_pauses = 1, between_pauses = 2, always = 3 };
 
     /// Call it from one thread at a time. Each reading is a system call, so those that cannot have run at such a time,

@@ -116,6 +116,8 @@ void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
     if (is_hotspot && jdk == 8) has_named_threads = name_gc_threads(*this);
     const Address workers = collects_in_pauses(collector) ? structs.flag("ParallelGCThreads") : nullptr;
     if (workers != nullptr) pause_workers = collector == Collector::serial ? 0 : peek<std::uint32_t>(workers);
+    // ZGC starts all of its threads with the JVM.
+    if (collector == Collector::z || collector == Collector::generational_z) pause_workers = 0;
 }
 
 void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles,

@@ -1,9 +1,27 @@
 #include "line_relay.h"
 
+#include <sys/syscall.h>
+
+#include <charconv>
+
 #include "records.h"
 #include "system_calls.h"
 
 namespace gctap::hotspot {
+
+void LineRelay::meet_vm_thread() {
+    vm_tid_ = static_cast<pid_t>(syscall(SYS_gettid));
+    vm_thread_ = pthread_self();
+    // The time and the tid have come in the pieces that we know.
+    if (decorators_ == 2) adds_tids_ = true;
+}
+
+bool LineRelay::append_tid() {
+    char text[24] = "[";
+    char* end = std::to_chars(text + 1, std::end(text) - 1, on_vm_thread() ? vm_tid_ : syscall(SYS_gettid)).ptr;
+    *end++ = ']';
+    return append({text, end}) >= 0;
+}
 
 int LineRelay::append(std::string_view piece) {
     if (piece.size() > sizeof line_ - length_) return -1;
@@ -18,11 +36,12 @@ int LineRelay::append(const char* format, va_list arguments) {
     const std::size_t before = length_;
     bool fits = false;
     if (piece == " ") {
-        fits = append(piece) >= 0;
+        fits = (decorators_ != 1 || append_tid()) && append(piece) >= 0;
     } else if (piece == "%s\n") {
         const char* message = va_arg(arguments, const char*);
         fits = message != nullptr && append(message) >= 0 && append("\n") >= 0;
     } else if (piece == "[%-*s]") {
+        ++decorators_;
         (void)va_arg(arguments, int);
         const char* decorator = va_arg(arguments, const char*);
         fits = decorator != nullptr && append("[") >= 0 && append(decorator) >= 0 && append("]") >= 0;
@@ -65,6 +84,7 @@ int LineRelay::print(Link& link, const char* format, va_list arguments) {
         length = append(format, copy);
         va_end(copy);
     }
+    if (ends_line) decorators_ = 0;
     if (length < 0) {
         write_to_file();
         line_in_file_ = !ends_line;

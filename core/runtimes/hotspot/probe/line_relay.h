@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cstdarg>
 #include <cstdio>
 
@@ -15,10 +17,21 @@ public:
     void take_over(FILE* stream) {
         length_ = 0;
         line_in_file_ = file_has_grown_ = true;
+        decorators_ = 0;
         stream_ = stream;
     }
-    /// Any thread may call these three.
-    void release(FILE* stream) { stream_.compare_exchange_strong(stream, nullptr); }
+
+    /// Call it in the middle of a line that the VM thread writes. That shows that threads write their own lines, which
+    /// they do not under -Xlog:async.
+    void meet_vm_thread();
+
+    /// Any thread may call these five.
+    bool on_vm_thread() const { return pthread_equal(vm_thread_, pthread_self()) != 0; }
+    /// Whether the log can do without the decorator "tid", which costs the JVM a system call for each line.
+    bool adds_tids() const { return adds_tids_; }
+    void release(FILE* stream) {
+        if (stream_.compare_exchange_strong(stream, nullptr)) adds_tids_ = false;
+    }
     FILE* stream() const { return stream_; }
     std::int64_t lines() const { return lines_.load(std::memory_order_relaxed); }
 
@@ -29,11 +42,16 @@ private:
     /// Returns the piece's length, or -1 if it does not fit.
     int append(const char* format, va_list arguments);
     int append(std::string_view piece);
+    bool append_tid();
     bool send(const Link::Use& link);
     void write_to_file();
 
     std::atomic<FILE*> stream_ = nullptr;
     std::atomic<std::int64_t> lines_ = 0;
+    std::atomic<pthread_t> vm_thread_{};
+    std::atomic<bool> adds_tids_ = false;
+    pid_t vm_tid_ = 0;
+    int decorators_ = 0;           ///< of this line so far
     bool line_in_file_ = false;    ///< the file has the first pieces of this line
     bool file_has_grown_ = false;  ///< since the last line that was sent
     std::size_t length_ = 0;

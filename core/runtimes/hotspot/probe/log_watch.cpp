@@ -42,6 +42,7 @@ std::int64_t seconds_after(std::string_view line, std::string_view label) {
 
 /// Under -Xlog:async, a thread of the log's own writes every line, later.
 bool on_vm_thread() {
+    if (probe->relay.on_vm_thread()) return true;
     char name[16] = {};
     prctl(PR_GET_NAME, name);
     return std::strcmp(name, "VM Thread") == 0;
@@ -135,6 +136,10 @@ bool is_private_log(FILE* stream) {
 }
 
 void on_line(FILE* stream, std::string_view line) {
+    LineRelay& relay = probe->relay;
+    if (stream == relay.stream() && !relay.adds_tids() && line.starts_with("Safepoint \"") && on_vm_thread()) {
+        relay.meet_vm_thread();
+    }
     for (const auto& watched : watched_lines) {
         if (!line.starts_with(watched.start)) continue;
         const int saved_errno = errno;

@@ -16,8 +16,8 @@ struct Parts {
     Link link;
     Jvm jvm;
     JavaThreads threads;
-    PrivateLog log;
     LineRelay relay;
+    PrivateLog log{relay};
     OwnStack own_stack;
     StackWalker walker;
     LastThread last_thread;

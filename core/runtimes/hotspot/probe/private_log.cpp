@@ -201,9 +201,10 @@ bool PrivateLog::switch_jvmti_tag(JNIEnv* jni, bool on) {
 
 bool PrivateLog::select(JNIEnv* jni, const char* tags) {
     char command[most_tags + 128];
+    with_tids_ = !logging_ || !relay_.adds_tids();
     // The JVM complains of options for an output that it already has.
-    std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos,tid what=\"%s\"",
-                  file_, logging_ ? "" : "output_options=filecount=0", tags);
+    std::snprintf(command, sizeof command, "VM.log output=/proc/self/fd/%d %s decorators=timenanos%s what=\"%s\"",
+                  file_, logging_ ? "" : "output_options=filecount=0", with_tids_ ? ",tid" : "", tags);
     LowDescriptors low;
     if (!logging_) low.take(file_);
     const bool done = run(jni, command);
@@ -273,6 +274,7 @@ void PrivateLog::follow(JNIEnv* jni, const Link::Use& link, bool reader) {
         levels_ = 0;
         polls_without_lines_ = 0;
     }
+    if (with_tids_ == relay_.adds_tids()) select(jni, "gc=info");
     follow_tags(jni, link);
 }
 

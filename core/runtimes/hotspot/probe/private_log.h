@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "jvm.h"
+#include "line_relay.h"
 
 namespace gctap::hotspot {
 
@@ -11,6 +12,8 @@ namespace gctap::hotspot {
 /// which gctap reads and empties: a pipe that filled would freeze the JVM. Use it from one Java thread at a time.
 class PrivateLog {
 public:
+    constexpr explicit PrivateLog(const LineRelay& relay) : relay_(relay) {}
+
     /// Finds the way to run diagnostic commands. Call once.
     void prepare(JavaVM* vm, jvmtiEnv* jvmti, const Jvm& jvm);
 
@@ -53,6 +56,7 @@ private:
     bool is_ours(int file, struct stat& status) const;
     bool switch_jvmti_tag(JNIEnv* jni, bool on);
 
+    const LineRelay& relay_;
     Execute execute_ = nullptr;
     Collector collector_ = Collector::unknown;
     int jdk_ = 0;
@@ -61,6 +65,7 @@ private:
     std::atomic<ino_t> inode_ = 0;
     bool usable_ = false;
     bool logging_ = false;
+    bool with_tids_ = true;
     bool is_high_ = false;                ///< the JVM got the descriptor that we meant it to
     bool abandoned_ = false;              ///< an output of ours is left in the JVM, and a new one could get its name
     std::uint64_t levels_ = 0;            ///< four bits for each tag
