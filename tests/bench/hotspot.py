@@ -1,11 +1,8 @@
 #!/usr/bin/python3
-"""What gctap costs a JVM, beside what the JVM's own logging costs, and how that grows with size."""
-import argparse
+"""What gctap costs a JVM's work and its start, and what gctap's own processes use."""
 import contextlib
 import functools
 import math
-import os
-import re
 import signal
 import statistics
 import subprocess
@@ -14,32 +11,8 @@ import threading
 import time
 from pathlib import Path
 
-from pairs import BUILD, GCTAP, ROOT, in_slices, in_turns, mean_ratio, median, ratio, report, with_interval
-
-PRODUCTION = [GCTAP, "run", "-c", ROOT / "config/production.yaml", "--"]
-FIVE = [GCTAP, "run", "-t", "numa,cardcleaning,allocctx,mmu,verbose", "-o", "out", "--"]
-USUAL_LOG = "-Xlog:gc*,safepoint:file=gc.log"
-SAME_FACTS_LOG = ("-Xlog:gc,safepoint=trace,gc+phases=debug,gc+phases+task=trace,"
-                  "gc+tlab=trace,gc+heap+region=trace:file=gc.log")
-SMALL_HEAP = "-Xms64m", "-Xmx64m", "-Xmn4m"
-# In a virtual machine, waking another CPU can take longer than all the rest of a short pause.
-ONE_CPU = "taskset", "-c", max(os.sched_getaffinity(0))
-
-
-def java(*arguments):
-    return ["java", "-XX:+UseG1GC", "-cp", f"{BUILD}/workloads:/usr/share/java/h2.jar", *arguments]
-
-
-@contextlib.contextmanager
-def running(*command):
-    with tempfile.TemporaryDirectory() as folder:
-        with subprocess.Popen([str(word) for word in command], cwd=folder, text=True, stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                              env={**os.environ, "LOGS_DIRECTORY": folder}) as process:
-            yield process
-            process.stdin.close()
-            if process.wait() != 0:
-                raise SystemExit(f"this failed: {command}")
+from jvms import FIVE, PRODUCTION, footprint, java, next_figure, run_cases, running
+from pairs import GCTAP, in_slices, in_turns, mean_ratio, median, ratio, report, with_interval
 
 
 def in_scratch(command, then):
@@ -52,44 +25,6 @@ def lasting(*command):
         began = time.perf_counter()
         return in_scratch(command, lambda process: (process.wait(), (time.perf_counter() - began) * 1e3)[1])
     return milliseconds
-
-
-def next_figure(process):
-    print(file=process.stdin, flush=True)
-    return float(process.stdout.readline())
-
-
-def side_by_side(turns, **commands):
-    """Starts a program for each case, and has them work in short turns, as a shared host's speed drifts within a
-    second. Gives the bare one's median figure, and for the others that plus their median difference from it."""
-    with contextlib.ExitStack() as stack:
-        cases = {name: functools.partial(next_figure, stack.enter_context(running(*command)))
-                 for name, command in commands.items()}
-        warm = in_turns(turns + turns // 4, **cases)[-turns:]
-    return {name: median(warm, "bare") + median(warm, name, "bare") for name in commands}
-
-
-def stalls_of(count, turns, pin, *flags):
-    def jvm(*log):
-        return *pin, *java(*log, *flags, "Stalls")
-
-    return [side_by_side(turns, bare=jvm(), production=(*PRODUCTION, *jvm()), five=(*FIVE, *jvm()),
-                         usual_log=jvm(USUAL_LOG), same_facts_log=jvm(SAME_FACTS_LOG)) for _ in range(count)]
-
-
-def added_text(rounds, *names):
-    added = ", ".join(f"{name} {median(rounds, name, 'bare'):+.0f}" for name in names)
-    return f"bare {median(rounds, 'bare'):.0f} us, {added}"
-
-
-def stall(count):
-    for where, pin in ("one CPU", ONE_CPU), ("all CPUs", ()):
-        rounds = stalls_of(count, 24, pin, *SMALL_HEAP)
-        for ours, peer in ("production", "usual_log"), ("five", "same_facts_log"):
-            share = with_interval(lambda some: median(some, ours, "bare") / max(median(some, peer, "bare"), 1e-9),
-                                  rounds, 2)
-            report(f"Stall added to each pause, with the JVM on {where}: {ours} / {peer}", share, "target 0.5",
-                   added_text(rounds, ours, peer))
 
 
 def throughput(count):
@@ -160,18 +95,8 @@ def sampling_from_start(count):
 
 def start(count):
     rounds = in_turns(3 * count, bare=lasting("java", "-version"), five=lasting(*FIVE, "java", "-version"))
-    report("java -version, start to exit: five / bare", ratio(rounds, "five", "bare"), "target 1.25",
+    report("java -version, start to exit: five / bare", ratio(rounds, "five", "bare"), "target 1.15",
            f"bare {median(rounds, 'bare'):.1f} ms, five {median(rounds, 'five'):.1f} ms")
-
-
-def footprint(parent):
-    """The CPU seconds and the megabytes of gctap's processes, with shared pages divided among their users."""
-    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
-    ours = [parent, *(pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "gctap\n")]
-    seconds = sum(int(task.read_text().split()[0]) for pid in ours
-                  for task in Path(f"/proc/{pid}").glob("task/*/schedstat"))
-    kilobytes = sum(int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) for pid in ours)
-    return seconds / 1e9, kilobytes / 1024
 
 
 def watch(process, jvms, seconds):
@@ -192,14 +117,7 @@ def idle(count):
            with_interval(lambda some: sum(some) / len(some), shares), "target 0.2, and 20 MB", f"{megabytes:.1f} MB")
 
 
-def size(_):
-    for name, flags in [("500 threads", (*SMALL_HEAP, "-Dthreads=500")),
-                        ("5,000 threads", (*SMALL_HEAP, "-Dthreads=5000")),
-                        ("a 3.2 GB reserved heap", ("-Xms64m", "-Xmx3200m", "-Xmn32m")),
-                        ("a 32 GB reserved heap", ("-Xms64m", "-Xmx32g", "-Xmn32m"))]:
-        rounds = stalls_of(5, 8, ONE_CPU, *flags)
-        print(f"Stall with {name}: {added_text(rounds, 'production', 'usual_log', 'five', 'same_facts_log')}",
-              flush=True)
+def many(_):
     for jvms in 5, 50:
         script = f'exec 3<&0; for _ in $(seq {jvms}); do "$@" <&3 & done; wait'
         command = [*FIVE, "sh", "-c", script, "-", *java("-Xmx16m", "Service")]
@@ -236,16 +154,5 @@ def events(_):
     print(f"gctap after a million events: {few:.1f} MB; after ten million: {many:.1f} MB", flush=True)
 
 
-def main():
-    cases = {case.__name__: case for case in
-             (stall, throughput, sampling, sampling_from_start, start, idle, size, top, events)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(cases), metavar="CASE", help=", ".join(cases))
-    parser.add_argument("--pairs", type=int, default=21)
-    options = parser.parse_args()
-    for name in options.cases:
-        cases[name](options.pairs)
-
-
 if __name__ == "__main__":
-    main()
+    run_cases(__doc__, 21, throughput, sampling, sampling_from_start, start, idle, many, top, events)

@@ -17,18 +17,22 @@ from jvm_log import assert_pauses_match, logging
 HOME = Path("/usr/share/tomcat10")
 UNIT = Path("/lib/systemd/system/tomcat10.service")
 TRACED = GCTAP, "run", "-t", "summary", "-o", "out", "--format", "json"
-SERVER = """<Server port="-1"><Service name="Catalina"><Connector address="127.0.0.1" port="0"/>
+SERVER = """<Server port="-1"><Service name="Catalina"><Connector address="127.0.0.1" port="0" {}/>
 <Engine name="Catalina" defaultHost="localhost"><Host name="localhost"/></Engine></Service></Server>"""
+
+
+def lay_out_base(base, connector_attributes=""):
+    for folder in "conf", "logs", "temp":
+        (base / folder).mkdir()
+    (base / "conf/server.xml").write_text(SERVER.format(connector_attributes))
+    (base / "conf/catalina.properties").write_text("common.loader=${catalina.home}/lib/*.jar\n")
 
 
 @pytest.fixture
 def environment():
     if not (HOME / "bin/startup.sh").exists():
         missing("tomcat10-common")
-    for folder in "conf", "logs", "temp":
-        Path(folder).mkdir()
-    Path("conf/server.xml").write_text(SERVER)
-    Path("conf/catalina.properties").write_text("common.loader=${catalina.home}/lib/*.jar\n")
+    lay_out_base(Path())
     return {**os.environ, "JAVA_HOME": str(jdk()), "CATALINA_HOME": str(HOME), "CATALINA_BASE": os.getcwd(),
             "CATALINA_OPTS": f"-Xmx64m -Xmn4m -XX:TieredStopAtLevel=1 {shlex.quote(logging())}"}
 
