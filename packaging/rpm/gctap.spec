@@ -5,7 +5,7 @@
 %undefine _missing_build_ids_terminate_build
 
 Name:           gctap
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Tracer of garbage collectors in unmodified programs
 License:        Apache-2.0
@@ -102,5 +102,8 @@ build/bin/gctap run -c config/default.yaml -o build/smoke -- true
 %{_mandir}/man3/gctap-plugin.3*
 
 %changelog
+* Tue Dec 29 2026 gctap maintainers <gctap@example.org> - 1.1.0-1
+- Add top, compare, tune, allocation sites, JDK 8 and 11, .NET, Ruby, the logs of Go and OpenJ9, and SDK 1.1
+
 * Fri Dec 25 2026 gctap maintainers <gctap@example.org> - 1.0.0-1
 - Initial release

@@ -1,4 +1,5 @@
 """What users wrote and stored with each release still works. Never change tests/frozen to make this pass."""
+import csv
 import re
 import shutil
 import tarfile
@@ -52,6 +53,10 @@ def correct(frozen_records, correction):
         holder[key] = correction.now
 
 
+def rows_of(file):
+    return list(csv.DictReader(file.read_text().splitlines()))
+
+
 def metric_names(file):
     return set(re.findall(r"^# TYPE (\w+)", Path(file).read_text(), re.M))
 
@@ -70,7 +75,7 @@ def test_a_releases_plugin_config_recording_and_source(release, headers):
     gctap("replay", "-c", "gctap.yaml", "then/run.gctap")
 
     outputs = sorted(Path("then/out").iterdir())
-    assert len(outputs) == 9
+    assert len(outputs) == Path("gctap.yaml").read_text().count("format: json")
     for then in outputs:
         expected = parse_records(then.read_text())
         for correction in CORRECTIONS:
@@ -78,6 +83,10 @@ def test_a_releases_plugin_config_recording_and_source(release, headers):
                 correct(expected, correction)
         assert first_lost(parse_records(Path("out", then.name).read_text()), expected) == [], then.name
     assert metric_names("gctap.prom") >= metric_names("then/gctap.prom") != set()
+    for then in Path("then").glob("files/*"):
+        assert Path("files", then.name).stat().st_size > 0
+    for then in Path("then").glob("files/*.csv"):
+        assert first_lost(rows_of(Path("files", then.name)), rows_of(then)) == []
 
     shutil.rmtree("out")
     Path("gctap.yaml").unlink()
@@ -88,6 +97,8 @@ def test_a_releases_plugin_config_recording_and_source(release, headers):
         (cycle, "on purpose", "main", [{"name": "young", "used_bytes": 0}, {"name": "old", "used_bytes": 1000 * cycle}])
         for cycle in (1, 2, 3)]
     assert holds(records("census", "census"), [{"cycle_start": 3, "pause_start": 3, "cycle_end": 3}])
+    for then in Path("then").glob("source.jsonl"):
+        assert first_lost(records("census"), parse_records(then.read_text())) == []
 
 
 FIRST = {"type": "a", "n": 1, "in": {"list": [1, 2]}, "advice": "Wait."}
