@@ -66,7 +66,7 @@ def launch(turns):
     with contextlib.ExitStack() as stack:
         connections = {name: stack.enter_context(serving(*case)) for name, case in CASES.items()}
         for connection in connections.values():
-            for _ in range(40_000):
+            for _ in range(25_000):
                 request(connection)
         return in_turns(turns + 1, **{name: functools.partial(percentile_99, connection)
                                       for name, connection in connections.items()})[1:]

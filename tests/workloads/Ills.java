@@ -61,9 +61,9 @@ public class Ills {
     }
 
     static void allocationHog() {
-        new Thread(() -> bystander(50, 10), "bystander").start();
+        new Thread(() -> bystander(300, 2), "bystander").start();
         Link[] pending = new Link[ill ? 100 : 1];
-        for (int i = 0; i < (ill ? 12_000 : 1000); i++) {
+        for (int i = 0; i < (ill ? 72_000 : 1000); i++) {
             pending[i % pending.length] = chain(100);
             if (!ill) rest(1);
         }
@@ -71,7 +71,7 @@ public class Ills {
 
     static void largeObjects() {
         Link index = chain(ill ? 6000 : 100);
-        for (int frame = 0; frame < (ill ? 800 : 40); frame++) {
+        for (int frame = 0; frame < (ill ? 2400 : 40); frame++) {
             sink = new int[1_300_000]; // the line of large-objects
             if (!ill) rest(30);
         }

@@ -187,7 +187,7 @@ static class Ills {
     // Each order outlives the next 12 MB of allocation, or next to none in the control.
     static void PrematurePromotion(bool control) {
         var waiting = new Order[control ? 4 : 4000];
-        for (int round = 0; round < 90_000; round++) {
+        for (int round = 0; round < 200_000; round++) {
             waiting[round % waiting.Length] = Managed.Chain(100);
             Compute(1000);
         }
@@ -206,7 +206,7 @@ static class Ills {
     // The live data leaves room for only a few buffers.
     static void GcThrash(bool control) {
         kept = new object[] { Managed.Chain(control ? 10 : 200_000), new byte[(control ? 1 : 46) << 20] };
-        for (int round = 0; round < 1000; round++) {
+        for (int round = 0; round < 2500; round++) {
             GC.KeepAlive(new byte[control ? 20_000 : 400_000]);
             Compute(20_000);
         }

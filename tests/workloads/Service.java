@@ -68,7 +68,7 @@ public class Service {
                 for (int i = 0; i < Integer.parseInt(argument); i++) daemon("idle-" + i, LockSupport::park);
             }
             case "close" -> {
-                closeDescriptorsOf("gctap");
+                closeDescriptorsOf("memfd:gctap");
                 for (String name : argument.split(" ")) FILES.add(new FileOutputStream(name));
             }
             case "write" -> {

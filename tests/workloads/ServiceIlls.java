@@ -121,7 +121,7 @@ public class ServiceIlls {
 
     static void hotLine() {
         Object[] recent = new Object[ill ? 100_000 : 10];
-        serve(ill ? 3000 : 300, id -> {
+        serve(ill ? 27_000 : 300, id -> {
             for (int i = 0; i < 10_000; i++) {
                 recent[(id * 10_000 + i) % recent.length] = new long[6]; // the line of allocation-hog
             }

@@ -11,4 +11,4 @@ async function turnOver(open, orders, burst) {
 }
 
 if (process.argv[2] === "gc-thrash") turnOver(ill ? 44000 : 100, 100000, 200);
-if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 1000000, 500);
+if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 1600000, 800);
