@@ -97,7 +97,7 @@ def threads(count):
 
 
 def size(_):
-    for title, flags in [("with 5,000 threads", (*SMALL_HEAP, "-Dthreads=5000")),
+    for title, flags in [("with 2,500 threads", (*SMALL_HEAP, "-Dthreads=2500")),
                          ("with a 32 GB reserved heap", ("-Xms64m", "-Xmx32g", "-Xmn32m"))]:
         measure_g1(title, 3, 4, ONE_CPU, flags, {})
 
