@@ -62,7 +62,7 @@ def watch(minutes):
             finally:
                 os.killpg(run.pid, signal.SIGTERM)
         errors.seek(0)
-        return readings, sum(line.startswith("gctap summary") for line in errors)
+        return readings, sum(line.startswith("summary: ") and " watched for " in line for line in errors)
 
 
 def main():
