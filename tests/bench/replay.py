@@ -22,7 +22,7 @@ MOST_MEGABYTES = 50
 # Prints the log again and again as one long run, with later times and cycle numbers.
 LENGTHEN = r"""
 FNR == 1 { later += seconds; further += cycles }
-NR > FNR && !/ GC\(/ { next }
+/heap,exit/ || NR > FNR && !/ GC\(/ { next }
 {
     seconds = substr($0, 2, index($0, "s]") - 2) + 0
     rest = substr($0, index($0, "s]"))
