@@ -99,14 +99,15 @@ def test_threads_that_live_for_a_few_samples_are_counted_fairly(sampler):
 
 
 def test_many_stacks_and_classes_that_unload_cost_no_pause_and_bounded_memory(sampler, tap):
-    def peak_megabytes(*tracing):
-        command = java("-XX:+AlwaysPreTouch", "-Xint", logging(), "SampledSites", "stacks", 100_000,
-                       collector="Serial")
+    def peak_megabytes(*tracing, rest_ms=0):
+        command = java("-XX:+AlwaysPreTouch", "-Xint", logging(), f"-Drest={rest_ms}", "SampledSites", "stacks",
+                       100_000, collector="Serial")
         done = gctap("run", *tracing, "--", "/usr/bin/python3", "-c", PEAK, *command)
         return [int(word) for word in done.stdout.split()]
 
     _, without = peak_megabytes("-t", tap("pause_end"), "-o", "plain", "--only", "hotspot")
-    true_bytes, peak = peak_megabytes(*sampler, "--only", "hotspot")
+    # Stacks get a share of the time, so a short run has too few for an error of a few percent.
+    true_bytes, peak = peak_megabytes(*sampler, "--only", "hotspot", rest_ms=6)
     assert peak - without < 16
     samples = [each for each in events("allocation_sample") if each["object_class"] == "byte[]"]
     assert sum(each["bytes"] for each in samples) == pytest.approx(true_bytes, rel=0.1)

@@ -90,6 +90,7 @@ public class SampledSites {
             if (path % 50 == 0) {
                 Class<?> type = MethodHandles.lookup().defineHiddenClass(code, true).lookupClass();
                 passing = (IntConsumer) type.getConstructor().newInstance();
+                Thread.sleep(Integer.getInteger("rest", 0));
             }
             passing.accept(path);
             if (path % 5000 == 0) System.gc();

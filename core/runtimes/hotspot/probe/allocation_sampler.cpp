@@ -98,6 +98,7 @@ bool AllocationSampler::start() {
     large_bytes_ = large_object_bytes(jvm_);
     tracked.start(jvm_.structs.size_flag("MaxHeapSize") / heap_per_held_byte);
     paced_at_ = gctap_now();
+    chance_.seed(~paced_at_);
     allowance_ns_ = most_allowance_ns;
     least_weight_ = finest_bytes;
     skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;

@@ -8,6 +8,9 @@ namespace gctap::hotspot {
 /// Random numbers for any thread, by SplitMix64.
 class Chance {
 public:
+    /// With the same numbers, every run of a program would err in the same way, and the runs would seem to agree.
+    void seed(std::int64_t time) { state_ = static_cast<std::uint64_t>(time); }
+
     /// At least 0, and less than 1.
     double draw() {
         constexpr std::uint64_t step = 0x9e3779b97f4a7c15;

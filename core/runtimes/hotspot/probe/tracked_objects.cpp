@@ -17,6 +17,7 @@ bool TrackedObjects::lock() {
 void TrackedObjects::start(std::int64_t most_held_bytes) {
     if (!lock()) return;
     most_held_bytes_ = most_held_bytes;
+    chance_.seed(gctap_now());
     started_ = true;
     busy_ = false;
 }
