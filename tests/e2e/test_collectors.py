@@ -10,15 +10,15 @@ from runtimes import cpu_ms
 
 HEAP_MB = 96
 MB = 1 << 20
-# The collectors that hold up single threads. The others stop all threads or none.
+# The collectors that hold up single threads when memory is short.
 STALLING = "Z", "Shenandoah"
 GC_THREAD = re.compile(r"VM Thread|(Par)?GC Thread|G1 |[XZ][A-Z]|RuntimeWorker|Shenandoah")
 
 
 @pytest.mark.parametrize("version, collector", EVERY_COLLECTOR)
 def test_figures_match_the_jvms_own(version, collector):
-    command = java(logging("gc+stats"), "-Dlive=35", "TimedChurn", version=version, collector=collector,
-                   heap=f"{HEAP_MB}m")
+    command = java(logging("gc+stats,gc+jni=debug"), "-Dlive=35", "TimedChurn", version=version,
+                   collector=collector, heap=f"{HEAP_MB}m")
     done = trace(f"summary,{FIVE}", command, "-s", "verbose.extended=true", "-s", "allocctx.cycles=all")
     assert (done.stdout, done.stderr) == ("done\n", "")
 
@@ -27,10 +27,8 @@ def test_figures_match_the_jvms_own(version, collector):
     assert summary()["stopped_ms"] == within(sum(stops), len(stops))
     assert summary()["stops"]["count"] >= len(find('Safepoint "ThreadDump"')) == 3
     assert summary()["events_lost"] == 0
-    if collector.startswith(STALLING):
-        check_stalls()
-    else:
-        assert "stalls" not in summary()
+    check_stalls()
+    assert collector.startswith(STALLING) or ("stalls" in summary()) == bool(logged_stalls_ms())
     check_occupancy()
     check_regions()
     check_cycles()
@@ -47,6 +45,8 @@ def test_stalls_that_must_happen_match_the_jvms_own(version, collector):
 def logged_stalls_ms():
     """A stall that the log gives a cycle's number is a GC worker's, and holds up no thread of the program."""
     stalls = find(r"\] (?:Allocation|Relocation) Stall \(.*\) ([\d.]+)ms$")
+    # From JDK 25, a thread checks for JNI critical sections before a pause, which takes long on a busy machine.
+    stalls += find(r"Thread blocked to start GC\. Resumed after ([1-9]\d*)ms")
     return [float(ms) for ms in stalls + find(r" ([1-9]\d*) of +\d+ ms \(.*%\): [^<]")]
 
 

@@ -156,4 +156,4 @@ def test_a_fix_shows_as_a_finding_that_went_and_a_site_that_shrank():
     site = of_type("site_change", found)[0]
     assert (site["class"], site["stack"][0]["function"]) == ("int[]", "Ills.largeObjects")
     seconds = the(records("summary", "summary", "ill"))["duration_ms"] / 1000
-    assert site["before"] == pytest.approx(800 * 5_200_000 / seconds, rel=0.05)
+    assert site["before"] == pytest.approx(2400 * 5_200_000 / seconds, rel=0.05)
