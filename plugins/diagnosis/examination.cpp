@@ -44,7 +44,11 @@ void Examination::add(const Unavailable& event) {
 }
 
 std::vector<Gap> Examination::gaps() const {
-    std::vector<Gap> gaps = gaps_given(unavailable_);
+    std::map<std::string, std::string> unavailable = unavailable_;
+    // No tag makes a JVM's log tell who called System.gc(). Direct memory takes a probe, as CPU samples do.
+    if (from_log_ && setup_.is_hotspot() && unavailable.contains(CpuSample::hook_name))
+        unavailable[MemoryUse::hook_name] = unavailable.at(CpuSample::hook_name);
+    std::vector<Gap> gaps = gaps_given(unavailable);
     // Pauses can give their time to stop where other stops are unknown.
     if (knows_waits_)
         std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "slow-to-stop" && !gap.thread_only; });

@@ -156,6 +156,12 @@ def test_a_log_says_which_tags_would_give_more():
         assert tag in reasons[name]
 
 
+@pytest.mark.parametrize("metaspace", ["", "[3.1s][info][gc,metaspace] Metaspace: 74K(320K)->74K(320K)\n"])
+def test_no_tag_lets_the_doctor_find_direct_memory_in_a_log(metaspace):
+    text = " ".join(gctap("replay", "-t", "doctor", "-", input=young(0, 3) + metaspace).stdout.split())
+    assert re.search(r"direct-memory[^(]* \(a GC log does not hold it; gctap run", text)
+
+
 def scavenge(number, inside="", held=0.0):
     """One pause of OpenJ9's, with 20 ms of work."""
     at, first = f'timestamp="2024-02-03T04:{number // 60:02}:{number % 60:02}.000"', number * 12 + 2
