@@ -35,8 +35,11 @@ bool terminal_is_gone() {
 
 bool TopScreen::is_possible() {
     int problem = 0;
-    return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 &&
-           setupterm(nullptr, STDOUT_FILENO, &problem) == OK && tigetstr("cup") != nullptr;
+    if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0 || setupterm(nullptr, STDOUT_FILENO, &problem) != OK)
+        return false;
+    const bool moves_cursor = tigetstr("cup") != nullptr;
+    del_curterm(cur_term);
+    return moves_cursor;
 }
 
 TopScreen::TopScreen() {
