@@ -113,11 +113,14 @@ def test_a_gap_is_marked_where_it_is_with_its_size(start, plugin, form, pause, m
 
 
 def test_a_reader_that_comes_too_late_finds_the_gap_marked(start):
-    script = ("import gc\nfor _ in range(30000): gc.collect(0); sum(range(2000))\n"
+    script = ("import gc, os\nwhile not os.path.exists('enough'): gc.collect(0); sum(range(2000))\n"
               "print('done', flush=True); open(0).read()")
     os.mkfifo("pipe")
-    running = start(GCTAP, "run", "-c", config("plugins: [{name: verbose, output: pipe}]"), "--", PYTHON, "-c",
-                    script)
+    rows = Path("rows.csv")
+    plugins = config("plugins: [{name: verbose, output: pipe}, {name: csv, output: rows.csv}]")
+    running = start(GCTAP, "run", "-c", plugins, "--", PYTHON, "-c", script)
+    until(lambda: rows.exists() and rows.read_bytes().count(b"\n") > 30_000, "more pauses than the queue holds")
+    Path("enough").touch()
     assert running.process.stdout.readline() == "done\n"
     with open("pipe") as pipe:
         running.process.stdin.close()

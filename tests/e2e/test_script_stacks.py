@@ -134,7 +134,8 @@ class Tidy:
         gc.collect()
 def collections():
     return sum(each["collections"] for each in gc.get_stats())
-gc.set_threshold(100, 1_000_000)
+# The stacks of so few collections fit in the ring, however late gctap reads it.
+gc.set_threshold(600, 1_000_000)
 for work in Shop().order, refund:
     before = collections()
     work()
