@@ -22,11 +22,13 @@ SLACK = {"megabytes": (1.05, 0), "descriptors": (1, 2), "kilobytes on disk": (1.
 
 
 def churn():
-    """A shell script that keeps one JVM busy, and starts others that end well, end badly or are killed."""
+    """A shell script that keeps one JVM busy, and starts others that end well, end badly or are killed. A log grows
+    until it has all its rotated parts, so one more process collects often enough to get there in minutes."""
     jvm = shlex.join(map(str, java("-Xmx64m", "-XX:TieredStopAtLevel=1", "Service")))
     python = "/usr/bin/python3 -S -c"
     return f"""
         (echo busy; exec sleep infinity) | {jvm} &
+        {python} 'import gc, time\nwhile True: gc.collect(0); gc.collect(0); gc.collect(0); time.sleep(0.001)' &
         while :; do
             printf 'allocate 100\\ngc\\n' | {jvm}
             printf 'allocate 20\\nhalt 3\\n' | {jvm}
@@ -62,7 +64,8 @@ def watch(minutes):
             finally:
                 os.killpg(run.pid, signal.SIGTERM)
         errors.seek(0)
-        return readings, sum(line.startswith("summary: ") and " watched for " in line for line in errors)
+        counted = re.search(r"summary: (\d+) processes in all", errors.read())
+        return readings, int(counted[1]) if counted else 0
 
 
 def main():
@@ -78,7 +81,7 @@ def main():
         print(f"    {name}: {first:.1f}, {second:.1f}, {last:.1f}; {max(values):.1f}")
         if name in SLACK and last > second * SLACK[name][0] + SLACK[name][1]:
             faults.append(f"The number of {name} grows.")
-    if readings[third]["files"] < 0.9 * FILE_LIMIT:
+    if max(each["files"] for each in readings[:third]) < 0.9 * FILE_LIMIT:
         faults.append("The first third was too short to reach the limit on files, so the disk could not be flat.")
     sys.exit(" ".join(faults) or None)
 
