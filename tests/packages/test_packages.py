@@ -146,7 +146,8 @@ def test_the_tree_runs_the_pod_recipe_in_a_root_with_only_a_jvm(base, tmp_path):
     done = enter(root, *app["command"], *program, **confined)
     assert "MMU: " in the(list(root.glob("reports/mmu-*"))).read_text()
     added = {name for name in done.stdout.split() if not name.startswith("GCTAP_")}
-    assert added - {"LC_ALL", "PATH", "LOGS_DIRECTORY"} == {"LD_PRELOAD", "ASAN_OPTIONS"}
+    assert added - {"LC_ALL", "PATH", "LOGS_DIRECTORY"} == {
+        "LD_PRELOAD", "ASAN_OPTIONS", "CORECLR_NOTIFICATION_PROFILERS", "CORECLR_ENABLE_NOTIFICATION_PROFILERS"}
 
     # Each plugin in a process of its own, and then the readers of files, which need the most libraries.
     names = [*FIVE.split(","), "summary", "report"]
