@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import statistics
 from pathlib import Path
 
 import pytest
@@ -129,4 +130,6 @@ def test_an_explicit_collection_frees_what_it_would_untraced(tracers):
              "(display (let count ((n 0)) (if (g) (count (+ n 1)) n))))"
     Path("guard.scm").write_text(script)
     command = [tool("guile"), "--no-auto-compile", "guard.scm"]
-    assert trace(tracers, command).stdout == run(*command).stdout
+    # In one bare run of a hundred, a word that looks like a pointer keeps a vector for one more collection.
+    traced, bare = zip(*((trace(tracers, command).stdout, run(*command).stdout) for _ in range(5)))
+    assert statistics.mode(traced) == statistics.mode(bare)

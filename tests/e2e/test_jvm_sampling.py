@@ -1,6 +1,7 @@
 """Allocation samples and survivors on HotSpot, against the JVM's own counts."""
 import collections
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -122,9 +123,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"""
 
 @needs_jdk(21)
 def test_a_virtual_thread_has_its_own_stack(sampler):
-    gctap("run", *sampler, "--", *java("SampledSites", "virtual", 600, version=21))
-    samples = events("allocation_sample")
-    assert totals(samples)[site("small")] == pytest.approx(600 << 20, rel=0.1)
+    """So short a run has few of these deep stacks, but each run draws its own, so the errors cancel."""
+    runs, samples = 16, []
+    for _ in range(runs):
+        gctap("run", *sampler, "--", *java("SampledSites", "virtual", 600, version=21))
+        samples += events("allocation_sample")
+        shutil.rmtree("out")
+    assert totals(samples)[site("small")] / runs == pytest.approx(600 << 20, rel=0.1)
     stack = max(samples, key=lambda each: each["bytes"])["stack"]
     assert "java.lang.VirtualThread.run" in functions(stack)
     assert [bool(frame.get("builtin")) for frame in stack] == [name.startswith("j") for name in functions(stack)]

@@ -35,6 +35,9 @@ def test_gcu_and_mu_match_generational_shenandoahs():
         if float(seconds) >= 0.1:
             compared.add(kind)
             assert cycle["gcu_percent"] == pytest.approx(float(gcu) / share, abs=1), cycle
+        # The JVM reads the process's user and system time in ticks of 10 ms, too coarse for the MU of a short period.
+        if float(seconds) * cycle["processors"] >= 1:
+            compared.add("MU")
             assert cycle["mu_percent"] == pytest.approx(float(mu) / share, abs=2), cycle
     print("kinds seen:", sorted({row[1] for row in theirs}), "compared:", sorted(compared))
-    assert {"Concurrent Young GC", "Concurrent Global GC"} <= compared
+    assert {"Concurrent Young GC", "Concurrent Global GC", "MU"} <= compared
