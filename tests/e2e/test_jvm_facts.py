@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import JDKS, gctap, java, needs_jdk, on_jdks, run, the
+from harness import GCTAP, JDKS, gctap, java, needs_jdk, on_jdks, run, the, until
 from jvm_events import events, line_of, own_frame
 from jvm_log import GENERATIONAL_SHENANDOAH
 
@@ -92,6 +92,21 @@ def test_a_heap_too_full_for_the_handler_is_fatal_too(tapped, version, collector
     command = java("Troubles", "die", "full", version=version, collector=collector, heap="8m")
     tapped("out_of_memory", "", command, status=None)
     assert [each for each in failures() if each[1]] == [(HEAP, True, "culprit", None)]
+
+
+def test_the_probes_own_thread_is_not_reported_and_a_thread_of_the_same_name_is(tap, start):
+    """A new plugin makes the probe give the JVM a command, for which there is no room."""
+    config = f"plugins:\n  - {{path: {tap('out_of_memory')}}}\n"
+    Path("c.yaml").write_text(config)
+    service = start(GCTAP, "run", "-c", "c.yaml", "-o", "out", "--",
+                    *java("-Xint", "-XX:-UseTLAB", "Service", heap="8m")).ready()
+    service.tell("rename gctap")
+    service.tell("fill", answered=False)
+    assert service.process.stdout.readline() == "full\n"
+    Path("c.yaml").write_text(config + "  - cardcleaning\n")
+    until(lambda: any("heap was too full" in log.read_text() for log in Path("out").glob("cardcleaning-*")))
+    assert service.finish() == 0
+    assert the(events("out_of_memory"))["thread"] == "gctap"
 
 
 @pytest.mark.parametrize("version", JDKS)

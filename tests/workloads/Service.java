@@ -49,6 +49,22 @@ public class Service {
         }
     }
 
+    /** Says "full" while no allocation can succeed, and lets go when the next line comes. */
+    static void fillHeapUntilInput() throws IOException {
+        var input = new FileInputStream(FileDescriptor.in);
+        var output = new FileOutputStream(FileDescriptor.out);
+        byte[] full = "full\n".getBytes("UTF-8");
+        output.write(full, 0, 0);
+        input.read(full, 0, 0);
+        try {
+            while (true) sink = new Object[] {sink};
+        } catch (OutOfMemoryError expected) {
+            output.write(full);
+            input.read(full, 0, 1);
+        }
+        sink = null;
+    }
+
     static void obey(String verb, String argument) throws IOException, ReflectiveOperationException {
         switch (verb) {
             case "gc" -> System.gc();
@@ -76,6 +92,7 @@ public class Service {
             }
             case "exit" -> System.exit(Integer.parseInt(argument));
             case "halt" -> Runtime.getRuntime().halt(Integer.parseInt(argument));
+            case "fill" -> fillHeapUntilInput();
             case "hoard" -> {
                 List<byte[]> hoard = new ArrayList<>();
                 while (hoard.size() < Integer.MAX_VALUE) hoard.add(new byte[100_000]);

@@ -199,7 +199,7 @@ void LivePublisher::pause(Pause& pause) {
     Cycle& cycle = pause.cycle;
     if (cycle.requester_tid) cycle.requester = threads_.name_of(*cycle.requester_tid);
     // A collector's own thread asks on behalf of others.
-    if (cycle.requester.empty() || cycle.requester == "gctap") cycle.requester_tid.reset();
+    if (cycle.requester.empty() || cycle.requester == agent_thread_name) cycle.requester_tid.reset();
     if (pause.is_cycle) cycle.requester_stack = request_stack(cycle.requester_tid, pause.work);
     add_requester(cycle, pause.is_cycle ? pause.work.to : cycle.start);
 

@@ -38,8 +38,6 @@ MemoryKind kind_of(const StackRecord& failure) {
 void MemoryFailures::publish(StackRecord failure, bool with_stack, Sink& sink) {
     const bool uncaught = failure.header.occasion == Occasion::uncaught_failure;
     const bool fatal = uncaught || failure.header.occasion == Occasion::terminal_failure;
-    // The probe's own thread can be the first to find the heap full, and would hide the program's failure that follows.
-    if (!fatal && failure.thread == "gctap") return;
     const MemoryKind memory = kind_of(failure);
     const auto earlier = std::find_if(recent_.begin(), recent_.end(), [&](const Failure& each) {
         return each.record.header.tid == failure.header.tid && each.record.thread == failure.thread;

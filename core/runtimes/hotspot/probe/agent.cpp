@@ -117,6 +117,7 @@ bool poll_demand(JNIEnv* jni) {
 }
 
 void JNICALL work(jvmtiEnv* jvmti, JNIEnv* jni, void* /*argument*/) {
+    probe.agent_thread = jni;
     const Locked locked;
     for (;;) {
         const bool active = probe.link.open() && !probe.dying;
@@ -135,7 +136,7 @@ bool start_agent_thread(JNIEnv* jni) {
     jclass type = jni->FindClass("java/lang/Thread");
     jmethodID make =
         type != nullptr ? jni->GetMethodID(type, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") : nullptr;
-    jstring name = make != nullptr ? jni->NewStringUTF("gctap") : nullptr;
+    jstring name = make != nullptr ? jni->NewStringUTF(agent_thread_name) : nullptr;
     jobject thread = name != nullptr ? jni->NewObject(type, make, group, name) : nullptr;
     jni->ExceptionClear();
     return thread != nullptr &&

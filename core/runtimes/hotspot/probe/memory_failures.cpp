@@ -28,7 +28,8 @@ void report(Occasion occasion, std::string_view message, std::string_view requir
     Parts& parts = *probe;
     const Link::Use link(parts.link);
     JNIEnv* jni = link.wants(GCTAP_HOOK_OUT_OF_MEMORY) ? parts.own_stack.jni() : nullptr;
-    if (jni == nullptr) return;
+    // The agent thread makes a Java string for each command to the JVM's log, so it too can find the heap full.
+    if (jni == nullptr || jni == parts.agent_thread) return;
     StackText text = parts.own_stack.begin(jni, message);
     parts.own_stack.add_frames(jni, text);
     if (!text.mentions(required)) return;

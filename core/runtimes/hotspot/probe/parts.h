@@ -21,6 +21,7 @@ struct Parts {
     OwnStack own_stack;
     StackWalker walker;
     LastThread last_thread;
+    std::atomic<JNIEnv*> agent_thread = nullptr;
 };
 
 }  // namespace gctap::hotspot

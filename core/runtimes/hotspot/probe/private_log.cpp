@@ -308,7 +308,7 @@ void PrivateLog::follow_tags(JNIEnv* jni, const Link::Use& link) {
             if (need.tag != tag || !is_wanted(need)) continue;
             link.withdraw(
                 need.is_detail ? gctap::name_of(static_cast<Detail>(need.number)) : gctap_schema_of(need.number)->name,
-                "this JDK does not have the log tags for it");
+                "this JDK does not have the log tags for it, or its heap was too full to ask for them");
         }
     }
 }

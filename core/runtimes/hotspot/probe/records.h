@@ -12,6 +12,9 @@ namespace gctap::hotspot {
 /// What Agent_OnAttach returns.
 enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answer = 3 };
 
+/// The name of the probe's own Java thread.
+constexpr const char* agent_thread_name = "gctap";
+
 /// A figure that the probe could not read.
 constexpr std::int64_t unread = -1;
 
