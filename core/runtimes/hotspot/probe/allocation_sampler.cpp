@@ -7,8 +7,6 @@
 namespace gctap::hotspot {
 namespace {
 
-/// The fewest bytes that a stack stands for.
-constexpr jint finest_bytes = 256 << 10;
 /// Before JDK 25 (JDK-8356372), the sampler can miscount by an interval whenever a thread goes from allocating inside
 /// its buffer to allocating outside it. At the usual intervals, that moves a fifth of some programs' bytes to the wrong
 /// site. A short interval keeps the error small.
@@ -18,15 +16,8 @@ constexpr std::int64_t sizeable_bytes = 2 << 10;
 constexpr std::int64_t bytes_per_sizeable_byte = 30;
 constexpr jint default_interval_bytes = 512 << 10;
 constexpr jint most_interval_bytes = 1 << 20;
-/// Stacks may take this share of one processor, beyond an allowance for bursts. The program loses about as much again,
-/// to what they have pushed out of its caches.
-constexpr std::int64_t time_per_cost = 250;
-constexpr std::int64_t most_allowance_ns = 20'000'000;
-/// A stack that seems to take longer has waited for a processor, or for a pause to end.
-constexpr std::int64_t most_stack_ns = 300'000;
-/// A stack of a few frames is charged less than it takes: it is a small program's, whose short run needs its samples.
-constexpr int few_frames = 6;
-constexpr std::int64_t shallow_stack_ns = 1500;
+/// The stacks of objects of this size and more have a budget of their own.
+constexpr std::int64_t big_bytes = 32 << 10;
 constexpr std::int64_t least_sweep_period_ns = 250'000'000;
 constexpr std::int64_t heap_per_held_byte = 16;
 
@@ -81,7 +72,7 @@ std::int64_t large_object_bytes(const Jvm& jvm) {
 void AllocationSampler::open(jvmtiEnv* jvmti) {
     jvmti_ = jvmti;
     if (jvm_.is_hotspot && jvm_.jdk >= 11)
-        least_interval_bytes_ = jvm_.jdk >= 25 ? finest_bytes : interval_bytes_before_25;
+        least_interval_bytes_ = jvm_.jdk >= 25 ? StackPace::finest_bytes : interval_bytes_before_25;
 }
 
 const char* AllocationSampler::why_not() const {
@@ -97,10 +88,10 @@ bool AllocationSampler::start() {
     if (*why_not() != '\0' || jvmti_->AddCapabilities(&capability) != JVMTI_ERROR_NONE) return false;
     large_bytes_ = large_object_bytes(jvm_);
     tracked.start(jvm_.structs.size_flag("MaxHeapSize") / heap_per_held_byte);
-    paced_at_ = gctap_now();
-    chance_.seed(~paced_at_);
-    allowance_ns_ = most_allowance_ns;
-    least_weight_ = finest_bytes;
+    const std::int64_t now = gctap_now();
+    chance_.seed(~now);
+    small_pace_.start(now);
+    big_pace_.start(now);
     skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;
     for (std::atomic<jint>& interval : drawn_intervals) interval = 0;
     interval_bytes_ = least_interval_bytes_;
@@ -133,7 +124,8 @@ void AllocationSampler::follow(const Link::Use& link, JNIEnv* jni) {
         return;
     }
     if (!sampling_) return;
-    pace();
+    small_pace_.adjust(gctap_now());
+    big_pace_.adjust(gctap_now());
     choose_interval();
     const std::uint64_t cycles = link.shared(cycles_ended);
     if (cycles != swept_after_ && gctap_now() - swept_at_ >= least_sweep_period_ns) {
@@ -148,25 +140,15 @@ void AllocationSampler::send_survivors(const Link::Use& link, JNIEnv* jni) {
     tracked.sweep(link, jni, static_cast<std::int64_t>(link.shared(last_marking_began)));
 }
 
-void AllocationSampler::pace() {
-    const std::int64_t now = gctap_now();
-    const std::int64_t earned = (now - std::exchange(paced_at_, now)) / time_per_cost + 1;
-    const std::int64_t spent = spent_ns_.exchange(0);
-    allowance_ns_ = std::clamp(allowance_ns_ + earned - spent, -most_allowance_ns, most_allowance_ns);
-    // The next period may spend what it earns and a fifth of the allowance, or less while there is a debt.
-    const std::int64_t affordable = std::max(earned + allowance_ns_ / 5, earned / 2 + 1);
-    const double excess = static_cast<double>(spent) / static_cast<double>(affordable);
-    least_weight_ = std::max<double>(least_weight_ * std::clamp(excess, 0.5, 16.0), finest_bytes);
-}
-
 void AllocationSampler::choose_interval() {
     const bool may_miscount = least_interval_bytes_ == interval_bytes_before_25 &&
                               recent_sizeable_bytes_ * bytes_per_sizeable_byte > recent_bytes_;
     recent_bytes_ -= recent_bytes_ / 8;
     recent_sizeable_bytes_ -= recent_sizeable_bytes_ / 8;
     // It stays well under what a stack stands for, so that stacks can become frequent again at once.
+    const double least_weight = small_pace_.least_weight();
     jint interval = least_interval_bytes_;
-    while (!may_miscount && 2 * interval <= most_interval_bytes && 8.0 * interval <= least_weight_) interval *= 2;
+    while (!may_miscount && 2 * interval <= most_interval_bytes && 8.0 * interval <= least_weight) interval *= 2;
     if (interval_bytes_.exchange(interval) != interval) jvmti_->SetHeapSamplingInterval(interval);
 }
 
@@ -183,7 +165,8 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     double weight = size / chance_of_sample(size / interval_of_sample(jni));
     recent_bytes_ += static_cast<std::int64_t>(weight);
     if (bytes >= sizeable_bytes) recent_sizeable_bytes_ += static_cast<std::int64_t>(weight);
-    if (!chance_.keeps(weight, least_weight_) || jni->ExceptionCheck() != 0) return;
+    StackPace& pace = bytes >= big_bytes ? big_pace_ : small_pace_;
+    if (!chance_.keeps(weight, pace.least_weight()) || jni->ExceptionCheck() != 0) return;
     if (!link.has_room_to_spare()) {
         ++skipped_;
         return;
@@ -201,7 +184,7 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     if (link.wants(GCTAP_HOOK_SURVIVORS))
         header.slot = tracked.add(jni, object, header.time, bytes, weight, header.held != 0);
     text.send(link, header);
-    spent_ns_ += frames <= few_frames ? shallow_stack_ns : std::min(gctap_now() - header.time, most_stack_ns);
+    pace.charge(frames, gctap_now() - header.time);
 }
 
 }  // namespace gctap::hotspot

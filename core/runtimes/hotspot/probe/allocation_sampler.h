@@ -2,6 +2,7 @@
 
 #include "jvm.h"
 #include "own_stack.h"
+#include "stack_pace.h"
 #include "tracked_objects.h"
 
 namespace gctap::hotspot {
@@ -29,7 +30,6 @@ public:
 
 private:
     bool start();
-    void pace();
     void choose_interval();
     jint interval_of_sample(const JNIEnv* jni);
 
@@ -43,13 +43,12 @@ private:
     bool sampling_ = false;
     bool refusal_told_ = false;
     std::int64_t large_bytes_ = 0;
-    std::int64_t paced_at_ = 0;
-    std::int64_t allowance_ns_ = 0;
     std::int64_t swept_at_ = 0;
     std::uint64_t swept_after_ = 0;
-    std::atomic<std::int64_t> spent_ns_ = 0;
     std::atomic<std::int64_t> skipped_ = 0;
-    std::atomic<double> least_weight_ = 0;
+    /// Big buffers can make up nearly all bytes. Under one budget they would leave no stacks for a leak beside them.
+    StackPace small_pace_;
+    StackPace big_pace_;
     Chance chance_;
 };
 
