@@ -17,7 +17,14 @@ struct Site {
     std::int64_t amount = 0;  // bytes, or collections in the profile `triggers`
     double objects = 0;
     std::optional<std::int64_t> largest_object_bytes;
+    std::optional<double> variance;  // of the amount, where the source gives its error
 };
+
+inline std::optional<double> variance_of(const AllocationSite& site) {
+    if (!site.error_bytes()) return std::nullopt;
+    const auto error = static_cast<double>(*site.error_bytes());
+    return error * error;
+}
 
 /// Sums by site. When its memory is used up it forgets the smallest sites, by the Space-Saving algorithm: a site that
 /// enters is ranked as if it had all that it could have lost, so a large site stays however late it begins. No site's
@@ -33,7 +40,7 @@ public:
     SiteTable& operator=(SiteTable&&) = default;
 
     void add(std::string_view object_class, const List<StackFrame>& stack, std::int64_t amount, double objects,
-             std::optional<std::int64_t> object_bytes = {}) {
+             std::optional<std::int64_t> object_bytes = {}, std::optional<double> variance = {}) {
         if (amount <= 0) return;
         const auto [entry, is_new] = sums_.try_emplace(Key{std::string(object_class), intern(stack)});
         Sum& sum = entry->second;
@@ -44,6 +51,7 @@ public:
         sum.amount += amount;
         sum.objects += objects > 0 && objects < 1e18 ? objects : 0;
         sum.largest = std::max(sum.largest, object_bytes);
+        if (variance) sum.variance = sum.variance.value_or(0) + *variance;
         total_ += amount;
         if (bytes_ > most_bytes_) forget_smallest();
     }
@@ -57,7 +65,7 @@ public:
                     StackFrame().function(frame.function).file(frame.file).line(frame.line).builtin(frame.builtin));
             }
             add(site.object_class, AllocationSite().stack(frames).stack(), site.amount, site.objects,
-                site.largest_object_bytes);
+                site.largest_object_bytes, site.variance);
         });
         total_ = total;
     }
@@ -76,7 +84,7 @@ public:
         for (const Entry* entry : ranked([](const Sum& sum) { return sum.amount; })) {
             if (count-- == 0) break;
             const auto& [key, sum] = *entry;
-            Site site{key.object_class, {}, sum.amount, sum.objects, sum.largest};
+            Site site{key.object_class, {}, sum.amount, sum.objects, sum.largest, sum.variance};
             for (const Frame* frame : key.frames) site.stack.push_back(*frame);
             visit(site);
         }
@@ -111,6 +119,7 @@ private:
         std::int64_t amount = 0;
         double objects = 0;
         std::optional<std::int64_t> largest;
+        std::optional<double> variance;
     };
     using Entry = std::pair<const Key, Sum>;
     struct FrameHash {
@@ -224,7 +233,8 @@ public:
         SiteTable& live = table(Profile::live);
         live.clear();
         for (const AllocationSite& site : survivors.sites()) {
-            live.add(site.object_class(), site.stack(), site.bytes(), site.objects().value_or(0));
+            live.add(site.object_class(), site.stack(), site.bytes(), site.objects().value_or(0), {},
+                     variance_of(site));
         }
         live.add_unlisted(survivors.bytes() - live.total());
         survivors_at_ = survivors.time();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/account.hpp"
+#include "analysis/sites.hpp"
 #include "heap_trend.hpp"
 
 namespace diagnosis {
@@ -17,31 +18,50 @@ class LiveSites {
 public:
     void add(const Survivors& survivors) {
         CodeShares now;
-        for (const AllocationSite& site : survivors.sites()) now.add(site.stack(), site.bytes(), site.object_class());
+        Code all;
+        for (const AllocationSite& site : survivors.sites()) {
+            const double variance = variance_of(site).value_or(0);
+            now.add({stack_of(site.stack()), std::string(site.object_class()), site.bytes(), variance});
+            all.amount += site.bytes();
+            all.variance += variance;
+        }
         if (!first_) first_ = survivors.time();
         // The baseline is renewed each time that the run's length doubles, and so is from its second quarter.
         if (survivors.time() - *first_ >= 2 * (next_baseline_at_ - *first_)) {
             baseline_ = std::exchange(next_baseline_, now);
-            next_baseline_at_ = survivors.time();
+            baseline_at_ = std::exchange(next_baseline_at_, survivors.time());
         }
         // A program that dies of its leak lets go of it on the way out.
-        if (now.total() < most_bytes_ / 2) return;
-        most_bytes_ = std::max(most_bytes_, now.total());
+        if (static_cast<double>(all.amount) < most_bytes_ / 2) return;
+        most_bytes_ = std::max(most_bytes_, all.sure_amount());
         growing_ = now.top(baseline_);
-        if (!growing_ || growing_->amount < now.total() / 10) growing_ = now.top();
         largest_ = now.top();
+        growing_for_.reset();
+        if (!growing_ || growing_->amount < now.total() / 10) {
+            growing_ = largest_;
+        } else if (baseline_.total() > 0) {
+            growing_for_ = survivors.time() - baseline_at_;
+        }
     }
 
+    bool is_sampled() const { return first_.has_value(); }
+
+    /// These two are empty while no line has enough samples to be sure of.
     const std::optional<Code>& growing() const { return growing_; }
     const std::optional<Code>& largest() const { return largest_; }
+
+    /// The time in which growing() gained its amount; absent if that is all the time that was sampled.
+    std::optional<Ns> growing_for() const { return growing_for_; }
 
 private:
     std::optional<Ns> first_;
     CodeShares baseline_;
     CodeShares next_baseline_;
+    Ns baseline_at_{};
     Ns next_baseline_at_{};
-    std::int64_t most_bytes_ = 0;
+    double most_bytes_ = 0;
     std::optional<Code> growing_;
+    std::optional<Ns> growing_for_;
     std::optional<Code> largest_;
 };
 

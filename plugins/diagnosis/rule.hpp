@@ -33,6 +33,12 @@ inline std::string counted(std::int64_t count, const char* noun) {
 }
 inline void append(std::string& text, const std::string& sentence) { text = joined(text, " ", sentence); }
 
+/// For a process in which some line's objects are known to grow.
+inline std::string growing_line_text(const LiveSites& sites) {
+    return fmt::format("This line's objects grew most, by about {}{}.", bytes_text(sites.growing()->amount),
+                       sites.growing_for() ? " in " + time_text(*sites.growing_for()) : "");
+}
+
 /// Adds one of .NET's sizes to the remedy, in whole megabytes, and returns it as text. The runtime reads hexadecimal.
 inline std::string set_dotnet_size(Finding& finding, const std::string& setting, std::int64_t bytes) {
     const std::int64_t size = std::max(bytes / megabyte * megabyte, megabyte);

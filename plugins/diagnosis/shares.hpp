@@ -1,6 +1,7 @@
 // How an amount is shared among threads, or among lines of code. Small shares are forgotten once there are too many.
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "analysis/pools.hpp"
@@ -99,6 +100,11 @@ struct Code {
     Stack stack;
     std::string object_class;
     std::int64_t amount = 0;
+    double variance = 0;  // of an amount that is estimated from samples
+
+    /// What the samples leave little doubt of: the amount less two standard errors. It takes four samples of equal
+    /// weight to reach zero.
+    double sure_amount() const { return static_cast<double>(amount) - 2 * std::sqrt(variance); }
 
     /// The stack from the program's innermost frame outward, after the function of the runtime's library that it
     /// called.
@@ -134,14 +140,16 @@ public:
 
     std::optional<Code> top() const { return top(CodeShares()); }
 
-    /// The line whose amount is furthest above its amount in `baseline`, with that difference.
+    /// The line whose amount is surely furthest above its amount in `baseline`, with that difference.
     std::optional<Code> top(const CodeShares& baseline) const {
         std::optional<Code> most;
         for (const auto& [line, entry] : lines_) {
             const auto before = baseline.lines_.find(line);
-            const std::int64_t amount =
-                entry.code.amount - (before != baseline.lines_.end() ? before->second.code.amount : 0);
-            if (amount > (most ? most->amount : 0)) most = Code{entry.code.stack, entry.code.object_class, amount};
+            Code grown{{}, entry.code.object_class, entry.code.amount, entry.code.variance};
+            if (before != baseline.lines_.end()) grown.amount -= before->second.code.amount;
+            if (grown.sure_amount() <= (most ? most->sure_amount() : 0)) continue;
+            grown.stack = entry.code.stack;
+            most = std::move(grown);
         }
         return most;
     }
@@ -155,10 +163,12 @@ private:
     void add(const Frame& line, Entry more) {
         Entry& entry = lines_[line];
         const std::int64_t amount = entry.code.amount + more.code.amount;
+        const double variance = entry.code.variance + more.code.variance;
         const bool same = entry.code.stack == more.code.stack && entry.code.object_class == more.code.object_class;
         entry.lead += same ? more.lead : -more.lead;
         if (entry.lead < 0 || entry.code.stack.empty()) entry = {std::move(more.code), -entry.lead};
         entry.code.amount = amount;
+        entry.code.variance = variance;
         keep_largest(lines_, 64, [](const Entry& each) { return each.code.amount; });
     }
 

@@ -84,6 +84,7 @@ private:
         std::int64_t rank = 0;
         for (const Site& site : sites_[profile].top(top_)) {
             Json json = record("site").add("rank", ++rank).add("class", site.object_class).add(unit, site.amount);
+            if (site.variance) json.add("error_bytes", std::llround(std::sqrt(*site.variance)));
             if (site.objects > 0) json.add("objects", std::llround(site.objects));
             out_.write(
                 json.add("largest_object_bytes", site.largest_object_bytes).add("stack", stack_json(site.stack)));
@@ -122,6 +123,9 @@ private:
         if (profile == Profile::large && site.largest_object_bytes) {
             text += " of up to " + size_text(static_cast<double>(*site.largest_object_bytes));
         }
+        const double error = std::sqrt(site.variance.value_or(0));
+        if (error > static_cast<double>(site.amount) / 4)
+            text = joined(text, " ", fmt::format("(few samples: give or take {})", size_text(error)));
         return text;
     }
 

@@ -12,7 +12,11 @@ constexpr std::int64_t megabyte = 1 << 20;
 class SampledSites : public testing::Test, protected Sink {
 protected:
     void take(const gctap_event& event) override {
-        if (event.hook == Survivors::hook) live_bytes_ = event_cast<Survivors>(event).bytes();
+        if (event.hook == Survivors::hook) {
+            live_bytes_ = event_cast<Survivors>(event).bytes();
+            for (const AllocationSite& site : event_cast<Survivors>(event).sites())
+                errors_[std::string(site.object_class())] = site.error_bytes();
+        }
         if (event.hook != AllocationSample::hook) return;
         allocated_bytes_ += event_cast<AllocationSample>(event).bytes();
         ++events_;
@@ -39,6 +43,7 @@ protected:
     AllocationSites sites_{*this};
     std::vector<LiveObject> alive_;
     std::optional<std::int64_t> live_bytes_;
+    std::map<std::string, std::optional<std::int64_t>> errors_;
     std::int64_t allocated_bytes_ = 0;
     int events_ = 0;
 };
@@ -54,6 +59,15 @@ TEST_F(SampledSites, HeldObjectsSurviveOnlyAMarkingOfTheWholeHeap) {
     keep(1s, "[B", 10 * megabyte, true);
     EXPECT_EQ(live_bytes_after(Scope::local, 2s, 3s), 0);
     EXPECT_EQ(live_bytes_after(Scope::global, 4s, 5s), 20 * megabyte);
+}
+
+TEST_F(SampledSites, OnlyASampleThatStandsForOthersHasAnError) {
+    keep(1s, "[B", megabyte, false);
+    // Each of these was sampled with a chance of a half, so their count is binomial, with a variance of 16 / 4.
+    for (int sample = 0; sample < 8; ++sample) keep(1s, "[I", 2 * megabyte, false);
+    EXPECT_EQ(live_bytes_after(Scope::global, 2s, 3s), 17 * megabyte);
+    EXPECT_EQ(errors_["byte[]"], 0);
+    EXPECT_EQ(errors_["int[]"], 2 * (2 * megabyte));
 }
 
 TEST_F(SampledSites, TheOneBufferInUseIsNoLeak) {

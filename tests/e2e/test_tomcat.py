@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, ROOT, jdk, missing, records, run, the, until
+from harness import GCTAP, ROOT, gctap, jdk, missing, parse_records, records, run, the, until
 from jvm_log import assert_pauses_match, logging
 
 HOME = Path("/usr/share/tomcat10")
@@ -70,7 +70,7 @@ def test_one_attach_names_the_line_that_leaks_and_the_line_that_makes_big_buffer
     run(jdk() / "bin/javac", "-cp", HOME / "lib/servlet-api.jar", "-d", "webapps/ROOT/WEB-INF/classes", servlet)
     tomcat = start(HOME / "bin/catalina.sh", "run", env={**environment, "CATALINA_OPTS": "-XX:+UseG1GC -Xmx256m"})
     port = until(lambda: re.search(r"auto-1-(\d+)", tomcat.stderr()), "Tomcat to listen")[1]
-    attached = start(GCTAP, "attach", "-t", "doctor", tomcat.pid)
+    attached = start(GCTAP, "attach", "-t", "doctor", "--record", "shop.gctap", tomcat.pid)
     until(lambda: "attached to" in attached.stderr())
 
     def request_pages(_):
@@ -87,3 +87,9 @@ def test_one_attach_names_the_line_that_leaks_and_the_line_that_makes_big_buffer
         for finding in re.findall(r"the line of (.*)", line):
             assert f"(ShopServlet.java:{number})" in findings[finding]
     assert '-exec-*"' in findings["large-objects"]
+
+    # The cache is a two-hundredth of all that was allocated, and must still get its share of the samples.
+    sites = parse_records(gctap("replay", "-t", "sites", "--format", "json", "shop.gctap").stdout, "site")
+    cache = next(site for site in sites if site["profile"] == "live")
+    assert cache["class"] == "char[]" and cache["error_bytes"] < cache["bytes"] / 5
+    assert cache["bytes"] == pytest.approx(8000 * 16016, abs=5 * cache["error_bytes"])

@@ -85,8 +85,36 @@ TEST_F(Findings, ALeakIsFatalRanksFirstAndNamesTheLineThatGrows) {
     EXPECT_EQ(leak["severity"], "fatal");
     EXPECT_EQ(leak["class"], "byte[]");
     EXPECT_EQ(leak["stack"][1], R"({"function":"shop.Cart.add","file":"Cart.java","line":42})"_json);
+    EXPECT_THAT(leak["evidence"].get<std::string>(), HasSubstr("grew most, by about 430.0 MB in 43.0 s."));
     EXPECT_NEAR(leak["figures"]["time_left_s"], (1024 - 600) / 10.0, 1);
     EXPECT_THAT(text.finish(), HasSubstr("at shop.Cart.add (Cart.java:42), in its call of java.util.ArrayList.grow\n"));
+}
+
+TEST_F(Findings, OneHeavySampleNeitherTakesTheBlameForALeakNorHidesIt) {
+    start("Serial");
+    for (int i = 1; i <= 60; ++i) {
+        collect(i % 10 == 0 ? full(i * 1s, 5ms, 10 * i + 100, 10 * i) : young(i * 1s, 1ms, 10 * i + 100, 10 * i));
+        const std::int64_t heavy = i == 2 || i == 60 ? 5000 * mb : 0;
+        const std::array sites{AllocationSite().bytes(heavy).error_bytes(heavy).stack(page),
+                               AllocationSite().bytes(10 * i * mb).error_bytes(20 * mb).stack(cart)};
+        feed(Survivors(i * 1s).sites(sites));
+    }
+    EXPECT_EQ(all().at(0)["stack"][1]["function"], "shop.Cart.add");
+}
+
+TEST_F(Findings, ALeakWithThreeSamplesNamesNoLineAndSaysWhy) {
+    start("Serial");
+    for (int i = 1; i <= 60; ++i) {
+        collect(i % 10 == 0 ? full(i * 1s, 5ms, 10 * i + 100, 10 * i) : young(i * 1s, 1ms, 10 * i + 100, 10 * i));
+        const std::int64_t samples = i / 20;
+        const std::int64_t error = std::llround(std::sqrt(samples) * 200) * mb;
+        const std::array sites{AllocationSite().bytes(samples * 200 * mb).error_bytes(error).stack(cart)};
+        feed(Survivors(i * 1s).sites(sites));
+    }
+    const json leak = all().at(0);
+    EXPECT_EQ(leak["finding"], "heap-growth");
+    EXPECT_FALSE(leak.contains("stack"));
+    EXPECT_THAT(leak["advice"].get<std::string>(), HasSubstr("Too few samples"));
 }
 
 TEST_F(Findings, GrowthOfManyLinesInAProgramThatEndedIsNotFatal) {

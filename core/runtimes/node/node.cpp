@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtimes/node/records.h"
 #include "runtimes/node/sampled_heap.h"
@@ -134,7 +135,8 @@ private:
             sites.emplace_back()
                 .bytes(whole(estimate.bytes))
                 .objects(estimate.objects)
-                .stack(stacks.emplace_back(listed(*site)));
+                .stack(stacks.emplace_back(listed(*site)))
+                .error_bytes(whole(std::sqrt(estimate.variance)));
         }
         sink_.publish(Survivors(now).sites(sites).bytes(whole(total)));
     }

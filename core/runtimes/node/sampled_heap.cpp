@@ -18,7 +18,9 @@ constexpr std::size_t most_held = GCTAP_RING_MAX_RECORD / sizeof(std::int64_t);
 void Estimate::add(std::int64_t size, double weight) {
     const double chance = -std::expm1(-static_cast<double>(size) / static_cast<double>(NODE_SAMPLING_INTERVAL));
     objects += weight / chance;
-    bytes += weight / chance * static_cast<double>(size);
+    const double more = weight / chance * static_cast<double>(size);
+    bytes += more;
+    variance += more * more * (1 - chance);
     largest = std::max(largest, size);
 }
 

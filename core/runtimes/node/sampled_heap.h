@@ -9,6 +9,7 @@ struct Estimate {
     double bytes = 0;
     double objects = 0;
     std::int64_t largest = 0;
+    double variance = 0;  ///< of the bytes
 
     /// Adds `weight` samples of an object of this size.
     void add(std::int64_t size, double weight = 1);

@@ -34,9 +34,7 @@ inline Found find_heap_growth(Case& c) {
         // A heap that is still mostly empty may be warming up, however fast it grows.
         finding.fatal = seconds_left < in_seconds(soon) && growth->to_bytes >= *limit / 2;
     }
-    if (finding.code)
-        append(finding.evidence,
-               fmt::format("This line's objects grew most, by about {}.", bytes_text(finding.code->amount)));
+    if (finding.code) append(finding.evidence, growing_line_text(c.memory.sites));
 
     // A leak has a few lines behind it. What a compiler or a batch job builds up comes from many, and has an end.
     if (!c.runs_on && !c.memory.exhausted && finding.code &&
@@ -55,8 +53,11 @@ inline Found find_heap_growth(Case& c) {
         append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
     } else if (c.setup.is(Collector::dotnet)) {
         append(finding.advice, "Two runs of dotnet-gcdump, some time apart, show which types grow.");
-    } else if (!finding.code && c.setup.is_hotspot())
+    } else if (!finding.code && c.memory.sites.is_sampled()) {
+        append(finding.advice, "Too few samples have survived to name the line; a longer trace gathers more.");
+    } else if (!finding.code && c.setup.is_hotspot()) {
         append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");
+    }
     return finding;
 }
 

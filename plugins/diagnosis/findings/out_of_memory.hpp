@@ -42,8 +42,7 @@ inline Found find_out_of_memory(Case& c) {
     const auto& holder = c.memory.sites.growing();
     if (of_heap && holder && holder->amount >= c.memory.heap.most_live().value_or(0) / 10) {
         finding.code = holder;
-        append(finding.evidence,
-               fmt::format("This line's objects grew most, by about {}.", bytes_text(holder->amount)));
+        append(finding.evidence, growing_line_text(c.memory.sites));
     } else if (!out.stack.empty()) {
         finding.code = Code{out.stack};
         append(finding.evidence, "This is the allocation that failed.");

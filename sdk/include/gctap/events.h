@@ -193,7 +193,8 @@
     F(S, TEXT, object_class, ) /* as source code writes it: "byte[]" */ \
     F(S, ID, bytes, ) \
     F(S, REAL, objects, ) \
-    F(S, LIST, stack, StackFrame)
+    F(S, LIST, stack, StackFrame) \
+    F(S, INT, error_bytes, ) /* the standard error of bytes; the squares of several sites' errors add up */
 
 /* A part of a pause. The phases of a pause do not overlap, and need not cover all of it. */
 #define GCTAP_FIELDS_pause_phase(F, S) \

@@ -139,8 +139,12 @@ void AllocationSites::publish_survivors() {
         // that is in use, and so it stands for itself alone.
         const bool alone = object.held && object.bytes >= least_lone_bytes && samples[object.site.get()] == 1;
         const auto weight = static_cast<double>(alone ? object.bytes : object.weight);
-        by_site[object.site.get()].bytes += weight;
-        by_site[object.site.get()].objects += weight / static_cast<double>(object.bytes);
+        const auto size = static_cast<double>(object.bytes);
+        Amount& amount = by_site[object.site.get()];
+        amount.bytes += weight;
+        amount.objects += weight / size;
+        // This is Horvitz and Thompson's estimate. An object that was sure to be sampled adds no error.
+        amount.variance += weight * std::max(weight - size, 0.0);
         total += weight;
     }
     std::vector<std::pair<const std::string*, Amount>> largest(by_site.begin(), by_site.end());
@@ -157,7 +161,8 @@ void AllocationSites::publish_survivors() {
             .object_class(*site)
             .bytes(whole(amount.bytes))
             .objects(amount.objects)
-            .stack(stacks.back());
+            .stack(stacks.back())
+            .error_bytes(whole(std::sqrt(amount.variance)));
     }
     sink_.publish(Survivors(*sweep_time_).sites(sites).bytes(whole(total)));
 }

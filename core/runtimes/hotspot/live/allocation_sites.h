@@ -38,6 +38,7 @@ private:
         double bytes = 0;
         double objects = 0;
         std::int64_t largest = 0;
+        double variance = 0;  ///< of the bytes, for survivors
     };
     struct Source {
         Site site;
