@@ -64,7 +64,9 @@ ILLS = [
     Ill("large-objects", "Managed.cs", "GCgen0size=1000000", "culprit"),
     Ill("premature-promotion", "Managed.cs", "GCgen0size=100000"),
     Ill("gc-thrash", "Managed.cs", "GCHeapHardLimit=4000000"),
-    Ill("gc-thrash", "ills.js", "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit"),
+    # What dies during incremental marking stays for that cycle, and on a busy machine it would fill so tight a heap.
+    Ill("gc-thrash", "ills.js",
+        "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit --no-incremental-marking"),
     Ill("premature-promotion", "ills.js", "--max-semi-space-size=2"),
     Ill("futile-collections", "ills.py"),
     Ill("small-heap", "ills.rb"),
