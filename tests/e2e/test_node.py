@@ -29,6 +29,12 @@ def allocated_bytes():
     return sum(each["allocated_bytes"] for each in records("allocctx", "allocator"))
 
 
+def bytes_of_churn(node, rounds):
+    """The size of a heap that is too large to need a collection. Node 24's log can count a semi-space twice."""
+    script = f"require({json.dumps(str(CHURN))})({rounds}); console.log(process.memoryUsage().heapUsed)"
+    return int(run(node, "--trace-gc", "--min-semi-space-size=512", "--max-semi-space-size=512", "-e", script).stdout)
+
+
 def test_pauses_match_the_log(node):
     Path("waited.js").write_text("""const fs = require('fs');
         process.on('exit', () => fs.writeFileSync('schedstat', fs.readFileSync('/proc/self/schedstat')));""")
@@ -45,8 +51,7 @@ def test_pauses_match_the_log(node):
         assert sum(space["after_bytes"] for space in pause["spaces"]) == pytest.approx(
             int(line.get("total_size_after") or line["end_object_size"]), rel=0.1)
 
-    allocated = sum(int(line["allocated"]) for line in logged(done.stdout) if int(line["allocated"]) < 2**60)
-    assert allocated_bytes() == pytest.approx(allocated, rel=0.1)
+    assert allocated_bytes() == pytest.approx(bytes_of_churn(node, 1_000_000), rel=0.05)
     assert summary()["version"] == run(node, "-p", "process.versions.node").stdout.strip()
     assert summary()["events_lost"] == 0
     # V8 does not say how many collections came before the probe, so no number may be given.
@@ -54,7 +59,7 @@ def test_pauses_match_the_log(node):
 
 
 def test_workers_share_one_output(node):
-    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--max-semi-space-size=2", CHURN, 100_000, 2])
+    done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--max-semi-space-size=2", CHURN, 500_000, 2])
     assert done.stdout.count("end worker") == 2
     pauses = records("verbose", "pause")
     assert len({pause["cycle"] for pause in pauses}) == len(pauses) == summary()["pauses"]["count"]
@@ -63,7 +68,7 @@ def test_workers_share_one_output(node):
     for record in records("allocctx", "allocator"):
         allocated[record["thread"]] += record["allocated_bytes"]
     assert set(allocated) == {"main", "worker 1", "worker 2"}
-    assert allocated["worker 1"] == pytest.approx(allocated["worker 2"], rel=0.1)
+    assert [allocated["worker 1"], allocated["worker 2"]] == pytest.approx([bytes_of_churn(node, 500_000)] * 2, rel=0.1)
 
 
 def test_a_workers_pauses_match_the_log(node):
