@@ -1,5 +1,6 @@
 """Logs of JDK 7 and 8: those that a real JDK 8 writes, and short ones in the forms that it cannot be made to."""
 import gzip
+import itertools
 import re
 from collections import Counter
 from pathlib import Path
@@ -132,6 +133,22 @@ def test_cms_with_records_inside_each_other():
     assert summary["stopped_ms"] == 12 + 1 + 3 + 6 + 5 + 1 + 100
     assert (summary["promoted_bytes"], summary["metaspace"]["used_bytes"]) == ((300 + 100) * K, 200 * K)
     assert (summary["tenuring_threshold"], summary["evacuation_failures"]) == (2, 1)
+
+
+def test_cms_may_begin_and_end_its_precleaning_anywhere_among_the_pauses():
+    pieces = ["1.000: [GC (Allocation Failure) ", "1.000: [ParNew", "1.001: [SoftReference", ", 0 refs, 0.0010000 secs]",
+              ": 900K->100K(1000K), 0.0090000 secs]", " 2900K->2400K(5000K), 0.0100000 secs]\n",
+              f"1.011: {STOPPED}0.0110000 seconds\n", "2.000: [Full GC (System.gc()) ", "2.000: [CMS",
+              ": 2300K->1000K(4000K), 0.0800000 secs]", " 2500K->1000K(5000K), 0.1000000 secs]\n",
+              f"2.101: {STOPPED}0.1010000 seconds\n"]
+    clean = of_text("".join(pieces), "pause", "verbose")
+    assert [(pause["t_ms"], pause["duration_ms"]) for pause in clean] == [(1010, 10), (2100, 100)]
+    for begin, end in itertools.combinations_with_replacement(range(len(pieces) + 1), 2):
+        text = "".join([*pieces[:begin], "0.999: [Preclean SoftReferences", *pieces[begin:end], ", 0.0001000 secs]",
+                        *pieces[end:]])
+        assert of_text(text, "pause", "verbose") == clean, text
+        summary = the(of_text(text))
+        assert (summary["stopped_ms"], summary["lines_unparsed"]) == (112, 0), text
 
 
 @pytest.mark.parametrize("point", ".,")

@@ -33,6 +33,7 @@ constexpr Label labels[] = {
 
     {"CMS-concurrent-", Bracket::concurrent, Collector::cms},
     {"ASCMS-concurrent-", Bracket::concurrent, Collector::cms},
+    {"Preclean ", Bracket::preclean},
     {"1 CMS-initial-mark", Bracket::cms_pause, Collector::cms, Type::initial_mark},
     {"1 ASCMS-initial-mark", Bracket::cms_pause, Collector::cms, Type::initial_mark},
     {"1 CMS-remark", Bracket::cms_pause, Collector::cms, Type::remark},

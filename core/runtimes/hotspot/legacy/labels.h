@@ -11,6 +11,7 @@ enum class Bracket {
     young,
     old,
     phase,
+    preclean,  ///< CMS's concurrent work on references, which can stay open while whole pauses are logged
     // These end on the line where they begin.
     young_sizes,
     old_sizes,

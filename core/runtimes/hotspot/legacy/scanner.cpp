@@ -95,6 +95,7 @@ std::string_view Scanner::open_bracket(std::string_view before, std::string_view
     switch (label.bracket) {
         case Bracket::pause: return open_pause(label, before, text);
         case Bracket::concurrent: return read_concurrent(before, text.substr(label.text.size()));
+        case Bracket::preclean: return open_preclean(text);
         case Bracket::young:
         case Bracket::old:
         case Bracket::phase: break;
@@ -163,10 +164,29 @@ std::string_view Scanner::read_concurrent(std::string_view before, std::string_v
     return text;
 }
 
+// It stays open unless its length follows its name at once.
+std::string_view Scanner::open_preclean(std::string_view text) {
+    const std::size_t end = find_bracket(text);
+    std::string_view name = text.substr(0, end);
+    preclean_is_open_ = end == npos || text[end] != ']' || !take_seconds(name) || !name.ends_with("References");
+    return preclean_is_open_ ? text : text.substr(end + 1);
+}
+
+// A pause of CMS, and each generation in it, gives its sizes before its length.
+bool Scanner::closes_preclean(std::string_view text) {
+    if (!preclean_is_open_) return false;
+    if (state_ != State::in_pause) return true;
+    return open_.back()->bracket != Bracket::phase && !innermost_sizes().after && !level_ending(text).after;
+}
+
 void Scanner::close_bracket(std::string_view text) {
     const auto duration = take_seconds(text);
     read_inner_text(text);
     if (!duration) return;
+    if (closes_preclean(text)) {
+        preclean_is_open_ = false;
+        return;
+    }
     if (open_.empty()) {
         // A fragment of a log can begin inside a pause.
         if (seen_record_) listener_.unparsed(line_);
@@ -197,13 +217,16 @@ void Scanner::close_pause(std::string_view text, Ns duration) {
                                                          : Type::cms_mark;
 }
 
+Occupancy& Scanner::innermost_sizes() {
+    const Bracket bracket = open_.back()->bracket;
+    return bracket == Bracket::young ? record_.young : bracket == Bracket::old ? record_.old : record_.heap;
+}
+
 // Text that stands directly inside the innermost open bracket.
 void Scanner::read_inner_text(std::string_view text) {
-    if (state_ != State::in_pause || text.size() < 2) return;
-    const Bracket bracket = open_.back()->bracket;
-    if (bracket == Bracket::phase) return;
+    if (state_ != State::in_pause || text.size() < 2 || open_.back()->bracket == Bracket::phase) return;
     read_remarks(text);
-    Occupancy& sizes = bracket == Bracket::young ? record_.young : bracket == Bracket::old ? record_.old : record_.heap;
+    Occupancy& sizes = innermost_sizes();
     if (!sizes.after) sizes = first_change(text);
 }
 

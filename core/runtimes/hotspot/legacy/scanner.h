@@ -41,8 +41,11 @@ private:
     std::string_view open_bracket(std::string_view before, std::string_view text);
     std::string_view open_pause(const Label& label, std::string_view before, std::string_view text);
     std::string_view read_concurrent(std::string_view before, std::string_view text);
+    std::string_view open_preclean(std::string_view text);
 
     void close_bracket(std::string_view text);
+    bool closes_preclean(std::string_view text);
+    Occupancy& innermost_sizes();
     void close_pause(std::string_view text, Ns duration);
     void read_inner_text(std::string_view text);
     void read_remarks(std::string_view text);
@@ -58,6 +61,7 @@ private:
     std::string_view line_;
     bool line_has_label_ = false;
     bool seen_record_ = false;
+    bool preclean_is_open_ = false;
 
     State state_ = State::between_pauses;
     std::vector<const Label*> open_;  ///< outermost first
