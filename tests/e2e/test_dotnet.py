@@ -79,7 +79,7 @@ def test_counts_times_and_sizes_are_the_runtimes_own(version, collector):
 
 
 def test_the_tracers_give_heaps_cards_threads_and_cpu_time():
-    trace(f"summary,{FIVE}", managed("churn", 60, settings=SERVER))
+    trace(f"summary,{FIVE}", managed("churn", 240, settings=SERVER))
     theirs = oracle()
     heaps = [context for context in records("allocctx", "context") if context["at"] == "exit"]
     assert [heap["name"] for heap in heaps] == [f"heap {index}" for index in range(len(os.sched_getaffinity(0)))]

@@ -48,7 +48,8 @@ def test_a_collector_that_the_jvm_chose_is_marked_so(tapped):
 @pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (17, "Z"), (17, "Shenandoah"), (21, "Serial"),
                                                        (25, "G1"), (25, "Z"), (25, "Parallel")))
 def test_memory_use_is_what_the_jvms_beans_say(tapped, version, collector):
-    done = tapped("memory_use", "", java("-Xcheck:jni", *LIMITS, "Troubles", "gauges", version=version,
+    # The JIT would add its profiles to metaspace between the collection and the bean's reading.
+    done = tapped("memory_use", "", java("-Xcheck:jni", "-Xint", *LIMITS, "Troubles", "gauges", version=version,
                                          collector=collector))
     metaspace, direct, finalizers, classes = map(int, done.stdout.split())
     last = events("memory_use")[-1]

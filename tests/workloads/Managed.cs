@@ -134,7 +134,7 @@ static class Sites {
         Action[] sites = { Basket.MakeOrders, MakeBuffers, MakeTables };
         var bytes = new long[sites.Length];
         var random = new Random(1);
-        for (int round = 0; round < 6000; round++) {
+        for (int round = 0; round < 36000; round++) {
             int site = random.Next(sites.Length);
             bytes[site] -= GC.GetAllocatedBytesForCurrentThread();
             sites[site]();

@@ -31,7 +31,8 @@ function collect() {
   global.gc();
 }
 
-for (const [site, arrays, length] of [[small, 4e6, 20], [huge, 300, 2e5], [medium, 1e5, 1000]]) {
+// Each phase is long beside the gap between two readings of the samples, in which one phase blurs into the next.
+for (const [site, arrays, length] of [[small, 16e6, 20], [huge, 1500, 2e5], [medium, 4e5, 1000]]) {
   site(arrays, length);
   count(site.name, arrays, length);
 }
