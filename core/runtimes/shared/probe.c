@@ -169,7 +169,8 @@ void probe_announce(gctap_process_start* start, const probe_capability* capabili
     GCTAP_SET(&whole, parent_pid, getppid());
     if (forked.time != 0) whole.event.time_ns = forked.time;
     probe_publish(&whole.event);
-    if (forked.time != 0) probe_publish_cpu(forked.time, forked.cpu, 0);
+    /* The program does not wait for gctap's own first reading, so the count of CPU time begins with this one. */
+    probe_publish_cpu(whole.event.time_ns, forked.time != 0 ? forked.cpu : probe_clock(CLOCK_PROCESS_CPUTIME_ID), 0);
 }
 
 void probe_withdraw(const char* hook, const char* reason) {
