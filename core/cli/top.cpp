@@ -39,11 +39,11 @@ std::vector<ProcessStatus> read_all(hotspot::JvmMonitor& jvms, const std::vector
     return all;
 }
 
-void print(const StatusTable& table, const TopFlags& flags, bool is_first) {
+void print(const StatusTable& table, const TopFlags& flags, Ns read_at, bool is_first) {
     std::string text;
     if (!flags.json && (is_first || flags.pids.size() != 1))
         text = (is_first ? "" : "\n") + StatusTable::heading() + '\n';
-    const std::string now = date_text(read_clock(CLOCK_REALTIME).value_or(Ns{}), "%Y-%m-%dT%H:%M:%S", true) + "Z";
+    const std::string now = date_text(read_at, "%Y-%m-%dT%H:%M:%S", true) + "Z";
     for (const StatusRow& row : table.rows())
         text += (flags.json ? row.json().add("time", now).str() : StatusTable::line(row)) + '\n';
     if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) throw system_failure("write the table");
@@ -69,9 +69,11 @@ int gctap_top(const TopFlags& flags) {
         if (screen && !screen->show_until(due, table)) return 0;
         std::this_thread::sleep_for(due - monotonic_now());
         due = std::max(due + period, monotonic_now());
+        // The JVMs' counters are read first, and a gctap that is stopped can then keep us waiting.
+        const Ns read_at = read_clock(CLOCK_REALTIME).value_or(Ns{});
         table.update(read_all(jvms, flags.pids));
         if (!flags.pids.empty() && table.rows().empty()) return 0;
-        if (!screen) print(table, flags, is_first);
+        if (!screen) print(table, flags, read_at, is_first);
         if (flags.once) return 0;
     }
 }

@@ -92,10 +92,11 @@ def test_settings_are_the_jvms_flags(version, collector):
 
 @pytest.mark.parametrize("version, collector", OF_Z)
 def test_zgcs_allocation_is_what_the_program_allocated(version, collector):
-    logged("", "-Dmb=5000", "-Dlive=4", "-Dexplicit=0", "Churn", version=version, collector=collector, heap="512m")
+    logged("", "-Dmb=5000", "-Dlive=4", "-Dexplicit=0", "TimedChurn", version=version, collector=collector,
+           heap="512m")
     summary = the(summaries("jvm.log"))
-    # A hundred arrays of 3 MB take 4 MB each, and up to a heapful comes after the last pause that has figures.
-    assert 5400 - 512 < summary["allocated_bytes"] / 2**20 < 5400 * 1.1
+    # A hundred arrays of 3 MB take 4 MB each. The program ends with a collection, so that the log has all its bytes.
+    assert 5400 * 0.95 < summary["allocated_bytes"] / 2**20 < 5400 * 1.1
     assert not summary["allocation_estimated"]
 
 

@@ -43,8 +43,11 @@ def test_it_agrees_with_jstat_and_the_log(start, version, collector, name):
 
 def test_with_one_pid_it_prints_a_row_a_second_until_the_process_ends(start):
     service = start(*java("Service", collector="Serial")).ready()
+    other = start(GCTAP, "run", "-t", "summary", "--", *java("Service")).ready()
     top = start(GCTAP, "top", "--format", "json", service.pid)
     seen = parse_records(top.process.stdout.readline())
+    # A gctap that no longer answers delays the rows, and must not shift their times.
+    os.kill(other.tracing_child(), signal.SIGSTOP)
     service.tell("allocate 500")
     seen += parse_records(top.process.stdout.readline() + top.process.stdout.readline())
     while seen[-1].get("allocation_bytes_per_s") != 0 or seen[-1]["pauses"] == 0:

@@ -28,6 +28,7 @@ static struct {
     int ended;
     uint64_t session;
     uint32_t level;
+    int64_t refused_since;
     uint64_t heartbeat;
     int looks_since_heartbeat;
     uint64_t breaks; /* times that there was no session */
@@ -56,6 +57,9 @@ static void set_level(uint32_t level) {
     const clr_provider provider = {u"Microsoft-Windows-DotNETRuntime", gc_keyword, level};
     uint64_t session = 0;
     if (level != NO_SESSION && CLR_CALL(probe.info, EventPipeStartSession, 1, &provider, 0, &session) != 0) {
+        /* A runtime that is shutting down refuses too, so a change is tried for a second before it is given up. */
+        if (probe.refused_since == 0) probe.refused_since = gctap_now();
+        if (probe.session != 0 && gctap_now() - probe.refused_since < 1000000000) return;
         const char* reason = "the runtime refused an EventPipe session";
         probe_withdraw(level == VERBOSE ? "allocation_sample" : "pause_end", reason);
     } else {
@@ -64,6 +68,7 @@ static void set_level(uint32_t level) {
     }
     if (level == NO_SESSION) __atomic_add_fetch(&probe.breaks, 1, __ATOMIC_RELAXED);
     probe.level = level;
+    probe.refused_since = 0;
 }
 
 /* Empty pages take the ring's place, since a thread that ends the process may still look at its demand. */
