@@ -136,8 +136,9 @@ def test_cms_with_records_inside_each_other():
 
 
 def test_cms_may_begin_and_end_its_precleaning_anywhere_among_the_pauses():
-    pieces = ["1.000: [GC (Allocation Failure) ", "1.000: [ParNew", "1.001: [SoftReference", ", 0 refs, 0.0010000 secs]",
-              ": 900K->100K(1000K), 0.0090000 secs]", " 2900K->2400K(5000K), 0.0100000 secs]\n",
+    pieces = ["1.000: [GC (Allocation Failure) ", "1.000: [ParNew", "1.001: [SoftReference",
+              ", 0 refs, 0.0010000 secs]", ": 900K->100K(1000K), 0.0090000 secs]",
+              " 2900K->2400K(5000K), 0.0100000 secs]\n",
               f"1.011: {STOPPED}0.0110000 seconds\n", "2.000: [Full GC (System.gc()) ", "2.000: [CMS",
               ": 2300K->1000K(4000K), 0.0800000 secs]", " 2500K->1000K(5000K), 0.1000000 secs]\n",
               f"2.101: {STOPPED}0.1010000 seconds\n"]
