@@ -39,14 +39,14 @@ public:
 private:
     /// Stacks may take this share of one processor, beyond an allowance for bursts. The program loses about as much
     /// again, to what they have pushed out of its caches.
-    static constexpr std::int64_t time_per_cost = 250;
+    static constexpr std::int64_t time_per_cost = 400;
     static constexpr std::int64_t most_allowance_ns = 20'000'000;
     /// A stack that seems to take longer has waited for a processor, or for a pause to end.
     static constexpr std::int64_t most_stack_ns = 300'000;
     /// A stack of a few frames is charged less than it takes: it is a small program's, whose short run needs its
     /// samples.
     static constexpr int few_frames = 6;
-    static constexpr std::int64_t shallow_stack_ns = 1500;
+    static constexpr std::int64_t shallow_stack_ns = 1000;
 
     std::int64_t adjusted_at_ = 0;
     std::int64_t allowance_ns_ = 0;
