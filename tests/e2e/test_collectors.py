@@ -1,5 +1,6 @@
 """Every tracer on every collector of every JDK, against that JVM's own log of the same run."""
 import re
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -107,10 +108,10 @@ def check_gc_cpu():
     """GCU adds up to the kernel's count for the GC threads, which the workload read around its last collection."""
     # The time of an old-marking increment is also in the cycle that follows it.
     cycles = [cycle for cycle in records("mmu", "cycle") if "OLD" not in cycle["kind"]]
-    # A concurrent collector can start one more cycle by itself, after the workload's second reading.
-    # Shenandoah logs a cycle's cause on the line before its number.
-    last = int(find(r"^(?=.*(?:System\.gc\(\)|Explicit GC))(?:.*\n)*?.*?GC\((\d+)\)")[-1])
-    cycles = cycles[:[cycle["cycle"] for cycle in cycles].index(last) + 1]
+    # Cycles can end after the second reading. A concurrent collector starts some by itself, and generational
+    # Shenandoah's System.gc() can return after one of those, before its own has begun.
+    read_at = int(Path("cpu-after-time.txt").read_text()) / 1000
+    cycles = [cycle for cycle in cycles if datetime.fromisoformat(cycle["time"]).timestamp() < read_at]
     before, after = gc_threads_ms("cpu-before.txt"), gc_threads_ms("cpu-after.txt")
     print("GC threads' milliseconds before, by GCU and after:", before, cpu_ms("gcu_percent", cycles), after)
     assert 0 < 0.98 * before <= cpu_ms("gcu_percent", cycles) <= 1.02 * after

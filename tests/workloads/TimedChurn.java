@@ -24,12 +24,16 @@ public class TimedChurn {
         Files.writeString(Path.of(file), lines);
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         Churn.main(args);
         // This leaves the last collection little to do, so that the two readings are close.
         System.gc();
         writeCpuTimes("cpu-before.txt");
         System.gc();
+        // This sets the time apart from the end of that collection, which reports give in whole milliseconds.
+        Thread.sleep(5);
+        long now = System.currentTimeMillis();
         writeCpuTimes("cpu-after.txt");
+        Files.writeString(Path.of("cpu-after-time.txt"), Long.toString(now));
     }
 }
