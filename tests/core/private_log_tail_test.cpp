@@ -65,6 +65,15 @@ TEST_F(PrivateLog, HalfALineWaitsForItsEnd) {
     EXPECT_THAT(read, testing::ElementsAre(42));
 }
 
+TEST_F(PrivateLog, ALineThatTheJvmWritesTwiceIsReadOnce) {
+    write_to_file("[5ns][7] 1\n[6ns][8] 2\n[5ns][7] 1\n");
+    tail.look();
+    visit();
+    for (const char* text : {"[6ns   ][8] 2\n", "[6ns][8] 3\n", "[7ns][8] 3\n"}) tail.add({}, text);
+    visit();
+    EXPECT_THAT(read, testing::ElementsAre(1, 2, 3, 3));
+}
+
 TEST_F(PrivateLog, APlacePastTheEndOfTheFileLosesNothing) {
     write_to_file(line(1));
     tail.add({std::int64_t{1} << 60}, line(2));

@@ -30,7 +30,8 @@ def pauses_ms(file="jvm.log"):
 
 
 def safepoints_ms(file="jvm.log"):
-    return [int(ns) / 1e6 for ns in find(r'Safepoint ".*Total: (\d+) ns', file)]
+    """Leaves out the stop in which JDK 21 and later let the probe in, since tracing begins after it."""
+    return [int(ns) / 1e6 for ns in find(r'Safepoint "(?!SetNotifyJvmtiEventsMode).*Total: (\d+) ns', file)]
 
 
 def within(expected, count):

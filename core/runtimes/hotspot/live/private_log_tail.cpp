@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 namespace gctap::hotspot {
 namespace {
 
@@ -69,6 +71,14 @@ void PrivateLogTail::fetch_until(off_t end) {
     }
 }
 
+// While the JVM changes the level of an output, that output is in its list twice, and gets each line twice.
+bool PrivateLogTail::is_repeat(Ns time, std::string_view message) {
+    const std::pair line(time, std::hash<std::string_view>()(message));
+    if (std::ranges::find(recent_, line) != recent_.end()) return true;
+    recent_[lines_read_++ % recent_.size()] = line;
+    return false;
+}
+
 // "[1234567ns][4242] message", where the JVM pads each decorator to the widest that it has written.
 void PrivateLogTail::visit(const std::function<void(const LogLine&)>& visitor) {
     fetch_until(size_);
@@ -78,7 +88,8 @@ void PrivateLogTail::visit(const std::function<void(const LogLine&)>& visitor) {
         const auto time = eat(line, "[") ? eat_decimal(line, Ns(1)) : std::nullopt;
         eat_until(line, ']');
         std::string_view decorator = eat(line, "[") ? eat_until(line, ']') : std::string_view();
-        if (time) visitor({Ns(*time), eat_integer(decorator), trimmed(line)});
+        line = trimmed(line);
+        if (time && !is_repeat(Ns(*time), line)) visitor({Ns(*time), eat_integer(decorator), line});
     }
     text_.erase(0, text_.size() - whole > longest_line ? text_.size() : whole);
     if (text_.capacity() > 1 << 20) text_.shrink_to_fit();

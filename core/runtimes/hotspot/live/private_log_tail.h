@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "runtimes/hotspot/log/log_text.h"
@@ -31,6 +32,7 @@ private:
     /// Reads the file up to that place, and frees its memory.
     void fetch_until(off_t end);
     void skip_to(off_t offset);
+    bool is_repeat(Ns time, std::string_view message);
 
     Fd file_;
     off_t size_ = 0;
@@ -38,6 +40,9 @@ private:
     off_t freed_ = 0;
     std::string text_;
     bool lost_ = false;
+    /// The time and the hash of the message, for each of the last few lines.
+    std::array<std::pair<Ns, std::size_t>, 16> recent_{};
+    std::size_t lines_read_ = 0;
 };
 
 }  // namespace gctap::hotspot
