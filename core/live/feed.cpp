@@ -47,8 +47,9 @@ void Feed::take(const gctap_event& event) {
         case CycleStart::hook:
         case CycleEnd::hook:
             open_cycles_.follow(event);
-            // A cycle that is one pause comes with the probe's own readings.
-            wants_reading_ = wants_reading_ || event_cast<CycleStart>(event).concurrent();
+            // A cycle that is one pause comes with the probe's own readings, where the probe can take them.
+            wants_reading_ = wants_reading_ || event_cast<CycleStart>(event).concurrent() ||
+                             !cpu_.has_reading_since(Ns(event.time_ns));
             [[fallthrough]];
         default: timeline_.take(event);
     }
@@ -97,6 +98,7 @@ void Feed::start(const ProcessStart& given) {
 
 void Feed::take_reading(const CpuSample& reading) {
     cpu_.add(reading);
+    wants_reading_ = wants_reading_ || !GCTAP_HAS(&reading.raw, mutator_cpu_ns);
     if (reading.at() != Moment::exit || std::exchange(has_last_reading_, true)) return;
     cpu_.read_limits();
     timeline_.take(reading.raw.event);

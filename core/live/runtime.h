@@ -27,7 +27,6 @@ public:
         Sink& sink;
         RingReader& ring;
         const Demand& demand;  ///< always the current one
-        Fd probe_fd;           ///< the descriptor that the probe sent with its hello, if any
         pid_t pid;
     };
 
@@ -70,7 +69,7 @@ struct Runtime {
     std::string_view name;  ///< for --only, and in the probe's hello
     /// Makes the command, and what it starts, load the probe from the folder `probes`.
     void (*inject)(Launch& launch, const std::string& probes);
-    std::unique_ptr<Adapter> (*adapt)(Adapter::Context context);
+    std::unique_ptr<Adapter> (*adapt)(const Adapter::Context& context);
 };
 
 }  // namespace gctap

@@ -125,12 +125,11 @@ void Server::read_hello(Connection& connection) {
 
         end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
         if (hello.reserved == PROBE_BRINGS_RING) {
-            follow(peer.pid,
-                   std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, Fd(), std::move(probe_fd)));
+            follow(peer.pid, std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(probe_fd)));
             if (peer.pid != awaited_ && Process(peer.pid).gone()) end(peer.pid, ProcessEnd(monotonic_now()));
             return;
         }
-        auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(probe_fd));
+        auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, runtime);
         const Fd memory = session->ring().take_memory();
         int fd = memory.get();
         std::uint64_t capacity = session->ring().capacity();

@@ -14,7 +14,7 @@ constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
-Session::Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd,
+Session::Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime,
                  const std::optional<Fd>& own_ring)
     : services_(services),
       process_(pid),
@@ -23,8 +23,7 @@ Session::Session(const Services& services, pid_t pid, std::int64_t id, const Run
       feed_(
           services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); },
           services.feed_of),
-      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, std::move(probe_fd), pid})
-                                  : std::make_unique<Adapter>(feed_)) {
+      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, pid}) : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
 

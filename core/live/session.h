@@ -20,7 +20,7 @@ public:
 
     /// `runtime` is null for a source that needs no adapter. `own_ring` is given if the process has made its ring.
     /// Throws Error if there can be no ring.
-    Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime, Fd probe_fd,
+    Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime,
             const std::optional<Fd>& own_ring = {});
 
     RingReader& ring() { return ring_; }

@@ -19,7 +19,9 @@ public:
         Ns mutator{};
     };
 
-    void add(Ns time, CpuTime reading) { readings_[time] = reading; }
+    void add(Ns time, CpuTime reading);
+    /// For a reading of the collector's time alone. The program's part follows from the whole readings on either side.
+    void add_gc(Ns time, Ns gc);
 
     bool reaches(Ns time) const { return !readings_.empty() && readings_.rbegin()->first >= time; }
 
@@ -33,7 +35,8 @@ public:
 
 private:
     std::map<Ns, CpuTime> readings_;
-    Ns last_gc_{};  ///< of the readings forgotten
+    std::map<Ns, Ns> gc_readings_;  ///< that wait for a later whole one
+    Ns last_gc_{};                  ///< of the readings forgotten
     Split answered_;
 };
 

@@ -21,6 +21,7 @@ void CpuSampler::read_from_outside() {
 }
 
 void CpuSampler::add(const CpuSample& reading) {
+    if (!GCTAP_HAS(&reading.raw, mutator_cpu_ns)) return history_.add_gc(reading.time(), reading.gc_cpu());
     history_.add(reading.time(), {reading.gc_cpu(), reading.gc_cpu() + reading.mutator_cpu()});
 }
 

@@ -14,6 +14,7 @@ public:
     /// A source's own totals.
     void add(const CpuSample& reading);
     /// Notes the quota's state, for ticks and exit. It costs more than a reading.
+    bool has_reading_since(Ns time) const { return history_.reaches(time); }
     void read_limits();
 
     /// Ask in time order. Nothing without a reading: a process that has been reaped can no longer be read.

@@ -23,9 +23,9 @@ protected:
     }
 
     /// Samples an object of one megabyte, which the next sweep finds alive with this weight.
-    void keep(Ns time, const std::string& type, std::int64_t weight, bool held) {
+    void keep(Ns time, const std::string& type, std::int64_t weight, bool humongous) {
         StackHeader header{time.count(), Occasion::sample, 1, megabyte, megabyte, std::ssize(alive_)};
-        header.held = held ? 1 : 0;
+        header.needs_marking = humongous ? 1 : 0;
         ASSERT_TRUE(sites_.add_sample({header, "main", type}));
         alive_.push_back({header.slot, header.time, weight});
     }
@@ -54,7 +54,7 @@ TEST_F(SampledSites, AnObjectSurvivesOnlyACycleThatBeganAfterIt) {
     EXPECT_EQ(live_bytes_after(Scope::global, 2s, 4s), megabyte);
 }
 
-TEST_F(SampledSites, HeldObjectsSurviveOnlyAMarkingOfTheWholeHeap) {
+TEST_F(SampledSites, HumongousObjectsSurviveOnlyAMarkingOfTheWholeHeap) {
     keep(1s, "[B", 10 * megabyte, true);
     keep(1s, "[B", 10 * megabyte, true);
     EXPECT_EQ(live_bytes_after(Scope::local, 2s, 3s), 0);

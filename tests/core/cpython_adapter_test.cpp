@@ -14,7 +14,7 @@ class CpythonAdapter : public testing::Test, public Sink {
 protected:
     CpythonAdapter() {
         demand_.hooks = ~std::uint64_t{0};
-        adapter_ = cpython::runtime().adapt({*this, ring_, demand_, Fd()});
+        adapter_ = cpython::runtime().adapt({*this, ring_, demand_});
         adapter_->poll();
     }
 

@@ -43,7 +43,7 @@ protected:
 
     RingReader ring_;
     Demand demand_;
-    std::unique_ptr<Adapter> adapter_ = node::runtime().adapt({*this, ring_, demand_, Fd()});
+    std::unique_ptr<Adapter> adapter_ = node::runtime().adapt({*this, ring_, demand_});
     std::map<std::string, double> allocated_;
     std::int64_t surviving_ = 0;
 };

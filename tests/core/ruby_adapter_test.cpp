@@ -14,7 +14,7 @@ class RubyAdapter : public testing::Test, public Sink {
 protected:
     RubyAdapter() {
         demand_.hooks = ~std::uint64_t{0};
-        adapter_ = ruby::runtime().adapt({*this, ring_, demand_, Fd()});
+        adapter_ = ruby::runtime().adapt({*this, ring_, demand_});
         adapter_->poll();
     }
 

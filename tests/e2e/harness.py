@@ -18,6 +18,8 @@ GCTAP = BUILD / "bin/gctap"
 RUNTIMES = Path(os.environ.get("GCTAP_RUNTIMES", Path.home() / ".cache/gctap"))
 SANITIZED = "GCTAP_SANITIZED" in os.environ
 FIVE = "numa,cardcleaning,allocctx,mmu,verbose"
+# What stands before a command that is to run under each of the shipped configs.
+SHIPPED = {name: (GCTAP, "run", "-c", ROOT / f"config/{name}.yaml", "--") for name in ("default", "production")}
 ALL_VERSIONS = bool(os.environ.get("GCTAP_ALL_VERSIONS"))
 # Marks a test that needs a version that the distribution lacks. It is deselected unless ALL_VERSIONS is set.
 other_version = pytest.mark.other_version

@@ -15,3 +15,10 @@ add_executable(boehm_workload boehm.c)
 target_link_libraries(boehm_workload PRIVATE ${GC_LIBRARY} Threads::Threads)
 set_target_properties(boehm_workload PROPERTIES OUTPUT_NAME boehm UNSANITIZED TRUE RUNTIME_OUTPUT_DIRECTORY ${classes})
 add_dependencies(workloads boehm_workload)
+
+add_library(rival_agent MODULE rival_agent.c)
+target_include_directories(rival_agent SYSTEM PRIVATE ${JVMTI_INCLUDE_DIR} ${JVMTI_INCLUDE_DIR}/linux)
+add_executable(sandbox sandbox.c)
+set_target_properties(rival_agent sandbox PROPERTIES PREFIX "" UNSANITIZED TRUE
+  LIBRARY_OUTPUT_DIRECTORY ${classes} RUNTIME_OUTPUT_DIRECTORY ${classes})
+add_dependencies(workloads rival_agent sandbox)

@@ -20,8 +20,7 @@ static struct {
     void (*set_listener)(gc_listener*); /* of the libgc that is traced */
     gc_listener* (*get_listener)(void);
     gc_listener* listener; /* the program's own */
-    int (*sem_post)(sem_t*);
-    void (*log)(const char*, ...);
+    wrapping sem_post, log, getenv;
     int log_is_ours;
 } attached;
 
@@ -67,12 +66,12 @@ static void on_event(int event) {
 
 static int on_sem_post(sem_t* semaphore) {
     boehm_on_sem_post();
-    return attached.sem_post(semaphore);
+    return WRAPPED(attached.sem_post, sem_post)(semaphore);
 }
 
 /* Only its log tells of dirty pages, and only this variable turns the log on. */
 static char* on_getenv(const char* name) {
-    char* value = getenv(name);
+    char* value = WRAPPED(attached.getenv, getenv)(name);
     if (value != NULL || strcmp(name, "GC_PRINT_STATS") != 0 || getenv("GC_PRINT_VERBOSE_STATS") != NULL) return value;
     attached.log_is_ours = 1;
     return (char*)"1";
@@ -89,7 +88,7 @@ static void on_log(const char* format, ...) {
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    attached.log("%s", line);
+    WRAPPED(attached.log, on_log)("%s", line);
 }
 
 static int hosts_another_runtime(void) {
@@ -117,12 +116,10 @@ static void attach(const void* inside) {
     (void)PROBE_FIND(libgc.incremental, library, "GC_is_incremental_mode");
     (void)PROBE_FIND(libgc.free_space_divisor, library, "GC_get_free_space_divisor");
     libgc.version = version();
-    libgc.has_world = has_threads && PROBE_FIND(attached.sem_post, RTLD_DEFAULT, "sem_post") &&
-                      redirect_import(inside, "sem_post", (void*)on_sem_post);
+    libgc.has_world = has_threads && wrap_import(&attached.sem_post, inside, "sem_post", (void*)on_sem_post);
     libgc.has_survey = survey_prepare(library, inside);
-    libgc.has_log = !started() && PROBE_FIND(attached.log, library, "GC_log_printf") &&
-                    redirect_import(inside, "GC_log_printf", (void*)on_log) &&
-                    redirect_import(inside, "getenv", (void*)on_getenv);
+    libgc.has_log = !started() && wrap_import(&attached.log, inside, "GC_log_printf", (void*)on_log) &&
+                    wrap_import(&attached.getenv, inside, "getenv", (void*)on_getenv);
     attached.listener = attached.get_listener();
     attached.set_listener = set_listener;
     set_listener(on_event);

@@ -52,10 +52,9 @@ private:
 }  // namespace
 
 Runtime runtime() {
-    return {
-        "boehm", inject_preload,
-        // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Runtime's.
-        [](Adapter::Context context) -> std::unique_ptr<Adapter> { return std::make_unique<BoehmAdapter>(context); }};
+    return {"boehm", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
+                return std::make_unique<BoehmAdapter>(context);
+            }};
 }
 
 }  // namespace gctap::boehm

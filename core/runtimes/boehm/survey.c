@@ -26,7 +26,7 @@ typedef struct findings {
 static struct {
     void (*dump_regions)(void);
     void (*dump_named)(const char*);
-    void (*print)(const char*, ...);
+    wrapping print;
     findings* found;
 } survey;
 
@@ -94,7 +94,7 @@ static void on_print(const char* format, ...) {
     } else {
         char line[1025]; /* as long as libgc's own */
         vsnprintf(line, sizeof line, format, arguments);
-        survey.print("%s", line);
+        WRAPPED(survey.print, on_print)("%s", line);
     }
     va_end(arguments);
     /* A fragmented heap takes quadratic time to dump. The walk only reads, so it can be left at any point. */
@@ -106,9 +106,9 @@ static void on_print(const char* format, ...) {
 
 int survey_prepare(void* library, const void* inside) {
     return PROBE_FIND(survey.dump_regions, library, "GC_dump_regions") &&
-           PROBE_FIND(survey.dump_named, library, "GC_dump_named") && PROBE_FIND(survey.print, library, "GC_printf") &&
+           PROBE_FIND(survey.dump_named, library, "GC_dump_named") &&
            (survey.found = probe_map(sizeof *survey.found)) != NULL &&
-           redirect_import(inside, "GC_printf", (void*)on_print);
+           wrap_import(&survey.print, inside, "GC_printf", (void*)on_print);
 }
 
 int64_t survey_take(const probe_cycle* cycle, size_t heap_bytes, int64_t deadline) {

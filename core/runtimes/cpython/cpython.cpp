@@ -181,10 +181,9 @@ private:
 }  // namespace
 
 Runtime runtime() {
-    return {
-        "cpython", inject_preload,
-        // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Runtime's.
-        [](Adapter::Context context) -> std::unique_ptr<Adapter> { return std::make_unique<PythonAdapter>(context); }};
+    return {"cpython", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
+                return std::make_unique<PythonAdapter>(context);
+            }};
 }
 
 }  // namespace gctap::cpython

@@ -150,10 +150,9 @@ private:
 }  // namespace
 
 Runtime runtime() {
-    return {
-        "node", inject_preload,
-        // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Runtime's.
-        [](Adapter::Context context) -> std::unique_ptr<Adapter> { return std::make_unique<NodeAdapter>(context); }};
+    return {"node", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
+                return std::make_unique<NodeAdapter>(context);
+            }};
 }
 
 }  // namespace gctap::node

@@ -7,15 +7,16 @@
 extern void rb_gc_stat(void) __attribute__((weak, visibility("default")));
 
 ruby_api rb;
+static wrapping wrapped_getenv;
 
 static char* watch_getenv(const char* name) {
     if (strcmp(name, "RUBY_GC_HEAP_FREE_SLOTS") == 0) {
         const int saved_errno = errno;
-        redirect_import((const void*)rb.rb_gc_stat, "getenv", (void*)getenv);
+        unwrap(&wrapped_getenv);
         if (probe_source.ring == NULL) ruby_begin_tracing();
         errno = saved_errno;
     }
-    return getenv(name);
+    return WRAPPED(wrapped_getenv, getenv)(name);
 }
 
 /* glibc hands a constructor the program's arguments. */
@@ -28,6 +29,6 @@ __attribute__((constructor)) static void look_for_ruby(int count, char** argumen
     if (rb.version < 301 || !PROBE_FIND(rb.version_text, RTLD_DEFAULT, "ruby_version")) return;
     const int saved_errno = errno;
     ruby_note_title(count, arguments);
-    redirect_import((const void*)rb.rb_gc_stat, "getenv", (void*)watch_getenv);
+    wrap_import(&wrapped_getenv, (const void*)rb.rb_gc_stat, "getenv", (void*)watch_getenv);
     errno = saved_errno;
 }

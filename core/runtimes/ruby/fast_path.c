@@ -3,8 +3,7 @@
  * hook, which is what Ruby itself does from 3.3 on. */
 #include "libruby.h"
 
-#include <sys/syscall.h>
-#include <sys/uio.h>
+#include "runtimes/shared/own_memory.h"
 
 /* How rb_objspace_t begins in 3.1 and 3.2. */
 typedef struct objspace_head {
@@ -19,20 +18,16 @@ enum { HAS_HOOK = 1 << 8, VM_WORDS_SEARCHED = 256 };
 static objspace_head* objspace;
 
 /* The VM points to it, at a place that depends on the build. Its other words are no addresses, so the kernel reads. */
-static objspace_head* find_objspace(void) {
+static objspace_head* find_objspace(int memory) {
     void* const* const* vm = probe_symbol(RTLD_DEFAULT, "ruby_current_vm_ptr");
     const ruby_value limit = ruby_symbol("malloc_increase_bytes_limit");
     const ruby_value increase = ruby_symbol("malloc_increase_bytes");
-    const pid_t self = getpid();
     for (size_t i = 0; vm != NULL && i < VM_WORDS_SEARCHED; i++) {
         objspace_head head;
-        const struct iovec copy = {&head, sizeof head};
-        const struct iovec original = {(*vm)[i], sizeof head};
-        if ((uintptr_t)original.iov_base < 4096) continue;
-        if (syscall(SYS_process_vm_readv, self, &copy, 1UL, &original, 1UL, 0UL) != sizeof head) continue;
+        if ((uintptr_t)(*vm)[i] < 4096 || !read_own_memory(memory, (*vm)[i], &head, sizeof head)) continue;
         if (head.hook_events == RUBY_HOOKED_EVENTS && (head.flags & HAS_HOOK) != 0 &&
             head.malloc_limit == rb.rb_gc_stat(limit) && head.malloc_increase == rb.rb_gc_stat(increase)) {
-            return original.iov_base;
+            return (*vm)[i];
         }
     }
     return NULL;
@@ -40,7 +35,10 @@ static objspace_head* find_objspace(void) {
 
 void ruby_add_hook(ruby_hook* hook) {
     rb.rb_add_event_hook(hook, RUBY_HOOKED_EVENTS, 0);
-    if (rb.version < 303) objspace = find_objspace();
+    const int memory = rb.version < 303 ? open_own_memory() : -1;
+    if (memory < 0) return;
+    objspace = find_objspace(memory);
+    close(memory);
     ruby_keep_fast_path();
 }
 

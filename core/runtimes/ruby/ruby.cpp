@@ -216,10 +216,9 @@ private:
 }  // namespace
 
 Runtime runtime() {
-    return {
-        "ruby", inject_preload,
-        // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Runtime's.
-        [](Adapter::Context context) -> std::unique_ptr<Adapter> { return std::make_unique<RubyAdapter>(context); }};
+    return {"ruby", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
+                return std::make_unique<RubyAdapter>(context);
+            }};
 }
 
 }  // namespace gctap::ruby

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -99,8 +100,9 @@ int probe_connect(const char* runtime) {
         forked.cpu = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
     }
     connected_pid = getpid();
-    if (forked.time != 0) return connect_without_waiting(runtime);
-    return reach_gctap(&probe_source, settings.address, settings.fallback, runtime, -1);
+    /* A filter of system calls may kill a process that makes a memory file, as systemd's does without @ipc. */
+    if (forked.time != 0 && prctl(PR_GET_SECCOMP) == 0) return connect_without_waiting(runtime);
+    return reach_gctap(&probe_source, settings.address, settings.fallback, runtime);
 }
 
 int probe_connect_at_once(const char* runtime, const char* address, uint64_t hooks) {

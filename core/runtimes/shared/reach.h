@@ -6,9 +6,8 @@
 
 /* gctap_connect_to(), which tries `fallback` too unless that is null. A gctap that did not answer in time at one
  * address would not answer at the other, so only a prompt refusal leads to a second try. */
-static inline int reach_gctap(gctap_source* source, const char* address, const char* fallback, const char* adapter,
-                              int passed_fd) {
+static inline int reach_gctap(gctap_source* source, const char* address, const char* fallback, const char* adapter) {
     const int64_t began = gctap_now();
-    return gctap_connect_to(source, address, adapter, passed_fd) ||
-           (gctap_now() - began < 1000000000 && gctap_connect_to(source, fallback, adapter, passed_fd));
+    return gctap_connect_to(source, address, adapter, -1) ||
+           (gctap_now() - began < 1000000000 && gctap_connect_to(source, fallback, adapter, -1));
 }

@@ -1,13 +1,14 @@
 #include <fmt/core.h>
 
 #include <boost/locale/encoding_utf.hpp>
+#include <filesystem>
 #include <thread>
 
 #include "runtimes/hotspot/jvm_identity.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/live/live_publisher.h"
+#include "runtimes/hotspot/live/log_lines.h"
 #include "runtimes/hotspot/live/memory_failures.h"
-#include "runtimes/hotspot/live/private_log_tail.h"
 #include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "runtimes/hotspot/log/gc_log.h"
@@ -18,6 +19,9 @@ namespace {
 
 /// How long a pause that has ended waits for its lines, which -Xlog:async makes late.
 constexpr Ns log_timeout = 2s;
+/// How long a thread that has started without a name waits for the probe to find one.
+constexpr Ns name_timeout = 300ms;
+constexpr std::size_t most_unnamed_failures = 256;
 
 template <class T>
 std::vector<T> array_of(std::string_view bytes) {
@@ -28,12 +32,12 @@ std::vector<T> array_of(std::string_view bytes) {
 
 class HotSpotAdapter : public Adapter {
 public:
-    explicit HotSpotAdapter(Context context)
-        : Adapter(context.sink),
-          ring_(context.ring),
-          demand_(context.demand),
-          pid_(context.pid),
-          tail_(std::move(context.probe_fd)) {}
+    explicit HotSpotAdapter(const Context& context)
+        : Adapter(context.sink), ring_(context.ring), demand_(context.demand), pid_(context.pid) {
+        std::error_code unknown;
+        if (std::filesystem::equivalent("/proc/self/ns/pid", fmt::format("/proc/{}/ns/pid", pid_), unknown))
+            ring_.share(reader_pid, getpid());
+    }
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type == vm_record) return read_vm(bytes);
@@ -47,7 +51,7 @@ public:
             case sweep_record: return read_sweep(bytes);
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
-            case line_record: return read_line(bytes);
+            case lines_record: lines_.add(bytes); return true;
             default: return false;
         }
     }
@@ -60,14 +64,15 @@ public:
 
     std::string take_note() override { return std::exchange(note_, {}); }
 
-    bool poll() override { return tail_.look(); }
-
-    // The log is measured before the ring is drained and read after, so a pause's records are here before its line.
     Ns settle(Ns now) override {
         if (!publisher_) return now;
-        // That does not hold while a thread that has lost its CPU holds the ring up, so the lines wait for it.
+        // A thread that has lost its CPU holds up the records behind its own, which may be earlier than `now`.
         if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
-        read_log();
+        // Lines can name a thread that has only just started, and so they wait for its name.
+        const Ns named_until = std::max(threads_.named_until(), now - name_timeout);
+        read_log(named_until);
+        publish_failures(named_until);
+        now = std::min(now, named_until);
         // A young pause waits for the end of its stop, however long the full one that follows it takes.
         if (!publisher_->in_pause()) {
             if (log_->earliest_pending() && now - last_line_ > log_timeout) log_->flush();
@@ -78,7 +83,6 @@ public:
         report_threads(complete);
         AllocationSites& sites = publisher_->sites();
         sites.publish_until(complete, false);
-        ring_.share(last_marking_began, sites.last_marking_began().count());
         ring_.share(cycles_ended, sites.cycles_ended());
         return complete;
     }
@@ -92,7 +96,8 @@ public:
 
     void finish(Ns now) override {
         if (!publisher_) return;
-        read_log();
+        read_log(Ns::max());
+        publish_failures(Ns::max());
         log_->flush();
         publisher_->publish_unlogged_until(now);
         log_->finish(now);
@@ -170,12 +175,16 @@ private:
         auto record = read_stack_record(bytes);
         if (!record || !is_plausible(record->header.time)) return false;
         // A virtual thread seldom has a name, and then goes by its carrier's.
-        if (record->thread.empty()) record->thread = threads_.name_of(record->header.tid);
+        if (record->thread.empty() && record->header.occasion < Occasion::memory_failure)
+            record->thread = threads_.name_of(record->header.tid);
+        if (record->header.memory < MemoryKind::unknown || record->header.memory > MemoryKind::system) return false;
         const Occasion occasion = record->header.occasion;
         if (occasion < Occasion::sample || occasion > Occasion::terminal_failure) return false;
         if (occasion == Occasion::sample) return publisher_->sites().add_sample(*record);
         if (occasion >= Occasion::memory_failure) {
-            failures_.publish(std::move(*record), demand_.wants(Detail::stacks), sink_);
+            if (occasion == Occasion::memory_failure) threads_.await_names(record->time());
+            unnamed_failures_.push_back(std::move(*record));
+            if (unnamed_failures_.size() > most_unnamed_failures) publish_failures(Ns::max());
         } else {
             publisher_->stacks().add(std::move(*record));
         }
@@ -197,21 +206,21 @@ private:
         return time && is_plausible(*time) && publisher_->sites().add_sweep(Ns(*time), array_of<LiveObject>(bytes));
     }
 
-    bool read_line(std::string_view bytes) {
-        const auto header = eat_struct<LineHeader>(bytes);
-        if (!header || !bytes.ends_with('\n')) return false;
-        tail_.add(*header, bytes);
-        return true;
-    }
-
-    void read_log() {
-        tail_.visit([this](const LogLine& line) {
+    void read_log(Ns until) {
+        lines_.visit_until(until, [this](const LogLine& line) {
             if (!is_plausible(line.time.count())) return;
             last_line_ = line.time;
             log_->read(line);
         });
-        if (tail_.take_loss()) {
-            sink_.publish(Lost(monotonic_now()).what(Loss::events).count(1).where("a stretch of the JVM's log"));
+        if (const std::int64_t lost = lines_.take_lost(); lost > 0)
+            sink_.publish(Lost(monotonic_now()).what(Loss::events).count(lost).where("lines of the JVM's log"));
+    }
+
+    void publish_failures(Ns until) {
+        for (; !unnamed_failures_.empty() && unnamed_failures_.front().time() < until; unnamed_failures_.pop_front()) {
+            StackRecord& failure = unnamed_failures_.front();
+            if (failure.thread.empty()) failure.thread = threads_.newest_name_of(failure.header.tid);
+            failures_.publish(std::move(failure), demand_.wants(Detail::stacks), sink_);
         }
     }
 
@@ -227,8 +236,9 @@ private:
     RingReader& ring_;
     const Demand& demand_;
     pid_t pid_;
-    PrivateLogTail tail_;
+    LogLines lines_;
     ThreadTable threads_;
+    std::deque<StackRecord> unnamed_failures_;
     MemoryFailures failures_;
     std::optional<LivePublisher> publisher_;
     std::optional<GcLog> log_;
@@ -244,8 +254,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Adapter> adapt(Adapter::Context context) {
-    return std::make_unique<HotSpotAdapter>(std::move(context));
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<HotSpotAdapter>(context); }
 
 }  // namespace gctap::hotspot

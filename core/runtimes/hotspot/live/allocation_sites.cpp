@@ -45,7 +45,7 @@ bool AllocationSites::add_sample(const StackRecord& sample) {
     if (samples_.size() > most_waiting_samples) thin_samples(most_waiting_samples / 2);
     if (header.slot >= 0) {
         slots_.resize(most_tracked);
-        slots_[header.slot] = {site, sample.time(), header.object_bytes, header.held != 0};
+        slots_[header.slot] = {site, sample.time(), header.object_bytes, header.needs_marking != 0};
     }
     return true;
 }
@@ -130,14 +130,15 @@ void AllocationSites::publish_survivors() {
     const Began began = std::prev(later)->second;
     std::unordered_map<const std::string*, Amount> by_site;
     double total = 0;
-    std::erase_if(swept_,
-                  [&](const Tracked& object) { return object.time >= (object.held ? began.marking : began.any); });
+    std::erase_if(swept_, [&](const Tracked& object) {
+        return object.time >= (object.needs_marking ? began.marking : began.any);
+    });
     std::unordered_map<const std::string*, int> samples;
     for (const Tracked& object : swept_) ++samples[object.site.get()];
     for (const Tracked& object : swept_) {
-        // A held object can stand for hundreds. If it is its site's only survivor, it is most likely the one buffer
+        // A large object can stand for several. If it is its site's only survivor, it is most likely the one buffer
         // that is in use, and so it stands for itself alone.
-        const bool alone = object.held && object.bytes >= least_lone_bytes && samples[object.site.get()] == 1;
+        const bool alone = object.needs_marking && object.bytes >= least_lone_bytes && samples[object.site.get()] == 1;
         const auto weight = static_cast<double>(alone ? object.bytes : object.weight);
         const auto size = static_cast<double>(object.bytes);
         Amount& amount = by_site[object.site.get()];

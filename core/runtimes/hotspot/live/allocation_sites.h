@@ -25,7 +25,6 @@ public:
     void cycle_ended(const Cycle& cycle);
 
     std::uint64_t cycles_ended() const { return cycles_ended_; }
-    Ns last_marking_began() const { return collections_.empty() ? Ns{} : collections_.rbegin()->second.marking; }
 
     /// Publishes what is due. All cycles that ended by `time` have been told.
     void publish_until(Ns time, bool at_exit);
@@ -51,7 +50,7 @@ private:
         Site site;
         Ns time{};
         std::int64_t bytes = 0;
-        bool held = false;
+        bool needs_marking = false;
         std::int64_t weight = 0;
     };
     /// When the latest completed collection began, and the latest completed marking of the whole heap.

@@ -4,7 +4,7 @@
 
 namespace gctap::hotspot {
 
-std::unique_ptr<Adapter> adapt(Adapter::Context context);
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context);
 
 inline Runtime runtime() { return {"hotspot", inject_preload, adapt}; }
 

@@ -30,7 +30,7 @@ MemoryKind kind_of(const StackRecord& failure) {
     for (const auto& [text, kind] : kinds) {
         if (contains(failure.subject, text)) return kind;
     }
-    return MemoryKind::unknown;
+    return failure.header.memory;
 }
 
 }  // namespace
@@ -40,10 +40,10 @@ void MemoryFailures::publish(StackRecord failure, bool with_stack, Sink& sink) {
     const bool fatal = uncaught || failure.header.occasion == Occasion::terminal_failure;
     const MemoryKind memory = kind_of(failure);
     const auto earlier = std::find_if(recent_.begin(), recent_.end(), [&](const Failure& each) {
-        return each.record.header.tid == failure.header.tid && each.record.thread == failure.thread;
+        return each.record.header.tid == failure.header.tid;
     });
-    // A handler can print the error several times.
-    if (uncaught && earlier != recent_.end() && earlier->fatal) return;
+    // A handler can print the error several times. Virtual threads share their carrier's tid.
+    if (uncaught && earlier != recent_.end() && earlier->fatal && earlier->record.thread == failure.thread) return;
     // The stack of an uncaught error is by now the handler's. That of the allocation came with the first report.
     if (uncaught) failure.frames = earlier != recent_.end() && earlier->memory == memory ? earlier->record.frames : "";
     if (earlier != recent_.end()) recent_.erase(earlier);

@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/live/thread_table.h"
 
+#include <algorithm>
+
 namespace gctap::hotspot {
 namespace {
 
@@ -10,7 +12,18 @@ constexpr std::int64_t most_bytes = std::int64_t{1} << 60;
 
 }  // namespace
 
-void ThreadTable::enqueue(const ThreadName& thread, std::string name) { enqueue(Update{thread, std::move(name)}); }
+void ThreadTable::enqueue(const ThreadName& thread, std::string name) {
+    if (thread.change == ThreadChange::all_seen) {
+        while (!unnamed_.empty() && unnamed_.front() <= Ns(thread.time)) unnamed_.pop_front();
+        return;
+    }
+    if (thread.change == ThreadChange::started && name.empty()) await_names(Ns(thread.time));
+    enqueue(Update{thread, std::move(name)});
+}
+
+void ThreadTable::await_names(Ns time) {
+    if (unnamed_.size() < most_queued) unnamed_.push_back(time);
+}
 
 void ThreadTable::enqueue(Ns time, std::vector<ThreadBytes> readings) {
     enqueue(Update{{time.count()}, "", std::move(readings)});
@@ -41,7 +54,14 @@ void ThreadTable::update(Entry& entry, std::int64_t bytes) {
     changed_ = true;
 }
 
+// The JVM goes on listing a thread for a moment after it has reported its end.
+bool ThreadTable::has_just_ended(std::int64_t tid) const {
+    return !alive_.contains(tid) &&
+           std::ranges::any_of(recently_ended_, [&](auto& ended) { return ended.first == tid; });
+}
+
 void ThreadTable::apply(const ThreadName& thread, std::string name) {
+    if (thread.change == ThreadChange::seen && has_just_ended(thread.tid)) return;
     if (alive_.size() == most_alive && !alive_.contains(thread.tid)) return;
     const auto [found, is_new] = alive_.try_emplace(thread.tid);
     Entry& entry = found->second;
@@ -49,17 +69,18 @@ void ThreadTable::apply(const ThreadName& thread, std::string name) {
     if (is_new && from_now_ && thread.change != ThreadChange::started) {
         entry.baseline = entry.bytes = std::max<std::int64_t>(0, thread.bytes);
     }
-    entry.name = std::move(name);
+    const bool was_named = !entry.name.empty();
+    if (!was_named || (!name.empty() && thread.change != ThreadChange::ended_unnamed)) entry.name = std::move(name);
     update(entry, thread.bytes);
-    if (thread.change != ThreadChange::ended) return;
+    if (thread.change != ThreadChange::ended && thread.change != ThreadChange::ended_unnamed) return;
     if (recently_ended_.size() == most_recently_ended) recently_ended_.pop_back();
     recently_ended_.emplace_front(entry.tid, entry.name);
-    ended_.push_back(std::move(entry));
+    if (was_named || thread.change == ThreadChange::ended || entry.bytes > 0) ended_.push_back(std::move(entry));
     alive_.erase(found);
     changed_ = true;
 }
 
-// The JVM's own hidden threads are never named, and so are left out, as is one that is ending and still listed.
+// A reading of a thread that has ended, or that is hidden from JVMTI, is left out.
 void ThreadTable::apply(std::span<const ThreadBytes> readings) {
     for (const ThreadBytes& reading : readings) {
         if (const auto found = alive_.find(reading.tid); found != alive_.end()) update(found->second, reading.bytes);
@@ -69,27 +90,42 @@ void ThreadTable::apply(std::span<const ThreadBytes> readings) {
 std::string ThreadTable::name_of(std::int64_t tid) const {
     // The main thread ends, and comes back as "DestroyJavaVM" to wait for the others.
     const auto found = alive_.find(tid);
-    if (found != alive_.end() && found->second.name != "DestroyJavaVM") return found->second.name;
+    if (found != alive_.end() && !found->second.name.empty() && found->second.name != "DestroyJavaVM")
+        return found->second.name;
     for (const auto& [ended, name] : recently_ended_) {
         if (ended == tid && name != "DestroyJavaVM") return name;
     }
-    if (found != alive_.end()) return found->second.name;
+    if (found != alive_.end() && !found->second.name.empty()) return found->second.name;
     // It has only just started.
     for (const Update& update : queue_) {
-        if (!update.readings && update.thread.tid == tid) return update.name;
+        if (!update.readings && update.thread.tid == tid && !update.name.empty()) return update.name;
     }
     return "";
+}
+
+std::string ThreadTable::newest_name_of(std::int64_t tid) const {
+    for (auto each = queue_.rbegin(); each != queue_.rend(); ++each) {
+        const Update& update = *each;
+        const bool is_whole = update.thread.change != ThreadChange::ended_unnamed && update.name != "DestroyJavaVM";
+        if (!update.readings && update.thread.tid == tid && is_whole && !update.name.empty()) return update.name;
+    }
+    return name_of(tid);
 }
 
 void ThreadTable::publish(Threads event, Sink& sink) {
     std::vector<Thread> threads;
     threads.reserve(alive_.size() + ended_.size());
     const auto list = [&](const Entry& entry, bool ended) {
-        Thread thread = Thread().id(entry.id).tid(entry.tid).name(entry.name).role(ThreadRole::mutator);
+        Thread thread = Thread().id(entry.id).tid(entry.tid).role(ThreadRole::mutator);
+        if (!entry.name.empty()) thread.name(entry.name);
         threads.push_back(thread.allocated_bytes(entry.bytes - entry.baseline).ended(ended));
     };
     for (const Entry& entry : ended_) list(entry, true);
-    for (const auto& [tid, entry] : alive_) list(entry, false);
+    for (auto& [tid, entry] : alive_) {
+        if (entry.name.empty() && entry.bytes > 0) entry.name = name_of(tid);
+        // The JVM's own hidden threads, such as its compilers, are never seen.
+        if (!entry.name.empty() || entry.bytes > 0) list(entry, false);
+    }
     sink.publish(event.threads(threads));
     ended_.clear();
     changed_ = false;

@@ -23,8 +23,16 @@ public:
 
     void apply(std::span<const ThreadBytes> readings);
 
+    /// The probe has been asked, at that time, to look at the names again.
+    void await_names(Ns time);
+    /// The earliest time for which names are still to come; Ns::max() if there is none.
+    Ns named_until() const { return unnamed_.empty() ? Ns::max() : unnamed_.front(); }
+
     /// Empty if it is no Java thread. A thread that has just ended is still known.
     std::string name_of(std::int64_t tid) const;
+
+    /// The same, but with the names in the queue.
+    std::string newest_name_of(std::int64_t tid) const;
 
     /// The bytes of all threads, those that have ended included.
     std::int64_t allocated() const { return allocated_; }
@@ -52,9 +60,11 @@ private:
 
     void enqueue(Update next);
     void apply(const ThreadName& thread, std::string name);
+    bool has_just_ended(std::int64_t tid) const;
     void update(Entry& entry, std::int64_t bytes);
 
     std::deque<Update> queue_;
+    std::deque<Ns> unnamed_;  ///< when names were asked for, or a thread started without one
     std::size_t queue_weight_ = 0;
     std::map<std::int64_t, Entry> alive_;
     std::vector<Entry> ended_;  ///< since the last threads event

@@ -4,6 +4,8 @@
 #include <gctap/events.hpp>
 #include <utility>
 
+#include "wrap.h"
+
 namespace gctap::hotspot {
 namespace {
 
@@ -19,7 +21,6 @@ constexpr jint most_interval_bytes = 1 << 20;
 /// The stacks of objects of this size and more have a budget of their own.
 constexpr std::int64_t big_bytes = 32 << 10;
 constexpr std::int64_t least_sweep_period_ns = 250'000'000;
-constexpr std::int64_t heap_per_held_byte = 16;
 
 constexpr const char* held_by_another =
     "another agent holds the JVM's allocation sampler; stop that agent's allocation profiling";
@@ -35,6 +36,48 @@ jvmtiCapabilities sampler_capability() {
     jvmtiCapabilities capabilities{};
     capabilities.can_generate_sampled_object_alloc_events = 1;
     return capabilities;
+}
+
+bool has_sampler(const jvmtiCapabilities& capabilities) {
+    return capabilities.can_generate_sampled_object_alloc_events != 0;
+}
+
+// All agents call JVMTI through one table of functions.
+constinit Wrap<jvmtiError(jvmtiEnv*, const jvmtiCapabilities*)> add_capabilities;
+constinit Wrap<jvmtiError(jvmtiEnv*, jvmtiCapabilities*)> get_potential_capabilities;
+std::atomic<jvmtiEnv*> ours = nullptr;
+std::atomic<bool> wanted_by_another = false;
+
+bool holds_sampler() {
+    jvmtiCapabilities held{};
+    return ours.load()->GetCapabilities(&held) == JVMTI_ERROR_NONE && has_sampler(held);
+}
+
+void give_sampler_back() {
+    if (!holds_sampler()) return;
+    jvmtiEnv* jvmti = ours;
+    jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+    jvmti->SetHeapSamplingInterval(default_interval_bytes);
+    const jvmtiCapabilities capability = sampler_capability();
+    jvmti->RelinquishCapabilities(&capability);
+}
+
+jvmtiError JNICALL on_add_capabilities(jvmtiEnv* agent, const jvmtiCapabilities* wanted) {
+    if (agent == ours || wanted == nullptr || !has_sampler(*wanted)) return add_capabilities(agent, wanted);
+    wanted_by_another = true;
+    give_sampler_back();
+    const jvmtiError result = add_capabilities(agent, wanted);
+    if (result == JVMTI_ERROR_NONE || !holds_sampler()) return result;
+    // The probe's thread has taken it in this very moment.
+    give_sampler_back();
+    return add_capabilities(agent, wanted);
+}
+
+jvmtiError JNICALL on_get_potential_capabilities(jvmtiEnv* agent, jvmtiCapabilities* possible) {
+    const bool would_yield = holds_sampler();
+    const jvmtiError result = get_potential_capabilities(agent, possible);
+    if (result == JVMTI_ERROR_NONE && would_yield) possible->can_generate_sampled_object_alloc_events = 1;
+    return result;
 }
 
 /// 1 - exp(-intervals): the chance that a sample falls in an object of that size. The probe does not link libm.
@@ -69,25 +112,31 @@ std::int64_t large_object_bytes(const Jvm& jvm) {
 
 }  // namespace
 
-void AllocationSampler::open(jvmtiEnv* jvmti) {
-    jvmti_ = jvmti;
-    if (jvm_.is_hotspot && jvm_.jdk >= 11)
-        least_interval_bytes_ = jvm_.jdk >= 25 ? StackPace::finest_bytes : interval_bytes_before_25;
-}
-
 const char* AllocationSampler::why_not() const {
     if (!jvm_.is_hotspot) return not_hotspot;
-    if (least_interval_bytes_ == 0) return "JDK 8 has no allocation sampler; JDK 11 and later have one";
-    jvmtiCapabilities possible{};
-    jvmti_->GetPotentialCapabilities(&possible);
-    return possible.can_generate_sampled_object_alloc_events != 0 ? "" : held_by_another;
+    if (jvm_.jdk < 11) return "JDK 8 has no allocation sampler; JDK 11 and later have one";
+    jvmtiCapabilities possible = sampler_capability();
+    if (jvmtiEnv* jvmti = jvm_.jvmti) jvmti->GetPotentialCapabilities(&possible);
+    return has_sampler(possible) && !wanted_by_another ? "" : held_by_another;
+}
+
+const char* AllocationSampler::why_no_survivors() const {
+    return jvm_.collector == Collector::generational_z
+               ? "generational ZGC would keep each sampled object alive; a heap dump shows what survives"
+               : why_not();
 }
 
 bool AllocationSampler::start() {
+    jvmtiEnv* jvmti = ours = jvm_.jvmti.load();
     const jvmtiCapabilities capability = sampler_capability();
-    if (*why_not() != '\0' || jvmti_->AddCapabilities(&capability) != JVMTI_ERROR_NONE) return false;
+    if (jvmti == nullptr || !add_capabilities.entry(jvmti->functions->AddCapabilities, on_add_capabilities) ||
+        !get_potential_capabilities.entry(jvmti->functions->GetPotentialCapabilities, on_get_potential_capabilities) ||
+        *why_not() != '\0' || jvmti->AddCapabilities(&capability) != JVMTI_ERROR_NONE) {
+        return false;
+    }
+    least_interval_bytes_ = jvm_.jdk >= 25 ? StackPace::finest_bytes : interval_bytes_before_25;
     large_bytes_ = large_object_bytes(jvm_);
-    tracked.start(jvm_.structs.size_flag("MaxHeapSize") / heap_per_held_byte);
+    tracked.start();
     const std::int64_t now = gctap_now();
     chance_.seed(~now);
     small_pace_.start(now);
@@ -95,18 +144,15 @@ bool AllocationSampler::start() {
     skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;
     for (std::atomic<jint>& interval : drawn_intervals) interval = 0;
     interval_bytes_ = least_interval_bytes_;
-    jvmti_->SetHeapSamplingInterval(interval_bytes_);
-    jvmti_->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+    jvmti->SetHeapSamplingInterval(interval_bytes_);
+    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
     return true;
 }
 
 void AllocationSampler::stop(JNIEnv* jni) {
     refusal_told_ = false;
-    if (!std::exchange(sampling_, false)) return;
-    jvmti_->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
-    jvmti_->SetHeapSamplingInterval(default_interval_bytes);
-    const jvmtiCapabilities capability = sampler_capability();
-    jvmti_->RelinquishCapabilities(&capability);
+    if (!sampling_.exchange(false)) return;
+    give_sampler_back();
     tracked.stop(jni);
 }
 
@@ -115,15 +161,15 @@ void AllocationSampler::follow(const Link::Use& link, JNIEnv* jni) {
         !(link.wants(GCTAP_HOOK_ALLOCATION_SAMPLE) || link.wants(GCTAP_HOOK_SURVIVORS))) {
         return stop(jni);
     }
-    if (!sampling_ && !refusal_told_) {
-        sampling_ = start();
-        refusal_told_ = !sampling_;
-        for (const char* name : {"allocation_sample", "survivors", "sampling"}) {
-            if (refusal_told_) link.withdraw(name, *why_not() != '\0' ? why_not() : held_by_another);
-        }
+    if (refusal_told_) return;
+    if (sampling_ ? wanted_by_another.load() : !start()) {
+        stop(jni);
+        refusal_told_ = true;
+        for (const char* name : {"allocation_sample", "survivors", "sampling"})
+            link.withdraw(name, *why_not() != '\0' ? why_not() : held_by_another);
         return;
     }
-    if (!sampling_) return;
+    if (!sampling_.exchange(true)) return;
     small_pace_.adjust(gctap_now());
     big_pace_.adjust(gctap_now());
     choose_interval();
@@ -135,9 +181,9 @@ void AllocationSampler::follow(const Link::Use& link, JNIEnv* jni) {
 }
 
 void AllocationSampler::send_survivors(const Link::Use& link, JNIEnv* jni) {
-    if (!sampling_ || !link.wants(GCTAP_HOOK_SURVIVORS)) return;
+    if (!sampling_ || !link.wants(GCTAP_HOOK_SURVIVORS) || *why_no_survivors() != '\0') return;
     swept_at_ = gctap_now();
-    tracked.sweep(link, jni, static_cast<std::int64_t>(link.shared(last_marking_began)));
+    tracked.sweep(link, jni);
 }
 
 void AllocationSampler::choose_interval() {
@@ -149,7 +195,7 @@ void AllocationSampler::choose_interval() {
     const double least_weight = small_pace_.least_weight();
     jint interval = least_interval_bytes_;
     while (!may_miscount && 2 * interval <= most_interval_bytes && 8.0 * interval <= least_weight) interval *= 2;
-    if (interval_bytes_.exchange(interval) != interval) jvmti_->SetHeapSamplingInterval(interval);
+    if (interval_bytes_.exchange(interval) != interval) ours.load()->SetHeapSamplingInterval(interval);
 }
 
 jint AllocationSampler::interval_of_sample(const JNIEnv* jni) {
@@ -157,6 +203,23 @@ jint AllocationSampler::interval_of_sample(const JNIEnv* jni) {
     const jint now = interval_bytes_.load(std::memory_order_relaxed);
     const jint drawn = drawn_intervals[entry].exchange(now, std::memory_order_relaxed);
     return drawn != 0 ? drawn : now;
+}
+
+void AllocationSampler::before_pause() const {
+    if (sampling_) tracked.before_pause(*jvm_.heap);
+}
+
+void AllocationSampler::after_pause() const {
+    if (sampling_) tracked.after_pause(*jvm_.heap);
+}
+
+std::int64_t AllocationSampler::track(JNIEnv* jni, jobject object, const StackHeader& sample, double weight) const {
+    // Generational ZGC's minor cycles take a weak reference for a strong one.
+    if (jvm_.collector == Collector::generational_z) return unread;
+    // A local reference points to the object's address.
+    const Address region = sample.needs_marking != 0 ? peek<Address>(reinterpret_cast<Address>(object)) : nullptr;
+    if (sample.needs_marking != 0 && !jvm_.heap->starts_large_object(region)) return unread;
+    return tracked.add(jni, object, region, sample.time, sample.object_bytes, weight);
 }
 
 void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject object, jclass type, std::int64_t bytes) {
@@ -175,14 +238,13 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     header.object_bytes = bytes;
     header.weight = static_cast<std::int64_t>(weight);
     header.large = large_bytes_ > 0 && bytes > large_bytes_;
-    header.held = jvm_.collector == Collector::generational_z || (jvm_.collector == Collector::g1 && header.large != 0);
+    header.needs_marking = jvm_.collector == Collector::g1 && header.large != 0;
     header.skipped = skipped_.exchange(0);
-    JvmtiText signature(jvmti_);
-    jvmti_->GetClassSignature(type, signature.place(), nullptr);
+    JvmtiText signature(ours);
+    ours.load()->GetClassSignature(type, signature.place(), nullptr);
     StackText text = stack_.begin(jni, signature.text());
     const int frames = stack_.add_frames(jni, text);
-    if (link.wants(GCTAP_HOOK_SURVIVORS))
-        header.slot = tracked.add(jni, object, header.time, bytes, weight, header.held != 0);
+    if (link.wants(GCTAP_HOOK_SURVIVORS)) header.slot = track(jni, object, header, weight);
     text.send(link, header);
     pace.charge(frames, gctap_now() - header.time);
 }

@@ -1,16 +1,22 @@
 #pragma once
 
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
+#include "runtimes/shared/own_memory.h"
 #include "vm_structs.h"
 
 namespace gctap::hotspot {
 
 /// Reads this process's memory through the kernel, so that a wrong address gives zeroes instead of a crash.
+/// It reads each address once, and holds a descriptor, so keep it for one short piece of work.
 class CheckedMemory {
 public:
+    CheckedMemory() = default;
+    CheckedMemory(const CheckedMemory&) = delete;
+    ~CheckedMemory() {
+        if (file_ >= 0) close(file_);
+    }
+
+    bool usable() const { return file_ >= 0; }
+
     template <class T>
     T read(Address address) {
         T value{};
@@ -23,6 +29,9 @@ public:
         for (auto at = reinterpret_cast<std::uintptr_t>(address); count > 0; --count, ++at)
             *out++ = line_at(at / line_bytes)[at % line_bytes];
     }
+
+    /// Makes it read each address anew.
+    void forget() { std::memset(numbers_, 0, sizeof numbers_); }
 
     /// Whether a read has failed since the last call.
     bool take_failure() {
@@ -39,16 +48,15 @@ private:
         char* line = lines_[number % line_count];
         std::uintptr_t& held = numbers_[number % line_count];
         if (held == number + 1) return line;
-        iovec to{line, line_bytes};
-        iovec from{reinterpret_cast<void*>(number * line_bytes), line_bytes};
-        const bool whole = syscall(SYS_process_vm_readv, pid_, &to, 1L, &from, 1L, 0L) == line_bytes;
+        const bool whole =
+            read_own_memory(file_, reinterpret_cast<Address>(number * line_bytes), line, line_bytes) != 0;
         if (!whole) std::memset(line, 0, line_bytes);
         held = whole ? number + 1 : 0;
         failed_ = failed_ || !whole;
         return line;
     }
 
-    long pid_ = getpid();
+    int file_ = open_own_memory();
     bool failed_ = false;
     std::uintptr_t numbers_[line_count]{};  ///< of the lines held, plus one
     char lines_[line_count][line_bytes];

@@ -1,13 +1,13 @@
 #include "gc_calls.h"
 
 #include "memory_failures.h"
-#include "runtimes/shared/imports.h"
+#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {
 
 Parts* probe = nullptr;
-void (*collect)() = nullptr;
+constinit Wrap<void()> collect;
 
 void announce_call() {
     const Link::Use link(probe->link);
@@ -18,7 +18,7 @@ void announce_call() {
     StackText text = probe->own_stack.begin(jni, "");
     probe->own_stack.add_frames(jni, text, link.wants_detail(GCTAP_DETAIL_STACKS) ? OwnStack::deepest : telling_depth);
     const bool for_buffers = text.mentions(reserves_direct_memory);
-    if (for_buffers) expect_direct_memory_failure(link);
+    if (for_buffers) expect_direct_memory_failure(*probe, link);
     if (link.has_room_to_spare())
         text.send(link, header_now(for_buffers ? Occasion::gc_call_for_buffers : Occasion::gc_call));
 }
@@ -35,9 +35,7 @@ void on_gc_call() {
 bool watch_gc_calls(Parts& parts) {
     if (!parts.jvm.is_hotspot) return false;
     probe = &parts;
-    collect = reinterpret_cast<void (*)()>(parts.jvm.symbol_for_libjava("JVM_GC"));
-    return collect != nullptr &&
-           redirect_import(parts.jvm.in_libjava, "JVM_GC", reinterpret_cast<void*>(on_gc_call)) != 0;
+    return collect.import(parts.jvm.in_libjava, "JVM_GC", on_gc_call);
 }
 
 }  // namespace gctap::hotspot

@@ -10,9 +10,6 @@ namespace gctap::hotspot {
 /// The CPU time of the collector's threads, read exactly. The JVM starts them as it needs them, and tells nobody.
 class GcClock {
 public:
-    /// How many threads the process has.
-    static std::int64_t count_threads();
-
     /// Looks for GC threads among the `newest` threads, or among all that are fairly new if that
     /// is 0. If another thread is looking, it does not wait.
     void look(std::int64_t newest = 0);
@@ -40,7 +37,7 @@ public:
     static constexpr int capacity = 2048;
 
 private:
-    void consider(int folder, const char* name, pid_t tid);
+    void consider(pid_t tid);
 
     pid_t tids_[capacity]{};
     std::int64_t readings_[capacity]{};

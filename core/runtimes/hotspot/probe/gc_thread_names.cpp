@@ -1,11 +1,7 @@
 #include "gc_thread_names.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-
-#include <cstdio>
-
 #include "checked_memory.h"
+#include "thread_files.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -66,45 +62,25 @@ private:
     Field os_thread_, tid_, name_;
 };
 
-/// Calls `visit(tid, file)` with the file of each thread's name, from the oldest, until it returns true.
-template <class Visit>
-bool find_thread(int access, Visit visit) {
-    DIR* folder = opendir("/proc/self/task");
-    if (folder == nullptr) return false;
-    bool found = false;
-    for (const dirent* entry = nullptr; !found && (entry = readdir(folder)) != nullptr;) {
-        pid_t tid = 0;
-        for (const char* digit = entry->d_name; *digit >= '0' && *digit <= '9'; ++digit) tid = tid * 10 + *digit - '0';
-        char path[32];
-        std::snprintf(path, sizeof path, "%d/comm", tid);
-        const int file = openat(dirfd(folder), path, access | O_CLOEXEC);
-        if (file < 0) continue;
-        found = visit(tid, file);
-        close(file);
-    }
-    closedir(folder);
-    return found;
-}
-
 }  // namespace
 
 bool name_gc_threads(const Jvm& jvm) {
-    const bool named = find_thread(O_RDONLY, [](pid_t, int file) {
-        char text[16] = {};
-        return read(file, text, sizeof text - 1) > 0 && std::string_view(text).starts_with(vm_thread);
-    });
+    if (find_thread([](pid_t tid) { return ThreadFile(tid, "comm").text().starts_with(vm_thread); }) != 0) return true;
     RequiredFields required(jvm.structs);
     ThreadFinder finder(required);
-    if (named || !required.all_found()) return named;
+    if (!required.all_found()) return false;
     // The collector starts its workers first, and the VM thread comes after all of its threads.
     bool among_g1s = false;
-    return find_thread(O_WRONLY, [&](pid_t tid, int file) {
-        const Address thread = finder.thread_of(tid);
-        const std::string_view name = thread != nullptr ? finder.name_for(thread, among_g1s) : "";
-        if (name.empty()) return false;
-        among_g1s = jvm.collector == Collector::g1;
-        return write(file, name.data(), name.size()) > 0 && name == vm_thread;
-    });
+    return 0 != find_thread([&](pid_t tid) {
+               const Address thread = finder.thread_of(tid);
+               const std::string_view name = thread != nullptr ? finder.name_for(thread, among_g1s) : "";
+               if (name.empty()) return false;
+               among_g1s = jvm.collector == Collector::g1;
+               const int file = open_thread_file(tid, "comm", O_WRONLY);
+               const bool written = file >= 0 && write(file, name.data(), name.size()) > 0;
+               if (file >= 0) close(file);
+               return written && name == vm_thread;
+           });
 }
 
 }  // namespace gctap::hotspot

@@ -49,6 +49,10 @@ public:
     virtual void note_regions() const {}
     virtual void compare_regions(PauseFacts& /*out*/) const {}
 
+    /// These two are for G1 alone, whose humongous objects begin a region each.
+    virtual bool starts_large_object(Address /*object*/) const { return false; }
+    virtual std::int64_t large_object_bytes() const { return unread; }
+
     bool has_spaces = false;
     bool has_regions = false;
     bool has_cards = false;

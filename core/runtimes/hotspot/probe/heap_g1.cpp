@@ -61,8 +61,7 @@ public:
         }
         // G1 counts humongous regions as old.
         SpaceFacts& old = out[old_space];
-        const std::int64_t humongous =
-            counts_bytes_ ? peek<std::int64_t>(humongous_count_) : peek<std::uint32_t>(humongous_count_) * grain_;
+        const std::int64_t humongous = large_object_bytes();
         out[humongous_space] = {std::min(humongous, old.used), std::min(humongous, old.committed)};
         old = {old.used - out[humongous_space].used, old.committed - out[humongous_space].committed};
     }
@@ -87,6 +86,17 @@ public:
                 out.add(region != nullptr && free_committed-- > 0 ? RegionKind::free : RegionKind::uncommitted, 1);
             }
         }
+    }
+
+    bool starts_large_object(Address object) const override {
+        const std::int64_t offset = reinterpret_cast<std::intptr_t>(object) - base_;
+        return has_regions && offset >= 0 && offset % grain_ == 0 && offset / grain_ < count_ &&
+               tag_at(offset / grain_) == starts_;
+    }
+
+    std::int64_t large_object_bytes() const override {
+        if (!has_spaces) return unread;
+        return counts_bytes_ ? peek<std::int64_t>(humongous_count_) : peek<std::uint32_t>(humongous_count_) * grain_;
     }
 
     void note_regions() const override {

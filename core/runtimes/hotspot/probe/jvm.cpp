@@ -1,5 +1,6 @@
 #include "jvm.h"
 
+#include <charconv>
 #include <climits>
 #include <cstdio>
 #include <gctap/events.hpp>
@@ -8,18 +9,12 @@
 #include "own_stack.h"
 #include "runtimes/shared/any_libc.h"
 #include "settings.h"
-#include "stop_waits.h"
 #include "title.h"
 
 namespace gctap::hotspot {
 namespace {
 
 class UnknownHeap final : public Heap {};
-
-/// A system property as the JVM was started with it; empty if there is none.
-struct Property : JvmtiText {
-    Property(jvmtiEnv* jvmti, const char* name) : JvmtiText(jvmti) { jvmti->GetSystemProperty(name, place()); }
-};
 
 Collector collector_of(const VmStructs& vm, int jdk) {
     if (vm.flag_is_on("UseConcMarkSweepGC")) return Collector::cms;
@@ -60,10 +55,9 @@ const Heap& heap_of(const VmStructs& vm, Collector collector, int jdk) {
 
 /// JDK 8's java.vm.version is HotSpot's own number, such as 25.472-b08. This is the one that `java -version` prints.
 void read_version_of_8(JNIEnv* jni, char (&version)[80]) {
-    jclass type = jni->FindClass("sun/misc/Version");
-    jfieldID field =
-        type != nullptr ? jni->GetStaticFieldID(type, "java_runtime_version", "Ljava/lang/String;") : nullptr;
-    auto* name = field != nullptr ? static_cast<jstring>(jni->GetStaticObjectField(type, field)) : nullptr;
+    const JavaClass type(jni, "sun/misc/Version");
+    jfieldID field = type.static_field("java_runtime_version", "Ljava/lang/String;");
+    auto* name = field != nullptr ? static_cast<jstring>(jni->GetStaticObjectField(type.get(), field)) : nullptr;
     const char* text = name != nullptr ? jni->GetStringUTFChars(name, nullptr) : nullptr;
     jni->ExceptionClear();
     std::snprintf(version, sizeof version, "%s", text != nullptr ? text : "1.8");
@@ -92,23 +86,44 @@ const char* why_no_cards(Collector collector, const Heap& heap, const char* no_l
 
 }  // namespace
 
-void* Jvm::symbol_for_libjava(const char* name) const { return libjava != nullptr ? dlsym(libjava, name) : nullptr; }
+// JVMTI has a property as the JVM was started with it, and needs no room in the heap.
+Property::Property(const Jvm& jvm, JNIEnv* jni, const char* name) {
+    if (jvmtiEnv* jvmti = jvm.jvmti) {
+        JvmtiText value(jvmti);
+        jvmti->GetSystemProperty(name, value.place());
+        std::snprintf(text_, sizeof text_, "%s", value.text());
+        return;
+    }
+    jstring key = jni->NewStringUTF(name);
+    jni->ExceptionClear();
+    if (key == nullptr) return;
+    auto* value = static_cast<jstring>(
+        JavaClass(jni, "java/lang/System").call_static("getProperty", "(Ljava/lang/String;)Ljava/lang/String;", key));
+    if (const char* text = value != nullptr ? jni->GetStringUTFChars(value, nullptr) : nullptr) {
+        std::snprintf(text_, sizeof text_, "%s", text);
+        jni->ReleaseStringUTFChars(value, text);
+    }
+    jni->ExceptionClear();
+    jni->DeleteLocalRef(value);
+    jni->DeleteLocalRef(key);
+}
 
-void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
-    jint jvmti_version = 0;
-    jvmti->GetVersionNumber(&jvmti_version);
-    // JVMTI took the JDK's number with JDK 9, and the probe cannot start before JDK 8.
-    jdk = std::max(8, (jvmti_version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR);
+void Jvm::open(JavaVM* its_vm, JNIEnv* jni) {
+    vm = its_vm;
+    const Property specification(*this, jni, "java.vm.specification.version");
+    std::from_chars(specification.text(), specification.text() + std::strlen(specification.text()), jdk);
+    // JDK 8 says "1.8", and the probe cannot start before that. JNI's version follows the JDK's only now and then.
+    jdk = std::max({jdk, 8, jni->GetVersion() >> 16});
     in_libjvm = reinterpret_cast<const void*>(vm->functions->GetEnv);
     char path[PATH_MAX];
-    std::snprintf(path, sizeof path, "%s/lib/libjava.so", Property(jvmti, "java.home").text());
-    libjava = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    std::snprintf(path, sizeof path, "%s/lib/libjava.so", Property(*this, jni, "java.home").text());
+    void* libjava = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     // JDK 8 has a folder for each kind of machine.
     if (libjava == nullptr) libjava = dlopen("libjava.so", RTLD_LAZY | RTLD_NOLOAD);
-    in_libjava = symbol_for_libjava("Java_java_lang_Runtime_gc");
-    if (other_jvm_named(Property(jvmti, "java.vm.name").text()) == nullptr) structs.open(in_libjvm);
+    if (libjava != nullptr) in_libjava = dlsym(libjava, "Java_java_lang_Runtime_gc");
+    if (other_jvm_named(Property(*this, jni, "java.vm.name").text()) == nullptr) structs.open(in_libjvm);
     is_hotspot = structs.found();
-    std::snprintf(version, sizeof version, "%s", Property(jvmti, "java.vm.version").text());
+    std::snprintf(version, sizeof version, "%.79s", Property(*this, jni, "java.vm.version").text());
     if (is_hotspot && jdk == 8) read_version_of_8(jni, version);
     collector = collector_of(structs, jdk);
     heap = &heap_of(structs, collector, jdk);
@@ -120,8 +135,7 @@ void Jvm::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
     if (collector == Collector::z || collector == Collector::generational_z) pause_workers = 0;
 }
 
-void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles,
-                                bool attached) const {
+void Jvm::publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstacles& obstacles, bool attached) const {
     const char* no_log = obstacles.log;
     const char* no_stops = obstacles.stops;
     link.send(vm_record,
@@ -150,10 +164,10 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Ob
         return Capability().name(name).reason(is_hotspot || *reason == '\0' ? reason : not_hotspot);
     };
     const Capability capabilities[] = {
-        gives("cycle_start", pausing ? "" : no_log),
-        gives("cycle_end", pausing ? "" : no_log),
-        gives("pause_start"),
-        gives("pause_end"),
+        gives("cycle_start", pausing ? obstacles.pauses : no_log),
+        gives("cycle_end", pausing ? obstacles.pauses : no_log),
+        gives("pause_start", obstacles.pauses),
+        gives("pause_end", obstacles.pauses),
         gives("stop", no_stops),
         gives("stall", no_stalls),
         gives("threads", obstacles.thread_bytes),
@@ -171,19 +185,19 @@ void Jvm::publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Ob
         gives("buffers", pausing ? no_counters : "this collector does not count them at its pauses"),
         gives("sampling", obstacles.sampler),
         gives("allocation_sample", obstacles.sampler),
-        gives("survivors", either(obstacles.sampler, pausing ? "" : no_log)),
+        gives("survivors", either(obstacles.survivors, pausing ? "" : no_log)),
         gives("stacks", *obstacles.gc_calls == '\0' ? "" : obstacles.stack_walker),
         gives("memory_use", is_hotspot ? "" : not_hotspot),
-        gives("out_of_memory", is_hotspot ? "" : not_hotspot),
+        gives("out_of_memory", obstacles.failures),
         gives("phases", pausing ? logged_since(9, only_in_logs_of_8) : "this collector's pauses have no phases"),
-        gives("pause_waits", pausing ? either(no_stops, either(no_gc_threads, StopWaits::why_not()))
+        gives("pause_waits", pausing ? either(no_stops, either(no_gc_threads, obstacles.waits))
                                      : "this collector's threads also work between its pauses"),
     };
 
-    const Property name(jvmti, "java.vm.name");
+    const Property name(*this, jni, "java.vm.name");
     const char* other = other_jvm_named(name.text());
-    const Property command(jvmti, "sun.java.command");
-    const std::string_view main = title_of(command.text(), Property(jvmti, "java.class.path").text());
+    const Property command(*this, jni, "sun.java.command");
+    const std::string_view main = title_of(command.text(), Property(*this, jni, "java.class.path").text());
     char title[256] = {};
     std::memcpy(title, main.data(), std::min(main.size(), sizeof title - 1));
 

@@ -4,6 +4,7 @@
 
 #include "counters.h"
 #include "heap.h"
+#include "java_class.h"
 #include "link.h"
 #include "runtimes/hotspot/jvm_identity.h"
 
@@ -13,8 +14,12 @@ namespace gctap::hotspot {
 struct Obstacles {
     const char* log;
     const char* stops;  ///< and the kinds of pauses, which come from the log or from the watch on JDK 8's stops
+    const char* pauses;
+    const char* waits;
     const char* thread_bytes;
     const char* sampler;
+    const char* survivors;
+    const char* failures;
     const char* gc_calls;
     const char* stack_walker;
 };
@@ -31,25 +36,36 @@ constexpr int first_jdk_logging_refinement = 15;
 
 /// What this JVM is, and what can be read from it.
 struct Jvm {
-    void open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni);
+    /// Whether merely taking a JVMTI environment would cost the program something for good.
+    static bool is_slowed_by_jvmti(JNIEnv* jni) { return jni->GetVersion() >> 16 >= 21; }
 
-    /// A function of libjava's, or of a library that it needs; null if there is none.
-    void* symbol_for_libjava(const char* name) const;
+    void open(JavaVM* its_vm, JNIEnv* jni);
 
-    void publish_process_start(const Link::Use& link, jvmtiEnv* jvmti, const Obstacles& obstacles, bool attached) const;
+    void publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstacles& obstacles, bool attached) const;
 
+    JavaVM* vm = nullptr;
+    std::atomic<jvmtiEnv*> jvmti = nullptr;  ///< null until the probe has taken an environment
     bool is_hotspot = false;
     char version[80] = {};
     bool has_named_threads = true;    ///< the kernel has names for those of the collector
     int jdk = 0;                      ///< its feature version, such as 17
     const void* in_libjvm = nullptr;  ///< any address in that library
     const void* in_libjava = nullptr;
-    void* libjava = nullptr;
     VmStructs structs;
     Collector collector = Collector::unknown;
     const Heap* heap = nullptr;
     Counters counters;
     std::int64_t pause_workers = unread;  ///< the most that it will start of those that run only in pauses
+};
+
+/// The first part of a system property; empty if there is none.
+class Property {
+public:
+    Property(const Jvm& jvm, JNIEnv* jni, const char* name);
+    const char* text() const { return text_; }
+
+private:
+    char text_[4000] = {};
 };
 
 }  // namespace gctap::hotspot

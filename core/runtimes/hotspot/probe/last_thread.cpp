@@ -2,12 +2,14 @@
 
 #include <utility>
 
-#include "runtimes/shared/imports.h"
+#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {
 
 std::atomic<LastThread*> finder = nullptr;
+constinit Wrap<int()> yield;
+constinit Wrap<int(const timespec*, timespec*)> sleep_for;
 
 bool is_wanted(const Link::Use& link) {
     return link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_STACKS);
@@ -24,20 +26,21 @@ void LastThread::open(const Jvm& jvm, const JavaThreads& threads) {
 }
 
 void LastThread::follow(const Link::Use& link, const Jvm& jvm) {
-    if (!usable() || !is_wanted(link) || finder.exchange(this) != nullptr) return;
-    redirect_import(jvm.in_libjvm, "nanosleep", reinterpret_cast<void*>(on_sleep));
-    if (redirect_import(jvm.in_libjvm, "sched_yield", reinterpret_cast<void*>(on_yield)) == 0)
+    if (!usable() || !is_wanted(link) || std::exchange(following_, true)) return;
+    finder = this;
+    sleep_for.import(jvm.in_libjvm, "nanosleep", on_sleep);
+    if (!yield.import(jvm.in_libjvm, "sched_yield", on_yield))
         link.withdraw("last_thread", "the probe cannot tell when this JVM waits for a thread");
 }
 
 int LastThread::on_yield() {
     finder.load()->look();
-    return sched_yield();
+    return yield();
 }
 
 int LastThread::on_sleep(const timespec* length, timespec* left) {
     finder.load()->look();
-    return nanosleep(length, left);
+    return sleep_for(length, left);
 }
 
 void LastThread::begin(const Link::Use& link) {

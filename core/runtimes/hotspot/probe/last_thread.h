@@ -8,7 +8,7 @@ namespace gctap::hotspot {
 
 /// Finds the thread that a stop waits for, on JDK 12 and earlier. JDK 8 does not log it, and the others would write a
 /// line for every thread at every stop. The VM thread spins for a moment, and then yields or sleeps between its looks
-/// at the threads, so the probe takes the place of those imports and looks too.
+/// at the threads, so the probe wraps those imports and looks too.
 class LastThread {
 public:
     /// A shorter wait for a thread is not worth lengthening the stop to read its stack.
@@ -19,6 +19,7 @@ public:
 
     /// Puts the probe's functions in place once there is demand. Call it from one thread at a time.
     void follow(const Link::Use& link, const Jvm& jvm);
+    void leave() { following_ = false; }
 
     /// On the VM thread: when it begins to stop the others, and while they stand. They had all `stopped` by that time.
     void begin(const Link::Use& link);
@@ -30,6 +31,7 @@ private:
     void look();
 
     const JavaThreads* threads_ = nullptr;
+    bool following_ = false;
     Field state_;
     std::int64_t in_java_state_ = 0;
     std::int64_t in_vm_state_ = 0;

@@ -43,10 +43,19 @@ public:
                                           : nullptr;
         }
 
-        /// Samples take only the first quarter of the ring, so that they never cost a pause its place.
-        bool has_room_to_spare() const { return holds_less_than(source.capacity / 4); }
-        /// Log lines have a file to go to instead, so they leave room for samples too.
-        bool has_room_for_lines() const { return holds_less_than(source.capacity / 8); }
+        /// Whether a plugin wants more than the counts, times and sizes that are cheap enough to leave on for ever.
+        bool wants_depth() const {
+            return wants(GCTAP_HOOK_HEAP_REGIONS) || wants(GCTAP_HOOK_ALLOC_CONTEXTS) ||
+                   wants(GCTAP_HOOK_CARD_CLEANING) ||
+                   (source.ring != nullptr && __atomic_load_n(&source.ring->details, __ATOMIC_RELAXED) != 0);
+        }
+
+        /// Samples take only the first half of the ring, so that they never cost a pause its place.
+        bool has_room_to_spare() const {
+            if (source.ring == nullptr) return false;
+            const std::uint64_t read = __atomic_load_n(&source.ring->read, __ATOMIC_ACQUIRE);
+            return __atomic_load_n(&source.ring->written, __ATOMIC_RELAXED) - read < source.capacity / 2;
+        }
 
         std::uint64_t shared(unsigned word) const {
             return source.ring != nullptr ? __atomic_load_n(&source.ring->shared[word], __ATOMIC_ACQUIRE) : 0;
@@ -60,17 +69,11 @@ public:
         gctap_source source{};
 
     private:
-        bool holds_less_than(std::uint64_t bytes) const {
-            if (source.ring == nullptr) return false;
-            const std::uint64_t read = __atomic_load_n(&source.ring->read, __ATOMIC_ACQUIRE);
-            return __atomic_load_n(&source.ring->written, __ATOMIC_RELAXED) - read < bytes;
-        }
-
         Link& link_;
     };
 
-    bool connect(const char* address, const char* fallback, int log_fd) {
-        open_ = reach_gctap(&source_, address, fallback, "hotspot", log_fd) != 0;
+    bool connect(const char* address, const char* fallback) {
+        open_ = reach_gctap(&source_, address, fallback, "hotspot") != 0;
         return open_;
     }
 

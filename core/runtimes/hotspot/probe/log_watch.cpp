@@ -3,11 +3,8 @@
 #include <sys/prctl.h>
 
 #include <charconv>
-#include <cstdarg>
-#include <cstdio>
 #include <utility>
 
-#include "runtimes/shared/imports.h"
 #include "stop_waits.h"
 
 namespace gctap::hotspot {
@@ -15,14 +12,17 @@ namespace {
 
 Parts* probe = nullptr;
 constinit StopWaits waits;
-bool sees_closing = false;
+std::atomic<bool> is_prompt = false;
 
 // The JVM holds the lock of our log while it writes a line, which guards these too.
 constinit TimeBudget walks;
 constinit TimeBudget walks_for_biased_locks;  ///< which are revoked so often that they would leave none for the rest
 std::int64_t stop_began = 0;
 Address last_running = nullptr;
-bool lateness_told = false;
+pthread_t vm_thread{};
+bool in_pause = false;
+/// The time of the last pause's line, if the heap is to be read for that pause once its stop has ended.
+std::int64_t unread_pause = 0;
 
 std::int64_t number_after(std::string_view line, std::string_view label, int base = 10) {
     std::int64_t number = unread;
@@ -40,12 +40,11 @@ std::int64_t seconds_after(std::string_view line, std::string_view label) {
     return whole * 1'000'000'000 + 100 * number_after(line, line.starts_with(',') ? "," : ".");
 }
 
-/// Under -Xlog:async, a thread of the log's own writes every line, later.
 bool on_vm_thread() {
-    if (probe->relay.on_vm_thread()) return true;
     char name[16] = {};
-    prctl(PR_GET_NAME, name);
-    return std::strcmp(name, "VM Thread") == 0;
+    if (vm_thread == pthread_t{} && prctl(PR_GET_NAME, name) == 0 && std::strcmp(name, "VM Thread") == 0)
+        vm_thread = pthread_self();
+    return vm_thread == pthread_self();
 }
 
 void send_own_stack(const Link::Use& link, Occasion occasion, TimeBudget& budget) {
@@ -77,7 +76,7 @@ void on_running_thread(const Link::Use& /*link*/, std::string_view line) {
 // The last thread stands at the first poll after the slow code.
 void on_stopped(const Link::Use& link, std::string_view /*line*/) {
     const Address thread = std::exchange(last_running, nullptr);
-    if (thread == nullptr || gctap_now() - stop_began < LastThread::long_wait_ns || !on_vm_thread()) return;
+    if (thread == nullptr || gctap_now() - stop_began < LastThread::long_wait_ns) return;
     StackText text("", "");
     probe->walker.add_frames(thread, text);
     text.send(link, {gctap_now(), Occasion::last_to_stop, unread});
@@ -85,13 +84,29 @@ void on_stopped(const Link::Use& link, std::string_view /*line*/) {
 
 void on_resumed(const Link::Use& link, std::string_view line) {
     last_running = nullptr;
+    if (unread_pause != 0) probe->pauses.read_once(link, std::exchange(unread_pause, 0), false);
+    if (!link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS)) return;
     const std::int64_t total = number_after(line, "Total: ");
     const std::int64_t time_to_stop = number_after(line, "Reaching safepoint: ");
-    if (!on_vm_thread()) {
-        if (!std::exchange(lateness_told, true))
-            link.withdraw("pause_waits", "the JVM writes its log late; run it without -Xlog:async");
-    } else if (total >= 0 && time_to_stop >= 0) {
-        waits.send(link, total, time_to_stop);
+    if (total >= 0 && time_to_stop >= 0) waits.send(link, total, time_to_stop);
+}
+
+/// "GC(7) Pause Remark" begins a pause, and "GC(7) Pause Remark 9M->8M(64M) 1.234ms" ends it. ZGC has only the second.
+void on_collection(const Link::Use& link, std::string_view line, std::int64_t time) {
+    line.remove_prefix(std::min(line.size(), line.find(' ') + 1));
+    // Generational ZGC puts a letter for the generation first.
+    if (line.size() > 3 && line[1] == ':') line.remove_prefix(3);
+    if (!line.starts_with("Pause ") || !on_vm_thread()) return;
+    const bool has_ended = line.ends_with("ms");
+    if (std::exchange(in_pause, false) && has_ended) return probe->pauses.finish(link);
+    if (probe->jvmti_reports_pauses) return;
+    if (probe->pauses.reads_inside_pauses(link)) {
+        in_pause = !has_ended;
+        if (in_pause) probe->pauses.start(link);
+        if (has_ended && !collects_in_pauses(probe->jvm.collector)) probe->pauses.read_once(link, time, true);
+    } else if (has_ended && line.find("->") == std::string_view::npos) {
+        // Such a pause frees nothing, so the heap is the same after its stop. The others log their own figures.
+        unread_pause = time;
     }
 }
 
@@ -121,69 +136,44 @@ constexpr struct {
     {"Safepoint synchronization initiated", GCTAP_DETAIL_STACKS, on_stopping},
     {"Thread: 0x", GCTAP_DETAIL_STACKS, on_running_thread},
     {"begin VM_Operation", GCTAP_DETAIL_STACKS, on_stopped},
-    {"Safepoint \"", GCTAP_DETAIL_PAUSE_WAITS, on_resumed},
+    {"Safepoint \"", any_demand, on_resumed},
     {"Application time: ", any_demand, on_program_ran},
     {"Entering safepoint region", any_demand, on_entering},
     {"Total time for which", GCTAP_DETAIL_PAUSE_WAITS, on_stopped_time},
 };
 
-/// It takes a system call to tell our log from the user's, until the relay knows the stream.
-bool is_private_log(FILE* stream) {
-    if (const FILE* known = probe->relay.stream()) return stream == known;
-    if (!probe->log.is_output(fileno(stream))) return false;
-    if (sees_closing) probe->relay.take_over(stream);
-    return true;
-}
-
-void on_line(FILE* stream, std::string_view line) {
-    LineRelay& relay = probe->relay;
-    if (stream == relay.stream() && !relay.adds_tids() && line.starts_with("Safepoint \"") && on_vm_thread()) {
-        relay.meet_vm_thread();
-    }
+/// "[1234567ns][4242] message"
+void on_line(const Link::Use& link, std::string_view line) {
+    const std::size_t decorators = line.find("] ");
+    if (decorators == std::string_view::npos) return;
+    const std::string_view message(line.data() + decorators + 2, line.end());
+    if (message.starts_with("GC(")) return on_collection(link, message, number_after(line, "["));
     for (const auto& watched : watched_lines) {
-        if (!line.starts_with(watched.start)) continue;
-        const int saved_errno = errno;
-        if (is_private_log(stream)) {
-            const Link::Use link(probe->link);
-            if (watched.detail == any_demand || link.wants_detail(watched.detail)) watched.work(link, line);
-        }
-        errno = saved_errno;
+        if (message.starts_with(watched.start) && (watched.detail == any_demand || link.wants_detail(watched.detail)))
+            watched.work(link, message);
     }
-}
-
-int on_print(FILE* stream, const char* format, va_list arguments) {
-    if (std::strcmp(format, "%s\n") == 0) {
-        va_list copy;
-        va_copy(copy, arguments);
-        if (const char* line = va_arg(copy, const char*)) on_line(stream, line);
-        va_end(copy);
-    }
-    if (stream == probe->relay.stream()) return probe->relay.print(probe->link, format, arguments);
-    return std::vfprintf(stream, format, arguments);
-}
-
-// The address of a closed stream can become that of one of the user's logs.
-int on_close(FILE* stream) {
-    probe->relay.release(stream);
-    return std::fclose(stream);
-}
-
-int on_checked_print(FILE* stream, int /*level*/, const char* format, va_list arguments) {
-    return on_print(stream, format, arguments);
 }
 
 }  // namespace
 
-void follow_log_watch(Parts& parts, const Link::Use& link) {
-    const bool wants_waits = link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS) && collects_in_pauses(parts.jvm.collector);
-    waits.follow(wants_waits);
-    if (probe != nullptr) return;
+void follow_log_watch(Parts& parts, const Link::Use& link, bool prompt) {
     probe = &parts;
-    sees_closing = redirect_import(parts.jvm.in_libjvm, "fclose", reinterpret_cast<void*>(on_close)) != 0;
-    const int plain = redirect_import(parts.jvm.in_libjvm, "vfprintf", reinterpret_cast<void*>(on_print));
-    const int checked =
-        redirect_import(parts.jvm.in_libjvm, "__vfprintf_chk", reinterpret_cast<void*>(on_checked_print));
-    if (plain == 0 && checked == 0) link.withdraw("pause_waits", "the probe cannot tell when this JVM's stops end");
+    is_prompt = prompt;
+    waits.follow(prompt && link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS) && collects_in_pauses(parts.jvm.collector));
+}
+
+void on_log_lines(std::string_view lines) {
+    const Link::Use link(probe->link);
+    if (!link.wanted()) return;
+    for (std::string_view rest = is_prompt ? lines : ""; !rest.empty();) {
+        const std::size_t length = std::min(rest.find('\n'), rest.size());
+        on_line(link, {rest.data(), length});
+        rest.remove_prefix(std::min(length + 1, rest.size()));
+    }
+    if (char* room = link.reserve(lines.size())) {
+        std::memcpy(room, lines.data(), lines.size());
+        gctap_ring_commit(room, lines_record);
+    }
 }
 
 }  // namespace gctap::hotspot

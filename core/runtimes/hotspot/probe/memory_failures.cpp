@@ -1,6 +1,9 @@
 #include "memory_failures.h"
 
-#include "runtimes/shared/imports.h"
+#include <utility>
+
+#include "probe_thread.h"
+#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -9,8 +12,10 @@ constexpr std::string_view error_name = "java.lang.OutOfMemoryError";
 constexpr std::string_view handles_uncaught = "java.lang.Thread.dispatchUncaughtException";
 
 std::atomic<Parts*> probe = nullptr;
-void (*fill_in_stack_trace)(JNIEnv*, jobject) = nullptr;
-jclass error_class = nullptr;
+constinit Wrap<void(JNIEnv*, jobject)> fill_in_stack_trace;
+constinit Wrap<ssize_t(int, const void*, std::size_t)> programs_write;
+constinit Wrap<ssize_t(int, const void*, std::size_t)> jvms_write;
+std::atomic<jclass> error_class = nullptr;
 bool watching = false;
 std::atomic<bool> has_failed = false;
 std::atomic<bool> watches_throwables = false;
@@ -23,21 +28,24 @@ std::string_view message_in(std::string_view text) {
     return {text.data(), std::min(text.find_first_of(std::string_view("\n\0", 2)), text.size())};
 }
 
+void send(const Link::Use& link, const StackText& text, Occasion occasion, MemoryKind memory) {
+    has_failed = true;
+    // With a full heap, the handler itself can fail before it has printed anything.
+    const bool uncaught = text.mentions(handles_uncaught);
+    StackHeader header = header_now(uncaught ? Occasion::uncaught_failure : occasion);
+    header.memory = memory;
+    if (uncaught || link.has_room_to_spare()) text.send(link, header);
+}
+
 /// Reports on the calling thread, which is in native code, if `required` is a part of its stack.
 void report(Occasion occasion, std::string_view message, std::string_view required) {
     Parts& parts = *probe;
     const Link::Use link(parts.link);
     JNIEnv* jni = link.wants(GCTAP_HOOK_OUT_OF_MEMORY) ? parts.own_stack.jni() : nullptr;
-    // The agent thread makes a Java string for each command to the JVM's log, so it too can find the heap full.
-    if (jni == nullptr || jni == parts.agent_thread) return;
+    if (jni == nullptr) return;
     StackText text = parts.own_stack.begin(jni, message);
     parts.own_stack.add_frames(jni, text);
-    if (!text.mentions(required)) return;
-    has_failed = true;
-    // With a full heap, the handler itself can fail before it has printed anything.
-    const bool uncaught = text.mentions(handles_uncaught);
-    if (uncaught || link.has_room_to_spare())
-        text.send(link, header_now(uncaught ? Occasion::uncaught_failure : occasion));
+    if (text.mentions(required)) send(link, text, occasion, MemoryKind::unknown);
 }
 
 void on_new_throwable(JNIEnv* jni, jobject throwable) {
@@ -54,7 +62,7 @@ ssize_t on_programs_write(int file, const void* bytes, std::size_t count) {
         if (text.find(error_name) != std::string_view::npos)
             report(Occasion::uncaught_failure, message_in(text), handles_uncaught);
     }
-    return write(file, bytes, count);
+    return programs_write(file, bytes, count);
 }
 
 void report_last_words(std::string_view message) {
@@ -73,55 +81,78 @@ ssize_t on_jvms_write(int file, const void* bytes, std::size_t count) {
         text.starts_with("Aborting due to java.lang.OutOfMemoryError")) {
         report_last_words(message_in(text));
     }
-    return write(file, bytes, count);
+    return jvms_write(file, bytes, count);
 }
 
-void redirect_imports(Parts& parts, JNIEnv* jni) {
-    if (jclass type = jni->FindClass("java/lang/OutOfMemoryError"))
-        error_class = static_cast<jclass>(jni->NewGlobalRef(type));
-    jni->ExceptionClear();
-    const Jvm& jvm = parts.jvm;
-    fill_in_stack_trace = reinterpret_cast<void (*)(JNIEnv*, jobject)>(jvm.symbol_for_libjava("JVM_FillInStackTrace"));
-    probe = &parts;
+constexpr std::string_view no_message = "> (";
 
-    redirect_import(jvm.in_libjava, "write", reinterpret_cast<void*>(on_programs_write));
-    if (jvm.structs.flag_is_on("ExitOnOutOfMemoryError") || jvm.structs.flag_is_on("CrashOnOutOfMemoryError"))
-        redirect_import(jvm.in_libjvm, "write", reinterpret_cast<void*>(on_jvms_write));
+/// Most of these errors were made in advance, and their notes have no message, nor from JDK 14 a class. But a note
+/// names the JVM's source file, and each of these files throws nothing else without a message.
+constexpr struct {
+    std::string_view file;
+    MemoryKind memory;
+    std::string_view message;
+} throwers[] = {
+    {"memAllocator.cpp", MemoryKind::heap, "Java heap space"},
+    {"collectedHeap.inline.hpp", MemoryKind::heap, "Java heap space"},
+    {"metaspace.cpp", MemoryKind::metadata, ""},
+    {"lass.cpp", MemoryKind::heap, "Requested array size exceeds VM limit"},
+};
+
+/// Whether the error of a full heap can also be "GC overhead limit exceeded", which its note does not show.
+bool has_overhead_limit(const Jvm& jvm) {
+    return jvm.collector == Collector::parallel || jvm.collector == Collector::cms || jvm.jdk > newest_tested_jdk;
+}
+
+void report_thrown(Parts& parts, MemoryKind memory, std::string_view message) {
+    const Link::Use link(parts.link);
+    const Address thread = parts.threads.current();
+    // The probe's thread makes a few Java objects, so it too can find the heap full.
+    if (!link.wants(GCTAP_HOOK_OUT_OF_MEMORY) || thread == nullptr || on_probe_thread()) return;
+    StackText text("", message);
+    parts.walker.add_frames(thread, text);
+    send(link, text, Occasion::memory_failure, memory);
+    // Inside the JVM the thread cannot read its name, which may have changed.
+    parts.threads.ask_for_names();
 }
 
 }  // namespace
 
-void watch_memory_failures(Parts& parts, jvmtiEnv* jvmti) {
-    JNIEnv* jni = watching || !parts.jvm.is_hotspot ? nullptr : parts.own_stack.jni();
-    if (jni == nullptr) return;
-    watching = true;
-    if (probe == nullptr) redirect_imports(parts, jni);
-    // After JDK 8, the JVM logs each of these events as an error, by default on the program's stdout.
-    if (parts.jvm.jdk > 8 && !parts.log.silence_jvmti_tag(jni)) return;
-    jvmtiCapabilities capabilities{};
-    capabilities.can_generate_resource_exhaustion_heap_events = 1;
-    capabilities.can_generate_resource_exhaustion_threads_events = 1;
-    jvmti->AddCapabilities(&capabilities);
-    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
+void watch_memory_failures(Parts& parts, JNIEnv* jni) {
+    const Jvm& jvm = parts.jvm;
+    if (!jvm.is_hotspot || std::exchange(watching, true)) return;
+    if (error_class == nullptr)
+        error_class = static_cast<jclass>(jni->NewGlobalRef(JavaClass(jni, "java/lang/OutOfMemoryError").get()));
+    probe = &parts;
+    programs_write.import(jvm.in_libjava, "write", on_programs_write);
+    if (jvm.structs.flag_is_on("ExitOnOutOfMemoryError") || jvm.structs.flag_is_on("CrashOnOutOfMemoryError"))
+        jvms_write.import(jvm.in_libjvm, "write", on_jvms_write);
 }
 
-void stop_watching_memory_failures(Parts& parts, jvmtiEnv* jvmti, JNIEnv* jni) {
-    watching = false;
-    jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, nullptr);
-    parts.log.restore_jvmti_tag(jni);
-}
+void stop_watching_memory_failures() { watching = watches_throwables = false; }
 
-void on_resource_exhausted(const char* description) {
-    report(Occasion::memory_failure, description != nullptr ? description : "", "");
-}
-
-void expect_direct_memory_failure(const Link::Use& link) {
-    const Parts* parts = probe;
-    if (parts == nullptr || !link.wants(GCTAP_HOOK_OUT_OF_MEMORY) || fill_in_stack_trace == nullptr ||
-        error_class == nullptr || watches_throwables.exchange(true)) {
-        return;
+// "Exception <a 'CLASS'{ADDRESS}: MESSAGE> (ADDRESS) thrown at [FILE, line 1]". From JDK 14 it begins after the brace.
+void on_jvm_exception(Parts& parts, std::string_view note) {
+    if (note.starts_with("Exception <")) {
+        if (!note.starts_with("Exception <a 'java/lang/OutOfMemoryError'")) return;
+        note.remove_prefix(std::min(note.size(), note.find_first_of(":>")));
     }
-    redirect_import(parts->jvm.in_libjava, "JVM_FillInStackTrace", reinterpret_cast<void*>(on_new_throwable));
+    if (note.starts_with(": unable to create native thread") || note.starts_with(": unable to create new native")) {
+        note.remove_prefix(2);
+        return report_thrown(parts, MemoryKind::native, {note.data(), std::min(note.size(), note.find(no_message))});
+    }
+    if (!note.starts_with(no_message)) return;
+    const std::string_view file(note.data(), std::min(note.size(), note.rfind(", line ")));
+    for (const auto& [name, memory, message] : throwers) {
+        if (!file.ends_with(name)) continue;
+        const bool is_certain = message != throwers[0].message || !has_overhead_limit(parts.jvm);
+        return report_thrown(parts, memory, is_certain ? message : "");
+    }
+}
+
+void expect_direct_memory_failure(const Parts& parts, const Link::Use& link) {
+    if (link.wants(GCTAP_HOOK_OUT_OF_MEMORY) && error_class != nullptr && !watches_throwables.exchange(true))
+        fill_in_stack_trace.import(parts.jvm.in_libjava, "JVM_FillInStackTrace", on_new_throwable);
 }
 
 }  // namespace gctap::hotspot

@@ -7,38 +7,26 @@ constexpr std::int64_t period_ns = 1'000'000'000;
 
 std::optional<std::int64_t> known(std::int64_t figure) { return figure >= 0 ? std::optional(figure) : std::nullopt; }
 
-jclass class_named(JNIEnv* jni, const char* name) {
-    jclass type = jni->FindClass(name);
-    jni->ExceptionClear();
-    return type;
-}
-
-jfieldID static_field(JNIEnv* jni, jclass type, const char* name, const char* signature) {
-    jfieldID field = type != nullptr ? jni->GetStaticFieldID(type, name, signature) : nullptr;
-    jni->ExceptionClear();
-    return field;
-}
-
 }  // namespace
 
 void MemoryGauges::find_fields(JNIEnv* jni, const Jvm& jvm) {
     searched_ = true;
     // Without a limit, the flag holds the largest size there is, which is negative here.
     if (const std::int64_t limit = jvm.structs.size_flag("MaxMetaspaceSize"); limit > 0) metadata_limit_ = limit;
-    if (jni->PushLocalFrame(8) != 0) return jni->ExceptionClear();
-    jclass vm = class_named(jni, jvm.jdk == 8 ? "sun/misc/VM" : "jdk/internal/misc/VM");
-    vm_class_ = static_cast<jclass>(jni->NewGlobalRef(vm));
-    finalizers_ = static_field(jni, vm_class_, "finalRefCount", "I");
-    if (jfieldID limit = static_field(jni, vm, "directMemory", "J")) direct_limit_ = jni->GetStaticLongField(vm, limit);
-    jclass bits = class_named(jni, "java/nio/Bits");
-    jfieldID total = static_field(jni, bits, jvm.jdk == 8 ? "totalCapacity" : "TOTAL_CAPACITY",
-                                  "Ljava/util/concurrent/atomic/AtomicLong;");
-    if (jobject atomic = total != nullptr ? jni->GetStaticObjectField(bits, total) : nullptr) {
-        atomic_value_ = jni->GetFieldID(jni->GetObjectClass(atomic), "value", "J");
-        jni->ExceptionClear();
-        if (atomic_value_ != nullptr) direct_total_ = jni->NewGlobalRef(atomic);
+    const JavaClass vm(jni, jvm.jdk == 8 ? "sun/misc/VM" : "jdk/internal/misc/VM");
+    vm_class_ = static_cast<jclass>(jni->NewGlobalRef(vm.get()));
+    finalizers_ = vm.static_field("finalRefCount", "I");
+    if (jfieldID limit = vm.static_field("directMemory", "J"))
+        direct_limit_ = jni->GetStaticLongField(vm_class_, limit);
+    const JavaClass bits(jni, "java/nio/Bits");
+    jfieldID total = bits.static_field(jvm.jdk == 8 ? "totalCapacity" : "TOTAL_CAPACITY",
+                                       "Ljava/util/concurrent/atomic/AtomicLong;");
+    atomic_value_ = JavaClass(jni, "java/util/concurrent/atomic/AtomicLong").field("value", "J");
+    if (total != nullptr && atomic_value_ != nullptr) {
+        jobject atomic = jni->GetStaticObjectField(bits.get(), total);
+        direct_total_ = jni->NewGlobalRef(atomic);
+        jni->DeleteLocalRef(atomic);
     }
-    jni->PopLocalFrame(nullptr);
 }
 
 void MemoryGauges::follow(const Link::Use& link, JNIEnv* jni, const Jvm& jvm, bool urgent) {

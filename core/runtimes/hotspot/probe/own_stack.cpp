@@ -25,30 +25,17 @@ KnownFrame& place_of(const jvmtiFrameInfo& frame) {
 
 }  // namespace
 
-void OwnStack::open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni) {
-    vm_ = vm;
-    jvmti_ = jvmti;
-    jvmtiCapabilities capabilities{};
-    capabilities.can_get_source_file_name = 1;
-    capabilities.can_get_line_numbers = 1;
-    jvmti->AddCapabilities(&capabilities);
-    if (jclass type = jni->FindClass("java/lang/Thread"))
-        name_field_ = jni->GetFieldID(type, "name", "Ljava/lang/String;");
-    jni->ExceptionClear();
-}
-
 JNIEnv* OwnStack::jni() const {
     JNIEnv* jni = nullptr;
-    const bool attached = vm_->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
+    const bool attached = jvm_.vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
     return attached && jni->ExceptionCheck() == 0 ? jni : nullptr;
 }
 
 StackText OwnStack::begin(JNIEnv* jni, std::string_view subject) const {
     constexpr jsize longest = 256;
     char name[3 * longest + 1] = {};
-    jthread thread = nullptr;
-    if (name_field_ != nullptr && jvmti_->GetCurrentThread(&thread) == JVMTI_ERROR_NONE && thread != nullptr) {
-        if (auto* text = static_cast<jstring>(jni->GetObjectField(thread, name_field_))) {
+    if (jthread thread = threads_.current_object(jni)) {
+        if (jstring text = threads_.name_of(jni, thread)) {
             jni->GetStringUTFRegion(text, 0, std::min(jni->GetStringLength(text), longest), name);
             jni->ExceptionClear();
             jni->DeleteLocalRef(text);
@@ -59,32 +46,34 @@ StackText OwnStack::begin(JNIEnv* jni, std::string_view subject) const {
 }
 
 std::int32_t OwnStack::line_of(const jvmtiFrameInfo& frame) const {
+    jvmtiEnv* jvmti = jvm_.jvmti;
     jint count = 0;
     jvmtiLineNumberEntry* table = nullptr;
-    if (jvmti_->GetLineNumberTable(frame.method, &count, &table) != JVMTI_ERROR_NONE) return 0;
+    if (jvmti->GetLineNumberTable(frame.method, &count, &table) != JVMTI_ERROR_NONE) return 0;
     jvmtiLineNumberEntry best{-1, 0};
     for (const jvmtiLineNumberEntry& entry : std::span(table, count)) {
         if (entry.start_location <= frame.location && entry.start_location > best.start_location) best = entry;
     }
-    jvmti_->Deallocate(reinterpret_cast<unsigned char*>(table));
+    jvmti->Deallocate(reinterpret_cast<unsigned char*>(table));
     return best.line_number;
 }
 
 void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const {
+    jvmtiEnv* jvmti = jvm_.jvmti;
     jclass holder = nullptr;
-    if (jvmti_->GetMethodDeclaringClass(frame.method, &holder) != JVMTI_ERROR_NONE) return;
-    JvmtiText signature(jvmti_);
-    JvmtiText method(jvmti_);
-    JvmtiText file(jvmti_);
-    JvmtiText loader_type(jvmti_);
-    jvmti_->GetClassSignature(holder, signature.place(), nullptr);
-    jvmti_->GetMethodName(frame.method, method.place(), nullptr, nullptr);
-    jvmti_->GetSourceFileName(holder, file.place());
+    if (jvmti->GetMethodDeclaringClass(frame.method, &holder) != JVMTI_ERROR_NONE) return;
+    JvmtiText signature(jvmti);
+    JvmtiText method(jvmti);
+    JvmtiText file(jvmti);
+    JvmtiText loader_type(jvmti);
+    jvmti->GetClassSignature(holder, signature.place(), nullptr);
+    jvmti->GetMethodName(frame.method, method.place(), nullptr, nullptr);
+    jvmti->GetSourceFileName(holder, file.place());
     jobject loader = nullptr;
-    jvmti_->GetClassLoader(holder, &loader);
+    jvmti->GetClassLoader(holder, &loader);
     if (loader != nullptr) {
         jclass type = jni->GetObjectClass(loader);
-        jvmti_->GetClassSignature(type, loader_type.place(), nullptr);
+        jvmti->GetClassSignature(type, loader_type.place(), nullptr);
         jni->DeleteLocalRef(type);
         jni->DeleteLocalRef(loader);
     }
@@ -97,9 +86,14 @@ void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& tex
 }
 
 int OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
+    jvmtiEnv* jvmti = jvm_.jvmti;
+    if (jvmti == nullptr) {
+        walker_.add_frames(threads_.current(), text, depth);
+        return 0;
+    }
     jvmtiFrameInfo frames[deepest];
     jint count = 0;
-    if (jvmti_->GetStackTrace(nullptr, 0, depth, frames, &count) != JVMTI_ERROR_NONE) count = 0;
+    if (jvmti->GetStackTrace(nullptr, 0, depth, frames, &count) != JVMTI_ERROR_NONE) count = 0;
     // Between two samples, a real program pushes all of these entries out of the processor's caches.
     for (const jvmtiFrameInfo& frame : std::span(frames, count)) __builtin_prefetch(&place_of(frame), 1);
     for (const jvmtiFrameInfo& frame : std::span(frames, count)) {

@@ -2,7 +2,8 @@
 
 #include <jvmti.h>
 
-#include "stack_text.h"
+#include "java_threads.h"
+#include "stack_walker.h"
 
 namespace gctap::hotspot {
 
@@ -21,13 +22,15 @@ private:
     char* text_ = nullptr;
 };
 
-/// Describes the calling Java thread, which is in native code, through JVMTI. A method is only ever looked up while it
-/// is on that thread's stack, so its class cannot have been unloaded. Nothing here allocates in the Java heap.
+/// Describes the calling Java thread, which is in native code, through JVMTI if the probe has that. A method is only
+/// ever looked up while it is on that thread's stack, so its class cannot have been unloaded. Nothing here allocates in
+/// the Java heap.
 class OwnStack {
 public:
     static constexpr int deepest = 128;
 
-    void open(JavaVM* vm, jvmtiEnv* jvmti, JNIEnv* jni);
+    constexpr OwnStack(const Jvm& jvm, const JavaThreads& threads, const StackWalker& walker)
+        : jvm_(jvm), threads_(threads), walker_(walker) {}
 
     /// Null if the caller is no Java thread, or has an exception pending.
     JNIEnv* jni() const;
@@ -35,16 +38,16 @@ public:
     /// Starts a record's text with the thread's name.
     StackText begin(JNIEnv* jni, std::string_view subject) const;
 
-    /// Adds the innermost frames, and returns how many it found.
+    /// Adds the innermost frames, and returns how many JVMTI found.
     int add_frames(JNIEnv* jni, StackText& text, int depth = deepest) const;
 
 private:
     void describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const;
     std::int32_t line_of(const jvmtiFrameInfo& frame) const;
 
-    JavaVM* vm_ = nullptr;
-    jvmtiEnv* jvmti_ = nullptr;
-    jfieldID name_field_ = nullptr;
+    const Jvm& jvm_;
+    const JavaThreads& threads_;
+    const StackWalker& walker_;
 };
 
 }  // namespace gctap::hotspot

@@ -1,27 +1,29 @@
 #pragma once
 
+#include "allocation_sampler.h"
 #include "java_threads.h"
 #include "jvm.h"
 #include "last_thread.h"
-#include "line_relay.h"
 #include "own_stack.h"
-#include "private_log.h"
+#include "pause_watch.h"
 #include "stack_walker.h"
 
 namespace gctap::hotspot {
 
-/// The parts of the probe that the functions which it puts in the place of the JDK's imports work with. Those functions
-/// stay in place for the life of the process, and do nothing of their own while there is no demand.
+/// The parts of the probe that the JVM's threads work with, from JVMTI's events, the log and wrapped functions. Any of
+/// those can still be running after gctap has left, and then does nothing of its own.
 struct Parts {
     Link link;
     Jvm jvm;
     JavaThreads threads;
-    LineRelay relay;
-    PrivateLog log{relay};
-    OwnStack own_stack;
     StackWalker walker;
+    OwnStack own_stack{jvm, threads, walker};
     LastThread last_thread;
-    std::atomic<JNIEnv*> agent_thread = nullptr;
+    AllocationSampler sampler{jvm, own_stack};
+    PauseWatch pauses{jvm, threads, sampler};
+    std::atomic<bool> watches_stops = false;         ///< of JDK 8
+    std::atomic<bool> jvmti_reports_pauses = false;  ///< or else the log's lines do
+    std::atomic<bool> jvmti_reports_threads = false;
 };
 
 }  // namespace gctap::hotspot

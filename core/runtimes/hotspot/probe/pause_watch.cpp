@@ -5,6 +5,8 @@
 #include <gctap/events.hpp>
 #include <utility>
 
+#include "thread_files.h"
+
 namespace gctap::hotspot {
 namespace {
 
@@ -32,10 +34,21 @@ void PauseWatch::send_regions(const Link::Use& link, std::int64_t time, bool at_
     listing_ = false;
 }
 
+// Beside more threads, the probe's thread reads their bytes, and gctap the process's clock, which the kernel adds up.
+bool PauseWatch::reads_each_thread(const Link::Use& link) const {
+    constexpr std::int64_t few_threads = 64;
+    return threads_.count() <= few_threads || link.wants_depth();
+}
+
+void PauseWatch::send_thread_bytes(const Link::Use& link, std::int64_t time) {
+    if ((link.wants(GCTAP_HOOK_THREADS) || link.wants(GCTAP_HOOK_PAUSE_START)) && reads_each_thread(link))
+        thread_walks_.spend([&] { threads_.send_bytes_in_pause(link, time); });
+}
+
 void PauseWatch::read_cpu_at_start(Edge& edge) {
-    // Counting threads is the dearest step of a pause, and needless once the JVM has started all of its workers.
+    // Counting threads is the most expensive step of a pause, and needless once the JVM has started all of its workers.
     const bool all_found = jvm_.pause_workers != unread && gc_clock_.pause_workers() >= jvm_.pause_workers;
-    threads_at_start_ = all_found && pauses_ > 0 ? 0 : GcClock::count_threads();
+    threads_at_start_ = all_found && pauses_ > 0 ? 0 : count_threads();
     // Workers also help in stops that are not for GC.
     const bool none_between = std::exchange(safepoints_, edge.safepoints) + 1 == edge.safepoints;
     edge.gc_cpu = gc_clock_.read(none_between ? GcClock::between_pauses : GcClock::always);
@@ -43,7 +56,7 @@ void PauseWatch::read_cpu_at_start(Edge& edge) {
 
 void PauseWatch::read_cpu_at_finish(const Link::Use& link, Edge& edge) {
     // The program can start no thread during a pause, so those that are new are the collector's.
-    const std::int64_t started = threads_at_start_ > 0 ? GcClock::count_threads() - threads_at_start_ : 0;
+    const std::int64_t started = threads_at_start_ > 0 ? count_threads() - threads_at_start_ : 0;
     // By the first pause, the workers that the JVM started with have run, and so have their names.
     constexpr std::int64_t few_threads = 100;
     if (pauses_ == 1 && threads_at_start_ <= few_threads) {
@@ -53,10 +66,11 @@ void PauseWatch::read_cpu_at_finish(const Link::Use& link, Edge& edge) {
     }
     threads_at_start_ = 0;
     edge.gc_cpu = gc_clock_.read(GcClock::in_pauses);
-    const std::int64_t total = GcClock::read_process();
-    if (edge.gc_cpu == unread || total < edge.gc_cpu) return;
-    CpuSample reading{Ns(edge.time)};
-    gctap_publish(&link.source, &reading.gc_cpu(Ns(edge.gc_cpu)).mutator_cpu(Ns(total - edge.gc_cpu)).raw.event);
+    if (edge.gc_cpu == unread) return;
+    CpuSample reading = CpuSample(Ns(edge.time)).gc_cpu(Ns(edge.gc_cpu));
+    const std::int64_t total = reads_each_thread(link) ? GcClock::read_process() : unread;
+    if (total >= edge.gc_cpu) reading.mutator_cpu(Ns(total - edge.gc_cpu));
+    gctap_publish(&link.source, &reading.raw.event);
 }
 
 void PauseWatch::send_cpu_at_exit(const Link::Use& link) {
@@ -77,9 +91,8 @@ void PauseWatch::start(const Link::Use& link) {
         edge.dirty_cards = jvm_.heap->dirty_cards();
     }
     send_regions(link, edge.time, false);
-    if (link.wants(GCTAP_HOOK_THREADS) || link.wants(GCTAP_HOOK_PAUSE_START)) {
-        thread_walks_.spend([&] { threads_.send_bytes(link, edge.time); });
-    }
+    send_thread_bytes(link, edge.time);
+    sampler_.before_pause();
     link.send(edge_record, edge);
 }
 
@@ -92,6 +105,7 @@ void PauseWatch::finish(const Link::Use& link, PauseFacts facts) {
     if (!link.wanted()) return;
     Edge edge{gctap_now(), 1};
     edge.facts = facts;
+    sampler_.after_pause();
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) read_cpu_at_finish(link, edge);
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     edge.major_faults = major_faults(link);
@@ -100,8 +114,20 @@ void PauseWatch::finish(const Link::Use& link, PauseFacts facts) {
     link.send(edge_record, edge);
 }
 
+void PauseWatch::read_once(const Link::Use& link, std::int64_t time, bool is_stopped) {
+    ++pauses_;
+    Edge edge{time};
+    if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
+    if (is_stopped) send_regions(link, time, false);
+    if (is_stopped) send_thread_bytes(link, time);
+    link.send(edge_record, edge);
+    edge.is_finish = 1;
+    if (is_stopped) send_regions(link, time, false);
+    link.send(edge_record, edge);
+}
+
 void PauseWatch::look_for_gc_threads() {
-    const std::int64_t threads = GcClock::count_threads();
+    const std::int64_t threads = count_threads();
     if (threads == threads_at_search_ && !search_again_) return;
     thread_searches_.spend([&] {
         gc_clock_.look();

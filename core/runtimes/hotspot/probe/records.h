@@ -4,6 +4,7 @@
 #include <gctap/ring.h>
 
 #include <cstdint>
+#include <gctap/events.hpp>
 
 #include "runtimes/hotspot/collector.h"
 
@@ -22,8 +23,8 @@ constexpr std::int64_t unread = -1;
 enum SharedWord {
     final_report_asked,
     final_report_sent,
-    cycles_ended,        ///< how many the adapter has seen
-    last_marking_began,  ///< the start of the latest completed cycle that marked the whole heap
+    cycles_ended,  ///< how many the adapter has seen
+    reader_pid,    ///< gctap's, if the JVM knows it by that number
 };
 
 enum RecordType : std::uint32_t {
@@ -36,7 +37,7 @@ enum RecordType : std::uint32_t {
     sweep_record,  ///< its time, then LiveObjects
     waits_record,  ///< StopWaitFacts
     stop_record,   ///< StopFacts
-    line_record,   ///< LineHeader, then a line of the private log
+    lines_record,  ///< lines of the private log
 };
 
 struct VmFacts {
@@ -44,10 +45,6 @@ struct VmFacts {
     std::uint32_t has_log;   ///< or the probe stands in for it, with the kinds of pauses and with stop records
     std::uint32_t attached;  ///< to a JVM that was already running
     std::uint32_t jdk;       ///< its feature version; 0 if it is not HotSpot
-};
-
-struct LineHeader {
-    std::int64_t file_bytes = 0;  ///< if not 0, this much of the log's file comes before the line
 };
 
 struct SpaceFacts {
@@ -74,8 +71,8 @@ struct StopFacts {
     char operation[48] = {};
 };
 
-/// The start or the finish of a pause, as JVMTI reports it. The regions and allocation of that moment come just
-/// before it, with the same time.
+/// The start or the finish of a pause, as JVMTI or a line of the log shows it. The regions and allocation of that
+/// moment come just before it, with the same time.
 struct Edge {
     std::int64_t time = 0;
     std::int64_t is_finish = 0;
@@ -145,7 +142,13 @@ struct ThreadBytes {
     std::int64_t bytes;
 };
 
-enum class ThreadChange : std::int64_t { started, seen, ended };
+enum class ThreadChange : std::int64_t {
+    started,  ///< without JVMTI, it has no name until it is seen
+    seen,
+    ended,
+    ended_unnamed,  ///< with the kernel's name, which serves only if the thread has never been seen
+    all_seen,       ///< of no one thread: those that had started by this time have been seen, if they ever will be
+};
 
 struct ThreadName {
     std::int64_t time;
@@ -189,7 +192,9 @@ struct StackHeader {
     std::int64_t slot = unread;  ///< where the object is tracked
     std::int64_t skipped = 0;    ///< samples for which the ring had no room to spare, since the one before
     std::uint32_t large = 0;
-    std::uint32_t held = 0;  ///< only a marking of the whole heap can find the object dead
+    std::uint32_t needs_marking = 0;  ///< only a marking of the whole heap is sure to find the object dead
+
+    MemoryKind memory = MemoryKind::unknown;  ///< of a failure, where its message does not tell
 };
 
 /// The function and the file follow, each ended by a zero. All text in a stack record is in the JVM's modified UTF-8.

@@ -3,7 +3,7 @@
 namespace gctap::hotspot {
 namespace {
 
-constexpr int most_frames = 48;
+constexpr int most_inlined = 48;
 
 // x86-64 and AArch64 lay these words out alike. The slots are counted from an interpreted frame's pointer.
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -67,7 +67,7 @@ void StackWalker::open(const VmStructs& vm, int jdk) {
     const Field buffer = required.field({"StubQueue::_stub_buffer"});
     const Field limit = required.field({"StubQueue::_buffer_limit"});
     usable_ = frames_are_known && required.all_found() && open_nmethods(vm) && methods_.open(vm, jdk) &&
-              stubs.pointer() != nullptr;
+              stubs.pointer() != nullptr && CheckedMemory().usable();
     if (!usable_) return;
     interpreter_ = buffer.pointer(stubs.pointer());
     interpreter_end_ = interpreter_ + limit.word(stubs.pointer());
@@ -157,7 +157,7 @@ bool StackWalker::add_compiled(CheckedMemory& memory, const Frame& frame, Addres
     }
     if (scope == 0) return add_method(memory, method, -1, text);
     // Each scope is a method, which was inlined into the one that it names as its caller.
-    for (int depth = 0; scope != 0 && depth < most_frames; ++depth) {
+    for (int depth = 0; scope != 0 && depth < most_inlined; ++depth) {
         PackedNumbers numbers(memory, info.scopes + scope, jdk_);
         scope = numbers.next();
         const Address inlined = memory.pointer(slot(info.metadata, std::int64_t{numbers.next()} - 1));
@@ -167,8 +167,8 @@ bool StackWalker::add_compiled(CheckedMemory& memory, const Frame& frame, Addres
     return true;
 }
 
-void StackWalker::add_frames(Address thread, StackText& text) const {
-    if (!usable_) return;
+void StackWalker::add_frames(Address thread, StackText& text, int most_frames) const {
+    if (!usable_ || thread == nullptr) return;
     CheckedMemory memory;
     const Address anchor = anchor_.in(thread);
     Frame frame{memory.pointer(last_pc_.in(anchor)), memory.pointer(last_sp_.in(anchor)),

@@ -4,7 +4,7 @@
 
 namespace gctap::hotspot {
 
-/// Reads the stack of a Java thread that is inside the JVM or stands at a safepoint, where JVMTI cannot be called. It
+/// Reads the stack of a Java thread that is in native code, inside the JVM or at a safepoint, without JVMTI. It
 /// only reads memory, and ends the stack at the first frame that it does not understand.
 class StackWalker {
 public:
@@ -12,7 +12,7 @@ public:
     bool usable() const { return usable_; }
 
     /// `thread` is the JavaThread, whose Java frames must not change meanwhile.
-    void add_frames(Address thread, StackText& text) const;
+    void add_frames(Address thread, StackText& text, int most_frames = 48) const;
 
 private:
     struct Frame {

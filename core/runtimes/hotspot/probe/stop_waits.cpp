@@ -1,22 +1,13 @@
 #include "stop_waits.h"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-
-#include <algorithm>
-#include <charconv>
-#include <cstdio>
+#include "thread_files.h"
 
 namespace gctap::hotspot {
 
 bool StopWaits::read(pid_t tid, Account& account) {
-    char text[80];
-    std::snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", tid);
-    const int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    const char* end = text + std::max<ssize_t>(0, ::read(file, text, sizeof text));
-    close(file);
-    const char* rest = std::from_chars(text, end, account.ran).ptr;
+    const ThreadFile file(tid, "schedstat");
+    const char* end = file.text().end();
+    const char* rest = std::from_chars(file.text().begin(), end, account.ran).ptr;
     return rest != end && std::from_chars(rest + 1, end, account.waited).ec == std::errc();
 }
 
@@ -40,7 +31,7 @@ void StopWaits::send(const Link::Use& link, std::int64_t stop_ns, std::int64_t t
     // This makes the kernel bring the running thread's account up to date.
     timespec unused{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused);
-    if (const std::int64_t threads = GcClock::count_threads(); threads != threads_at_search_) {
+    if (const std::int64_t threads = count_threads(); threads != threads_at_search_) {
         searches_.spend([&] {
             threads_.look();
             threads_at_search_ = threads;

@@ -2,22 +2,21 @@
 
 #include <sys/mman.h>
 
-#include <cstdarg>
-#include <cstdio>
 #include <utility>
 
-#include "runtimes/shared/imports.h"
 #include "stop_waits.h"
+#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {
 
 constinit StopWaits waits;
+constinit Wrap<int(void*, std::size_t, int)> protect;
 
 /// All but open() and following are for the VM thread alone.
 class StopWatch {
 public:
-    const char* open(Parts& parts, PauseWatch& pauses);
+    const char* open(Parts& parts);
 
     bool is_polling_page(const void* address) const { return address == polling_page_; }
     bool on_vm_thread() const { return vm_thread_.load(std::memory_order_relaxed) == pthread_self(); }
@@ -44,7 +43,6 @@ private:
     std::int64_t time_to_stop() const;
 
     Parts* parts_ = nullptr;
-    PauseWatch* pauses_ = nullptr;
     Address polling_page_ = nullptr;
     Address collections_ = nullptr;
     Field marking_;  ///< of each thread
@@ -100,7 +98,7 @@ void StopWatch::begin_stop() {
 
 void StopWatch::start_pause() {
     if (!stopped_ || std::exchange(in_pause_, true)) return;
-    pauses_->start(Link::Use(parts_->link));
+    parts_->pauses.start(Link::Use(parts_->link));
     was_marking_ = is_marking();
     if (operation_ != "CGC_Operation") parts_->jvm.heap->note_regions();
 }
@@ -117,7 +115,7 @@ PauseFacts StopWatch::facts_of_pause() const {
 void StopWatch::finish_pause() {
     if (!std::exchange(in_pause_, false)) return;
     const PauseFacts facts = facts_of_pause();
-    pauses_->finish(Link::Use(parts_->link), facts);
+    parts_->pauses.finish(Link::Use(parts_->link), facts);
     collections_before_ = collections();
     full_collections_before_ = full_collections();
     if (facts.kind == PauseKind::remark) has_g1_cycle_operation_ = false;
@@ -135,7 +133,7 @@ void StopWatch::end_stop() {
         // A cleanup counts as a collection. After a full collection, either pause only finds that it has nothing to do.
         const bool cleanup = collections() != collections_before_ || remarked_;
         PauseWatch::start_at(link, reached);
-        pauses_->finish(link, {cleanup ? PauseKind::cleanup : PauseKind::remark});
+        parts_->pauses.finish(link, {cleanup ? PauseKind::cleanup : PauseKind::remark});
     }
     parts_->last_thread.end(link, parts_->walker, reached);
     stop_.to = gctap_now();
@@ -161,15 +159,34 @@ void StopWatch::send_stop() {
 
 int on_protect(void* address, std::size_t bytes, int access) {
     if (watch.is_polling_page(address)) access == PROT_NONE ? watch.begin_stop() : watch.end_stop();
-    return mprotect(address, bytes, access);
+    return protect(address, bytes, access);
 }
 
-void on_note(std::string_view format, va_list arguments) {
+const char* StopWatch::open(Parts& parts) {
+    const VmStructs& vm = parts.jvm.structs;
+    if (!collects_in_pauses(parts.jvm.collector)) return "gctap does not follow this collector's stops on JDK 8";
+    RequiredFields required(vm);
+    const Field page = required.field({"os::_polling_page"});
+    const Field heap = required.field({"Universe::_collectedHeap"});
+    const Field collections = required.field({"CollectedHeap::_total_collections"});
+    if (!required.all_found() || !parts.threads.has_list()) return unnamed;
+    const Field queue = required.field({"JavaThread::_satb_mark_queue"});
+    const Field active = required.field({"PtrQueue::_active"});
+    if (required.all_found()) marking_.offset = queue.offset + active.offset;
+    parts_ = &parts;
+    polling_page_ = page.pointer();
+    collections_ = collections.in(heap.pointer());
+    return protect.import(parts.jvm.in_libjvm, "mprotect", on_protect) ? nullptr
+                                                                       : "the probe cannot tell when this JVM stops";
+}
+
+}  // namespace
+
+const char* open_stop_watch(Parts& parts) { return watch.open(parts); }
+
+void on_note_of_jdk_8(std::string_view format, va_list arguments) {
     if (format == "Executing VM operation: %s" || format == "Executing coalesced safepoint VM operation: %s") {
-        va_list copy;
-        va_copy(copy, arguments);
-        watch.begin_operation(va_arg(copy, const char*));
-        va_end(copy);
+        watch.begin_operation(va_arg(arguments, const char*));
     } else if (!watch.on_vm_thread()) {
         return;
     } else if (format == " done") {
@@ -180,47 +197,6 @@ void on_note(std::string_view format, va_list arguments) {
         watch.finish_pause();
     }
 }
-
-int on_format(char* text, std::size_t room, const char* format, va_list arguments) {
-    const int saved_errno = errno;
-    on_note(format, arguments);
-    errno = saved_errno;
-    return std::vsnprintf(text, room, format, arguments);
-}
-
-int on_checked_format(char* text, std::size_t room, int /*level*/, std::size_t /*size*/, const char* format,
-                      va_list arguments) {
-    return on_format(text, room, format, arguments);
-}
-
-const char* StopWatch::open(Parts& parts, PauseWatch& pauses) {
-    const VmStructs& vm = parts.jvm.structs;
-    if (!collects_in_pauses(parts.jvm.collector)) return "gctap does not follow this collector's stops on JDK 8";
-    if (!vm.flag_is_on("LogEvents")) return "with -XX:-LogEvents, JDK 8 gives no sign of its stops";
-    RequiredFields required(vm);
-    const Field page = required.field({"os::_polling_page"});
-    const Field heap = required.field({"Universe::_collectedHeap"});
-    const Field collections = required.field({"CollectedHeap::_total_collections"});
-    if (!required.all_found() || !parts.threads.has_list()) return unnamed;
-    const Field queue = required.field({"JavaThread::_satb_mark_queue"});
-    const Field active = required.field({"PtrQueue::_active"});
-    if (required.all_found()) marking_.offset = queue.offset + active.offset;
-    parts_ = &parts;
-    pauses_ = &pauses;
-    polling_page_ = page.pointer();
-    collections_ = collections.in(heap.pointer());
-
-    const void* library = parts.jvm.in_libjvm;
-    const int plain = redirect_import(library, "vsnprintf", reinterpret_cast<void*>(on_format));
-    const int checked = redirect_import(library, "__vsnprintf_chk", reinterpret_cast<void*>(on_checked_format));
-    const bool watching =
-        plain + checked > 0 && redirect_import(library, "mprotect", reinterpret_cast<void*>(on_protect)) != 0;
-    return watching ? nullptr : "the probe cannot tell when this JVM stops";
-}
-
-}  // namespace
-
-const char* open_stop_watch(Parts& parts, PauseWatch& pauses) { return watch.open(parts, pauses); }
 
 void follow_stop_watch(const Link::Use& link) {
     waits.follow(link.wants_detail(GCTAP_DETAIL_PAUSE_WAITS));

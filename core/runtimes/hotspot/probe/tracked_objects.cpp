@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace gctap::hotspot {
+namespace {
+
+/// In place of the region of an object that a full collection has moved.
+constexpr char somewhere = 0;
+
+}  // namespace
 
 // A debugger can suspend the thread that has the lock, so nobody waits for it without end.
 bool TrackedObjects::lock() {
@@ -14,9 +20,8 @@ bool TrackedObjects::lock() {
     return true;
 }
 
-void TrackedObjects::start(std::int64_t most_held_bytes) {
+void TrackedObjects::start() {
     if (!lock()) return;
-    most_held_bytes_ = most_held_bytes;
     chance_.seed(gctap_now());
     started_ = true;
     busy_ = false;
@@ -25,25 +30,29 @@ void TrackedObjects::start(std::int64_t most_held_bytes) {
 void TrackedObjects::stop(JNIEnv* jni) {
     if (!lock()) return;
     for (Entry& entry : entries_) {
-        if (entry.object != nullptr) forget(jni, entry);
+        if (entry.time != 0) forget(jni, entry);
     }
     started_ = false;
-    least_weight_ = rank_limit_ = held_offered_ = held_dead_ = 0;
+    least_weight_ = 0;
     busy_ = false;
 }
 
 void TrackedObjects::forget(JNIEnv* jni, Entry& entry) {
-    jni->DeleteWeakGlobalRef(entry.object);
-    if (entry.held) held_bytes_ -= entry.bytes;
-    entry = {};
+    if (entry.object != nullptr) {
+        jni->DeleteWeakGlobalRef(entry.object);
+    } else {
+        --humongous_count_;
+    }
+    entry.time = 0;
+    entry.region = nullptr;
     --count_;
 }
 
 void TrackedObjects::forget_dead(JNIEnv* jni) {
     for (Entry& entry : entries_) {
-        if (entry.object == nullptr || jni->IsSameObject(entry.object, nullptr) == 0) continue;
-        if (entry.held) held_dead_ += weight_of(entry);
-        forget(jni, entry);
+        if (entry.time == 0) continue;
+        if (entry.object != nullptr ? jni->IsSameObject(entry.object, nullptr) != 0 : entry.region == nullptr)
+            forget(jni, entry);
     }
 }
 
@@ -52,90 +61,71 @@ void TrackedObjects::make_room(JNIEnv* jni) {
     while (count_ > most_tracked * 3 / 4) {
         double lightest = 0;
         for (const Entry& entry : entries_) {
-            if (entry.object != nullptr && (lightest == 0 || entry.weight < lightest)) lightest = entry.weight;
+            if (entry.time != 0 && (lightest == 0 || entry.weight < lightest)) lightest = entry.weight;
         }
         least_weight_ = 1.5 * std::max(least_weight_, lightest);
         for (Entry& entry : entries_) {
-            if (entry.object != nullptr && !chance_.keeps(entry.weight, least_weight_)) forget(jni, entry);
+            if (entry.time != 0 && !chance_.keeps(entry.weight, least_weight_)) forget(jni, entry);
         }
     }
 }
 
-void TrackedObjects::limit_held(JNIEnv* jni) {
-    while (held_bytes_ > most_held_bytes_) {
-        Entry* highest = std::max_element(std::begin(entries_), std::end(entries_), [](const Entry& a, const Entry& b) {
-            return (a.held ? a.rank : -1) < (b.held ? b.rank : -1);
-        });
-        rank_limit_ = highest->rank;
-        forget(jni, *highest);
-    }
-}
-
-// A held object is still here with the chance that its rank fell below the limit.
-double TrackedObjects::weight_of(const Entry& entry) const {
-    const bool thinned = entry.held && rank_limit_ > 0;
-    return entry.weight * (thinned ? std::max(1.0, static_cast<double>(entry.bytes) / rank_limit_) : 1);
-}
-
-// Few large objects can be held, so their weights alone are rough. But the total that they stand for is known.
-double TrackedObjects::held_scale() const {
-    double sum = held_dead_;
-    for (const Entry& entry : entries_) sum += entry.held ? weight_of(entry) : 0;
-    return sum > 0 ? held_offered_ / sum : 1;
-}
-
-std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, std::int64_t time, std::int64_t bytes, double weight,
-                                 bool held) {
+std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, Address region, std::int64_t time, std::int64_t bytes,
+                                 double weight) {
     if (!lock()) return unread;
     std::int64_t slot = unread;
     if (count_ == most_tracked) make_room(jni);
-    const double rank = chance_.draw() * static_cast<double>(bytes);
-    const bool may_hold = bytes <= most_held_bytes_ && (rank_limit_ == 0 || rank < rank_limit_);
-    if (started_ && held && bytes <= most_held_bytes_) held_offered_ += weight;
-    if (started_ && (!held || may_hold) && chance_.keeps(weight, least_weight_)) {
-        while (entries_[next_].object != nullptr) next_ = (next_ + 1) % most_tracked;
-        if (jweak reference = jni->NewWeakGlobalRef(object)) {
-            entries_[next_] = {reference, time, bytes, weight, rank, held};
-            slot = static_cast<std::int64_t>(next_);
-            ++count_;
-            held_bytes_ += held ? bytes : 0;
-            limit_held(jni);
-        } else {
-            jni->ExceptionClear();
-        }
+    const bool kept = started_ && chance_.keeps(weight, least_weight_);
+    jweak reference = kept && region == nullptr ? jni->NewWeakGlobalRef(object) : nullptr;
+    jni->ExceptionClear();
+    if (kept && (reference != nullptr || region != nullptr)) {
+        while (entries_[next_].time != 0) next_ = (next_ + 1) % most_tracked;
+        Entry& entry = entries_[next_];
+        entry.time = time;
+        entry.weight = weight;
+        entry.object = reference;
+        entry.bytes = bytes;
+        entry.region = region;
+        humongous_count_ += region != nullptr ? 1 : 0;
+        ++count_;
+        slot = static_cast<std::int64_t>(next_);
     }
     busy_ = false;
     return slot;
 }
 
-void TrackedObjects::sweep(const Link::Use& link, JNIEnv* jni, std::int64_t marked) {
+void TrackedObjects::before_pause(const Heap& heap) { humongous_before_pause_ = heap.large_object_bytes(); }
+
+// From JDK 21, the last full collection before an OutOfMemoryError moves humongous objects. If more have left their
+// regions than the pause has freed, they are taken to live on until half of all such bytes have been freed.
+void TrackedObjects::after_pause(const Heap& heap) {
+    if (humongous_count_ == 0) return;
+    const auto has_left = [&](Address region) {
+        return region != nullptr && region != &somewhere && !heap.starts_large_object(region);
+    };
+    std::int64_t left_bytes = 0;
+    for (const Entry& entry : entries_) left_bytes += has_left(entry.region) ? entry.bytes.load() : 0;
+    const std::int64_t remaining = heap.large_object_bytes();
+    const bool moved = left_bytes > 0 && left_bytes > humongous_before_pause_ - remaining;
+    if (moved) humongous_when_moved_ = remaining;
+    for (Entry& entry : entries_) {
+        Address region = entry.region;
+        if (has_left(region) || (region == &somewhere && remaining < humongous_when_moved_ / 2))
+            entry.region.compare_exchange_strong(region, moved ? &somewhere : nullptr);
+    }
+}
+
+void TrackedObjects::sweep(const Link::Use& link, JNIEnv* jni) {
     if (!lock()) return;
     const std::int64_t now = gctap_now();
     forget_dead(jni);
     if (count_ < most_tracked / 4) least_weight_ /= 2;
-    if (marked != marked_) {
-        // What a marking has found alive is not alive on our account. The rest start their draw again.
-        const double scale = held_scale();
-        held_offered_ = held_dead_ = 0;
-        for (Entry& entry : entries_) {
-            if (!entry.held) continue;
-            entry.weight = weight_of(entry) * scale;
-            entry.rank = chance_.draw() * static_cast<double>(entry.bytes);
-            entry.held = entry.time >= marked;
-            held_bytes_ -= entry.held ? 0 : entry.bytes;
-            held_offered_ += entry.held ? entry.weight : 0;
-        }
-        marked_ = marked;
-        rank_limit_ = 0;
-    }
     char* room = link.has_room_to_spare() ? link.reserve(sizeof now + count_ * sizeof(LiveObject)) : nullptr;
     if (room != nullptr) {
         std::memcpy(room, &now, sizeof now);
-        const double scale = held_scale();
         auto* out = reinterpret_cast<LiveObject*>(room + sizeof now);
         for (const Entry& entry : entries_) {
-            const double weight = weight_of(entry) * (entry.held ? scale : 1);
-            if (entry.object != nullptr) *out++ = {&entry - entries_, entry.time, static_cast<std::int64_t>(weight)};
+            if (entry.time != 0) *out++ = {&entry - entries_, entry.time, static_cast<std::int64_t>(entry.weight)};
         }
         gctap_ring_commit(room, sweep_record);
     }

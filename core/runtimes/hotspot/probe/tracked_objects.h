@@ -3,44 +3,45 @@
 #include <jni.h>
 
 #include "chance.h"
+#include "heap.h"
 #include "link.h"
-#include "records.h"
 
 namespace gctap::hotspot {
 
-/// Weak references to a bounded number of sampled objects. Their weights add up to an unbiased estimate of the bytes
-/// that the collector has not yet found dead, however many those are.
+/// Follows a bounded number of sampled objects, without keeping any alive. Their weights add up to an unbiased estimate
+/// of the bytes that the collector has not yet found dead, however many those are.
 ///
-/// Some objects are *held* by a weak reference until the whole heap is next marked: G1 no longer reclaims a humongous
-/// one in a young pause, nor generational ZGC any in a minor cycle. So the bytes of such objects are bounded too.
+/// Most are followed by a weak reference. That would keep G1 from reclaiming a humongous object in a young pause, so
+/// those are followed by their regions, which only a pause can free.
 class TrackedObjects {
 public:
-    void start(std::int64_t most_held_bytes);
+    void start();
     void stop(JNIEnv* jni);
 
-    /// Returns the object's slot, or `unread` if it is not tracked. `time` identifies the sample.
-    std::int64_t add(JNIEnv* jni, jobject object, std::int64_t time, std::int64_t bytes, double weight, bool held);
+    /// Returns the object's slot, or `unread` if it is not tracked. `time` identifies the sample. `region` is the
+    /// address of a humongous object, and null for any other.
+    std::int64_t add(JNIEnv* jni, jobject object, Address region, std::int64_t time, std::int64_t bytes, double weight);
 
-    /// Forgets the dead, and sends the rest. The last marking of the whole heap began at `marked`.
-    void sweep(const Link::Use& link, JNIEnv* jni, std::int64_t marked);
+    /// These two are for the VM thread.
+    void before_pause(const Heap& heap);
+    void after_pause(const Heap& heap);
+
+    /// Forgets the dead, and sends the rest.
+    void sweep(const Link::Use& link, JNIEnv* jni);
 
 private:
     struct Entry {
-        jweak object;
-        std::int64_t time;
-        std::int64_t bytes;
+        std::int64_t time;  ///< 0 if the entry is free
         double weight;
-        double rank;  ///< of a held object: a random share of its bytes. The highest goes first.
-        bool held;
+        jweak object;
+        std::atomic<std::int64_t> bytes;
+        std::atomic<Address> region;  ///< null once the object is dead
     };
 
     bool lock();
     void forget(JNIEnv* jni, Entry& entry);
     void forget_dead(JNIEnv* jni);
     void make_room(JNIEnv* jni);
-    void limit_held(JNIEnv* jni);
-    double weight_of(const Entry& entry) const;
-    double held_scale() const;
 
     Entry entries_[most_tracked]{};
     std::atomic<bool> busy_ = false;
@@ -49,12 +50,9 @@ private:
     std::size_t count_ = 0;
     std::size_t next_ = 0;
     double least_weight_ = 0;
-    double rank_limit_ = 0;    ///< held objects of this rank or above have been let go; 0 if none has
-    double held_offered_ = 0;  ///< the weight of all samples that could have been held since the last marking
-    double held_dead_ = 0;     ///< the weight of those that were held, and have been found dead
-    std::int64_t held_bytes_ = 0;
-    std::int64_t most_held_bytes_ = 0;
-    std::int64_t marked_ = 0;
+    std::atomic<int> humongous_count_ = 0;
+    std::int64_t humongous_before_pause_ = 0;  ///< the heap's bytes in such objects, as is the next
+    std::int64_t humongous_when_moved_ = 0;
 };
 
 }  // namespace gctap::hotspot
