@@ -1,2 +1,2 @@
 gctap_add_library(node_adapter PUBLIC gctap_shared)
-gctap_add_probe(node announce.c probe.c stacks.c ../shared/probe.c)
+gctap_add_probe(node announce.c probe.c profiler.c stacks.c ../shared/probe.c)

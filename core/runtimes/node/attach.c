@@ -1,25 +1,24 @@
-/* Makes each of Node's JavaScript threads load the probe, in a way that cannot stop it from starting.
+/* Makes each of Node's JavaScript threads load the probe, with no option that the program or its children could see.
  *
- * Node exits if a file that NODE_OPTIONS requires cannot be read, and workers and child processes inherit the option.
- * So the option names no file, but the built-in module `os`. As it loads, that module calls uname(), on the thread and
- * in the context in which the program is about to run. That call comes here, and loads the probe if it can. */
+ * Just before it runs the program, on the main thread and in each worker, Node fills in `process`, and asks for the
+ * pid. That call comes here, in the context in which the program is about to run, and loads the probe if it can. */
 #include "v8.h"
 
 #include <stdio.h>
-#include <sys/utsname.h>
 
 #include "runtimes/shared/imports.h"
 
-static const char option[] = "--require=os";
+static const char fills_in_process[] = "_ZN4node18PatchProcessObjectERKN2v820FunctionCallbackInfoINS0_5ValueEEE";
 
-/* The probe's folder goes between the two parts. */
+/* The probe's folder goes between the two parts. With code to evaluate, the first argument is no script. */
 static const char script_opening[] =
-    "try { ((folder) => {"
-    "  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');"
-    "  const script = process._eval === undefined ? process.argv[1] : undefined;"
-    "  process.dlopen({exports: {flags, script, command: process.argv0}}, folder + '/node.so');"
+    "try { ((folder, {argv, execArgv}) => {"
+    "  const flags = [process.env.NODE_OPTIONS, ...execArgv].join(' ');"
+    "  const evaluates = execArgv.some(flag => ['-e', '-p', '-pe', '--eval', '--print'].includes(flag.split('=')[0]));"
+    "  const script = evaluates ? undefined : argv[1] === '.' ? process.cwd() : argv[1]?.split('/').findLast(Boolean);"
+    "  process.dlopen({exports: {flags, script, command: argv[0]}}, folder + '/node.so');"
     "})(decodeURIComponent('";
-static const char script_closing[] = "')); } catch {}";
+static const char script_closing[] = "'), process); } catch {}";
 
 extern void napi_get_version(void) __attribute__((weak, visibility("default")));
 
@@ -37,6 +36,8 @@ extern void napi_get_version(void) __attribute__((weak, visibility("default")));
 static struct { SCRIPT_FUNCTIONS(V8_POINTER) } scripts;
 
 static char* script;
+static const char* filler;
+static wrapping wrapped_getpid;
 static PROBE_THREAD_LOCAL int tried;
 
 /* Whether `text` begins with one of these options. Node takes an underscore for a dash. */
@@ -61,8 +62,15 @@ static int may_load(const char* options, int count, char** arguments) {
     return 1;
 }
 
-static int on_uname(struct utsname* names) {
-    void* isolate = tried ? NULL : scripts.isolate();
+/* Other callers may be inside a collection, where no script can run. */
+static int is_in_filler(const char* code) {
+    enum { MOST_BYTES = 1 << 16 };
+    Dl_info place;
+    return code > filler && code < filler + MOST_BYTES && dladdr(code, &place) != 0 && place.dli_saddr == filler;
+}
+
+static pid_t on_getpid(void) {
+    void* isolate = !tried && is_in_filler(__builtin_return_address(0)) ? scripts.isolate() : NULL;
     if (isolate != NULL && scripts.in_context(isolate)) {
         tried = 1;
         void* context = scripts.context(isolate);
@@ -70,12 +78,12 @@ static int on_uname(struct utsname* names) {
         void* compiled = source != NULL ? scripts.compile(context, source, NULL) : NULL;
         if (compiled != NULL) scripts.run(compiled, context);
     }
-    return uname(names);
+    return WRAPPED(wrapped_getpid, getpid)();
 }
 
 static int write_script(void) {
     Dl_info library;
-    const char* folder_end = dladdr(option, &library) != 0 ? strrchr(library.dli_fname, '/') : NULL;
+    const char* folder_end = dladdr(script_opening, &library) != 0 ? strrchr(library.dli_fname, '/') : NULL;
     if (folder_end == NULL) return 0;
     script = malloc(sizeof script_opening + 3 * strlen(library.dli_fname) + sizeof script_closing);
     if (script == NULL) return 0;
@@ -86,26 +94,18 @@ static int write_script(void) {
     return 1;
 }
 
-static void add_option(const char* given) {
-    const size_t size = sizeof option + 1 + strlen(given);
-    char* options = strncmp(given, option, strlen(option)) != 0 ? malloc(size) : NULL;
-    if (options == NULL) return;
-    snprintf(options, size, "%s%s%s", option, *given != '\0' ? " " : "", given);
-    setenv("NODE_OPTIONS", options, 1);
-    free(options);
-}
-
 /* glibc hands a constructor the program's arguments. */
 __attribute__((constructor)) static void look_for_node(int count, char** arguments) {
     if (napi_get_version == NULL || !probe_enabled("node")) return;
     const int saved_errno = errno;
     const char* given = getenv("NODE_OPTIONS");
     if (given == NULL) given = "";
-    const void* libuv = probe_symbol(RTLD_DEFAULT, "uv_os_uname");
+    filler = probe_symbol(RTLD_DEFAULT, fills_in_process);
 #define SCRIPT_FIND(result, name, parameters, symbol) PROBE_FIND(scripts.name, RTLD_DEFAULT, symbol)&&
-    if (SCRIPT_FUNCTIONS(SCRIPT_FIND) may_load(given, count, arguments) && write_script() &&
-        redirect_import(libuv, "uname", (void*)on_uname)) {
-        add_option(given);
+    /* Where libuv is a part of the program, its function jumps straight on to libc's. */
+    if (SCRIPT_FUNCTIONS(SCRIPT_FIND) filler != NULL && may_load(given, count, arguments) && write_script() &&
+        !wrap_import(&wrapped_getpid, filler, "uv_os_getpid", (void*)on_getpid)) {
+        wrap_import(&wrapped_getpid, filler, "getpid", (void*)on_getpid);
     }
     errno = saved_errno;
 }

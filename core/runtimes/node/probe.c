@@ -332,7 +332,8 @@ static void end_pause(isolate_state* state) {
     }
     probe_publish(&pause.event);
     share_heap(state, heap.used, heap.committed);
-    if (state->cycle.trigger == GCTAP_TRIGGER_PROGRAM) node_send_stack(state->isolate, state->cycle.id);
+    if (state->cycle.trigger == GCTAP_TRIGGER_PROGRAM)
+        node_send_stack(state->sampler.env, state->isolate, state->cycle.id);
 
     if (state->cycle.concurrent) {
         state->cycle.kind = state->marking_cycle.kind;
@@ -376,12 +377,15 @@ static void on_epilogue(void* isolate, int type, int flags, void* data) {
     if (state->depth > 0) state->depth--;
 }
 
-/* Unlike cleanup hooks, this also runs on process.exit(). */
+/* It is a cleanup hook, which runs while Node-API still works, and a hook for the exit, which process.exit() runs too.
+ * The slot can have changed hands between the two. */
 static void on_exit_of_thread(void* data) {
     isolate_state* state = data;
+    if (LOAD(state->slot) != SLOT_LISTED || state->tid != probe_tid()) return;
     v8.remove_prologue(state->isolate, on_prologue, state);
     v8.remove_epilogue(state->isolate, on_epilogue, state);
     read_samples(state, state->id == 0 ? NODE_AT_EXIT : NODE_AT_WORKER_EXIT);
+    node_stop_sampling(&state->sampler);
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
     share_heap(state, 0, 0);
@@ -394,7 +398,8 @@ static void on_exit_of_thread(void* data) {
     }
     if (state->id == 0) publish_contexts(now, NULL, GCTAP_AT_EXIT, state, &heap);
     publish_threads(now, NULL, state->id == 0 ? GCTAP_AT_EXIT : GCTAP_AT_TICK, state);
-    STORE(state->slot, SLOT_FREE);
+    /* V8 keeps the main thread's callback for the limit of its heap, which points into the slot. */
+    if (state->id != 0) STORE(state->slot, SLOT_FREE);
 }
 
 /* Only an addon can fork and go on in V8, and that child has lost V8's threads. */
@@ -472,10 +477,11 @@ PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
     share_heap(state, heap.used, heap.committed);
     STORE(state->slot, SLOT_LISTED);
     v8.at_exit(environment, on_exit_of_thread, state);
+    v8.at_cleanup(env, on_exit_of_thread, state);
     v8.add_prologue(isolate, on_prologue, state, V8_YOUNG | V8_MARK_COMPACT | V8_MARKING_STARTS);
     v8.add_epilogue(isolate, on_epilogue, state, V8_YOUNG | V8_MARK_COMPACT);
     if (node.set_oom_handler != NULL) node.set_oom_handler(isolate, on_out_of_memory);
-    state->sampler = (node_sampler){isolate, state->id, state->tid, &state->allocated};
+    state->sampler = (node_sampler){env, isolate, state->id, state->tid, &state->allocated};
     node_follow_demand(&state->sampler);
     return exports;
 }

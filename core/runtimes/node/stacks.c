@@ -6,8 +6,8 @@
 
 /* F(result, name, parameters, symbol) */
 #define STACK_FUNCTIONS(F)                                                                                             \
-    F(void, open_scope, (void*, void*), "_ZN2v811HandleScopeC1EPNS_7IsolateE")                                         \
-    F(void, close_scope, (void*), "_ZN2v811HandleScopeD1Ev")                                                           \
+    F(int, open_scope, (void*, void**), "napi_open_handle_scope")                                                      \
+    F(int, close_scope, (void*, void*), "napi_close_handle_scope")                                                     \
     F(void, free_text, (void*), "_ZN2v86String9Utf8ValueD1Ev")                                                         \
     F(void*, trace, (void*, int, int), "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
     F(int, frame_count, (void*), "_ZNK2v810StackTrace13GetFrameCountEv")                                               \
@@ -16,32 +16,22 @@
     F(void*, script_name, (void*), "_ZNK2v810StackFrame13GetScriptNameEv")                                             \
     F(v8_location, location, (void*), "_ZNK2v810StackFrame11GetLocationEv")
 
-#define SAMPLER_FUNCTIONS(F)                                                    \
-    F(void*, profiler, (void*), "_ZN2v87Isolate15GetHeapProfilerEv")            \
-    F(_Bool, start, (void*, uint64_t, int, int),                                \
-      "_ZN2v812HeapProfiler25StartSamplingHeapProfilerEmiNS0_13SamplingFlagsE") \
-    F(void, stop, (void*), "_ZN2v812HeapProfiler24StopSamplingHeapProfilerEv")  \
-    F(v8_profile*, profile, (void*), "_ZN2v812HeapProfiler20GetAllocationProfileEv")
-
 /* Both count from 0. */
 typedef struct v8_location {
     int line, column;
 } v8_location;
 
-/* A HandleScope or a Utf8Value, whose first word is its text. */
-typedef struct v8_scoped {
+/* A Utf8Value, whose first word is its text. */
+typedef struct v8_text {
     const char* text;
     void* rest[7];
-} v8_scoped;
+} v8_text;
 
-enum { V8_DETAILED_TRACE = 0x7f, NEWEST_KNOWN_NODE = 24 };
-/* V8 may add a frame of its own. */
-enum { SAMPLED_FRAMES = PROBE_MOST_FRAMES - 1 };
+enum { V8_DETAILED_TRACE = 0x7f };
 
 static struct {
     STACK_FUNCTIONS(V8_POINTER)
-    SAMPLER_FUNCTIONS(V8_POINTER)
-    void (*make_text)(v8_scoped*, void* isolate, void* string, int options);
+    void (*make_text)(v8_text*, void* isolate, void* string, int options);
     int has_stacks, has_sampler;
 } api;
 
@@ -56,13 +46,13 @@ const char* node_prepare_stacks(void) {
 }
 
 const char* node_prepare_sampling(uint32_t major_version) {
-    if (major_version > NEWEST_KNOWN_NODE) return "gctap knows the form of V8's samples only up to Node 24";
-    api.has_sampler = SAMPLER_FUNCTIONS(API_FIND) 1;
-    return api.has_sampler ? NULL : "this build of Node does not export V8's sampler";
+    const char* reason = node_prepare_profiler(major_version);
+    api.has_sampler = reason == NULL;
+    return reason;
 }
 
 static int add_frame(probe_stack* stack, void* isolate, void* function, void* script, int line) {
-    v8_scoped function_text, script_text;
+    v8_text function_text, script_text;
     api.make_text(&function_text, isolate, function, 0);
     api.make_text(&script_text, isolate, script, 0);
     const int added = probe_add_frame(stack, function_text.text, script_text.text, line > 0 ? line : 0);
@@ -72,11 +62,11 @@ static int add_frame(probe_stack* stack, void* isolate, void* function, void* sc
 }
 
 /* A collection can come when the thread's own stack is nearly full, so large buffers are kept off it. */
-void node_send_stack(void* isolate, int64_t cycle) {
+void node_send_stack(void* env, void* isolate, int64_t cycle) {
     probe_stack* stack = api.has_stacks && probe_wants_detail(GCTAP_DETAIL_STACKS) ? calloc(1, sizeof *stack) : NULL;
     if (stack == NULL) return;
-    v8_scoped scope;
-    api.open_scope(&scope, isolate);
+    void* scope = NULL;
+    api.open_scope(env, &scope);
     void* trace = api.trace(isolate, PROBE_MOST_FRAMES, V8_DETAILED_TRACE);
     for (int i = 0; trace != NULL && i < api.frame_count(trace); i++) {
         void* frame = api.frame(trace, isolate, (uint32_t)i);
@@ -85,7 +75,7 @@ void node_send_stack(void* isolate, int64_t cycle) {
             break;
         }
     }
-    api.close_scope(&scope);
+    api.close_scope(env, scope);
     const probe_stack_record record = {cycle};
     probe_send_stack(PROBE_RECORD_STACK, &record, sizeof record, stack);
     free(stack);
@@ -138,32 +128,52 @@ static void visit(walk* tree, const v8_profile_node* node, size_t depth) {
     }
 }
 
-static void send_census(node_sampler* sampler, int moment, const v8_sample* samples, size_t count) {
+/* Later versions of V8 have a flag at the end of each sample, and Node takes such changes into its older lines. */
+typedef struct sample_list {
+    const char* first;
+    size_t stride, count;
+} sample_list;
+
+static const v8_sample* sample_at(sample_list list, size_t index) {
+    return (const v8_sample*)(const void*)(list.first + index * list.stride);
+}
+
+/* Where the longer form is taken for the shorter, a flag that is set stands in for a size, and no size is odd. */
+static sample_list list_samples(const v8_vector* vector) {
+    const size_t bytes = (size_t)(vector->end - vector->begin);
+    const sample_list shorter = {vector->begin, sizeof(v8_sample), bytes / sizeof(v8_sample)};
+    int fits = bytes % shorter.stride == 0;
+    for (size_t i = 0; fits && i < shorter.count; i++) fits = sample_at(shorter, i)->size % 2 == 0;
+    const size_t longer = sizeof(v8_sample) + sizeof(uint64_t);
+    return fits ? shorter : (sample_list){vector->begin, longer, bytes / longer};
+}
+
+static void send_census(node_sampler* sampler, int moment, sample_list samples) {
+    const size_t count = samples.count;
     node_census_record* record = probe_reserve_spare(sizeof *record + count * sizeof(int64_t));
     if (record == NULL) return;
     *record =
         (node_census_record){sampler->id, *sampler->allocated - sampler->allocated_at_census, sampler->tid, moment};
     sampler->allocated_at_census = *sampler->allocated;
-    for (size_t i = 0; i < count; i++) ((uint64_t*)(void*)(record + 1))[i] = samples[i].id;
+    for (size_t i = 0; i < count; i++) ((uint64_t*)(void*)(record + 1))[i] = sample_at(samples, i)->id;
     gctap_ring_commit(record, NODE_RECORD_CENSUS);
 }
 
 static void send_profile(node_sampler* sampler, int moment, v8_profile* profile) {
-    const v8_vector* list = profile->methods->samples(profile);
-    const v8_sample* samples = (const v8_sample*)(const void*)list->begin;
-    const size_t count = (size_t)(list->end - list->begin) / sizeof *samples;
-    walk* tree = calloc(1, sizeof *tree + count * sizeof *samples);
+    const sample_list samples = list_samples(profile->methods->samples(profile));
+    walk* tree = calloc(1, sizeof *tree + samples.count * sizeof *tree->fresh);
     if (tree == NULL) return;
     tree->sampler = sampler;
     const uint64_t last_read = sampler->last_read;
-    for (size_t i = 0; i < count; i++) {
-        if (samples[i].id > last_read) tree->fresh[tree->count++] = samples[i];
-        if (samples[i].id > sampler->last_read) sampler->last_read = samples[i].id;
+    for (size_t i = 0; i < samples.count; i++) {
+        const v8_sample* sample = sample_at(samples, i);
+        if (sample->id > last_read) tree->fresh[tree->count++] = *sample;
+        if (sample->id > sampler->last_read) sampler->last_read = sample->id;
     }
-    qsort(tree->fresh, tree->count, sizeof *samples, by_node);
+    qsort(tree->fresh, tree->count, sizeof *tree->fresh, by_node);
     if (tree->count > 0) visit(tree, profile->methods->root(profile), 0);
     free(tree);
-    send_census(sampler, moment, samples, count);
+    send_census(sampler, moment, samples);
 }
 
 static void give_up(node_sampler* sampler, const char* reason) {
@@ -179,20 +189,27 @@ int node_reading_is_due(const node_sampler* sampler, int moment) {
     return moment >= NODE_AT_EXIT || probe_can_afford(&sampler->allowances[moment != NODE_BEFORE_YOUNG], gctap_now());
 }
 
+void node_stop_sampling(node_sampler* sampler) {
+    if (sampler->running) node_stop_profiler(&sampler->profiler);
+    sampler->running = 0;
+}
+
 void node_read_samples(node_sampler* sampler, int moment) {
     const int64_t now = gctap_now();
     probe_allowance* allowance = &sampler->allowances[moment != NODE_BEFORE_YOUNG];
     const int64_t cpu = probe_clock(CLOCK_THREAD_CPUTIME_ID);
-    v8_scoped scope;
-    api.open_scope(&scope, sampler->isolate);
-    v8_profile* profile = api.profile(api.profiler(sampler->isolate));
+    void* scope = NULL;
+    api.open_scope(sampler->env, &scope);
+    v8_profile* profile = node_read_profiler(&sampler->profiler);
     if (profile != NULL) {
         send_profile(sampler, moment, profile);
         profile->methods->destroy_and_free(profile);
     } else {
-        give_up(sampler, "the program has stopped V8's sampler; do not use its heap profiler while gctap samples");
+        node_stop_sampling(sampler);
+        send_census(sampler, NODE_STOPPED, (sample_list){NULL});
+        give_up(sampler, "a worker's heap is over half full, and V8's tables of lines could take the rest");
     }
-    api.close_scope(&scope);
+    api.close_scope(sampler->env, scope);
     probe_spend(allowance, now, probe_clock(CLOCK_THREAD_CPUTIME_ID) - cpu);
 }
 
@@ -201,14 +218,14 @@ void node_follow_demand(node_sampler* sampler) {
                        (probe_wants(GCTAP_HOOK_ALLOCATION_SAMPLE) || probe_wants(GCTAP_HOOK_SURVIVORS));
     if (!wanted) sampler->refused = 0;
     if (wanted == sampler->running || sampler->refused) return;
-    void* profiler = api.profiler(sampler->isolate);
     sampler->running = wanted;
     sampler->last_read = 0;
     sampler->allocated_at_census = *sampler->allocated;
     if (!wanted) {
-        api.stop(profiler);
-        if (probe_source.ring != NULL) send_census(sampler, NODE_STOPPED, NULL, 0);
-    } else if (!api.start(profiler, NODE_SAMPLING_INTERVAL, SAMPLED_FRAMES, 0)) {
-        give_up(sampler, "something else holds V8's sampler; run without --heap-prof or another heap profiler");
+        node_stop_profiler(&sampler->profiler);
+        if (probe_source.ring != NULL) send_census(sampler, NODE_STOPPED, (sample_list){NULL});
+        return;
     }
+    const char* refusal = node_start_profiler(&sampler->profiler, sampler->isolate, sampler->id != 0);
+    if (refusal != NULL) give_up(sampler, refusal);
 }

@@ -1,4 +1,4 @@
-/* The parts of V8's and Node's public C++ API that the probe calls, which have the same form in Node 18 to 24. */
+/* The parts of V8's and Node's public C++ API that the probe calls, which have the same form in Node 18 to 26. */
 #pragma once
 
 #include "runtimes/shared/probe.h"
@@ -70,6 +70,7 @@ typedef struct v8_profile {
       "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_")                       \
     F(void*, environment, (void*), "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE")                      \
     F(void, at_exit, (void*, void (*)(void*), void*), "_ZN4node6AtExitEPNS_11EnvironmentEPFvPvES2_")                  \
+    F(int, at_cleanup, (void*, void (*)(void*), void*), "napi_add_env_cleanup_hook")                                  \
     F(int, version, (void*, const node_version**), "napi_get_node_version")                                           \
     F(int, property, (void*, void*, const char*, void**), "napi_get_named_property")                                  \
     F(int, text, (void*, void*, char*, size_t, size_t*), "napi_get_value_string_utf8")
