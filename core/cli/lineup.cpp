@@ -197,6 +197,13 @@ bool Lineup::requires_tracing() const {
     return std::any_of(running_.begin(), running_.end(), [](auto& each) { return each.tracer->requires_tracing(); });
 }
 
+std::vector<std::string> Lineup::outputs() const {
+    std::vector<std::string> outputs;
+    for (const Running& running : running_) outputs.push_back(running.plan.output.pattern);
+    if (recording_) outputs.push_back(recording_->path);
+    return outputs;
+}
+
 std::vector<std::string> Lineup::names() const {
     std::vector<std::string> names;
     for (const Running& running : running_) names.push_back(running.plan.manifest.name);

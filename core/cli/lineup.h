@@ -26,6 +26,8 @@ public:
     bool requires_tracing() const;
 
     std::vector<std::string> names() const;
+    /// Where the tracers write, as the config has it.
+    std::vector<std::string> outputs() const;
 
 private:
     struct Running {

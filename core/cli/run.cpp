@@ -14,6 +14,7 @@
 #include "cli/launch.h"
 #include "cli/openj9_launch.h"
 #include "cli/tracing_child.h"
+#include "output/inherited.h"
 #include "samplers/memory_limits.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -71,6 +72,7 @@ public:
         // What the command leaves in the background then becomes our child, where the tracing child can find it.
         if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
         if (start_command(launch)) send_state({command_, false, 0});
+        inherited_.release();
         const MemoryLimits memory{Process(getpid())};
         const auto earlier_kills = memory.oom_kills();
         while (!command_status_) handle_signal(std::nullopt);
@@ -124,7 +126,7 @@ private:
         if (tracer_ == 0) {
             socket_ = Fd();
             // The end of a process unloads plugins and runs their static destructors, which only risks a hang.
-            _exit(trace_for_parent(flags_, std::move(theirs), socket_file_));
+            _exit(trace_for_parent(flags_, std::move(theirs), socket_file_, inherited_));
         }
         theirs = Fd();
 
@@ -243,6 +245,7 @@ private:
     }
 
     RunFlags flags_;
+    InheritedDescriptors inherited_;
     sighandler_t child_handler_;
     sigset_t all_signals_{};
     sigset_t given_mask_{};

@@ -90,9 +90,11 @@ bool say_how_to_trace_go(const RunFlags& flags, Console& console) {
     return true;
 }
 
-int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file, Console& console) {
+int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file,
+          const InheritedDescriptors& inherited, Console& console) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
+    if (!inherited.release(lineup.outputs())) console.follow_stdout();
     Loop loop;
     Server server({loop, bus, console, flags.stats}, runtimes());
     auto logs = follow_openj9(flags, socket_file, bus, console);
@@ -167,12 +169,14 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
 
 }  // namespace
 
-int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file) {
+int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file,
+                     const InheritedDescriptors& inherited) {
     yield_to_the_command();
     Console console(Pace::live);
+    console.share_with_command();
     int status = cannot_start;
     try {
-        status = trace(flags, parent, socket_file, console);
+        status = trace(flags, parent, socket_file, inherited, console);
     } catch (const Error& error) {
         console.say("{}", error.what());
     } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/commands.h"
+#include "output/inherited.h"
 
 namespace gctap {
 
@@ -36,6 +37,7 @@ struct CommandState {
 };
 
 /// Returns its exit status. It listens at `socket_file` too, and whichever process ends last removes that.
-int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file);
+int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file,
+                     const InheritedDescriptors& inherited);
 
 }  // namespace gctap

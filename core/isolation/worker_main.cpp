@@ -8,6 +8,7 @@
 #include "isolation/frames.h"
 #include "isolation/shedder.h"
 #include "isolation/worker.h"
+#include "output/inherited.h"
 #include "system/clock.h"
 #include "system/error.h"
 #include "tracers/local_tracer.h"
@@ -38,8 +39,6 @@ public:
 
     /// An exception that gets this far has left the plugin's static constructors, and counts as its crash.
     Stage run() noexcept {  // NOLINT(bugprone-exception-escape)
-        // What a plugin prints by itself must not land in the traced command's output.
-        dup2(STDERR_FILENO, STDOUT_FILENO);
         try {
             load();
         } catch (const Error& error) {
@@ -84,7 +83,11 @@ private:
 
     void load() {
         read_frame();
-        auto tracer = std::make_unique<LocalTracer>(plan_from(payload_), console_, &status_);
+        TracerPlan plan = plan_from(payload_);
+        if (!InheritedDescriptors().release({plan.output.pattern})) console_.follow_stdout();
+        // What a plugin prints by itself must not land in the traced command's output.
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        auto tracer = std::make_unique<LocalTracer>(std::move(plan), console_, &status_);
         const Demand& demand = tracer->demand();
         status_.hooks = demand.hooks;
         status_.details = demand.details;

@@ -43,6 +43,13 @@ std::string choose_logs_folder() {
 
 Console::Console(Pace pace) : pace_(pace), err_(copy_of(STDERR_FILENO), pace), out_(copy_of(STDOUT_FILENO), pace) {}
 
+void Console::follow_stdout() { out_.replace_descriptor(STDOUT_FILENO); }
+
+void Console::share_with_command() {
+    err_.leave_room();
+    out_.leave_room();
+}
+
 void Console::say_line(const std::string& line) { err_.write("gctap: " + printable(line) + "\n", true); }
 
 void Console::show_progress(const std::string& text) {

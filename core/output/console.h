@@ -27,6 +27,11 @@ public:
     /// Shows a line on a terminal's stderr until anything else is written.
     void show_progress(const std::string& text);
 
+    /// A traced command writes to the same stdout and stderr.
+    void share_with_command();
+    /// The descriptor of stdout has been replaced, and out() lets go of the old one.
+    void follow_stdout();
+
     Stream& out() { return out_; }
     Stream& err() { return err_; }
     Pace pace() const { return pace_; }

@@ -1,8 +1,11 @@
 #include "output/stream.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include <atomic>
+#include <climits>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -29,6 +32,19 @@ struct Stream::Queue {
     bool broken = false;
     bool stuck = false;
     std::atomic<int> error = 0;
+    std::atomic<bool> leaves_room = false;
+    std::size_t unread = 0;  ///< what we have written since the reader was last seen to read
+
+    void await_reader(std::size_t next_bytes) {
+        int before = 0;
+        for (Ns pause = 100us; leaves_room && unread > 0 && unread + next_bytes > PIPE_BUF;) {
+            int held = 0;
+            if (ioctl(fd.get(), FIONREAD, &held) != 0 || held < std::max<std::int64_t>(before, unread)) unread = 0;
+            before = held;
+            if (unread > 0) std::this_thread::sleep_for(pause = std::min<Ns>(2 * pause, 20ms));
+        }
+        unread += next_bytes;
+    }
 
     bool write_now(std::string_view record) {
         if (write_all(fd.get(), record) == record.size()) return true;
@@ -43,6 +59,7 @@ struct Stream::Queue {
             if (closed) return;
             const std::string& record = records.front();
             lock.unlock();
+            await_reader(record.size());
             const bool whole = write_now(record);
             lock.lock();
             broken = !whole;
@@ -84,7 +101,12 @@ void Stream::give_up_if_full() {
     if (poll(&room, 1, 0) == 0) queue_->stuck = true;
 }
 
+void Stream::replace_descriptor(int fd) { dup3(fd, queue_->fd.get(), O_CLOEXEC); }
+
+void Stream::leave_room() { queue_->leaves_room = fcntl(queue_->fd.get(), F_GETPIPE_SZ) > 0; }
+
 std::size_t Stream::drain() {
+    queue_->leaves_room = false;
     std::unique_lock lock(queue_->mutex);
     while (!queue_->records.empty() && !queue_->stuck) {
         const std::uint64_t before = queue_->written;

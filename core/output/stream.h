@@ -33,6 +33,12 @@ public:
     /// Another stream has given up on this one's reader, so drain() need not wait while there is still no room.
     void give_up_if_full();
 
+    /// From now on it writes to a copy of this descriptor.
+    void replace_descriptor(int fd);
+
+    /// Until drain(), it takes little of a pipe that nobody reads, so that others who write there do not wait for it.
+    void leave_room();
+
     /// Called before each write.
     std::function<void()> before_write;
 
