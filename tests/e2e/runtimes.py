@@ -14,11 +14,11 @@ SOAK = bool(os.environ.get("GCTAP_SOAK"))
 FREQUENT_SAMPLES = "-s", "mmu.interval=50ms"
 
 
-def versions(prefix, required):
-    """The distribution's. A run on all versions adds the one that CI needs, and any other that is beside it."""
+def versions(prefix, *required):
+    """The distribution's. A run on all versions adds those that CI needs, and any other that is beside it."""
     if not ALL_VERSIONS:
         return ["system"]
-    return ["system", *sorted({required, *(folder.name for folder in RUNTIMES.glob(prefix + "*"))})]
+    return ["system", *sorted({*required, *(folder.name for folder in RUNTIMES.glob(prefix + "*"))})]
 
 
 def program(version, name):

@@ -16,7 +16,7 @@ CHURN = WORKLOADS / "churn.js"
 KINDS = {"s": "young", "ms": "full", "mc": "full"}
 
 
-@pytest.fixture(params=versions("node", "node24"))
+@pytest.fixture(params=versions("node", "node24", "node26"))
 def node(request):
     return program(request.param, "node")
 
@@ -137,8 +137,7 @@ def test_a_script_may_set_its_own_options_and_a_child_may_be_restricted(node):
         """)
     done = trace("summary", ["sh", "-c", f"NODE_OPTIONS=--title=mine {node} parent.js"])
     plain, restricted = done.stdout.splitlines()
-    assert plain == "--require=os --title=mine"
-    assert restricted.endswith("--title=mine")
+    assert plain == restricted == "--title=mine"
     assert len(records("summary", "summary")) == 2
 
 

@@ -16,7 +16,7 @@ CHURN = WORKLOADS / "churn.rb"
 ALLOCATION, PROGRAM, EXTERNAL_MEMORY = 1, 3, 7
 
 
-@pytest.fixture(params=versions("ruby", "ruby4"))
+@pytest.fixture(params=versions("ruby", "ruby32", "ruby34", "ruby4"))
 def ruby(request):
     return program(request.param, "ruby")
 
@@ -149,7 +149,8 @@ def test_with_ractors_each_cycle_is_either_seen_or_counted_as_lost(ruby):
         print GC.count"""))
     seen = len(cycles_of(records("verbose", "pause")))
     assert summary()["unobserved_cycles"] + seen + summary()["events_lost"] == int(done.stdout)
-    assert ("Ractor" in reasons("verbose").get("pause_end", "")) == (version_of(ruby) < (3, 3))
+    assert ("Ractor" in reasons("verbose").get("pause_end", "")) == (version_of(ruby) < (4, 0))
+    assert ("stopped_percent" in summary()) == (version_of(ruby) >= (4, 0))
 
 
 def test_the_programs_own_tracing_and_compaction_work_as_they_do_bare(ruby):

@@ -8,6 +8,7 @@ static struct {
     int connected;
     int forked; /* and has not tried to connect since */
     int free_threaded;
+    int has_subinterpreters;
     int surveying;
     int64_t began;
     cpython_record record;
@@ -27,7 +28,19 @@ static struct {
     uint64_t* slots;
 } arenas;
 
+/* Each has a collector of its own, which has no callback of ours. The newest interpreter heads the list. */
+static void look_for_subinterpreters(void) {
+    if (!python.connected || py.PyInterpreterState_Head() == py.PyInterpreterState_Main() ||
+        __atomic_exchange_n(&python.has_subinterpreters, 1, __ATOMIC_RELAXED)) {
+        return;
+    }
+    static const char reason[] = "the program runs subinterpreters, and gctap sees only the main one's collections";
+    probe_withdraw("pause_end", reason);
+    probe_withdraw("cpu_sample", reason);
+}
+
 static void* allocate_arena(void* context, size_t size) {
+    look_for_subinterpreters();
     void* arena = arenas.next.allocate(context, size);
     /* The frame stack takes its chunks here too. */
     if (size != (size_t)1 << arenas.shift) return arena;
@@ -197,6 +210,7 @@ static void start_collection(py_object* info) {
     cpython_record* record = &python.record;
     const long generation = item_at(info, 0);
     if (generation < 0) return;
+    look_for_subinterpreters();
     if (own_tid == 0) own_tid = probe_tid();
     record->cycle++;
     record->tid = own_tid;

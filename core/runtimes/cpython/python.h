@@ -43,6 +43,7 @@ typedef struct py_arena_allocator {
     F(void, PyObject_SetArenaAllocator, (py_arena_allocator*))                      \
     F(py_object*, PyImport_GetModuleDict, (void))                                   \
     F(py_object*, PySys_GetObject, (const char*))                                   \
+    F(void*, PyInterpreterState_Head, (void))                                       \
     F(void*, PyInterpreterState_Main, (void))                                       \
     F(py_object*, PyModule_New, (const char*))                                      \
     F(int, PyModule_AddStringConstant, (py_object*, const char*, const char*))      \

@@ -252,25 +252,29 @@ void inject(Launch& launch, const std::string& probes) {
             launch.notes.push_back(fmt::format(".NET programs are not traced while {} is 0", name));
     }
     const char* enabled = std::getenv("CORECLR_ENABLE_NOTIFICATION_PROFILERS");
-    const char* given = std::getenv("CORECLR_NOTIFICATION_PROFILERS");
-    // The user's own stay off if they were.
-    std::string_view rest = given != nullptr && enabled != nullptr && enabled != std::string_view("0") ? given : "";
-    std::string list;
-    while (!rest.empty()) {
-        const std::string_view entry = eat_until(rest, ';');
-        if (!entry.empty() && !entry.ends_with(DOTNET_PROBE_CLASS)) list.append(entry).append(";");
+    // The runtime reads only one list, and prefers one that is for its kind of machine.
+    for (const std::string kind : {"", "_64", "_ARM64"}) {
+        const std::string name = "CORECLR_NOTIFICATION_PROFILERS" + kind;
+        const char* given = std::getenv(name.c_str());
+        if (given == nullptr && !kind.empty()) continue;
+        // The user's own stay off if they were.
+        std::string_view rest = given != nullptr && enabled != nullptr && enabled != std::string_view("0") ? given : "";
+        std::string list;
+        while (!rest.empty()) {
+            const std::string_view entry = eat_until(rest, ';');
+            if (!entry.empty() && !entry.ends_with(DOTNET_PROBE_CLASS)) list.append(entry).append(";");
+        }
+        launch.environment[name] = list.append(probe).append("=" DOTNET_PROBE_CLASS ";");
     }
     launch.environment["CORECLR_ENABLE_NOTIFICATION_PROFILERS"] = "1";
-    launch.environment["CORECLR_NOTIFICATION_PROFILERS"] = list + probe + "=" DOTNET_PROBE_CLASS ";";
 }
 
 }  // namespace
 
 Runtime runtime() {
-    return {
-        "dotnet", inject,
-        // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Runtime's.
-        [](Adapter::Context context) -> std::unique_ptr<Adapter> { return std::make_unique<DotnetAdapter>(context); }};
+    return {"dotnet", inject, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
+                return std::make_unique<DotnetAdapter>(context);
+            }};
 }
 
 }  // namespace gctap::dotnet

@@ -20,6 +20,7 @@ static struct {
     int64_t entered_at;
     int in_pause;
     int timing;
+    int has_withdrawn;
     int unhooks;   /* at the end of this pause */
     size_t majors; /* before this cycle */
     ruby_record record;
@@ -55,6 +56,13 @@ static void send_record(uint32_t type, const ruby_survey* survey) {
     gctap_ring_commit(room, type);
 }
 
+static void withdraw_pauses(const char* reason) {
+    if (ruby.has_withdrawn) return;
+    ruby.has_withdrawn = 1;
+    probe_withdraw("pause_end", reason);
+    probe_withdraw("cpu_sample", reason);
+}
+
 /* Before Ruby 4.0 a hook belongs to the main Ractor, and can stop working, in mid-pause, when another is freed. */
 static void report_missed_cycles(int64_t count_so_far, int64_t time) {
     const int64_t missed = count_so_far - ruby.record.cycle + ruby.in_pause;
@@ -65,6 +73,7 @@ static void report_missed_cycles(int64_t count_so_far, int64_t time) {
     GCTAP_SET(&lost, count, missed);
     GCTAP_SET(&lost, where, "in collections that Ruby did not report");
     probe_publish(&lost.event);
+    if (rb.version < 400) withdraw_pauses("Ruby before 4.0 reports only the collections of its main Ractor");
 }
 
 static void begin_pause(uint32_t type) {
@@ -161,8 +170,7 @@ static void on_event(uint32_t event, ruby_value data, ruby_value self, uintptr_t
     if (event == RUBY_EVENT_GC_EXIT && ruby.in_pause) end_pause();
     if (event == RUBY_EVENT_GC_EXIT && ruby.unhooks) {
         rb.rb_remove_event_hook(on_event);
-        probe_withdraw("pause_end", "the program started a Ractor, and Ruby before 3.3 cannot be traced safely then");
-        probe_withdraw("cpu_sample", "the program started a Ractor, and Ruby before 3.3 cannot be traced safely then");
+        withdraw_pauses("the program started a Ractor, and Ruby before 3.3 cannot be traced safely then");
     }
     errno = saved_errno;
 }
