@@ -68,8 +68,8 @@ void check_page_flags(const CompareFlags& flags) {
         if (side == "-" || std::filesystem::is_other(side, ignored)) {
             throw Error("--html reads each side twice, so {} must be a file or a folder, not a pipe", side);
         }
-        if (std::filesystem::equivalent(side, flags.html, ignored)) throw Error("--html would overwrite {}", side);
     }
+    require_page_replaceable(flags.html);
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ struct Comparison {
 /// Throws Error if no program is on both sides.
 Comparison compare_sides(const std::string& before_name, Side before, const std::string& after_name, Side after);
 
+/// Throws if `file` holds anything but an earlier such page.
+void require_page_replaceable(const std::string& file);
+
 /// Writes the page of the plugin `report`, with both sides on it.
 void write_page(const Comparison& comparison, Replayer& replayer, const std::string& file);
 

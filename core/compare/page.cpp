@@ -1,4 +1,5 @@
 #include <fstream>
+#include <gctap/named_file.hpp>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -11,6 +12,13 @@ namespace gctap::compare {
 namespace {
 
 using Record = nlohmann::json;
+
+constexpr NamedFile page_kind{"a page that gctap compare wrote", "<!DOCTYPE html>", R"(id="data">{"comparison":)"};
+
+bool is_device_or_pipe(const std::string& file) {
+    std::error_code ignored;
+    return std::filesystem::is_other(file, ignored);
+}
 
 /// The index of the run whose share of pauses is the median.
 std::size_t typical_run(const Runs& runs) {
@@ -67,6 +75,10 @@ Record pair_data(const Pair& pair, Replayer& replayer) {
 
 }  // namespace
 
+void require_page_replaceable(const std::string& file) {
+    if (!is_device_or_pipe(file)) page_kind.require_replaceable(file);
+}
+
 void write_page(const Comparison& comparison, Replayer& replayer, const std::string& file) {
     Record data{{"before", comparison.before}, {"after", comparison.after}, {"notes", comparison.notes}};
     for (const Pair& pair : comparison.pairs) data["pairs"].push_back(pair_data(pair, replayer));
@@ -82,6 +94,7 @@ void write_page(const Comparison& comparison, Replayer& replayer, const std::str
     if (tag == std::string::npos) throw Error("the plugin report gave no page for {}", any.front());
     const std::size_t begin = tag + opening.size();
     page.replace(begin, page.find("</script>", begin) - begin, script);
+    if (!is_device_or_pipe(file)) return page_kind.replace(file, page);
     if (!(std::ofstream(file) << page << std::flush)) throw system_failure("write " + file);
 }
 

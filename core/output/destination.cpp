@@ -43,7 +43,7 @@ Destination::Destination(const OutputPlan& plan, Console& console, std::optional
         return;
     }
     Retention* retention = plan.retention ? &console.retention(folder_of(path_), *plan.retention) : nullptr;
-    path_ = file_.emplace(path_, plan.rotation, retention).path();
+    file_.emplace(path_, plan.rotation, console, retention);
     if (plan.pattern.starts_with("%L") && !announced_) console.announce_logs_folder();
 }
 
@@ -92,7 +92,8 @@ void Destination::count_dropped_by_file() {
 void Destination::report_error() {
     if ((!file_ && stream_->error() == 0) || std::exchange(complained_, true)) return;
     console_.note_failed_write();
-    console_.say("{}: cannot write {}: {}", plugin_, path_, file_ ? file_->problem() : std::strerror(stream_->error()));
+    console_.say("{}: cannot write {}: {}", plugin_, path(),
+                 file_ ? file_->problem() : std::strerror(stream_->error()));
 }
 
 void Destination::flush() {
@@ -105,9 +106,11 @@ void Destination::rotate() {
     flush();
     write_last_mark();
     file_->rotate();
+    count_dropped_by_file();
 }
 
 std::int64_t Destination::close() {
+    if (file_) file_->finish();
     flush();
     write_last_mark();
     if (device_) {
@@ -122,7 +125,7 @@ std::int64_t Destination::close() {
         console_.say("{}: dropped {} record{} that its output did not take", plugin_, dropped_,
                      dropped_ == 1 ? "" : "s");
     } else if (announced_) {
-        console_.say("{}: wrote {}", plugin_, path_);
+        console_.say("{}: wrote {}", plugin_, path());
     }
     return dropped_;
 }

@@ -48,7 +48,7 @@ public:
     std::int64_t close();
 
     /// Of the file or device; else "stdout" or "stderr".
-    const std::string& path() const { return path_; }
+    const std::string& path() const { return file_ ? file_->path() : path_; }
 
 private:
     /// Writes at once, and returns whether the output took it.

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <filesystem>
 
 #include "system/error.h"
@@ -14,31 +15,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<ino_t> inode_of(const Fd& file) {
-    struct stat status {};
-    return file && fstat(file.get(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
+/// A deleted file comes back between one and two of these later, so that it does not get in the way of a command that
+/// removes its folder, or removes it and makes it again.
+constexpr Ns look_period = 1s;
+
+std::string part_name(const std::string& path, std::int64_t age) {
+    return age == 0 ? path : fmt::format("{}.{}", path, age);
 }
 
-std::string part_name(const std::string& path, std::int64_t age) { return fmt::format("{}.{}", path, age); }
+bool copy_content(const Fd& from, const Fd& to) {
+    std::array<char, 65536> block;
+    for (off_t at = 0;;) {
+        const ssize_t count = pread(from.get(), block.data(), block.size(), at);
+        if (count <= 0) return count == 0;
+        const std::string_view bytes(block.data(), count);
+        if (write_all(to.get(), bytes) != bytes.size()) return false;
+        at += count;
+    }
+}
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation, Retention* retention)
-    : rotation_(rotation), retention_(retention) {
-    const fs::path wanted(path);
-    std::error_code ignored;
-    fs::create_directories(wanted.parent_path(), ignored);
-    for (int attempt = 1; !file_; ++attempt) {
-        const auto numbered = fmt::format("{}-{}{}", wanted.stem().string(), attempt, wanted.extension().string());
-        path_ = attempt == 1 ? wanted : wanted.parent_path() / numbered;
-        // Rotation would overwrite the parts that an earlier run left under this name.
-        bool has_parts = false;
-        for (std::int64_t age = 1; rotation && age <= rotation->keep; ++age) {
-            has_parts = has_parts || fs::exists(part_name(path_, age), ignored);
-        }
-        if (has_parts) continue;
-        if (!create() && errno != EEXIST) throw system_failure("write " + path_);
-    }
+OutputFile::OutputFile(const std::string& path, std::optional<Rotation> rotation, Console& console,
+                       Retention* retention)
+    : wanted_(path), console_(console), rotation_(rotation), retention_(retention) {
+    if (!create_under_free_name()) throw system_failure("write " + path_);
     close_if_scarce();
 }
 
@@ -48,21 +49,78 @@ OutputFile::~OutputFile() {
 }
 
 bool OutputFile::create() {
-    file_ = Fd(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
-    inode_ = inode_of(file_);
+    std::error_code ignored;
+    fs::create_directories(fs::path(path_).parent_path(), ignored);
+    file_ = Fd(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+    id_ = file_ ? FileId::of(file_) : std::nullopt;
     if (file_ && retention_ != nullptr) retained_ = retention_->add(name_of_file(path_));
     return static_cast<bool>(file_);
 }
 
+bool OutputFile::create_under_free_name() {
+    const fs::path wanted(wanted_);
+    earlier_parts_.clear();
+    for (int attempt = 1;; ++attempt) {
+        const auto numbered = fmt::format("{}-{}{}", wanted.stem().string(), attempt, wanted.extension().string());
+        path_ = attempt == 1 ? wanted : wanted.parent_path() / numbered;
+        // The parts that an earlier run left under this name would pass for ours.
+        bool has_parts = false;
+        for (std::int64_t age = 1; rotation_ && age <= rotation_->keep; ++age) {
+            has_parts = has_parts || FileId::of(part_name(path_, age));
+        }
+        if (has_parts) continue;
+        if (create()) return true;
+        if (errno != EEXIST) return false;
+    }
+}
+
+bool OutputFile::create_part() {
+    if (create()) return true;
+    const std::string taken = path_;
+    if (errno != EEXIST || !create_under_free_name()) return false;
+    console_.say("another file is in the way of {}, so it goes on in {}", taken, path_);
+    return true;
+}
+
 bool OutputFile::reopen() {
-    if (!inode_) return create();
-    Fd again(open(path_.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-    if (inode_of(again) == inode_) {
+    if (!id_) return create_part();
+    Fd again(open(path_.c_str(), O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (!again) return false;
+    if (FileId::of(again) == id_) {
         file_ = std::move(again);
-    } else if (again) {
+    } else {
         errno = ESTALE;
     }
     return static_cast<bool>(file_);
+}
+
+bool OutputFile::is_deleted() const {
+    struct stat status {};
+    return file_ && fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+// If it fails, the deleted file stays open and takes the records that follow.
+bool OutputFile::restore() {
+    Fd deleted = std::move(file_);
+    release();
+    if (create_part() && copy_content(deleted, file_)) {
+        console_.say("{} was deleted during the run, and has been written again", path_);
+        return true;
+    }
+    const int error = errno;
+    if (file_) unlink(path_.c_str());
+    file_ = std::move(deleted);
+    errno = error;
+    return false;
+}
+
+void OutputFile::look_for_deletion() {
+    const Ns now = monotonic_now();
+    if (now < next_look_) return;
+    next_look_ = now + look_period;
+    // Copying to a full disk is not tried again before the end.
+    if (seen_deleted_ && is_deleted() && !restore()) next_look_ = Ns::max();
+    seen_deleted_ = is_deleted();
 }
 
 // The kernel gives out the lowest free number, so a high one shows that many are in use.
@@ -82,10 +140,12 @@ void OutputFile::write(std::string_view record) {
 }
 
 void OutputFile::flush() {
+    look_for_deletion();
     if (buffer_.empty()) return;
     const bool was_open = static_cast<bool>(file_);
     if ((was_open || reopen()) && write_all(file_.get(), buffer_) == buffer_.size()) {
         size_ += std::ssize(buffer_);
+        records_ += buffered_records_;
         if (retention_ != nullptr) retention_->count_bytes(std::ssize(buffer_));
     } else {
         problem_ = std::strerror(errno);
@@ -98,20 +158,39 @@ void OutputFile::flush() {
     if (!was_open) close_if_scarce();
 }
 
-void OutputFile::rotate() {
+void OutputFile::finish() {
     flush();
-    parts_ = std::min(parts_ + 1, rotation_->keep);
-    for (std::int64_t age = parts_; age > 1; --age) {
-        rename(part_name(path_, age - 1).c_str(), part_name(path_, age).c_str());
+    next_look_ = {};
+    if (!is_deleted() || restore()) return;
+    problem_ = fmt::format("it was deleted during the run, and cannot be made again ({})", std::strerror(errno));
+    dropped_ += std::exchange(records_, 0);
+    file_ = Fd();
+}
+
+// It stops at a name that another file has taken. The current part then keeps its name, and the next gets a new one.
+void OutputFile::shift_parts() {
+    earlier_parts_.push_front(id_);
+    for (auto age = std::ssize(earlier_parts_) - 1; age >= 0; --age) {
+        const std::string name = part_name(path_, age);
+        const std::string older = part_name(path_, age + 1);
+        if (!earlier_parts_[age] || FileId::of(name) != earlier_parts_[age]) continue;
+        if (age == rotation_->keep) {
+            unlink(name.c_str());
+        } else if (FileId::of(older) || rename(name.c_str(), older.c_str()) != 0) {
+            break;
+        } else if (retention_ != nullptr) {
+            retention_->mark(name_of_file(older));
+        }
     }
-    if (parts_ > 0) {
-        rename(path_.c_str(), part_name(path_, 1).c_str());
-    } else {
-        unlink(path_.c_str());
-    }
+    if (std::ssize(earlier_parts_) > rotation_->keep) earlier_parts_.pop_back();
+}
+
+void OutputFile::rotate() {
+    finish();
+    shift_parts();
     release();
-    if (create()) close_if_scarce();
-    size_ = 0;
+    if (create_part()) close_if_scarce();
+    size_ = records_ = 0;
 }
 
 void require_writable(const std::string& path, std::set<std::string>& proven) {

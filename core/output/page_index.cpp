@@ -24,7 +24,7 @@ void PageIndex::note(const std::string& path, std::string_view record) {
     std::from_chars(record.data() + entry_start.size(), record.data() + record.size(), weight);
     entries_.emplace(weight, Entry{++count_, path, std::string(record)});
     if (entries_.size() > most_entries) entries_.erase(std::prev(entries_.end()));
-    pages_.push_back(path);
+    pages_.emplace_back(path, FileId::of(path));
     if (pages_.size() > most_pages) pages_.pop_front();
 }
 
@@ -44,11 +44,11 @@ void PageIndex::append_to_pages(Console& console) {
     if (count_ < 2) return;
     std::string folder;
     std::string text;
-    for (const std::string& page : std::exchange(pages_, {})) {
+    for (const auto& [page, id] : std::exchange(pages_, {})) {
+        // A page may have been moved, removed or replaced since it was written.
+        if (FileId::of(page) != id) continue;
         if (folder_of(page) != folder) text = text_for(folder = folder_of(page));
         const Fd file(open(page.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        // A page may have been moved or removed since it was written.
-        if (!file && errno == ENOENT) continue;
         const off_t size = file ? lseek(file.get(), 0, SEEK_END) : 0;
         if (file && write_all(file.get(), text) == text.size()) continue;
         console.say("cannot add the index of the run to {}: {}", page, std::strerror(errno));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "output/console.h"
+#include "output/file_id.h"
 
 namespace gctap {
 
@@ -32,8 +33,8 @@ private:
 
     std::string text_for(const std::string& folder) const;
 
-    std::multimap<std::int64_t, Entry, std::greater<>> entries_;  ///< by weight
-    std::deque<std::string> pages_;                               ///< the latest
+    std::multimap<std::int64_t, Entry, std::greater<>> entries_;       ///< by weight
+    std::deque<std::pair<std::string, std::optional<FileId>>> pages_;  ///< the latest
     std::int64_t count_ = 0;
 };
 

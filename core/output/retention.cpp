@@ -42,21 +42,12 @@ struct File {
     std::pair<std::int64_t, std::int64_t> written;
 };
 
-/// Rotation turns "mmu.log" into "mmu.log.1" and so on, and that is still the file that was marked.
-std::string_view without_part_number(std::string_view name) {
-    const std::size_t dot = name.find_last_not_of("0123456789");
-    return dot != std::string_view::npos && name[dot] == '.' ? name.substr(0, dot) : name;
-}
-
 std::optional<File> examine(const std::string& folder, const std::string& name) {
     struct stat status {};
     const std::string path = folder + "/" + name;
     if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-    // A name can itself end in a number, so every such ending is left out.
-    std::string_view stem = name;
-    while (without_part_number(stem) != stem) stem = without_part_number(stem);
     return File{path,
-                fmt::format("{} {}", status.st_ino, stem),
+                fmt::format("{} {}", status.st_ino, name),
                 status.st_ino,
                 status.st_size,
                 {status.st_mtim.tv_sec, status.st_mtim.tv_nsec}};
@@ -76,15 +67,20 @@ Retention::~Retention() {
     if (over_limit_) sweep();
 }
 
+void Retention::mark(const std::string& name) {
+    const auto file = examine(folder_, name);
+    if (file && lsetxattr(file->path.c_str(), attribute, file->mark.data(), file->mark.size(), 0) != 0) {
+        unmarked_.insert(file->mark);
+    }
+}
+
 std::uint64_t Retention::add(const std::string& name) {
     const auto file = examine(folder_, name);
     if (!file) return 0;
     // The folder may have been removed and made again.
     if (struct stat status{}; fstat(locks_.get(), &status) != 0 || status.st_nlink == 0) locks_ = open_folder(folder_);
     set_lock(locks_, file->inode, F_RDLCK);
-    if (lsetxattr(file->path.c_str(), attribute, file->mark.data(), file->mark.size(), 0) != 0) {
-        unmarked_.insert(file->mark);
-    }
+    mark(name);
     ++added_.files;
     sweep_if_due();
     return file->inode;

@@ -30,6 +30,8 @@ public:
     /// Marks a new file of the folder, and keeps it until release(), to which the result is given.
     std::uint64_t add(const std::string& name);
     void release(std::uint64_t inode);
+    /// Marks a file under the name that rotation has given it.
+    void mark(const std::string& name);
     void count_bytes(std::int64_t bytes);
 
     /// Whether some file could not be marked, so that later runs will not delete it.

@@ -18,7 +18,7 @@ const std::string& plain_file(const std::string& path) {
 }  // namespace
 
 Recorder::Recorder(const RecordingPlan& plan, const Bus& bus, Console& console)
-    : RecordingWriter(bus), console_(console), file_(plain_file(plan.path), plan.rotation) {
+    : RecordingWriter(bus), console_(console), file_(plain_file(plan.path), plan.rotation, console) {
     demand_.add<ProcessStart, ProcessEnd, Unavailable, CycleStart, CycleEnd, PauseStart, PauseEnd, Stop, Stall, Threads,
                 CpuSample, MemoryUse, OutOfMemory, Tick, Lost, Custom>();
     demand_.periods.insert(1s);
@@ -32,6 +32,12 @@ bool Recorder::healthy() {
         console_.say("cannot write {}: {}; the recording ends here", file_.path(), file_.problem());
     }
     return !stopped_;
+}
+
+void Recorder::finish() {
+    RecordingWriter::finish();
+    file_.finish();
+    flush();
 }
 
 void Recorder::flush() {

@@ -14,6 +14,7 @@ public:
     const std::string& name() const override { return name_; }
     const Demand& demand() const override { return demand_; }
     void flush() override;
+    void finish() override;
 
 private:
     void write(std::string_view bytes) override { file_.write(bytes); }

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 #include <prometheus/text_serializer.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cstring>
+#include <gctap/named_file.hpp>
 #include <gctap/plugin.hpp>
 
 #include "endpoint.hpp"
@@ -11,19 +9,9 @@
 
 namespace exporter {
 
-/// A reader sees the old file or the new one, never a part. Returns what went wrong.
-static std::optional<std::string> replace_file(const std::string& path, const std::string& text) {
-    std::string temporary = path + ".XXXXXX";
-    const int fd = mkstemp(temporary.data());
-    FILE* file = fd < 0 ? nullptr : fdopen(fd, "w");
-    // The node exporter runs as another user.
-    bool done = file != nullptr && fchmod(fd, 0644) == 0 && fwrite(text.data(), 1, text.size(), file) == text.size();
-    done = file != nullptr && fclose(file) == 0 && done && rename(temporary.c_str(), path.c_str()) == 0;
-    if (done) return std::nullopt;
-    std::string problem = fmt::format("cannot write {}: {}", path, strerror(errno));
-    if (fd >= 0) unlink(temporary.c_str());
-    return problem;
-}
+/// The node exporter runs as another user, so anybody may read it.
+constexpr gctap::NamedFile textfile_kind{"a textfile that gctap wrote", "# HELP gctap_", "\ngctap_run_processes_total ",
+                                         0644};
 
 class Exporter {
 public:
@@ -56,10 +44,10 @@ public:
         const std::string where = host.get(listen).value_or(textfile_ ? "none" : "127.0.0.1:9747");
         const auto address = where == "none" ? std::nullopt : std::optional(parse_address(where));
         if (host.get(phases)) host.want(Detail::phases);
+        if (textfile_) textfile_kind.require_replaceable(*textfile_);
         if (host.trial()) return;
         if (address) host.log("serving http://" + server_.emplace(*address, metrics_).address().text() + "/metrics");
-        if (!textfile_) return;
-        if (const auto problem = replace_file(*textfile_, exposition())) throw std::runtime_error(*problem);
+        if (textfile_) textfile_kind.replace(*textfile_, exposition());
     }
 
     void on(const ProcessStart& start) {
@@ -111,11 +99,11 @@ public:
 private:
     std::string exposition() const { return prometheus::TextSerializer().Serialize(metrics_->Collect()); }
 
-    void refresh() {
-        if (!textfile_) return;
-        const auto problem = replace_file(*textfile_, exposition());
-        if (problem && !failing_) host_.log(*problem + "; it will be tried again");
-        failing_ = problem.has_value();
+    void refresh() try {
+        if (textfile_) textfile_kind.replace(*textfile_, exposition());
+        failing_ = false;
+    } catch (const std::runtime_error& problem) {
+        if (!std::exchange(failing_, true)) host_.log(fmt::format("{}; it will be tried again", problem.what()));
     }
 
     void write_records() const {

@@ -72,7 +72,12 @@ def test_a_releases_plugin_config_recording_and_source(release, headers):
         kept.extractall("then")
     run("c++", "-std=c++20", "-shared", "-fPIC", "-I", headers, release / "census.cpp", "-o", "census.so")
     shutil.copy(release / "gctap.yaml", ".")
-    gctap("replay", "-c", "gctap.yaml", "then/run.gctap")
+    # The textfile that the release left behind is one that gctap may replace.
+    shutil.copy("then/gctap.prom", ".")
+    inode = Path("gctap.prom").stat().st_ino
+    with open("gctap.prom"):
+        assert "damaged" not in gctap("replay", "-c", "gctap.yaml", "then/run.gctap").stderr
+    assert Path("gctap.prom").stat().st_ino != inode
 
     outputs = sorted(Path("then/out").iterdir())
     assert len(outputs) == Path("gctap.yaml").read_text().count("format: json")
