@@ -1,1 +1,2 @@
-gctap_add_library(recording PUBLIC gctap_bus gctap_config)
+find_package(ZLIB REQUIRED)
+gctap_add_library(recording PUBLIC gctap_bus gctap_config PRIVATE ZLIB::ZLIB)

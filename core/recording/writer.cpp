@@ -1,6 +1,5 @@
 #include "recording/writer.h"
 
-#include "recording/format.h"
 #include "system/clock.h"
 
 namespace gctap {
@@ -38,7 +37,8 @@ void RecordingWriter::take(const gctap_event& event) {
 
     payload_.clear();
     encode(event, payload_);
-    if (payload_.size() <= recording::most_frame_bytes) return write_frame(event.hook, start.id(), payload_);
+    if (payload_.size() + recording::Checksum::bytes <= recording::most_frame_bytes)
+        return write_frame(event.hook, start.id(), payload_);
     payload_.clear();
     encode(Lost(process.time).what(Loss::events).count(1).where("too large to record").raw.event, payload_);
     write_frame(Lost::hook, start.id(), payload_);
@@ -51,6 +51,8 @@ void RecordingWriter::open_part() {
     bytes.clear();
     append_varint(bytes, began_.count());
     append_varint(bytes, part_);
+    append_varint(bytes, recording::has_checksums);
+    checksum_ = {};
     write_frame(recording::part_frame, 0, bytes);
     if (part_ > 0) write_demand();
     for (const auto& entry : processes_) write_resume(entry.second);
@@ -89,8 +91,9 @@ void RecordingWriter::write_frame(std::uint32_t type, std::int64_t process, std:
     frame_.clear();
     append_varint(frame_, type);
     append_varint(frame_, process);
-    append_varint(frame_, payload.size());
-    write(frame_ += payload);
+    append_varint(frame_, payload.size() + recording::Checksum::bytes);
+    frame_ += payload;
+    write(frame_ += checksum_.after(frame_));
 }
 
 void RecordingWriter::finish() {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "bus/bus.h"
+#include "recording/format.h"
 
 namespace gctap {
 
@@ -49,6 +50,7 @@ private:
     std::map<std::int64_t, Followed> processes_;
     std::string payload_;
     std::string frame_;
+    recording::Checksum checksum_;
 };
 
 }  // namespace gctap

@@ -17,6 +17,7 @@ struct Frame {
     std::uint64_t type = 0;
     std::uint64_t process = 0;
     std::string_view payload;
+    std::string_view whole;
 };
 
 /// Takes the magic and the version, which is absent if the file ends first.
@@ -41,8 +42,30 @@ std::optional<Frame> eat_frame(Bytes& bytes) {
     rest = bytes.peek(head + *length);
     if (rest.size() < head + *length) return std::nullopt;
     bytes.skip(head + *length);
-    return Frame{*type, *process, rest.substr(head, *length)};
+    return Frame{*type, *process, rest.substr(head, *length), rest.substr(0, head + *length)};
 }
+
+/// Checks the frames of one part, in order.
+class PartCheck {
+public:
+    /// Returns whether the frame is sound, and takes its checksum off.
+    bool passes(Frame& frame) {
+        if (!std::exchange(began_, true)) {
+            std::string_view fields = frame.payload;
+            if (frame.type != part_frame || !eat_varint(fields) || !eat_varint(fields)) return false;
+            // The flags are not believed, as damage to them would turn the check off.
+            if (!fields.empty()) checksum_.emplace();
+        }
+        if (!checksum_) return true;
+        if (frame.payload.size() < Checksum::bytes) return false;
+        frame.payload.remove_suffix(Checksum::bytes);
+        return frame.whole.ends_with(checksum_->after(frame.whole.substr(0, frame.whole.size() - Checksum::bytes)));
+    }
+
+private:
+    bool began_ = false;
+    std::optional<Checksum> checksum_;
+};
 
 Opening opening_in(std::string_view part) {
     const auto number = [&] { return static_cast<std::int64_t>(eat_varint(part).value_or(0)); };
@@ -87,10 +110,12 @@ private:
     void read_part(Bytes& bytes) {
         bool closed = false;
         damaged_ = 0;
-        while (!at_magic(bytes)) {
-            const auto frame = eat_frame(bytes);
+        for (PartCheck check; !at_magic(bytes);) {
+            auto frame = eat_frame(bytes);
             if (!frame) break;
-            closed = frame->type == close_frame;
+            const bool sound = check.passes(*frame);
+            closed = sound && frame->type == close_frame;
+            if (!sound) break;
             if (frame->type == part_frame) begin_part(opening_in(frame->payload), bytes.name());
             if (frame->type == demand_frame) follow_demand(frame->payload);
             if (frame->type == resume_frame) resume(*frame);

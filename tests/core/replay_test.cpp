@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <boost/crc.hpp>
 #include <filesystem>
 #include <random>
 
@@ -154,17 +155,62 @@ TEST_F(Recording, CutAnywhereReplaysUpToTheCutAndSaysSo) {
     EXPECT_EQ(most, live_.told.size());
 }
 
+TEST_F(Recording, AnyFlippedBitIsToldAndChangesNoEvent) {
+    const std::string whole = record().at(0);
+    for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
+        std::string bytes = whole;
+        bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << bit % 8));
+        Replayed damaged = replayed(bytes);
+        ASSERT_NE(damaged.said, "") << bit;
+        // The reader itself ends the processes that are left.
+        const auto is_end = [](const std::string& event) { return std::stoul(event.substr(2)) == ProcessEnd::hook; };
+        std::erase_if(damaged.events, is_end);
+        ASSERT_LE(damaged.events.size(), live_.events.size()) << bit;
+        ASSERT_TRUE(std::equal(damaged.events.begin(), damaged.events.end(), live_.events.begin())) << bit;
+    }
+}
+
+/// The frames of one part with those of `more` before the last, as docs/recording-format.md lays them out.
+std::string rewritten(std::string_view part, bool checksums, const Lines& more = {}) {
+    std::string bytes(part.substr(0, 9));
+    part.remove_prefix(bytes.size());
+    boost::crc_32_type crc;
+    const auto add = [&](std::uint64_t type, std::uint64_t process, std::string_view payload) {
+        std::string frame;
+        for (const std::uint64_t each : {type, process, payload.size() + (checksums ? 4 : 0)})
+            append_varint(frame, each);
+        bytes += frame += payload;
+        crc.process_bytes(frame.data(), frame.size());
+        for (int shift = 0; checksums && shift < 32; shift += 8) bytes += static_cast<char>(crc.checksum() >> shift);
+    };
+    while (const auto type = eat_varint(part)) {
+        const std::uint64_t process = eat_varint(part).value_or(0);
+        const std::size_t size = eat_varint(part).value_or(0);
+        for (std::size_t at = 0; *type == 123 && at < more.size(); ++at) add(at == 0 ? 63 : 1000, 3, more[at]);
+        add(*type, process, part.substr(0, size - (*type == 120 && !checksums ? 5 : 4)));
+        part.remove_prefix(size);
+    }
+    return bytes;
+}
+
+TEST_F(Recording, HasTheChecksumsOfItsSpecification) {
+    const std::string whole = record().at(0);
+    EXPECT_EQ(rewritten(whole, true), whole);
+}
+
 TEST_F(Recording, SkipsUnknownEventsAndRefusesUnknownVersions) {
-    std::string bytes = record().at(0);
-    bytes.insert(bytes.size() - 3, std::string("\x3f\x03\x02hi") + "\xe8\x07\x03\x02hi");
-    EXPECT_EQ(replayed(bytes).events, live_.events);
-    EXPECT_EQ(replayed(bytes).said, "");
-    bytes[8] = 2;
-    EXPECT_THAT(replayed(bytes).said, HasSubstr("is a recording of format 2"));
+    std::string whole = record().at(0);
+    for (const bool checksums : {false, true}) {
+        const Replayed again = replayed(rewritten(whole, checksums, {"hi", "ho"}));
+        EXPECT_EQ(again.events, live_.events);
+        EXPECT_EQ(again.said, "");
+    }
+    whole[8] = 2;
+    EXPECT_THAT(replayed(whole).said, HasSubstr("is a recording of format 2"));
 }
 
 TEST_F(Recording, PartsReplayAsOneRunAndEachStandsAlone) {
-    const Lines parts = record(Rotation{350, 99});
+    const Lines parts = record(Rotation{400, 99});
     ASSERT_GE(parts.size(), 3);
     std::string joined;
     for (const std::string& part : parts) joined += part;
@@ -211,7 +257,8 @@ TEST(LogReplay, ReadsLogsFromMemory) {
 TEST_F(Recording, DamagedFilesKeepEventsInOrderAndEveryProcessEnds) {
     const Demand all{~std::uint64_t{0}, 0};
     std::mt19937 random(1);
-    for (const std::string& sample : {record().at(0), std::string(unified_sample), std::string(verbose_sample)}) {
+    for (const std::string& sample :
+         {rewritten(record().at(0), false), std::string(unified_sample), std::string(verbose_sample)}) {
         for (int round = 0; round < 500; ++round) {
             std::string bytes = sample;
             for (int edit = 0; edit < 4; ++edit) {
