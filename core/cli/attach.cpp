@@ -86,7 +86,6 @@ bool attach(std::unique_ptr<Attachment> attachment, const AttachFlags& flags, Bu
 int attach_command(const AttachFlags& flags) {
     if (!flags.pid) return list_processes();
     std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
     const auto first_gctap = gctap_tracing(*flags.pid);
     auto attachment = first_gctap ? nullptr : attachment_to(*flags.pid);
     Console console(Pace::live);

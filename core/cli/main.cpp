@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
@@ -295,5 +296,7 @@ int dispatch(std::vector<std::string> arguments) {
 // NOLINTNEXTLINE(bugprone-exception-escape): only a fault in the declaration of the flags above could throw.
 int main(int argc, char** argv) {
     std::set_terminate(gctap::give_up);
+    // A write past `ulimit -f` then fails like any other. Unlike SIG_IGN, a handler is not passed on to a command.
+    if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
     return gctap::dispatch({argv + 1, argv + argc});
 }

@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import resource
-import signal
 import socket
 import subprocess
 import urllib.request
@@ -33,7 +32,6 @@ def config(text):
 
 def small_files():
     """Stands in for a full disk: a write past 8 KB fails."""
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
 
 
@@ -66,6 +64,13 @@ def test_any_command_whose_output_is_not_written_fails(command):
 @pytest.mark.parametrize("flags", [["-t", "verbose", "-o", "out"], ["-t", "summary", "--record", "run.gctap"]])
 def test_a_replay_to_a_full_disk_fails_and_names_the_cause(flags):
     assert "File too large" in gctap("replay", *flags, write_log(500), preexec_fn=small_files, status=1).stderr
+
+
+@pytest.mark.parametrize("trap", ["", "trap '' XFSZ;"])
+def test_a_command_inherits_what_its_caller_does_with_sigxfsz(trap):
+    shown = run("sh", "-c", trap + 'grep SigIgn /proc/self/status; "$@" grep SigIgn /proc/self/status', "-",
+                GCTAP, "run", "-t", "summary", "--").stdout.splitlines()
+    assert shown[0] == shown[1]
 
 
 @pytest.mark.parametrize("status", [0, 7])
