@@ -70,9 +70,16 @@ bool Server::listen_at(const std::string& name) {
         listen(listener.get(), SOMAXCONN) != 0) {
         return false;
     }
-    Loop::Watch watch = services_.loop.readable(listener.get(), [this] { accept_connections(); });
-    listeners_.push_back({std::move(listener), std::move(watch)});
+    listeners_.push_back({std::move(listener), nullptr});
+    watch_listeners();
     return true;
+}
+
+void Server::watch_listeners() {
+    for (Listener& listener : listeners_) {
+        if (listener.watch) continue;
+        listener.watch = services_.loop.readable(listener.socket.get(), [this] { accept_connections(); });
+    }
 }
 
 // As at the abstract address, it is the token that keeps strangers out.
@@ -85,7 +92,7 @@ std::string Server::address(const std::string& seen_as) const {
 }
 
 void Server::accept_connections() {
-    for (const Listener& listener : listeners_) {
+    for (Listener& listener : listeners_) {
         while (Fd socket{accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
             Connection accepted{std::move(socket), monotonic_now(), nullptr};
             // Hellos that have piled up are read one by one, so that they do not use up our descriptors.
@@ -100,6 +107,8 @@ void Server::accept_connections() {
                 connections_.erase(connection);
             });
         }
+        // With no descriptor to spare, the connection stays waiting, and would wake us again at once.
+        if (errno != EAGAIN) listener.watch = nullptr;
     }
 }
 
@@ -205,6 +214,7 @@ void Server::poll() {
     }
     for (const pid_t pid : gone) end(pid, ProcessEnd(now));
     connections_.remove_if([&](const Connection& connection) { return now - connection.since > 10s; });
+    watch_listeners();
     services_.bus.flush();
     poll_in(now - last_busy_ < stays_busy ? busy_poll : quiet_poll);
     if (after_poll) after_poll();

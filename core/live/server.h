@@ -49,6 +49,7 @@ private:
     };
 
     bool listen_at(const std::string& name);
+    void watch_listeners();
     void accept_connections();
     void read_hello(Connection& connection);
     void follow(pid_t pid, std::unique_ptr<Session> session);

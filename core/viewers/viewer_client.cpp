@@ -127,10 +127,14 @@ std::optional<std::string> gctap_tracing(pid_t pid) {
 
 void join_gctap(const std::string& gctap, pid_t pid, std::optional<Ns> duration, Bus& bus, Console& console) {
     Connection connection = send_request(gctap, {pid, bus.demand()});
-    char accepted = 0;
+    char answer = 0;
     int received = -1;
-    const bool answered = connection.socket && gctap_pass(connection.socket.get(), 0, &accepted, 1, &received) != 0;
+    const bool answered = connection.socket && gctap_pass(connection.socket.get(), 0, &answer, 1, &received) != 0;
     Fd pipe(received);
+    if (answered && answer == viewers::full) {
+        throw Error("the gctap that traces process {} has {} viewers, and takes no more; end one of them first", pid,
+                    viewers::most_joined);
+    }
     if (!answered || !pipe) throw Error("the gctap that traces process {} did not let this one join", pid);
     JoinedStream stream(std::move(connection.socket), std::move(pipe), duration);
     console.say("joined the gctap that traces process {}{}", pid, duration ? "" : "; Ctrl-C leaves");

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gctap/source.h>
 
+#include <algorithm>
 #include <array>
 
 #include "system/clock.h"
@@ -10,7 +11,8 @@
 namespace gctap {
 namespace {
 
-constexpr std::size_t most_viewers = 16;
+/// Those that have joined leave room for `top`, and for telling the next one why it cannot join.
+constexpr std::size_t most_connections = 4 * viewers::most_joined;
 constexpr Ns time_to_ask = 5s;
 constexpr int pipe_bytes = 1 << 20;
 
@@ -28,9 +30,13 @@ ViewerServer::ViewerServer(Loop& loop, Bus& bus)
     name.copy(address.sun_path + 1, name.size());
     const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
     if (bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-        listen(listener_.get(), most_viewers) != 0)
-        return;
-    listening_ = loop_.readable(listener_.get(), [this] { accept_viewers(); });
+        listen(listener_.get(), most_connections) != 0)
+        listener_ = Fd();
+    watch_listener();
+}
+
+void ViewerServer::watch_listener() {
+    if (listener_ && !listening_) listening_ = loop_.readable(listener_.get(), [this] { accept_viewers(); });
 }
 
 ViewerServer::~ViewerServer() {
@@ -39,7 +45,7 @@ ViewerServer::~ViewerServer() {
 }
 
 void ViewerServer::accept_viewers() {
-    for (std::size_t count = 0; count < most_viewers; ++count) {
+    for (std::size_t count = 0; count < most_connections; ++count) {
         Fd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
         // With no descriptor to spare, the connection would stay waiting, and wake us again at once.
         if (!socket && (errno == EMFILE || errno == ENFILE)) listening_ = nullptr;
@@ -47,7 +53,7 @@ void ViewerServer::accept_viewers() {
         ucred peer{};
         socklen_t size = sizeof peer;
         const bool known = getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
-        if (!known || (peer.uid != 0 && peer.uid != geteuid()) || viewers_.size() == most_viewers) continue;
+        if (!known || (peer.uid != 0 && peer.uid != geteuid()) || viewers_.size() == most_connections) continue;
         const auto viewer = viewers_.insert(viewers_.end(), {std::move(socket), monotonic_now()});
         viewer->watch = loop_.readable(viewer->socket.get(), [this, viewer] {
             if (!answer(*viewer)) drop(viewer);
@@ -71,12 +77,17 @@ bool ViewerServer::answer(Viewer& viewer) {
 }
 
 bool ViewerServer::start_stream(Viewer& viewer, const viewers::Request& request) {
+    const auto has_joined = [](const Viewer& each) { return each.stream != nullptr; };
+    if (std::ranges::count_if(viewers_, has_joined) >= viewers::most_joined) {
+        send(viewer.socket.get(), &viewers::full, 1, MSG_NOSIGNAL);
+        return false;
+    }
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return false;
     const Fd theirs(ends[0]);
     Fd ours(ends[1]);
     fcntl(ours.get(), F_SETPIPE_SZ, pipe_bytes);
-    char accepted = 1;
+    char accepted = viewers::accepted;
     if (gctap_pass(viewer.socket.get(), 1, &accepted, 1, ends.data()) == 0) return false;
     auto stream = std::make_unique<ViewerStream>(bus_, std::move(ours), request.pid.value_or(0), request.demand);
     viewer.stream = stream.get();
@@ -91,6 +102,7 @@ ViewerServer::Viewers::iterator ViewerServer::drop(Viewers::iterator viewer) {
 }
 
 void ViewerServer::drop_finished() {
+    watch_listener();
     for (auto viewer = viewers_.begin(); viewer != viewers_.end();) {
         const bool done =
             viewer->stream != nullptr ? viewer->stream->done() : monotonic_now() - viewer->since > time_to_ask;

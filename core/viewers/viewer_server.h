@@ -17,7 +17,8 @@ public:
     ViewerServer(const ViewerServer&) = delete;
     ~ViewerServer();
 
-    /// Call often. It takes the demand of viewers that are done off the bus.
+    /// Call often. It takes the demand of viewers that are done off the bus, and listens again after a lack of
+    /// descriptors.
     void drop_finished();
 
 private:
@@ -29,6 +30,7 @@ private:
     };
     using Viewers = std::list<Viewer>;
 
+    void watch_listener();
     void accept_viewers();
     /// Returns whether the connection stays open.
     bool answer(Viewer& viewer);

@@ -89,3 +89,15 @@ def test_on_a_terminal_attach_shows_signs_of_life(start):
     shown = ""
     while not re.search(r"watched for \d+ s; pauses: [1-9]\d*, the longest", shown):
         shown += os.read(ours, 4096).decode()
+
+
+def test_the_seventeenth_viewer_is_told_why_it_cannot_join_and_top_still_sees_the_process(start):
+    first = first_gctap(start, "python3", "-c", "import os; print('ready', os.getpid(), flush=True); open(0).read()")
+    viewers = [join(start, first.service_pid),
+               *(start(GCTAP, "attach", "-t", "summary", first.service_pid) for _ in range(15))]
+    until(lambda: all("joined" in viewer.stderr() for viewer in viewers))
+    assert "has 16 viewers" in run(GCTAP, "attach", "-t", "summary", first.service_pid, status=1).stderr
+    assert '"traced":true' in run(GCTAP, "top", "--once", "--format", "json", first.service_pid).stdout
+    viewers[0].kill_all()
+    until(lambda: "joined" in run(GCTAP, "attach", "-t", "summary", "--duration", "1ms", first.service_pid,
+                                  status=None).stderr)
