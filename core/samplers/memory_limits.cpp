@@ -36,7 +36,9 @@ std::optional<std::int64_t> MemoryLimits::bytes() const {
             least = std::min(least, eat_integer(digits).value_or(least));
         }
     }
-    return least;
+    // A container sees no folder above its own. Version 1 gives the least of their limits here.
+    const std::string stat = cgroup_.folders.empty() ? "" : read_file(cgroup_.folders[0] + "/memory.stat").value_or("");
+    return std::min(least, integer_after(stat, "hierarchical_memory_limit ").value_or(least));
 }
 
 std::optional<std::int64_t> MemoryLimits::oom_kills() const { return kills_in(kills_file_); }

@@ -147,6 +147,13 @@ TEST_F(CpuQuota, MemoryHasTheLeastLimitAndTheNearestCountOfKills) {
     EXPECT_EQ(limits.oom_kills(), 4);
 }
 
+TEST_F(CpuQuota, MemoryHasTheLimitOfAnAncestorThatAContainerOfVersion1CannotSee) {
+    write("memory.limit_in_bytes", "9223372036854771712");
+    write("memory.stat", "cache 0\nhierarchical_memory_limit 2097152\nhierarchical_memsw_limit 4194304");
+    const std::string mount = "31 1 0:27 /pod/app " + root.string() + " rw - cgroup cgroup rw,memory\n";
+    EXPECT_EQ(MemoryLimits(Cgroup::find(getpid(), "memory", "4:memory:/pod/app\n", mount)).bytes(), 2097152);
+}
+
 template <Event E>
 struct Last : Sink {
     void take(const gctap_event& taken) override { event = Kept(event_cast<E>(taken)); }
