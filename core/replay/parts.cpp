@@ -7,6 +7,7 @@
 
 #include <filesystem>
 
+#include "replay/spool.h"
 #include "system/error.h"
 #include "system/fd.h"
 #include "system/files.h"
@@ -32,19 +33,24 @@ public:
         check(archive_read_open_fd(get(), file_.get(), block_bytes));
     }
 
-    /// The current member of `outer`, which may be compressed in its turn.
-    explicit Unpacker(std::shared_ptr<Unpacker> outer) : Unpacker(outer->name_) {
-        outer_ = std::move(outer);
+    /// A member of an archive, which may be compressed in its turn.
+    Unpacker(Bytes::Read member, std::string name) : Unpacker(std::move(name)) {
+        member_ = std::move(member);
         block_.resize(block_bytes);
         const auto read = [](archive* self, void* data, const void** block) -> la_ssize_t {
             auto& inner = *static_cast<Unpacker*>(data);
             *block = inner.block_.data();
-            const la_ssize_t count = archive_read_data(inner.outer_->get(), inner.block_.data(), inner.block_.size());
-            if (count < 0) archive_copy_error(self, inner.outer_->get());
-            return count;
+            try {
+                return static_cast<la_ssize_t>(inner.member_(inner.block_.data(), inner.block_.size()));
+            } catch (const Error& error) {
+                archive_set_error(self, EIO, "%s", error.what());
+                return ARCHIVE_FATAL;
+            }
         };
         check(archive_read_open(get(), this, nullptr, read, nullptr));
     }
+
+    const std::string& name() const { return name_; }
 
     /// Moves to the next member that is a file, and gives its name.
     std::optional<std::string> next() {
@@ -105,20 +111,25 @@ private:
     std::string name_;
     Fd file_;
     std::int64_t size_ = 0;
-    std::shared_ptr<Unpacker> outer_;
+    Bytes::Read member_;
     std::string block_;
     std::string_view unread_;
     std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };
 
+Bytes::Read decompressed(Bytes::Read member, const std::string& name) {
+    const auto inner = std::make_shared<Unpacker>(std::move(member), name);
+    if (!inner->next()) return Bytes::from_memory({});
+    return [inner](char* into, std::size_t size) { return inner->read(into, size); };
+}
+
 /// The content of the member that `file` is at.
 Bytes::Read content_of(const std::shared_ptr<Unpacker>& file, const std::shared_ptr<double>& progress) {
-    const auto member = file->is_archive() ? std::make_shared<Unpacker>(file) : file;
-    if (member != file && !member->next()) return Bytes::from_memory({});
-    return [file, member, progress](char* into, std::size_t size) {
+    const Bytes::Read read = [file, progress](char* into, std::size_t size) {
         *progress = file->progress();
-        return member->read(into, size);
+        return file->read(into, size);
     };
+    return file->is_archive() ? decompressed(read, file->name()) : read;
 }
 
 Part part_of_pipe(const std::string& path) {
@@ -137,7 +148,7 @@ Part part_of_pipe(const std::string& path) {
     return part;
 }
 
-void add_members(const std::string& path, bool found, std::vector<Part>& parts) {
+void add_members(const std::string& path, bool found, Spool& spool, std::vector<Part>& parts) {
     Unpacker file(path, path);
     std::size_t index = 0;
     for (; const auto member = file.next(); ++index) {
@@ -154,26 +165,34 @@ void add_members(const std::string& path, bool found, std::vector<Part>& parts) 
             return content_of(again, progress);
         };
         if (!file.is_archive()) return;
+        // The first member costs nothing to reach.
+        if (index == 0) continue;
+        if (const auto copy = spool.keep([&](char* into, std::size_t size) { return file.read(into, size); })) {
+            part.open = [copy, path] { return decompressed(copy(), path); };
+        }
     }
     if (index == 0) parts.push_back({.name = path, .open = [] { return Bytes::from_memory({}); }, .found = found});
 }
 
-}  // namespace
-
-std::vector<Part> parts_of(const std::string& path) {
+void add_parts(const std::string& path, Spool& spool, std::vector<Part>& parts) {
     namespace fs = std::filesystem;
     std::error_code ignored;
-    if (path == "-" || fs::is_other(path, ignored)) return {part_of_pipe(path)};
-    std::vector<Part> parts;
-    if (!fs::is_directory(path, ignored)) {
-        add_members(path, false, parts);
-        return parts;
-    }
+    if (path == "-" || fs::is_other(path, ignored)) return parts.push_back(part_of_pipe(path));
+    if (!fs::is_directory(path, ignored)) return add_members(path, false, spool, parts);
+    const std::size_t before = parts.size();
     for (const std::string& name : list_folder(path)) {
         const fs::path file = fs::path(path) / name;
-        if (fs::is_regular_file(file, ignored)) add_members(file, true, parts);
+        if (fs::is_regular_file(file, ignored)) add_members(file, true, spool, parts);
     }
-    if (parts.empty()) throw Error("found no file to read in the folder {}", path);
+    if (parts.size() == before) throw Error("found no file to read in the folder {}", path);
+}
+
+}  // namespace
+
+std::vector<Part> parts_of(const std::vector<std::string>& paths) {
+    Spool spool;
+    std::vector<Part> parts;
+    for (const std::string& path : paths) add_parts(path, spool, parts);
     return parts;
 }
 

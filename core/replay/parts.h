@@ -19,7 +19,7 @@ struct Part {
     std::shared_ptr<double> progress = std::make_shared<double>(-1);
 };
 
-/// `path` is a file, an archive, a folder of these, or "-" for stdin. Throws Error if it cannot be read.
-std::vector<Part> parts_of(const std::string& path);
+/// Each path is a file, an archive, a folder of these, or "-" for stdin. Throws Error if one cannot be read.
+std::vector<Part> parts_of(const std::vector<std::string>& paths);
 
 }  // namespace gctap

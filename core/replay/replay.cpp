@@ -199,13 +199,11 @@ const std::string& file_to_follow(const std::vector<std::string>& files) {
 
 std::int64_t replay_files(const ReplayRequest& request, std::span<const Format> formats, Bus& bus, Console& console) {
     Player player(formats, bus, console, Window(request.from, request.to));
-    std::vector<Part> parts;
-    const std::string followed = request.follow_until ? file_to_follow(request.files) : "";
-    if (request.follow_until) parts.push_back(player.follow(followed, request.follow_until));
-    for (const std::string& path : request.files) {
-        if (request.follow_until && path == followed) continue;
-        for (Part& part : parts_of(path)) parts.push_back(std::move(part));
-    }
+    std::vector<std::string> files = request.files;
+    const std::string followed = request.follow_until ? file_to_follow(files) : "";
+    if (request.follow_until) std::erase(files, followed);
+    std::vector<Part> parts = parts_of(files);
+    if (request.follow_until) parts.insert(parts.begin(), player.follow(followed, request.follow_until));
     player.play(parts);
     return player.processes();
 }

@@ -64,6 +64,15 @@ std::optional<Ns> time_in(const PauseEnd& pause, PhaseRole role) {
     return time;
 }
 
+/// A flag such as -XX:+HeapDumpBeforeFullGC puts this time inside a pause, though it collects nothing.
+Ns time_in_dumps(const PauseEnd& pause) {
+    Ns time{};
+    for (const PausePhase& phase : pause.phases()) {
+        if (phase.name() == "Heap Dump" || phase.name() == "Class Histogram") time += phase.duration();
+    }
+    return time;
+}
+
 /// The part of a stop in which the collector could not run. A log gives only the CPU time of the whole process, and a
 /// busy machine takes some of that away too, so there a pause counts only if it got next to none.
 Ns blocked_in(const PauseEnd& pause, const StopParts& parts) {
@@ -188,7 +197,9 @@ void Examination::add(const PauseEnd& pause) {
 
     Ns collecting = parts.pauses;
     Ns around = parts.resuming + parts.other;
-    const Ns unable_to_run = blocked_in(pause, parts);
+    const Ns dumping = take_from(collecting, time_in_dumps(pause));
+    book(evidence, Cause::heap_dumps, dumping);
+    const Ns unable_to_run = std::max(blocked_in(pause, parts) - dumping, Ns{});
     Ns blocked = take_from(around, unable_to_run);
     blocked += take_from(collecting, unable_to_run - blocked);
     if (pause.blocked()) evidence.known_blocked += blocked;
@@ -200,7 +211,7 @@ void Examination::add(const PauseEnd& pause) {
     cost.add(collecting, std::min(collecting, cpu));
     std::pair most(collecting, book_collecting(pause, cause, cost, evidence));
     most = std::max({most, {parts.reaching, Cause::reaching}, {around, Cause::around}, {blocked, Cause::blocked}});
-    evidence.add_stop(pause, most.second);
+    evidence.add_stop(pause, dumping > most.first ? Cause::heap_dumps : most.second);
 
     if (cause == Cause::other_stops) evidence.operations.add(pause.cause(), collecting.count());
     if (cause == Cause::program && pause.scope() == Scope::global && !pause.concurrent())

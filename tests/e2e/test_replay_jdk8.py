@@ -285,3 +285,34 @@ def test_a_heap_dump_inside_a_pause_is_blamed_on_its_flag():
     log = ("5.0: [Full GC (Allocation Failure) 5.0: [Heap Dump (before full gc): , 9.0 secs]"
            "14.0: [CMS: 900K->800K(999K), 0.5 secs] 990K->800K(1999K), 9.5 secs]\n")
     assert "HeapDumpBeforeFullGC" in the(of_text(log, "finding", "doctor"))["advice"]
+
+
+def test_a_heap_dump_is_not_booked_as_collecting():
+    legacy = ("5.000: [Full GC (System.gc()) 5.000: [Heap Dump (before full gc): , 9.0 secs]14.000: [CMS: 900K->800K("
+              "999K), 2.5 secs]16.500: [Class Histogram (after full gc): , 2.0 secs] 990K->800K(1999K), 13.5 secs]\n")
+    later = ("[14.000s][gc] GC(0) Heap Dump (before full gc) 9000.000ms\n"
+             "[18.500s][gc] GC(0) Heap Dump (after full gc) 2000.000ms\n"
+             "[18.500s][gc] GC(0) Pause Full (System.gc()) 9M->8M(19M) 13500.000ms\n")
+    for log in legacy, later:
+        shown = gctap("replay", "-t", "doctor", "-", input=log)
+        assert re.findall(r"^ +(\d+) ms  (\w+ \w+)", shown.stdout, re.M) == [("11000", "heap dumps"),
+                                                                             ("2500", "collections that")]
+        assert "not understood" not in shown.stderr
+
+
+@pytest.mark.parametrize("last, collector", [
+    ("[GC [1 CMS-initial-mark: 900K(4000K)] 950K(5000K), 0.0010000 secs]", "CMS"),
+    ("[Full GC [Tenured: 900K->800K(4000K), 0.1000000 secs] 950K->800K(5000K), 0.1000000 secs]", "Serial")])
+def test_thousands_of_young_pauses_of_defnew_do_not_decide_the_collector(last, collector):
+    text = "".join(f"{n}.000: [GC {n}.000: [DefNew: 900K->100K(1000K), 0.0010000 secs] 1000K->300K(5000K), "
+                   "0.0020000 secs]\n" for n in range(1, 5000))
+    summary = the(of_text(f"{text}5000.000: {last}\n"))
+    assert (summary["collector"], summary["pauses"]["count"]) == (collector, 5000)
+
+
+@pytest.mark.parametrize("margin", ["gc.log.0:", "gc.log.10:{}:", "{}:", "logs/gc.log.0-", "app_1  |", ">"])
+def test_what_grep_puts_before_each_line_changes_nothing(margin):
+    text = CMS + young(0, 3, lambda n: f"{100 * n}.000: ")
+    marked = "".join(margin.format(number) + line for number, line in enumerate(text.splitlines(True), 1))
+    assert of_text(marked, "pause", "verbose") == of_text(text, "pause", "verbose")
+    assert of_text(marked) == of_text(text) and the(of_text(marked))["t_ms"] == 300_002

@@ -1,12 +1,15 @@
 """Short logs in the forms that no JVM here can write, and files as users really have them."""
 import gzip
+import io
+import random
+import re
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from harness import parse_records, the
+from harness import GCTAP, parse_records, run, the
 from replays import of_text, replay, summaries, young
 
 
@@ -66,6 +69,43 @@ def test_rotated_parts_of_two_runs_find_their_order_as_files_folders_and_archive
         packed.add("set")
     for files in [f"set/{name}" for name in parts], ["set"], ["set.zip"], ["set.tar.gz"]:
         assert sorted(map(figures, summaries(*files))) == [(7, 14, 0), (30, 60, 0)]
+
+
+@pytest.mark.parametrize("temporary", [".", "absent"])
+def test_an_archive_is_read_a_few_times_however_many_files_it_has(monkeypatch, temporary):
+    monkeypatch.setenv("TMPDIR", temporary)
+    noise = random.Random(1)
+    with tarfile.open("set.tgz", "w:gz") as packed:
+        for part in noise.sample(range(100), 100):
+            content = (young(3 * part, 3 * part + 3) + noise.randbytes(5000).hex()).encode()
+            member = tarfile.TarInfo(f"gc.log.{part}")
+            member.size = len(content)
+            packed.addfile(member, io.BytesIO(content))
+    # A shell's counts include those of the commands that it has waited for.
+    done = run("sh", "-c", '"$@" && cat /proc/$$/io >&2', "-", GCTAP, "replay", "-t", "summary", "--format", "json",
+               "set.tgz")
+    assert figures(the(parse_records(done.stdout, "summary"))) == (300, 600, 0)
+    if temporary == ".":
+        assert int(re.search(r"rchar: (\d+)", done.stderr)[1]) < 20 * Path("set.tgz").stat().st_size
+
+
+PASTED = ["Pause Young (Concurrent Start) (G1 Humongous Allocation) 200M->190M(247M) 5.000ms",
+          "Pause Remark 195M->195M(247M) 2.000ms", "Pause Cleanup 196M->196M(247M) 1.000ms",
+          "Pause Full (Allocation Failure) 247M->240M(247M) 610.204ms"]
+
+
+@pytest.mark.parametrize("margin", ["", "    ", "> ", "gc.log.0:12:"])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_pasted_lines_read_as_the_jvm_wrote_them(margin, numbered):
+    whole = [f"GC({cycle}) {line}" for cycle, line in zip((0, 1, 1, 2), PASTED)]
+    text = "It hangs, see:\n" + "".join(f"{margin}{line}\n" for line in (whole if numbered else PASTED))
+    assert figures(the(of_text(text))) == (4, 618.204, 0)
+    assert of_text(text, "pause", "verbose") == of_text("\n".join(whole), "pause", "verbose")
+
+
+@pytest.mark.parametrize("first", [PASTED[3], "GC(7) " + PASTED[3], "INFO: Using Parallel streams"])
+def test_a_bare_first_line_does_not_cost_a_log_its_times(first):
+    assert of_text(f"{first}\n{young(8, 12)}") == of_text(young(8, 12))
 
 
 def test_a_missing_part_is_counted():

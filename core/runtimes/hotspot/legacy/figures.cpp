@@ -63,14 +63,27 @@ std::optional<std::int64_t> take_bytes(std::string_view& text) {
     return eat_bytes(word);
 }
 
+/// Whether the text ends in "16:18:" or the like, so that a number after it is the seconds of a time of day.
+bool ends_in_minute(std::string_view text) {
+    return take(text, ":") && take_digits(text) == 2 && take(text, ":") && take_digits(text) == 2 &&
+           (text.empty() || text.back() == ' ' || text.back() == 'T' || text.back() == '[');
+}
+
+/// Whether a tool has set this text apart from the stamp that follows it, as in grep's "gc.log.0:" and "gc.log.0-".
+bool is_margin(std::string_view text) {
+    if (text.ends_with('-')) return text.find_first_of(" :") == std::string_view::npos;
+    return text.empty() || (contains(" \t]:|>\"", text.substr(text.size() - 1)) && !ends_in_minute(text));
+}
+
 std::optional<Ns> take_uptime(std::string_view& text, bool& glued) {
     std::string_view rest = text;
     std::string_view number = take(rest, ": ") ? take_decimal(rest, 3, 3) : std::string_view();
     if (number.empty() || (number[0] == '0' && is_digit(number[1]))) return std::nullopt;
+    const bool apart = is_margin(rest);
     // These show that it is the end of another number, or of a date.
-    if (!rest.empty() && (rest.back() == '+' || rest.back() == '-')) return std::nullopt;
+    if (!apart && (rest.back() == '+' || rest.back() == '-')) return std::nullopt;
     if (rest.size() > 1 && is_point(rest.back()) && is_digit(rest[rest.size() - 2])) return std::nullopt;
-    glued = !rest.empty() && rest.back() != ' ' && rest.back() != '\t' && rest.back() != ']';
+    glued = !apart;
     text = rest;
     return eat_decimal(number, 1s);
 }

@@ -22,6 +22,8 @@ constexpr Ns most_glued_step = 1min;
 constexpr Ns least_drift_of_another_jvm = 1min;
 constexpr Ns latest_time = 80'000h;
 constexpr std::size_t most_waiting_bytes = 100'000;
+/// A service can run for days, and many thousands of young collections, before its first old one.
+constexpr std::size_t most_bytes_waiting_for_collector = std::size_t{16} << 20;
 
 constexpr const char* not_in_logs =
     "a GC log does not hold it; gctap run and gctap attach give more from JDK 8 on, and allocation sites from JDK 11 "
@@ -219,7 +221,11 @@ void Run::read_shenandoah_pause(std::string_view line, const Bytes& file) {
 void Run::start_when_described() {
     if (playback_.started()) return;
     if (knows_version_ && (knows_collector_ || flags_)) start_if_known();
-    if (!playback_.started() && playback_.waiting_bytes() > most_waiting_bytes) start();
+    const bool guessed = !knows_collector_ && !flags_ && young_collector_ != Collector::unknown;
+    const std::size_t most = guessed ? most_bytes_waiting_for_collector : most_waiting_bytes;
+    if (playback_.started() || playback_.waiting_bytes() <= most) return;
+    if (guessed && young_collector_ == Collector::serial) playback_.description.collector = "Serial or CMS";
+    start();
 }
 
 void Run::pause(Pause& pause) {

@@ -18,7 +18,8 @@ struct PhaseLog::Known {
     PhaseRole role;
     Group inside = no_group;
     Group holds = no_group;
-    bool by_workers = false;  ///< the name is followed by " (ms):" and the workers' least, mean and greatest times
+    bool by_workers = false;     ///< the name is followed by " (ms):" and the workers' least, mean and greatest times
+    const char* dump = nullptr;  ///< its name for plugins, if it is no work of the collector's
 };
 
 namespace {
@@ -76,6 +77,11 @@ constexpr PhaseLog::Known known_phases[] = {
     {"Adjust Pointers", compacting},
     {"Compaction Phase", compacting},
     {"Post Compact", unknown},
+    // What flags such as -XX:+HeapDumpBeforeFullGC add to a full pause.
+    {.name = "Heap Dump (before full gc)", .role = unknown, .dump = "Heap Dump"},
+    {.name = "Heap Dump (after full gc)", .role = unknown, .dump = "Heap Dump"},
+    {.name = "Class Histogram (before full gc)", .role = unknown, .dump = "Class Histogram"},
+    {.name = "Class Histogram (after full gc)", .role = unknown, .dump = "Class Histogram"},
 };
 
 /// `text` is what follows the phase's name: ": 1.2ms", " 1.234ms" or " (ms): Min: 1.0, Avg: 1.2, ...".
@@ -121,7 +127,8 @@ void PhaseLog::move_to(Pause& pause, std::int64_t cycle) {
             if (inner.phase->role == role) role = unknown;
         }
         if (duration <= Ns{}) continue;
-        pause.phases.push_back(PausePhase().name(phase->name.data()).role(role).duration(duration));
+        pause.phases.push_back(
+            PausePhase().name(phase->dump != nullptr ? phase->dump : phase->name.data()).role(role).duration(duration));
         total += duration;
     }
     read_.clear();

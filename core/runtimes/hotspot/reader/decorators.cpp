@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "runtimes/hotspot/log/log_text.h"
+#include "runtimes/hotspot/reader/init_log.h"
+#include "runtimes/hotspot/reader/pasted_lines.h"
 #include "system/clock.h"
 
 namespace gctap::hotspot {
@@ -126,7 +128,11 @@ std::optional<std::string_view> LineSplitter::split_plain(std::string_view line)
         return tells_nothing(line.substr(tags_at_)) ? "" : trimmed(text);
     }
     found_ = {};
-    return opens_as_gc(line) ? std::optional(trimmed(line)) : std::nullopt;
+    if (opens_as_gc(line)) return trimmed(line);
+    line = without_margin(line);
+    // A program's own "INFO: Using Parallel streams" announces no collector.
+    if (line.starts_with("Using ")) return is_announcement(line) ? std::optional(line) : std::nullopt;
+    return opens_as_gc(line) || is_unnumbered_pause(line) ? std::optional(line) : std::nullopt;
 }
 
 // Always takes some of the text. HotSpot pads each decorator to the widest that it has written.

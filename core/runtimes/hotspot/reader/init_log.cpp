@@ -61,6 +61,11 @@ std::optional<std::int64_t> value_in(std::string_view text) {
 
 bool announces_collector(std::string_view message) { return announcement_in(message) != nullptr; }
 
+bool is_announcement(std::string_view message) {
+    const Announcement* found = announcement_in(message);
+    return found != nullptr && found->text == message;
+}
+
 bool begins_log(std::string_view message) {
     // G1 up to JDK 14, ZGC, and JDK 19 and later each write one of these before the announcement.
     return announces_collector(message) || message.starts_with("Heap region size: ") ||

@@ -8,6 +8,8 @@ namespace gctap::hotspot {
 
 /// Whether this is the line, such as "Using G1", with which every JVM names its collector.
 bool announces_collector(std::string_view message);
+/// The same, with nothing after the collector's name.
+bool is_announcement(std::string_view message);
 
 /// Whether a JVM writes this line only as it starts, and among its very first.
 bool begins_log(std::string_view message);

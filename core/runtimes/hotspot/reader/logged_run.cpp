@@ -54,7 +54,8 @@ bool may_describe_a_stop(const Decorators& line, std::string_view message, bool 
     if (contains(message, " Stall (")) return false;
     const bool remarks = collector == Collector::shenandoah || collector == Collector::generational_shenandoah;
     if (remarks && !message.ends_with("ms")) return false;
-    constexpr std::string_view harmless[] = {"Concurrent ", "Cancel", "Coalescing", "Failed to ", "Using ", "Trigger"};
+    constexpr std::string_view harmless[] = {"Concurrent ", "Cancel",  "Coalescing", "Failed to ",
+                                             "Using ",      "Trigger", "Heap Dump ("};
     return std::none_of(std::begin(harmless), std::end(harmless), [&](auto each) { return message.starts_with(each); });
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtimes/hotspot/reader/logged_run.h"
+#include "runtimes/hotspot/reader/pasted_lines.h"
 #include "system/error.h"
 
 namespace gctap::hotspot {
@@ -23,7 +24,8 @@ bool is_unified_line(std::string_view line) {
     const Decorators& found = splitter.decorators();
     // JDK 8 wrote some of the same sentences, and a JVM that is told to log in its way warns under the tag gc.
     if (found.tags != Decorators::Tags::unknown) return !contains(*message, " is deprecated");
-    return announces_collector(*message) || eat_cycle(*message) || (found.timed() && message->starts_with("Heap "));
+    return announces_collector(*message) || is_unnumbered_pause(*message) || eat_cycle(*message) ||
+           (found.timed() && message->starts_with("Heap "));
 }
 
 class UnifiedReader : public Reader {
@@ -47,15 +49,23 @@ public:
     }
 
     void read(Bytes& file) override {
-        bool first = true;
+        std::int64_t lines = 0;
+        bool began_with_bare_pause = false;
         while (const auto line = file.line()) {
             const auto message = splitter_.split(*line);
             if (current_ != nullptr && reads_output_ && message) current_->error_reports().read_log_line(*line);
             if (message && message->empty()) continue;
             const Decorators& decorators = splitter_.decorators();
             // A JVM decorates all its lines alike, so a bare one among them is the program's own, or damaged.
-            if (message && (std::exchange(first, false) || decorators.timed() || !current_->timed())) {
-                run_of(decorators, *message, file).read(decorators, *message, file);
+            if (message && (lines == 0 || decorators.timed() || !current_->timed())) {
+                if (++lines == 1)
+                    began_with_bare_pause = runs_.empty() && !decorators.timed() && contains(*message, "Pause ");
+                // That was a title, or a line whose start had been cut off, and the log does have times.
+                if (lines == 2 && began_with_bare_pause && decorators.timed()) {
+                    runs_.clear();
+                    current_ = nullptr;
+                }
+                read_message(decorators, *message, file);
             } else if (current_ != nullptr && mentions_pause(*line)) {
                 current_->unparsed(file, *line);
             } else if (current_ != nullptr && reads_output_) {
@@ -86,6 +96,16 @@ private:
 
     static bool mentions_pause(std::string_view line) {
         return contains(line, "GC") && (contains(after(line, "GC("), ") Pause ") || is_old_line(line));
+    }
+
+    void read_message(const Decorators& line, std::string_view message, const Bytes& file) {
+        has_numbers_ = has_numbers_ || message.starts_with("GC(");
+        if (line.tags == Decorators::Tags::unknown && is_unnumbered_pause(message)) {
+            // There is no number that would fit among the JVM's own.
+            if (has_numbers_ && current_ != nullptr) return current_->unparsed(file, message);
+            message = numbers_.numbered(message);
+        }
+        run_of(line, message, file).read(line, message, file);
     }
 
     /// A run is known by its pid. One number alone may be a tid, and is then not that of the run's first line.
@@ -166,6 +186,8 @@ private:
     int steps_back_ = 0;
     std::int64_t missing_cycles_ = 0;  ///< before the next run that begins
     bool reported_ = false;
+    bool has_numbers_ = false;
+    PauseNumbers numbers_;
 };
 
 /// When the stop before this one ended, by the line of a safepoint.
