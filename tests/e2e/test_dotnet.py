@@ -70,7 +70,12 @@ def test_counts_times_and_sizes_are_the_runtimes_own(version, collector):
     assert last["heap_committed_bytes"] == theirs["committed_bytes"]
 
     background = [cycle["cycle"] for cycle in cycles if cycle.get("concurrent")]
-    assert max(background, default=0) == theirs["background"]
+    kinds = {cycle["cycle"]: cycle["kind"] for cycle in cycles}
+    assert {kinds[number] for number in theirs["full_blocking"]} == {"generation 2"}
+    # The runtime notes a background collection's index when it announces it. If it then has to make it a blocking one,
+    # both GCKind.Background and GCKind.FullBlocking report that index.
+    assert max(background, default=0) <= theirs["background"]
+    assert theirs["background"] in (0, *background, *theirs["full_blocking"])
     assert background or collector == "adaptive-server"
     for number in background:
         assert [pause["kind"] for pause in pauses if pause["cycle"] == number] == ["initial mark", "final mark"]

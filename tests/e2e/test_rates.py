@@ -1,10 +1,12 @@
 """Allocation figures cover the time that they are shown with, whenever a plugin starts and whatever the source."""
+import re
 from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, gctap, java, needs_jdk, parse_records, records, summary, the, until
+from harness import GCTAP, java, needs_jdk, records, summary, the, until
 from jvm_log import find
+from replays import summaries
 
 MB = 1 << 20
 
@@ -53,12 +55,16 @@ def test_plugins_that_an_edit_starts_count_from_then(start):
 
 
 @needs_jdk(17)
-@pytest.mark.parametrize("tags, least", [("gc*", 0.9), ("gc", 0)])
-def test_a_zgc_log_gives_no_more_than_was_allocated(start, tags, least):
-    """A plain log misses what was allocated during cycles, which depends on the machine."""
-    service = start(*java(f"-Xlog:{tags}:file=jvm.log", "Service", version=17, collector="Z", heap="256m")).ready()
+def test_a_zgc_log_gives_what_it_shows_of_the_allocation(start):
+    """A plain log misses what was allocated during cycles, which depends on the machine, and has the rest."""
+    service = start(*java("-Xlog:gc*:file=jvm.log", "-Xlog:gc:file=plain.log", "Service", version=17, collector="Z",
+                          heap="256m")).ready()
     service.tell("allocate 3000")
     service.tell("gc")
     assert service.finish() == 0 and find("Garbage Collection")
-    logged = the(parse_records(gctap("replay", "-t", "summary", "--format", "json", "jvm.log").stdout, "summary"))
-    assert least * 3000 * MB < bytes_in(logged) < 1.1 * 3000 * MB
+    assert 0.9 * 3000 * MB < bytes_in(the(summaries("jvm.log"))) < 1.1 * 3000 * MB
+    sizes = [(int(before), int(after))
+             for before, after in re.findall(r" (\d+)M\(\d+%\)->(\d+)M", Path("plain.log").read_text())]
+    between_cycles = sum(max(before - last, 0) for (before, _), (_, last) in zip(sizes, [(0, 0), *sizes]))
+    assert 0 < between_cycles < 1.1 * 3000
+    assert bytes_in(the(summaries("plain.log"))) == pytest.approx(between_cycles * MB, rel=0.001)

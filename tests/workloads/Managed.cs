@@ -18,6 +18,7 @@ class Order {
 static class Managed {
     const int Megabyte = 1 << 20;
     static readonly object[] recent = new object[2000];
+    static readonly HashSet<long> fullBlocking = new();
     static object kept;
 
     static void Main(string[] arguments) {
@@ -72,7 +73,9 @@ static class Managed {
         for (int round = 0; round < megabytes; round++) {
             Allocate(1);
             for (int at = 0; at < 64; at++) old[(64 * round + at) % old.Length].Next = Chain(49);
+            fullBlocking.Add(GC.GetGCMemoryInfo(GCKind.FullBlocking).Index);
             if (round % 20 == 19) GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+            fullBlocking.Add(GC.GetGCMemoryInfo(GCKind.FullBlocking).Index);
         }
         GC.Collect();
     }
@@ -108,6 +111,7 @@ static class Managed {
              "used_bytes": [{{string.Join(",", used)}}], "committed_bytes": {{last.TotalCommittedBytes}},
              "limit_bytes": {{last.TotalAvailableMemoryBytes}}, "server": {{(GCSettings.IsServerGC ? 1 : 0)}},
              "waited_ms": {{ThreadsMs(1, "")}}, "gc_threads_cpu_ms": {{ThreadsMs(0, ".NET Server GC", ".NET BGC")}},
+             "full_blocking": [{{string.Join(",", fullBlocking.Append(last.Index).Where(index => index > 0))}}],
              "background": {{GC.GetGCMemoryInfo(GCKind.Background).Index}}, "version": "{{Environment.Version}}"}
             """);
     }
