@@ -15,6 +15,8 @@ struct Entry {
 };
 
 std::optional<Entry> entry_in(std::string_view line) {
+    // Grep puts a file's name and a colon before each line.
+    line.remove_prefix(line.substr(0, std::min(line.find(' '), line.find('{'))).rfind(':') + 1);
     if (!trimmed(line).starts_with('{')) return std::nullopt;
     const auto object = nlohmann::json::parse(line, nullptr, false);
     const auto log = object.find("log");

@@ -100,6 +100,7 @@ def test_a_log_as_an_editor_saves_it_gives_the_same_findings():
     trace = paced(100, 50, 100)
     saved = "\ufeffMonday's log\r\n\r\n" + trace.replace("\n", " \r\n\r\n").rstrip()
     assert findings(saved) == findings(trace) != []
+    assert of_text(trace.replace(" ", "\N{NO-BREAK SPACE}")) == of_text(trace)
 
 
 @pytest.mark.parametrize("trace, expected", [

@@ -1,6 +1,7 @@
 """Short logs in the forms that no JVM here can write, and files as users really have them."""
 import gzip
 import io
+import json
 import random
 import re
 import tarfile
@@ -49,6 +50,7 @@ def test_a_log_without_times_gives_durations_and_says_so():
     lambda text: gzip.compress(text.encode()),
     lambda text: text.replace(" ", "\N{NO-BREAK SPACE}").encode(),
     lambda text: text.replace("\n", "\x1b[0m\n\x1b[32m").encode(),
+    lambda text: "".join(f"a-json.log:{json.dumps({'log': line})}\n" for line in text.splitlines(True)).encode(),
     lambda text: bytes(100_000) + text.encode(),
     lambda text: b"x" * 3_000_000 + b"\n" + text.replace("\n", "\n[WARN] [1s] caf\xe9\n").encode("latin-1"),
 ])

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "replay/markup.h"
 #include "replay/playback.h"
 #include "runtimes/go/trace_line.h"
 #include "system/clock.h"
@@ -95,7 +96,9 @@ public:
     explicit TraceReader(ReplayContext& context) : context_(context) {}
 
     void read(Bytes& file) override {
-        for (bool first = true; const auto text = file.line();) {
+        std::string plain;
+        for (bool first = true; auto text = file.line();) {
+            text = without_markup(*text, plain);
             const std::string_view trace = find_trace(*text);
             if (const auto line = trace.empty() ? std::nullopt : parse_trace(trace)) {
                 run_of(*line, file, std::exchange(first, false)).read(*line, std::exchange(periodic_, false));
@@ -144,8 +147,8 @@ private:
 };
 
 Opening opening_of(Bytes& bytes) {
-    while (const auto text = bytes.line()) {
-        if (const auto line = parse_trace(find_trace(*text))) {
+    for (std::string plain; const auto text = bytes.line();) {
+        if (const auto line = parse_trace(find_trace(without_markup(*text, plain)))) {
             return {.uptime = line->start, .serial = line->cycle, .begins_run = line->cycle == 1};
         }
     }
@@ -158,7 +161,10 @@ Format gctrace_format() {
     const auto reader = [](ReplayContext& context) -> std::unique_ptr<Reader> {
         return std::make_unique<TraceReader>(context);
     };
-    const auto recognises = [](std::string_view line) { return !find_trace(line).empty(); };
+    const auto recognises = [](std::string_view line) {
+        std::string plain;
+        return !find_trace(without_markup(line, plain)).empty();
+    };
     return {.recognises = recognises, .opening = opening_of, .reader = reader};
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "replay/markup.h"
 #include "runtimes/hotspot/legacy/figures.h"
 #include "runtimes/hotspot/legacy/run.h"
 #include "runtimes/hotspot/legacy/scanner.h"

@@ -1,7 +1,9 @@
 #include "runtimes/hotspot/reader/decorators.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "replay/markup.h"
 #include "runtimes/hotspot/log/log_text.h"
 #include "runtimes/hotspot/reader/init_log.h"
 #include "runtimes/hotspot/reader/pasted_lines.h"
@@ -12,7 +14,6 @@ namespace {
 
 using Tags = Decorators::Tags;
 
-constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr std::size_t most_decorator_bytes = 300;  // a host name has up to 255
 
 /// How messages begin, for a log without tags.
@@ -74,22 +75,6 @@ void read_number(std::string_view word, Decorators& found) {
 
 }  // namespace
 
-std::string_view without_markup(std::string_view line, std::string& buffer) {
-    if (!contains(line, "\033[") && !contains(line, no_break_space)) return line;
-    buffer.clear();
-    while (!line.empty()) {
-        if (eat(line, "\033[")) {
-            eat_until(line, 'm');
-        } else if (eat(line, no_break_space)) {
-            buffer += ' ';
-        } else {
-            buffer += line.front();
-            line.remove_prefix(1);
-        }
-    }
-    return buffer;
-}
-
 // Much of a gc* log holds nothing that is wanted. `text` begins at a line's tags.
 bool LineSplitter::tells_nothing(std::string_view text) const {
     if (!eat(text, "[gc,")) return false;
@@ -129,10 +114,11 @@ std::optional<std::string_view> LineSplitter::split_plain(std::string_view line)
     }
     found_ = {};
     if (opens_as_gc(line)) return trimmed(line);
-    line = without_margin(line);
+    const std::string_view whole = std::exchange(line, without_margin(line));
     // A program's own "INFO: Using Parallel streams" announces no collector.
     if (line.starts_with("Using ")) return is_announcement(line) ? std::optional(line) : std::nullopt;
-    return opens_as_gc(line) || is_unnumbered_pause(line) ? std::optional(line) : std::nullopt;
+    return is_unnumbered_pause(line) || (line.data() != whole.data() && opens_as_gc(line)) ? std::optional(line)
+                                                                                           : std::nullopt;
 }
 
 // Always takes some of the text. HotSpot pads each decorator to the widest that it has written.

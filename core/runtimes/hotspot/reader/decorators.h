@@ -32,9 +32,6 @@ private:
     Ns minute_began_{};
 };
 
-/// The line without the colours and no-break spaces that a terminal or a web page leaves. It may be kept in `buffer`.
-std::string_view without_markup(std::string_view line, std::string& buffer);
-
 /// Finds the JVM's lines among others.
 class LineSplitter {
 public:

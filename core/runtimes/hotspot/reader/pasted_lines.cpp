@@ -40,8 +40,9 @@ std::optional<Place> place_of(std::string_view message) {
 }  // namespace
 
 std::string_view without_margin(std::string_view line) {
-    const std::string_view word = line.substr(0, line.find_first_of(" \t[]("));
-    line.remove_prefix(word.rfind(':') + 1);
+    const std::string_view word = line.substr(0, line.find(' '));
+    // A bracket shows a line that had decorators, and has been cut or damaged.
+    if (!contains(word, "]")) line.remove_prefix(word.rfind(':') + 1);
     return trimmed(line.substr(std::min(line.find_first_not_of("> \t"), line.size())));
 }
 
