@@ -2,6 +2,7 @@
 // of two stretches adds up to that of both.
 #pragma once
 
+#include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
 #include "long_stops.hpp"
 #include "lost_time.hpp"
@@ -29,7 +30,7 @@ struct Flow {
     std::int64_t local_pauses = 0;
     std::int64_t allocated = 0;  // before those pauses
     std::int64_t committed = 0;  // the sum of the heap's size at each of them
-    std::int64_t promoted = 0;
+    std::int64_t promoted = 0;   // or, if that is more, the heap's growth from one collection to the next
     std::int64_t died_old = 0;
 
     void add(const Flow& more) {
@@ -79,6 +80,7 @@ struct WorstStop {
 
 struct Evidence {
     Ns from{};
+    std::optional<Interval> active;  // from the start of its first stop or stall to the end of its last, or of a cycle
     LostTime lost;
     Cost pauses;
     Shares pause_kinds;  // their time, by kind and cause
@@ -116,11 +118,17 @@ struct Evidence {
     HeapGoals goals;
     HeapGoals tight_goals;  // those that left little room above the live data
     Flow flow;
+    std::optional<std::int64_t> promoted;  // as the pauses report it
     CardWork cards;
     std::int64_t missed = 0;
 
+    void cover(Interval more) {
+        active = active ? Interval{std::min(active->from, more.from), std::max(active->to, more.to)} : more;
+    }
+
     template <class Ended>
     void add_stop(const Ended& event, Cause cause) {
+        cover(standstill_of(event));
         if (longest && standstill_of(event).length() <= longest->detail.stopped) return;
         longest = {StopDetail(event), cause};
         if constexpr (std::same_as<Ended, PauseEnd>) {
@@ -144,6 +152,8 @@ struct Evidence {
                 &E::major_faults, &E::throttled, &E::futile_freed, &E::failed_evacuations, &E::missed);
         cpu = {cpu.period + later.cpu.period, cpu.gc + later.cpu.gc, cpu.mutators + later.cpu.mutators,
                later.cpu.processors ? later.cpu.processors : cpu.processors};
+        accumulate(promoted, later.promoted);
+        if (later.active) cover(*later.active);
         largest_object = std::max(largest_object, later.largest_object);
         if (later.longest && (!longest || later.longest->detail.stopped > longest->detail.stopped))
             longest = later.longest;

@@ -62,6 +62,7 @@ void Examination::add(const Stall& stall) {
     if (stall.kind() == "relocation") return;
     Evidence& evidence = stretches_.at(stall.time());
     const Ns length = stall.duration();
+    evidence.cover({stall.time() - length, stall.time()});
     // Helping to mark is a part of the cycle's work, and no wait for memory.
     if (stall.kind() == "assist")
         return evidence.lost[heap_is_full_ ? Cause::full_heap : Cause::garbage].stalled.add(length, length);

@@ -78,15 +78,22 @@ void rank(std::vector<Finding>& findings) {
 void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& subject) {
     const bool is_large = ratio(worst.window.stopped, worst.window.window) >= large_share;
     if (!is_large || worst.to - worst.evidence.from >= whole.now - whole.evidence.from) return;
-    // Its whole slices must not dilute the window's share.
     Case c(worst.evidence, subject.memory, subject.setup, worst.to, subject.runs_on);
+    // Unlike a whole log, a stretch can truly be all stops.
+    if (whole.length > Ns{}) c.elapsed = c.length = worst.to - worst.evidence.from;
+    // Its whole slices must not dilute the window's share.
     const Ns all = worst.evidence.lost.total().stopped.wall;
     if (c.elapsed > Ns{} && ratio(all, c.elapsed) < large_share)
         c.elapsed = scaled(worst.window.window, ratio(all, worst.window.stopped));
     apply_rules(c);
     for (Finding& finding : c.found) {
         if (whole.earlier(finding.name) != nullptr || finding.name == heap_growth.name) continue;
-        finding.during = {worst.window.from, worst.window.from + worst.window.window};
+        finding.during = {worst.evidence.from, worst.to};
+        if (finding.during->length() > worst.window.window) {
+            append(finding.evidence,
+                   fmt::format("In the worst {} s of this stretch, the program was stopped for {}% of the time.",
+                               worst.window.window / 1s, fixed(100 - worst.window.percent(), 1)));
+        }
         whole.found.push_back(std::move(finding));
     }
 }

@@ -184,6 +184,7 @@ void Examination::add(const PauseEnd& pause) {
     for (const PausePhase& phase : pause.phases()) evidence.phases.add(phase_name(phase), phase.duration().count());
     if (!pause.phases().empty()) evidence.with_phases += pause.duration();
     evidence.cpu_wait += pause.cpu_wait().value_or(Ns{});
+    accumulate(evidence.promoted, pause.promoted_bytes());
     evidence.major_faults += pause.major_faults().value_or(0);
 
     Ns collecting = parts.pauses;
@@ -221,6 +222,7 @@ void Examination::add(const PauseEnd& pause) {
 
 void Examination::add(const CycleEnd& cycle) {
     Evidence& evidence = stretches_.at(cycle.time());
+    evidence.cover({cycle.time(), cycle.time()});
     const bool whole_heap = cycle.scope() == Scope::global;
     Cause cause = heap_is_full_                    ? Cause::full_heap
                   : whole_heap && has_generations_ ? Cause::old_generation

@@ -55,7 +55,7 @@ public:
         const Cost stopped = facts.lost.total().stopped;
         const bool hollow =
             facts.cpu.period == Ns{} && ratio(stopped.wall, now - facts.from) > 0.995 && facts.pauses.count > 0;
-        elapsed = hollow ? Ns{} : now - facts.from;
+        elapsed = length = hollow ? Ns{} : now - facts.from;
     }
 
     /// Whether the work came to `part` of the time. A busy machine stretches the whole run too, so work that took twice
@@ -98,7 +98,7 @@ public:
 
     /// "153 ms (5.8% of the time)"
     std::string took(Ns time) const {
-        return time_text(time) + (elapsed > Ns{} ? " (" + percent_text(ratio(time, elapsed)) + " of the time)" : "");
+        return time_text(time) + (length > Ns{} ? " (" + percent_text(ratio(time, length)) + " of the time)" : "");
     }
 
     /// What a cause's collections took, as sentences.
@@ -149,7 +149,8 @@ public:
     const Memory& memory;
     const Setup& setup;
     Ns now;
-    Ns elapsed{};  // 0 if it is unknown
+    Ns length{};   // 0 if it is unknown
+    Ns elapsed{};  // what harm is measured against: the length, or less if only a part of the stretch shows the harm
     bool runs_on;  // the process has not ended
     LostTime unclaimed;
     std::vector<Cause> claimed;

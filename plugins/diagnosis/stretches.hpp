@@ -11,9 +11,10 @@ namespace diagnosis {
 
 inline constexpr Ns worst_window = std::chrono::seconds(30);
 
+/// Evidence is kept in whole slices, so its stretch can begin a little before the window and end a little after.
 struct WorstStretch {
     MinimumUtilisation::Worst window;
-    Evidence evidence;  // of whole slices, so it can begin a little before the window and end a little after
+    Evidence evidence;
     Ns to{};
 };
 
@@ -45,7 +46,7 @@ public:
             span->evidence.add(ended);
             for (const auto& window : span->stops.worst(now)) {
                 if (window.stopped > (span->worst ? span->worst->window.stopped : Ns{}))
-                    span->worst = stretch_of(window, now);
+                    span->worst = stretch_of(window);
             }
         }
         while (recent_.size() > worst_window / slice + 1) recent_.pop_front();
@@ -72,17 +73,18 @@ private:
         std::optional<WorstStretch> worst;
     };
 
-    WorstStretch stretch_of(const MinimumUtilisation::Worst& window, Ns now) const {
-        WorstStretch stretch{window, {.from = window.from}, std::max(now, window.from + window.window)};
-        Evidence& evidence = stretch.evidence;
+    WorstStretch stretch_of(const MinimumUtilisation::Worst& window) const {
+        Evidence evidence;
+        const Ns end = window.from + window.window;
+        evidence.cover({window.from, end});
         for (const Evidence& each : recent_) {
-            if ((each.from / slice + 1) * slice <= window.from) continue;
-            evidence.from = std::min(evidence.from, each.from);
-            evidence.add(each);
+            // A stop is booked where it ends, so a later slice can hold one that began in the window.
+            const Ns begins = each.active ? std::min(each.from, each.active->from) : each.from;
+            if ((each.from / slice + 1) * slice > window.from && begins <= end) evidence.add(each);
         }
-        // A stop is booked where it ends, and can be longer than the window.
-        if (evidence.longest) evidence.from = std::min(evidence.from, evidence.longest->detail.time);
-        return stretch;
+        const Interval stretch = evidence.active.value_or(Interval{});
+        evidence.from = stretch.from;
+        return {window, std::move(evidence), stretch.to};
     }
 
     Span whole_;

@@ -8,6 +8,7 @@
 
 #include "analysis/naming.hpp"
 #include "diagnosis/examination.hpp"
+#include "diagnosis/rule.hpp"
 
 namespace doctor {
 
@@ -42,7 +43,8 @@ inline std::string findings_text(const ProcessStart& process, const std::vector<
     int rank = 0;
     for (const Finding& finding : findings) {
         text += fmt::format("  {}. {}", ++rank, headline(finding));
-        if (finding.during) text += ", in the 30 s from " + moment_text(process, finding.during->from);
+        if (const auto& during = finding.during)
+            text += fmt::format(", in the {} from {}", time_text(during->length()), moment_text(process, during->from));
         text += '\n' + paragraph(indent, finding.evidence);
         if (const auto& code = finding.code) {
             if (!code->object_class.empty()) text += indent + "  " + printable(code->object_class) + ", allocated\n";

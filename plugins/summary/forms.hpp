@@ -142,12 +142,13 @@ inline void add_pause_facts(Facts& facts, const Tally& tally) {
         if (part >= 0.02) phases = joined(phases, ", ", fmt::format("{} {:.0f}%", printable(name), 100 * part));
     }
     if (!phases.empty()) facts.emplace_back("Phases", phases);
+    // These are measured over the whole stop, which is longer than its pause.
     std::string waits;
     for (const auto& [time, what] :
          {std::pair{tally.cpu_wait, "for a CPU"}, {tally.blocked, "for I/O or page faults"}}) {
         if (time > tally.stopped / 20) waits = joined(waits, ", ", fmt::format("{} ms {}", ms(*time), what));
     }
-    if (!waits.empty()) facts.emplace_back("Pauses waited", waits);
+    if (!waits.empty()) facts.emplace_back("Stops waited", waits);
     if (tally.evacuation_failures > 0) {
         facts.emplace_back("Evacuation", fmt::format("failed in {} of the pauses", tally.evacuation_failures));
     }

@@ -21,6 +21,8 @@ CORRECTIONS = [
                "to the 173,918,320 bytes that allocctx counted.")
     for kind, then, now in [("interval", 64813189.291, 52709498.317), ("interval", 46776852.806, 38848000.0),
                             ("interval", 47528240.866, 39840000.0), ("summary", 55640040.891, 51122743.452)]]
+CORRECTIONS.append(Correction("1.1", "doctor", "finding", "figures.promoted_bytes", 264167424, 251658240,
+                              "It included survivors that were still young. It is now the figure of that summary."))
 
 
 def holds(now, then):

@@ -226,6 +226,17 @@ TEST_F(Findings, PromotedGarbageIsNoLeakEvenIfTheRunEndsAtItsPeak) {
     EXPECT_EQ(flags(), R"(["-Xmn512m"])"_json);
 }
 
+TEST_F(Findings, OnlyWhatTheRuntimeReportsIsCalledPromoted) {
+    start("V8");
+    for (int i = 1; i < 60; ++i) {
+        const int old = 200 + i % 20 * 30;
+        collect(i % 20 == 0 ? full(i * 1s, 400ms, 870, old) : young(i * 1s, 100ms, old + 72, old).promoted_bytes(mb));
+    }
+    // The heap grew by 30 MB at each of the 56 young collections that follow another collection.
+    EXPECT_EQ(all().at(0)["figures"]["survived_bytes"], 56 * 30 * mb);
+    EXPECT_THAT(all().at(0).value("evidence", ""), HasSubstr("(1.6 GB) outlived them; they promoted 57.0 MB."));
+}
+
 TEST_F(Findings, AFullHeapIsThrashingAndItsRemedyFitsInTheProcesssMemory) {
     start("G1", {}, 2048 * mb);
     for (int i = 1; i <= 10; ++i) collect(full(i * 1s, 500ms, 1020, 950));
@@ -380,6 +391,44 @@ TEST_F(Findings, ABadHalfMinuteIsFoundInAnIdleHour) {
     feed(ProcessEnd(1h));
     EXPECT_THAT(names(), ElementsAre("costly-gc"));
     EXPECT_NEAR(all().at(0)["from_ms"], 1'001'500, 500);
+}
+
+TEST_F(Findings, TheFiguresOfABadStretchAreThoseOfTheTimeThatItNames) {
+    start("G1");
+    // Half of each second from 101 to 134, and a tenth more from 103 to 133.
+    for (int i = 102; i <= 134; ++i) collect(young(i * 1s, i > 103 && i <= 133 ? 600ms : 500ms));
+    feed(ProcessEnd(1h));
+    const json finding = all().at(0);
+    EXPECT_EQ(finding["from_ms"], 101'500);
+    EXPECT_EQ(finding["to_ms"], 134'000);
+    EXPECT_EQ(finding["cost_ms"], 30 * 600 + 3 * 500);
+    EXPECT_THAT(finding.value("evidence", ""), HasSubstr("stopped for 19.5 s (60% of the time)"));
+    EXPECT_THAT(finding.value("evidence", ""),
+                HasSubstr("worst 30 s of this stretch, the program was stopped for 60.0%"));
+    EXPECT_THAT(text.finish(), HasSubstr("in the 32.5 s from 101.500s"));
+}
+
+TEST_F(Findings, ABadStartDoesNotTakeInAPauseOfMinutesLater) {
+    start("G1");
+    for (int i = 1; i <= 20; ++i) collect(young(i * 1s, 400ms));
+    collect(young(200s, 400ms));
+    feed(ProcessEnd(1h));
+    EXPECT_EQ(all().at(0)["to_ms"], 30'000);
+    EXPECT_EQ(all().at(0)["cost_ms"], 20 * 400);
+}
+
+TEST_F(Findings, AStretchThatIsAllStopsIsNotTakenForOneStop) {
+    start("G1");
+    for (int i = 101; i <= 140; ++i) collect(young(i * 1s, 1s - 1ms));
+    feed(ProcessEnd(1h));
+    EXPECT_THAT(all().at(0).value("evidence", ""), HasSubstr("(100% of the time)"));
+}
+
+TEST_F(Findings, MetaspaceThatWasMeasuredOnceIsNotSaidToHaveChanged) {
+    start("CMS");
+    collect(full(10s, 2s, 500, 400).trigger(Trigger::metadata));
+    feed(MemoryUse(10s).metadata_bytes(284 * mb), ProcessEnd(20s));
+    EXPECT_THAT(all().at(0).value("evidence", ""), testing::EndsWith("Metaspace held up to 284.0 MB."));
 }
 
 TEST_F(Findings, OneLongStopIsFoundInAnIdleDay) {

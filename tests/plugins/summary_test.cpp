@@ -136,6 +136,12 @@ TEST_F(SummaryPlugin, ShowsPhasesPromotionAndMemoryOutsideTheHeap) {
     }
 }
 
+TEST_F(SummaryPlugin, AWaitThatOutlastsItsPauseIsSaidToBeTheStops) {
+    feed(young(1s, 774ms).stopped_from(200ms).cpu_wait(790ms));
+    EXPECT_THAT(text.finish(), HasSubstr("Stopped        800.000 ms"));
+    EXPECT_THAT(text.finish(), HasSubstr("Stops waited   790.000 ms for a CPU"));
+}
+
 TEST_F(SummaryPlugin, NamesALongStopOrStallByItsStartAndTimeOfDay) {
     set("long_stop", 100ms);
     feed(ProcessStart().id(1).pid(7).command("java").title("Shop").wall_clock(16h + 18min).utc_offset_s(3600),

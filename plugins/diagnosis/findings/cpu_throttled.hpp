@@ -18,7 +18,7 @@ inline Found find_cpu_throttled(Case& c) {
     finding.evidence = fmt::format(
         "A quota of {} processors held its cgroup back for {}, summed over CPUs, in {}. It used {} of the quota "
         "itself. Of {} in GC pauses, no GC thread ran for {}.",
-        fixed(e.cpu.processors.value_or(0), 2), time_text(e.throttled), time_text(c.elapsed), percent_text(used),
+        fixed(e.cpu.processors.value_or(0), 2), time_text(e.throttled), time_text(e.cpu.period), percent_text(used),
         time_text(e.pauses.wall), time_text(not_running));
     finding.figures.add("throttled_ms", e.throttled)
         .add("processors", e.cpu.processors)

@@ -21,9 +21,12 @@ inline Found find_metaspace_growth(Case& c) {
         fmt::format("Memory for classes or code forced {}. {}", counted(forced.cycles, "collection"), c.toll(forced));
     const bool permanent = ran_out ? c.memory.exhausted->message.starts_with("PermGen") : c.setup.is_jdk_before(8);
     if (used.most && c.memory.first_metadata) {
+        // A log may give the size only at full collections, and so only once.
+        const std::string first = bytes_text(*c.memory.first_metadata);
+        const std::string most = bytes_text(*used.most);
         append(finding.evidence,
-               fmt::format("{} went from {} to {}{}{}.", permanent ? "The permanent generation" : "Metaspace",
-                           bytes_text(*c.memory.first_metadata), bytes_text(*used.most),
+               fmt::format("{} {}{}{}.", permanent ? "The permanent generation" : "Metaspace",
+                           first == most ? "held up to " + most : "went from " + first + " to " + most,
                            used.limit ? ", of the " + bytes_text(*used.limit) + " allowed" : "",
                            c.memory.classes ? ", with " + std::to_string(*c.memory.classes) + " classes loaded" : ""));
     }

@@ -52,6 +52,19 @@ inline void advise_larger_young(const Case& c, Finding& finding, std::int64_t ed
     append(finding.advice, "Set " + finding.remedy.flags.back() + ".");
 }
 
+/// Only what the runtime `reported` is called promoted, if it reports that at all. The heap also keeps survivors that
+/// are still young, and what V8 allocates straight into the old generation.
+inline std::string promotion_text(const Flow& flow, std::optional<std::int64_t> reported) {
+    const std::int64_t promoted = reported.value_or(flow.promoted);
+    const bool is_all = promoted >= flow.promoted / 10 * 9;
+    const std::int64_t kept = is_all ? promoted : flow.promoted;
+    const std::string share =
+        fmt::format("{} of it ({})", percent_text(std::min(1.0, fraction(kept, flow.allocated))), bytes_text(kept));
+    return fmt::format("{}. Collections of the old generation then freed {} of {}.",
+                       is_all ? "promoted " + share : share + " outlived them; they promoted " + bytes_text(promoted),
+                       bytes_text(std::min(flow.died_old, kept)), is_all ? "that" : "what had outlived them");
+}
+
 inline Found find_premature_promotion(Case& c) {
     const Flow& flow = c.evidence.flow;
     if (flow.local_pauses < 5 || fraction(flow.promoted, flow.allocated) < 0.05 ||
@@ -65,17 +78,15 @@ inline Found find_premature_promotion(Case& c) {
     c.claim({Cause::garbage, Cause::survivors, Cause::old_generation});
     Finding finding{.cost = cost.wall};
     const std::int64_t eden = flow.allocated / flow.local_pauses;
-    finding.evidence = fmt::format(
-        "Young collections came every {} of allocation, and promoted {} of it ({}). Collections of the old generation "
-        "then freed {} of that. All that took {}.",
-        bytes_text(eden), percent_text(std::min(1.0, fraction(flow.promoted, flow.allocated))),
-        bytes_text(flow.promoted), bytes_text(std::min(flow.died_old, flow.promoted)), c.took(cost.wall));
+    finding.evidence = fmt::format("Young collections came every {} of allocation, and {} All that took {}.",
+                                   bytes_text(eden), promotion_text(flow, c.evidence.promoted), c.took(cost.wall));
     if (const auto code = c.evidence.allocators.code.top();
         code && code->amount >= c.evidence.allocators.code.total() / 2) {
         finding.code = code;
         append(finding.evidence, "This line allocates most.");
     }
-    finding.figures.add("promoted_bytes", flow.promoted)
+    finding.figures.add("promoted_bytes", c.evidence.promoted.value_or(flow.promoted))
+        .add("survived_bytes", std::max(flow.promoted, c.evidence.promoted.value_or(0)))
         .add("died_old_bytes", flow.died_old)
         .add("eden_bytes", eden)
         .add("paused_ms", cost.wall);
