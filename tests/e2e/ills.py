@@ -9,6 +9,7 @@ from dotnet import managed
 from harness import BUILD, ROOT, jdk, run, tool
 
 WORKLOADS = ROOT / "tests/workloads"
+RECORDINGS = ROOT / "tests/recordings"
 G1 = "-XX:+UseG1GC -Xms128m -Xmx128m"
 SERIAL = "-XX:+UseSerialGC -Xms128m -Xmx128m"
 
@@ -31,6 +32,10 @@ class Ill:
         if runtime := {".js": "node", ".py": "python3", ".rb": "ruby"}.get(Path(self.program).suffix):
             return [runtime, *self.flags.split(), WORKLOADS / self.program, *arguments]
         return [jdk(version) / "bin/java", *self.flags.split(), "-cp", BUILD / "workloads", self.program, *arguments]
+
+    def recording(self, control=False):
+        """A run of it that tests/recordings/record.py made."""
+        return RECORDINGS / f"{self}{'-control' if control else ''}.gctap.xz"
 
     def line(self):
         """The number of the line that its source marks as the one to name, if it marks one."""
@@ -73,6 +78,10 @@ ILLS = [
     Ill("direct-memory", "ills.rb"),
     Ill("explicit-gc", "ills.rb"),
 ]
+
+# This is ill under the first quota of processors, and healthy under the second.
+THROTTLED = Ill("cpu-throttled", "Ills", G1)
+QUOTAS = 0.2, 4
 
 # Each finding of ills.go, and the variables that the ill has and its control has not.
 GO_ILLS = {"small-heap": [], "gc-thrash": ["GOMEMLIMIT=46MiB"]}

@@ -1,60 +1,87 @@
-"""doctor finds each planted ill in a real JVM, and nothing in its control."""
+"""doctor puts each planted ill first, and finds nothing in its control.
+
+A verdict depends on the machine's speed, so verdicts are asserted on the runs in tests/recordings. The live tests
+assert what holds at any speed.
+"""
 import re
 
 import pytest
 
 from cgroups import cpu_quota
-from harness import GCTAP, SYSTEM_JDK, gctap, java, other_version, records, run, the, trace
-from ills import ILLS
+from harness import SYSTEM_JDK, gctap, other_version, parse_records, records, the, trace
+from ills import ILLS, QUOTAS, THROTTLED
+from replays import replay
 
 pytestmark = pytest.mark.usefixtures("two_processors")
 
-CASES = [pytest.param(ill, id=str(ill), marks=other_version(needed=ill.program.endswith(".cs")))
-         for ill in ILLS if SYSTEM_JDK in ill.jdks]
+BY_NAME = {str(ill): ill for ill in ILLS}
+RECORDED = pytest.mark.parametrize("ill", [*ILLS, THROTTLED], ids=str)
+LIVE = [pytest.param(ill, id=str(ill), marks=other_version(needed=ill.program.endswith(".cs")))
+        for ill in ILLS if SYSTEM_JDK in ill.jdks]
+# The ledger's cause of each ill whose program brings it about itself, however fast it runs.
+CAUSES = {"explicit-gc": "explicit", "large-objects": "large-objects", "direct-memory": "direct-memory",
+          "metaspace-growth": "metadata", "tool-stops": "other-stops"}
 
 
-def ills(*arguments, collector="G1"):
-    return java("Ills", *arguments, collector=collector, heap="128m")
-
-
-def findings():
-    found = {record["finding"]: record for record in records("doctor", "finding")}
-    assert the(records("doctor", "verdict"))["findings"] == len(found)
-    return found
-
-
-@pytest.mark.parametrize("ill", CASES)
-def test_finds_the_ill_with_its_thread_and_line(ill):
-    """Which finding is first can depend on the machine, so `./dev campaign doctor` checks that."""
-    trace("doctor,summary", ill.command())
-    finding = findings()[ill.finding]
+def assert_blames_the_culprit(finding, ill):
     assert ill.thread in (None, finding.get("thread"))
     assert ill.line() in (None, *(frame.get("line") for frame in finding.get("stack", [])[:5]))
-    verdict, summary = the(records("doctor", "verdict")), the(records("summary", "summary"))
+
+
+def assert_the_ledger_adds_up(verdict, summary):
     assert sum(line["stopped_ms"] for line in verdict["ledger"]) == pytest.approx(summary["stopped_ms"], abs=0.02)
 
 
-@pytest.mark.parametrize("ill", CASES)
-def test_finds_no_ill_in_the_control(ill):
-    trace("doctor", ill.command(control=True))
-    # Large harm counts by the clock, so a machine that is busy enough is a true cause of it.
-    assert ill.finding not in findings()
+@RECORDED
+def test_the_planted_ill_is_the_verdict_with_its_thread_and_line(ill):
+    output = replay(ill.recording(), tracers="doctor,summary").stdout
+    findings, verdict = parse_records(output, "finding"), the(parse_records(output, "verdict"))
+    # It is a leak that runs that program out of memory.
+    expected = [ill.finding, *(["heap-growth"] if ill.finding == "out-of-memory" else [])]
+    assert [(each["rank"], each["finding"]) for each in findings] == list(enumerate(expected, 1))
+    assert {each["severity"] for each in findings} == {"fatal" if "heap-growth" in expected else "harm"}
+    assert verdict["findings"] == len(expected)
+    assert_blames_the_culprit(findings[0], ill)
+    assert_the_ledger_adds_up(verdict, the(parse_records(output, "summary")))
 
 
-@pytest.mark.parametrize("quota, expected", [(0.2, ["cpu-throttled"]), (4, [])])
-def test_a_quota_is_a_finding_when_it_holds_the_program_back(quota, expected):
-    with cpu_quota(quota) as enter:
-        trace("doctor", enter + ills("cpu-throttled"))
-    assert list(findings()) == expected
+@RECORDED
+def test_the_control_has_no_finding(ill):
+    output = replay(ill.recording(control=True), tracers="doctor").stdout
+    assert (parse_records(output, "finding"), the(parse_records(output, "verdict"))["findings"]) == ([], 0)
+
+
+@pytest.mark.parametrize("ill", [ill for ill in ILLS if ill.finding == "premature-promotion"], ids=str)
+def test_a_finding_and_the_summary_agree_on_the_bytes_promoted(ill):
+    output = replay(ill.recording(), tracers="doctor,summary").stdout
+    assert the(parse_records(output, "finding"))["figures"]["promoted_bytes"] == \
+        the(parse_records(output, "summary"))["promoted_bytes"]
+
+
+def test_the_text_names_the_thread_and_the_remedy():
+    text = gctap("replay", "-t", "doctor", BY_NAME["explicit-gc-Ills"].recording()).stdout
+    assert re.search(r'1\. explicit-gc, thread "culprit".*Flags: -XX:\+ExplicitGCInvokesConcurrent', text, re.DOTALL)
+
+
+@pytest.mark.parametrize("ill", LIVE)
+def test_a_live_run_books_all_stopped_time_and_replays_the_same(ill):
+    trace("doctor,summary", ill.command(), "--record", "run.gctap")
+    verdict, findings = the(records("doctor", "verdict")), records("doctor", "finding")
+    assert_the_ledger_adds_up(verdict, the(records("summary", "summary")))
+    assert parse_records(replay("run.gctap", tracers="doctor").stdout, "finding") == findings
+    if ill.finding in CAUSES:
+        assert CAUSES[ill.finding] in [line["cause"] for line in verdict["ledger"]]
+        for finding in findings:
+            if finding["finding"] == ill.finding:
+                assert_blames_the_culprit(finding, ill)
+
+
+def test_a_quota_that_cannot_be_used_up_is_no_finding():
+    with cpu_quota(QUOTAS[1]) as enter:
+        trace("doctor", enter + THROTTLED.command())
+    assert "cpu-throttled" not in [finding["finding"] for finding in records("doctor", "finding")]
 
 
 def test_a_bare_run_shows_the_summary_and_then_the_findings():
-    text = gctap("run", "--", *ills("explicit-gc")).stderr
-    assert re.search(r'^summary: .*^doctor: .*explicit-gc, thread "culprit".*ExplicitGCInvokesConcurrent', text,
-                     re.MULTILINE | re.DOTALL)
-
-
-def test_a_replay_gives_the_same_findings():
-    trace("doctor", ills("large-objects"), "--record", "run.gctap")
-    run(GCTAP, "replay", "-t", "doctor", "-o", "again", "--format", "json", "run.gctap")
-    assert records("doctor", "finding", "again") == records("doctor", "finding") != []
+    text = gctap("run", "--", *BY_NAME["out-of-memory-ServiceIlls"].command()).stderr
+    assert re.search(r'^summary: .*^doctor: .*1\. out-of-memory \(fatal\), thread "culprit"', text, re.M | re.S)
