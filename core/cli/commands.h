@@ -27,6 +27,7 @@ struct ReplayFlags : TraceFlags {
     std::string from;
     std::string to;
     bool follow = false;
+    bool require_whole = false;
 };
 
 struct AttachFlags : TraceFlags {

@@ -120,6 +120,7 @@ void add_replay(CLI::App& app, Action& action) {
         ->type_name("TIME");
     replay.add_option("--to", flags->to, "End at this time")->type_name("TIME");
     replay.add_flag("--follow", flags->follow, "Read on as the file grows and rotates, and report on Ctrl-C");
+    replay.add_flag("--require-whole", flags->require_whole)->group("");  // for `gctap compare`
     replay.add_option("FILE", flags->files, "Files in any order, archives or folders of them, or - for stdin")
         ->required();
     replay.footer(
@@ -153,7 +154,7 @@ void add_compare(CLI::App& app, Action& action) {
         ->type_name("TIME");
     command.add_option("--to", flags->to, "Leave out what came after this time")->type_name("TIME");
     command.add_option("--html", flags->html, "Also draw both sides on one page")->type_name("FILE");
-    command.add_flag("--fail-on-worse", flags->fail_on_worse, "Exit with 1 if a figure is worse");
+    command.add_flag("--fail-on-worse", flags->fail_on_worse, "Exit with 1 if GC got worse, or could not be checked");
     command.add_option("--format", flags->format, "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
     command.add_option("BEFORE", flags->before, "A recording or a GC log, or a folder of repeated runs")->required();

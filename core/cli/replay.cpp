@@ -5,6 +5,7 @@
 #include "cli/formats.h"
 #include "cli/lineup.h"
 #include "cli/module.h"
+#include "compare/compare.h"
 
 namespace gctap {
 namespace {
@@ -28,9 +29,14 @@ int replay_command(const ReplayFlags& flags) {
     Bus bus;
     Lineup lineup(bus, console, flags.config, Installation::find());
     const std::int64_t processes = play(request, bus, console);
-    const bool unchecked = processes == 0 && lineup.requires_tracing();
-    if (unchecked) console.say("the input holds no process, so nothing was checked");
-    return lineup.finish(flags.stats) || unchecked ? 1 : 0;
+    const bool unchecked = (processes == 0 || console.missing_input()) && lineup.requires_tracing();
+    if (unchecked) {
+        console.say("{}", processes == 0
+                              ? "the input holds no process, so nothing was checked"
+                              : "the run fails, because a plugin cannot judge what is missing from the input");
+    }
+    if (lineup.finish(flags.stats) || unchecked) return 1;
+    return flags.require_whole && console.missing_input() ? compare::input_not_whole : 0;
 }
 
 }  // namespace gctap

@@ -158,7 +158,9 @@ int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_fil
         console.say("process {} ({}) lives on, and is no longer traced{}", pid, command,
                     flags.wait_all || !wait_status ? "" : "; --wait-all would follow it");
     }
-    if (!began || traced > 0) return failed ? run_failed : 0;
+    const bool unchecked = required && console.missing_input();
+    if (unchecked && traced > 0 && wait_status == 0) console.say("{}", untraced_run_fails);
+    if (!began || traced > 0) return failed || unchecked ? run_failed : 0;
     if (!(is_go ? *is_go : say_how_to_trace_go(flags, console)))
         console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
     if (required && wait_status == 0) console.say("{}", untraced_run_fails);

@@ -5,6 +5,9 @@
 
 namespace gctap::compare {
 
+/// The status of `gctap replay --require-whole` if it has replayed its input, and a part of that was missing.
+inline constexpr int input_not_whole = 3;
+
 struct CompareFlags {
     std::string before;
     std::string after;

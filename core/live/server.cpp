@@ -136,9 +136,12 @@ void Server::read_hello(Connection& connection) {
         std::uint64_t capacity = session->ring().capacity();
         // The process waits for this answer, so it cannot end, and give its pid to another, before we hold it.
         follow(peer.pid, std::move(session));
-        if (gctap_pass(connection.socket.get(), 1, &capacity, sizeof capacity, &fd) == 0) sessions_.erase(peer.pid);
+        if (gctap_pass(connection.socket.get(), 1, &capacity, sizeof capacity, &fd) != 0) return;
+        sessions_.erase(peer.pid);
+        throw Error("it did not wait for gctap's answer");
     } catch (const Error& error) {
         services_.console.say("process {} runs untraced: {}", peer.pid, error.what());
+        services_.console.note_missing_input();
     }
 }
 

@@ -44,6 +44,10 @@ public:
     void note_failed_write() { failed_write_ = true; }
     bool failed_write() const { return failed_write_; }
 
+    /// A process ran untraced or an input is cut off, of which no event tells the plugins, and the user has been told.
+    void note_missing_input() { missing_input_ = true; }
+    bool missing_input() const { return missing_input_; }
+
     /// Call after the last output. Waits for stdout, and tells of an error that writing it has met.
     void finish();
 
@@ -61,6 +65,7 @@ private:
     std::map<std::tuple<std::string, std::int64_t, std::int64_t>, Retention> retentions_;
     bool logs_folder_used_ = false;
     bool failed_write_ = false;
+    bool missing_input_ = false;
     bool showing_progress_ = false;
 };
 

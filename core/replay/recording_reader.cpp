@@ -97,7 +97,9 @@ private:
             if (frame->type < hook_limit && gctap_schema_of(frame->type) != nullptr) play(*frame);
         }
         if (damaged_ > 0) context_.console.say("{} has {} damaged events, which are left out", bytes.name(), damaged_);
-        if (closed && (bytes.peek(1).empty() || at_magic(bytes))) return;
+        const bool whole = closed && (bytes.peek(1).empty() || at_magic(bytes));
+        if (!whole || damaged_ > 0) context_.console.note_missing_input();
+        if (whole) return;
         context_.console.say("{} is cut off or damaged, and is replayed up to that point", bytes.name());
         // The next part does not go on from here.
         last_ = {};
@@ -107,6 +109,7 @@ private:
         const bool same_run = part.wall_clock == last_.wall_clock;
         const bool next = same_run && part.serial > last_.serial && part.serial.value_or(0) - 1 == last_.serial;
         if (same_run && !next) context_.console.say("{} does not follow the part before it, so it starts afresh", name);
+        if (same_run && !next) context_.console.note_missing_input();
         if (!next) finish();
         last_ = part;
     }

@@ -12,8 +12,9 @@ public:
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr Option warm_up{"warm_up", 0s, "Leave out this much of the start of each process"};
     static constexpr auto unavailable =
-        Option{"unavailable", "fail", "What to do about a limit whose figure the runtime cannot give"}.one_of(
-            "fail|pass");
+        Option{"unavailable", "fail",
+               "What to do about a limit whose figure the runtime cannot give, or whose data is missing"}
+            .one_of("fail|pass");
 
     explicit Budget(Host& host)
         : host_(host),
@@ -29,8 +30,9 @@ public:
         if (limits_.max_phase) host.want(Detail::phases);
         // So that a sample of CPU time falls on the end of the warm-up.
         if (limits_.max_gcu && warm_up_ > 0s) host.tick_every(warm_up_);
-        if (limits_.any() && strict_) host.require_tracing();
-        if (!limits_.any()) host.log("no limit is set, so nothing is checked; set one, as in -s budget.max_pause=50ms");
+        if (strict_ || !limits_.any()) host.require_tracing();
+        if (!limits_.any())
+            host.fail_run("no limit is set, so nothing is checked; set one, as in -s budget.max_pause=50ms");
     }
 
     void on(const ProcessStart& start) { processes_.try_emplace(start.id(), limits_, start, warm_up_, depth_); }
@@ -63,7 +65,7 @@ public:
         if (out_.json()) {
             for (const Check& check : checks) out_.write(check_json(end, check, missed));
         } else if (!failed.empty() || ++passed_ <= most_passes_shown) {
-            out_.write(table(end.process(), checks, missed));
+            out_.write(table(end.process(), checks));
         }
         if (!failed.empty()) host_.fail_run(joined(process_text(end.process()), " ", "failed " + failed));
     }
@@ -130,14 +132,13 @@ private:
         return figure + "; the limit is " + amount(check.allowed, check.unit);
     }
 
-    std::string table(const ProcessStart& process, const std::vector<Check>& checks, std::int64_t missed) const {
+    std::string table(const ProcessStart& process, const std::vector<Check>& checks) const {
         std::size_t width = 19;
         for (const Check& check : checks) width = std::max(width, std::string_view(check.limit).size());
         std::string text = "budget: " + process_text(process) + '\n';
         for (const Check& check : checks) {
             text += fmt::format("  {:<9} {:<{}} {}\n", verdict(check), check.limit, width, figure_text(process, check));
         }
-        if (missed > 0) text += fmt::format("  The figures may be too good: {} events or lines were missed\n", missed);
         return text;
     }
 

@@ -118,7 +118,7 @@ struct Check {
     std::optional<double> measured;
     std::optional<Ns> worst_at;
     std::string unmeasured;    // why there is no figure
-    bool unavailable = false;  // no run of this runtime could give one, however long
+    bool unavailable = false;  // the source lacks the data, and not just because the run was short
     bool is_minimum = false;
     std::string finding;
     std::string evidence;  // of that finding

@@ -18,7 +18,8 @@ public:
         : limits_(limits),
           from_(std::max(start.time(), warm_up)),
           account_(from_, joined_late(start) || warm_up > start.time()),
-          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_) {
+          mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_),
+          growth_(diagnosis::Setup(start).is(diagnosis::Collector::g1)) {
         if (limits.findings.empty()) return;
         ProcessStart warm = start;
         warm.raw.event.time_ns = from_.count();
@@ -32,7 +33,6 @@ public:
 
     template <Event E>
     void add(const E& event) {
-        saw_pause_ = saw_pause_ || std::same_as<E, PauseEnd>;
         if (event.time() < from_) return;
         if constexpr (requires { account_.add(event); }) account_.add(event);
         if constexpr (requires { examination_->add(event); }) {
@@ -67,6 +67,11 @@ private:
     void note(const Stop& stop) { note_standstill(standstill_of(stop)); }
     void note(const Stall& stall) { longest_stall_.add({stall.time() - stall.duration(), stall.time()}); }
     void note(const CpuSample& sample) { cpu_.add(sample); }
+
+    /// Samples are dropped so that nothing else has to be, and no limit counts them.
+    void note(const Lost& lost) {
+        if (lost.what() != Loss::output && lost.where() != "allocation samples") missed_facts_ += lost.count();
+    }
 
     void note(const PauseEnd& pause) {
         longest_pause_.add(work_of(pause));
@@ -138,7 +143,7 @@ private:
               gap_unless(tally.promoted_bytes.has_value(), "the bytes promoted"));
         check("max_heap_after_gc", Unit::bytes, limits_.max_heap_after_gc,
               tally.heap ? std::optional(tally.heap->most_used) : std::nullopt, "it had no collection", heap);
-        const auto growth = growth_.growth();
+        const auto growth = growth_.finish();
         check("max_heap_growth", Unit::bytes, limits_.max_heap_growth,
               growth ? std::optional(growth->bytes) : std::nullopt, "it had too few global collections", heap);
         check("max_full_collections", Unit::count, limits_.max_full_collections, full_collections_, "", pauses);
@@ -183,9 +188,7 @@ private:
 
     /// Why no run could give this hook or detail, if none could.
     std::optional<std::string> gap_in(const std::string& name) const {
-        if (gaps_.contains(name)) return gaps_.at(name);
-        if (name != PauseEnd::hook_name || saw_pause_ || missed() == 0) return std::nullopt;
-        return "no pause was read, and " + std::to_string(missed()) + " lines or events that may be pauses were missed";
+        return gaps_.contains(name) ? std::optional(gaps_.at(name)) : std::nullopt;
     }
 
     /// For a figure that comes with pauses: if there were some and none had it, the source does not give it.
@@ -207,7 +210,10 @@ private:
         if (limit) add_check({name, Unit::ms, in_ms(*limit), in_ms(longest.length), longest.at}, gap_in(hook));
     }
 
-    void add_check(Check check, const std::optional<std::string>& gap) {
+    void add_check(Check check, std::optional<std::string> gap) {
+        // What was seen can break a limit, but only all of it can keep one.
+        if (!gap && missed_facts_ > 0 && !check.breached())
+            gap = std::to_string(missed_facts_) + " events or lines were missed, and any of them may break it";
         check.unavailable = gap.has_value();
         if (gap || now_ < from_) {
             check.measured.reset();
@@ -231,7 +237,7 @@ private:
     Longest longest_stall_;
     Longest longest_phase_;
     std::int64_t full_collections_ = 0;
-    bool saw_pause_ = false;
+    std::int64_t missed_facts_ = 0;
     std::vector<Check> checks_;
 };
 

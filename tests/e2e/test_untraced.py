@@ -1,12 +1,16 @@
 """Runs that gctap could trace only with some trouble, or not at all: what it says, and how it exits."""
+import lzma
 import os
+import resource
 import shlex
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 
 from harness import GCTAP, gctap, java, run, summary, tool, trace
+from ills import RECORDINGS
 from runtimes import program
 
 WAITING = "import os, sys; print('ready', os.getpid(), flush=True); sys.stdin.read()"
@@ -31,6 +35,30 @@ def test_a_judged_run_whose_tracing_child_is_killed_fails(start, isolated, flags
     running = start(GCTAP, *budget(isolated), *flags, "--", program("system", "python3"), "-c", WAITING).ready()
     os.kill(running.tracing_child(), signal.SIGKILL)
     assert running.finish() == status
+
+
+@pytest.mark.parametrize("flags, status", [([], 1), (["--fail-open"], 0), (["-s", "budget.unavailable=pass"], 0)])
+def test_a_judged_run_fails_if_one_of_its_processes_ran_untraced(start, flags, status):
+    python = program("system", "python3")
+    running = start(GCTAP, *budget("false"), *flags, "--", "sh", "-c", '"$0" -c "$1"; "$0" -c 0', python, WAITING)
+    # From here on, the tracing process can make no ring.
+    resource.prlimit(running.ready().tracing_child(), resource.RLIMIT_FSIZE, (65536, 65536))
+    assert running.finish() == status
+    assert "runs untraced" in running.stderr()
+
+
+def test_a_judged_recording_that_is_cut_off_fails():
+    whole = RECORDINGS / "explicit-gc-Ills.gctap.xz"
+    flags = "replay", "-t", "budget", "-s", "budget.max_pause=1h"
+    gctap(*flags, whole)
+    Path("cut.gctap").write_bytes(lzma.decompress(whole.read_bytes())[:20_000])
+    assert "cannot judge what is missing" in gctap(*flags, "cut.gctap", status=1).stderr
+    gctap(*flags, "-s", "budget.unavailable=pass", "cut.gctap")
+
+
+@pytest.mark.parametrize("command", [["true"], [sys.executable, "-c", "0"]])
+def test_a_budget_without_a_limit_fails(command):
+    gctap("run", "-t", "budget", "-s", "budget.unavailable=pass", "--", *command, status=1)
 
 
 def test_wait_all_follows_a_runtime_that_starts_after_the_command_has_ended():

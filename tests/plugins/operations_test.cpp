@@ -91,6 +91,47 @@ TEST_F(BudgetPlugin, ALimitThatTheRuntimeCannotMeasureFailsUnlessExcused) {
     EXPECT_FALSE(text.failed_run());
 }
 
+TEST_F(BudgetPlugin, LostEventsLeaveALimitUncheckedUnlessItIsBroken) {
+    set("max_pause", 100ms);
+    set("max_stall", 1ms);
+    feed(PauseEnd(1s).duration(13ms), Stall(2s).duration(2ms), Lost(3s).what(Loss::events).count(234467));
+    auto all = limits();
+    EXPECT_EQ(all["max_pause"]["verdict"], "unchecked");
+    EXPECT_EQ(all["max_stall"]["verdict"], "breach");
+    EXPECT_THAT(text.finish(), HasSubstr("234467 events or lines were missed"));
+    EXPECT_THAT(text.log(), testing::ElementsAre(testing::EndsWith("failed max_pause, max_stall")));
+}
+
+TEST_F(BudgetPlugin, LostEventsCanBeExcusedAndLostSamplesNeedNotBe) {
+    set("max_pause", 100ms);
+    text.set("unavailable", "pass").feed(Lost(1s).what(Loss::events).count(9)).finish();
+    data.feed(Lost(1s).what(Loss::events).count(9).where("allocation samples")).finish();
+    EXPECT_FALSE(text.failed_run());
+    EXPECT_FALSE(data.failed_run());
+}
+
+TEST_F(BudgetPlugin, FailsIfNoLimitIsSet) {
+    text.feed(PauseEnd(1s).duration(1ms)).finish();
+    EXPECT_TRUE(text.failed_run());
+    EXPECT_THAT(text.log(), testing::Contains(HasSubstr("no limit is set")));
+}
+
+TEST(Budget, HeapGrowthCountsTheLastCycleOnceItsGarbageIsFreed) {
+    const auto growth = [](const char* collector, std::vector<std::pair<const char*, std::int64_t>> later) {
+        TestHost host(shipped("budget"), GCTAP_FORMAT_JSON);
+        host.set("max_heap_growth", Bytes{100}).feed(ProcessStart().id(1).collector(collector));
+        Ns now{};
+        for (const std::int64_t used : {8, 22, 62, 168})
+            host.feed(CycleEnd(now += 1s).scope(Scope::global).concurrent(true).heap_used_bytes(used));
+        for (const auto& [kind, used] : later)
+            host.feed(CycleEnd(now += 1s).scope(Scope::local).kind(kind).heap_used_bytes(used));
+        return records_of<json>(host.finish(), "limit").at(0).value("measured_bytes", 0);
+    };
+    EXPECT_EQ(growth("V8", {}), 168 - 8);
+    EXPECT_EQ(growth("G1", {{"young", 170}, {"mixed", 150}, {"young", 155}}), 150 - 8);
+    EXPECT_EQ(growth("G1", {{"young", 170}}), 62 - 8);
+}
+
 TEST_F(BudgetPlugin, HundredsOfShortProcessesShowOnlyTheirBreaches) {
     set("max_pause", 10ms);
     set("min_mmu", 50.0);
