@@ -49,9 +49,10 @@ std::string comparison_json(const Comparison& comparison) {
     return lines;
 }
 
-/// Says what is worse, and returns whether anything is.
-bool report_worse(const Comparison& comparison) {
-    bool any = false;
+/// Says what is worse and what could not be checked, and returns whether there is any.
+bool fails_gate(const Comparison& comparison) {
+    bool any = !comparison.gaps.empty();
+    for (const std::string& gap : comparison.gaps) fmt::print(stderr, "gctap: cannot pass: {}\n", printable(gap));
     for (const Pair& pair : comparison.pairs) {
         const std::vector<std::string> names = pair.differences.worse();
         if (names.empty()) continue;
@@ -89,7 +90,7 @@ int compare_command(const CompareFlags& flags) try {
     fmt::print("{}", flags.format == "json" ? comparison_json(comparison) : comparison_text(comparison));
     if (std::fflush(stdout) != 0) throw system_failure("write to stdout");
     if (!flags.html.empty()) write_page(comparison, replayer, flags.html);
-    return flags.fail_on_worse && report_worse(comparison) ? 1 : 0;
+    return flags.fail_on_worse && fails_gate(comparison) ? 1 : 0;
 } catch (const Interrupted& interrupted) {
     return 128 + interrupted.signal;
 }

@@ -2,22 +2,23 @@
 
 #include <algorithm>
 
+#include "compare/gaps.h"
 #include "compare/wording.h"
 #include "system/error.h"
 
 namespace gctap::compare {
 namespace {
 
-std::string titles_text(const Side& side) {
+std::string titles_text(const Programs& programs) {
     std::vector<std::string> titles;
-    for (const auto& [title, program] : side) titles.push_back(title.empty() ? "a log's process" : title);
+    for (const auto& [title, program] : programs) titles.push_back(title.empty() ? "a log's process" : title);
     return joined(titles, ", ");
 }
 
 /// Takes the programs that pair up out of both sides.
-std::vector<Pair> take_pairs(Side& before, Side& after) {
+std::vector<Pair> take_pairs(Programs& before, Programs& after) {
     std::vector<Pair> pairs;
-    const auto take = [&](const std::string& title, Side::iterator a, Side::iterator b) {
+    const auto take = [&](const std::string& title, Programs::iterator a, Programs::iterator b) {
         pairs.push_back({title, std::move(a->second), std::move(b->second), {}});
         before.erase(a);
         after.erase(b);
@@ -42,9 +43,7 @@ void add_cautions(Comparison& comparison) {
     std::int64_t missed = 0;
     for (const Pair& pair : comparison.pairs) {
         fewest = std::min(fewest, pair.before.runs.size() + pair.after.runs.size());
-        for (const Runs* runs : {&pair.before.runs, &pair.after.runs}) {
-            for (const Measurement& run : *runs) missed += run.missed;
-        }
+        for (const Measurement& run : pair.before.runs) missed += run.missed;
     }
     if (fewest < 4) {
         comparison.notes.push_back(
@@ -53,22 +52,54 @@ void add_cautions(Comparison& comparison) {
                         fewest == 2 ? "One run a side proves" : "Three runs in all prove"));
     }
     if (missed > 0) {
-        comparison.notes.push_back(fmt::format("The figures may be too low: {} events or lines were missed.", missed));
+        comparison.notes.push_back(
+            fmt::format("The figures before may be too low: {} events or lines were missed.", missed));
+    }
+}
+
+/// The sides hold only the programs that did not pair up.
+std::vector<std::string> gaps_in_sides(const Side& before, const Side& after) {
+    std::vector<std::string> gaps;
+    for (const auto& [name, side] : {std::pair{"before", &before}, {"after", &after}}) {
+        if (!side->programs.empty())
+            gaps.push_back(fmt::format("Only {}, so not compared: {}.", name, titles_text(side->programs)));
+        if (!side->cut_off.empty()) gaps.push_back("Cut off or damaged: " + joined(side->cut_off, ", ") + ".");
+    }
+    if (!after.left_out.empty()) gaps.push_back("Not read, so not compared: " + joined(after.left_out, ", ") + ".");
+    return gaps;
+}
+
+/// Work that was not done, or not seen, is no gain.
+void withhold_gains(Differences& differences) {
+    for (Difference& difference : differences.figures) {
+        if (difference.verdict == Verdict::better) difference.verdict = Verdict::unclear;
+    }
+    for (FindingChange& finding : differences.findings) {
+        if (finding.change == "went") finding.change = "unclear";
     }
 }
 
 }  // namespace
 
 Comparison compare_sides(const std::string& before_name, Side before, const std::string& after_name, Side after) {
-    Comparison comparison{before_name, after_name, take_pairs(before, after), {}};
+    Comparison comparison{before_name, after_name, take_pairs(before.programs, after.programs)};
     if (comparison.pairs.empty()) {
-        throw Error("no program is on both sides: {} has {}, and {} has {}", before_name, titles_text(before),
-                    after_name, titles_text(after));
+        throw Error("no program is on both sides: {} has {}, and {} has {}", before_name, titles_text(before.programs),
+                    after_name, titles_text(after.programs));
     }
+    comparison.gaps = gaps_in_sides(before, after);
     const double risk = total_risk / static_cast<double>(comparison.pairs.size());
-    for (Pair& pair : comparison.pairs) pair.differences = find_differences(pair.before.runs, pair.after.runs, risk);
-    if (!before.empty()) comparison.notes.push_back("Only before, so not compared: " + titles_text(before) + ".");
-    if (!after.empty()) comparison.notes.push_back("Only after, so not compared: " + titles_text(after) + ".");
+    for (Pair& pair : comparison.pairs) {
+        pair.differences = find_differences(pair.before.runs, pair.after.runs, risk);
+        const std::vector<std::string> gaps = gaps_in_runs(pair.title, pair.before.runs, pair.after.runs);
+        if (!gaps.empty() || !after.cut_off.empty()) withhold_gains(pair.differences);
+        comparison.gaps.insert(comparison.gaps.end(), gaps.begin(), gaps.end());
+        if (pair.before.runs.size() == before.runs && pair.after.runs.size() < after.runs) {
+            comparison.gaps.push_back(fmt::format("{} is in every run before, and in only {} of {} after.", pair.title,
+                                                  pair.after.runs.size(), after.runs));
+        }
+    }
+    comparison.notes = comparison.gaps;
     add_cautions(comparison);
     return comparison;
 }

@@ -17,6 +17,7 @@ struct Comparison {
     std::string after;
     std::vector<Pair> pairs;         ///< the longest-running first
     std::vector<std::string> notes;  ///< what to bear in mind, in sentences
+    std::vector<std::string> gaps;   ///< the notes that say what could not be checked
 };
 
 /// Throws Error if no program is on both sides.

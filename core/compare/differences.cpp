@@ -70,6 +70,13 @@ void discount_allocation(Differences& differences) {
     }
 }
 
+double fatal_share(const Runs& runs, const std::string& finding) {
+    const auto is_fatal = [&](const Measurement& run) {
+        return run.findings.contains(finding) && run.findings.at(finding).fatal;
+    };
+    return static_cast<double>(std::ranges::count_if(runs, is_fatal)) / static_cast<double>(runs.size());
+}
+
 std::vector<FindingChange> finding_changes(const Runs& before, const Runs& after) {
     std::map<std::string, FindingChange> by_name;
     for (const Runs* side : {&before, &after}) {
@@ -84,6 +91,7 @@ std::vector<FindingChange> finding_changes(const Runs& before, const Runs& after
     }
     std::vector<FindingChange> changes;
     for (auto& [name, change] : by_name) {
+        change.turned_fatal = fatal_share(after, name) > fatal_share(before, name);
         const bool was = 2 * change.before > before.size();
         const bool is = 2 * change.after > after.size();
         change.change = "unclear";
@@ -146,7 +154,7 @@ std::vector<std::string> Differences::worse() const {
         if (difference.verdict == Verdict::worse) names.emplace_back(difference.figure->name);
     }
     for (const FindingChange& finding : findings) {
-        if (finding.fatal && finding.change == "came") names.push_back(finding.name);
+        if (finding.turned_fatal) names.push_back(finding.name);
     }
     return names;
 }

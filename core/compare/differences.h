@@ -22,8 +22,9 @@ struct NotCompared {
 
 struct FindingChange {
     std::string name;
-    bool fatal = false;
-    std::size_t before = 0;  ///< the runs that have it
+    bool fatal = false;         ///< in some run
+    bool turned_fatal = false;  ///< it is fatal in a larger share of the runs after
+    std::size_t before = 0;     ///< the runs that have it
     std::size_t after = 0;
     std::string_view change;  ///< "went", "came", "stayed", or "unclear" if it is in only some runs of a side
 };
@@ -44,7 +45,7 @@ struct Differences {
     /// Null if the figure was not compared.
     const Difference* find(std::string_view figure) const;
     bool is(std::string_view figure, Verdict verdict) const;
-    /// The names of the figures that are worse, and of the fatal findings that came.
+    /// The names of the figures that are worse, and of the findings that turned fatal.
     std::vector<std::string> worse() const;
 };
 

@@ -67,7 +67,12 @@ private:
         if (summary.contains("collector")) process.collectors.insert(summary.value("collector", ""));
         process.duration_ms = duration;
         process.allocation_estimated = summary.value("allocation_estimated", false);
-        process.died_of_memory = summary.value(Record::json_pointer("/out_of_memory/fatal"), false);
+        process.ran_out_of_memory = summary.contains("out_of_memory");
+        process.ending_known = summary.value("ending", "unknown") != "unknown";
+        if (const int status = summary.value("exit_status", 0); status != 0)
+            process.bad_ending = "exited with status " + std::to_string(status);
+        if (const int signal = summary.value("signal", 0); signal != 0)
+            process.bad_ending = "died of signal " + std::to_string(signal);
         process.missed = summary.value("events_lost", std::int64_t{0}) + summary.value("lines_unparsed", 0);
 
         const auto take = [&](std::string_view figure, const char* path, double scale = 1) {
@@ -149,11 +154,14 @@ void Measurement::add(const Measurement& other) {
     }
     duration_ms += other.duration_ms;
     collectors.insert(other.collectors.begin(), other.collectors.end());
-    findings.insert(other.findings.begin(), other.findings.end());
+    for (const auto& [name, finding] : other.findings)
+        findings.emplace(name, finding).first->second.fatal |= finding.fatal;
     for (const auto& [name, site] : other.sites)
         sites.emplace(name, Site{0, site.line}).first->second.amount += site.amount;
     allocation_estimated = allocation_estimated || other.allocation_estimated;
-    died_of_memory = died_of_memory || other.died_of_memory;
+    ran_out_of_memory = ran_out_of_memory || other.ran_out_of_memory;
+    ending_known = ending_known || other.ending_known;
+    if (bad_ending.empty()) bad_ending = other.bad_ending;
     missed += other.missed;
 }
 

@@ -38,8 +38,13 @@ struct Measurement {
     std::map<std::string, Finding> findings;
     std::map<SiteName, Site> sites;
     bool allocation_estimated = false;
-    bool died_of_memory = false;
+    bool ran_out_of_memory = false;  ///< even if the program caught the error
+    bool ending_known = false;
+    std::string bad_ending;   ///< "exited with status 3"; empty if it succeeded, or if that is not known
     std::int64_t missed = 0;  ///< events or lines
+
+    /// What it did in place of its work; empty if nothing is known to have gone wrong.
+    std::string failure() const { return ran_out_of_memory ? "ran out of memory" : bad_ending; }
 
     /// Takes in another process of the same run.
     void add(const Measurement& other);

@@ -8,6 +8,7 @@
 
 #include <filesystem>
 
+#include "samplers/process.h"
 #include "system/error.h"
 #include "system/files.h"
 
@@ -25,6 +26,14 @@ bool is_ignored(int signal) {
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/// Reaps every child that has ended, as init would have. Returns whether `child` is among them.
+bool reap(pid_t child, int* status, rusage* usage) {
+    for (pid_t ended = 0; (ended = wait4(-1, status, WNOHANG, usage)) > 0;) {
+        if (ended == child) return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 Runner::Runner()
@@ -37,9 +46,13 @@ Runner::Runner()
     // Under nohup, the work goes on.
     if (!is_ignored(SIGHUP)) sigaddset(&signals_, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals_, &given_mask_);
+    // What a job leaves behind then becomes our child, even if it has made a session of its own.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (const Process& child : Process(getpid()).children()) inherited_.insert(child.pid());
 }
 
 Runner::~Runner() {
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
     std::error_code ignored;
     std::filesystem::remove_all(folder_, ignored);
     std::signal(SIGCHLD, child_handler_);
@@ -88,6 +101,26 @@ void Runner::stop(pid_t child, int signal) const {
     waitpid(child, nullptr, 0);
 }
 
+int Runner::end_orphans() const {
+    const Ns deadline = monotonic_now() + time_to_end;
+    std::set<pid_t> asked;
+    int interruption = 0;
+    // The end of one orphan makes orphans of its children. One that cannot be killed must not hold us for ever.
+    while (monotonic_now() < deadline + time_to_end) {
+        bool any = false;
+        for (const Process& orphan : Process(getpid()).children()) {
+            if (inherited_.contains(orphan.pid()) || getsid(orphan.pid()) == getsid(0)) continue;
+            const int polite = asked.insert(orphan.pid()).second ? SIGTERM : 0;
+            any = kill(orphan.pid(), monotonic_now() < deadline ? polite : SIGKILL) == 0 || any;
+        }
+        if (!any) break;
+        if (const int signal = next_signal(monotonic_now() + 100ms); signal != 0 && signal != SIGCHLD)
+            interruption = signal;
+    }
+    reap(0, nullptr, nullptr);
+    return interruption;
+}
+
 Outcome Runner::run(const Job& job) {
     const Ns began = monotonic_now();
     const pid_t child = fork();
@@ -96,14 +129,15 @@ Outcome Runner::run(const Job& job) {
 
     Outcome outcome;
     rusage usage{};
+    int signal = 0;
     do {
-        const int signal = next_signal(job.time_limit ? std::optional(began + *job.time_limit) : std::nullopt);
-        if (signal == SIGCHLD) continue;
-        stop(child, signal == SIGINT ? SIGINT : SIGTERM);
-        if (signal != 0) throw Interrupted{signal};
-        outcome.timed_out = true;
-    } while (!outcome.timed_out && wait4(child, &outcome.status, WNOHANG, &usage) == 0);
+        signal = next_signal(job.time_limit ? std::optional(began + *job.time_limit) : std::nullopt);
+    } while (signal == SIGCHLD && !reap(child, &outcome.status, &usage));
+    if (signal != SIGCHLD) stop(child, signal == SIGINT ? SIGINT : SIGTERM);
+    outcome.timed_out = signal == 0;
     outcome.elapsed = monotonic_now() - began;
+    if (const int later = end_orphans(); later != 0) signal = later;
+    if (signal != 0 && signal != SIGCHLD) throw Interrupted{signal};
     outcome.cpu = duration_of(usage.ru_utime) + duration_of(usage.ru_stime);
     outcome.max_resident_bytes = std::int64_t{usage.ru_maxrss} * 1024;
     return outcome;

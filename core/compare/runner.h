@@ -39,6 +39,7 @@ public:
         std::optional<Ns> time_limit;
     };
 
+    /// Ends whatever the job leaves running.
     Outcome run(const Job& job);
 
     std::string path(std::string_view name) const { return folder_ + "/" + std::string(name); }
@@ -48,9 +49,12 @@ private:
     /// Returns 0 on a timeout.
     int next_signal(std::optional<Ns> deadline) const;
     void stop(pid_t child, int signal) const;
+    /// Returns a signal by which the user asked us to stop meanwhile, or 0.
+    int end_orphans() const;
 
     std::string program_;
     std::string folder_;
+    std::set<pid_t> inherited_;  // the children of a shell that became this process
     sigset_t signals_{};
     sigset_t given_mask_{};
     sighandler_t child_handler_;

@@ -2,10 +2,12 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <gctap/text.hpp>
 
+#include "compare/compare.h"
 #include "system/error.h"
 #include "system/files.h"
 #include "system/scan.h"
@@ -26,6 +28,12 @@ std::string_view without_part_number(std::string_view name) {
     const std::size_t dot = numbered.find_last_not_of("0123456789");
     const bool has_number = dot != std::string_view::npos && dot + 1 < numbered.size() && numbered[dot] == '.';
     return has_number ? numbered.substr(0, dot) : name;
+}
+
+/// A log shows the time only up to its last line, so this one says nothing of how its program ran.
+bool is_only_a_header(const Measurement& process) {
+    return process.title.empty() && !process.ending_known && process.duration_ms < 1000 &&
+           !process.values.contains("pause_p50_ms") && !process.values.contains("heap_after_gc_bytes");
 }
 
 }  // namespace
@@ -53,7 +61,7 @@ void Replayer::say_once(const std::string& line) {
 }
 
 std::string Replayer::replay(const std::vector<std::string>& flags, const Files& files) {
-    Runner::Job job{{"replay"}};
+    Runner::Job job{{"replay", "--require-whole"}};
     for (const auto& words : {flags, window_, {"--"}, files}) {
         job.arguments.insert(job.arguments.end(), words.begin(), words.end());
     }
@@ -66,8 +74,10 @@ std::string Replayer::replay(const std::vector<std::string>& flags, const Files&
         eat(message, "gctap: ");
         if (!message.starts_with("Run with --help")) messages.emplace_back(message);
     }
-    for (std::size_t i = 0; i + (status != 0 ? 1 : 0) < messages.size(); ++i) say_once(messages[i]);
-    if (status != 0) throw Error("{}", messages.empty() ? "cannot replay " + files[0] : messages.back());
+    was_whole_ = WEXITSTATUS(status) != input_not_whole;
+    const bool failed = status != 0 && was_whole_;
+    for (std::size_t i = 0; i + (failed ? 1 : 0) < messages.size(); ++i) say_once(messages[i]);
+    if (failed) throw Error("{}", messages.empty() ? "cannot replay " + files[0] : messages.back());
     return runner_.path(job.output);
 }
 
@@ -79,10 +89,13 @@ void Replayer::add_runs(Side& side, const Files& files) {
     if (processes.empty()) {
         throw Error("{} holds no process to compare{}", files[0], window_.empty() ? "" : " between --from and --to");
     }
+    if (std::ranges::all_of(processes, is_only_a_header)) throw Error("{} holds no collection to compare", files[0]);
+    if (!was_whole_) side.cut_off.push_back(files[0]);
+    side.runs += processes.front().title.empty() ? processes.size() : 1;
     // A recording is one run of a command, which may start many processes. Each process in a log is a run of its own.
     std::set<std::string> titles;
     for (const Measurement& process : processes) {
-        Program& program = side[process.title];
+        Program& program = side.programs[process.title];
         if (titles.insert(process.title).second || process.title.empty()) {
             program.runs.emplace_back();
             program.sources.push_back(files);
@@ -106,9 +119,10 @@ Side Replayer::read_side(const std::string& path) {
             add_runs(side, files);
         } catch (const Error& error) {
             say_once(fmt::format("{}; it is left out", error.what()));
+            side.left_out.push_back(files[0]);
         }
     }
-    if (side.empty()) throw Error("found no run to compare in the folder {}", path);
+    if (side.programs.empty()) throw Error("found no run to compare in the folder {}", path);
     return side;
 }
 

@@ -16,7 +16,14 @@ struct Program {
 };
 
 /// By title.
-using Side = std::map<std::string, Program>;
+using Programs = std::map<std::string, Program>;
+
+struct Side {
+    Programs programs;
+    std::size_t runs = 0;
+    std::vector<std::string> left_out;  ///< files that could not be read as a run
+    std::vector<std::string> cut_off;   ///< files of which only a part could be
+};
 
 /// Groups the names in a folder, so that "gc.log", "gc.log.0" and "gc.log.1.gz" are read together.
 std::vector<Files> group_rotated(const std::vector<std::string>& names);
@@ -40,6 +47,7 @@ private:
     Runner runner_;
     std::vector<std::string> window_;
     std::set<std::string> said_;
+    bool was_whole_ = true;  // the input of the last replay
 };
 
 }  // namespace gctap::compare

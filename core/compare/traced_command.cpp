@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <fstream>
 #include <gctap/text.hpp>
+#include <iterator>
 #include <sstream>
 
+#include "compare/wording.h"
 #include "system/error.h"
 #include "system/files.h"
 #include "system/scan.h"
@@ -29,6 +31,16 @@ std::vector<std::string> last_lines_of(const std::string& file) {
     return lines;
 }
 
+/// A runtime's warnings change with its flags, as do the lines of its log, which have brackets.
+bool is_programs_own(const std::string& line) {
+    return !line.starts_with("gctap: ") && !contains(line, "[") && !contains(line, "VM warning: ");
+}
+
+std::vector<std::string> words_in(const std::string& line) {
+    std::istringstream words(line);
+    return {std::istream_iterator<std::string>(words), {}};
+}
+
 }  // namespace
 
 std::string TracedRun::ending() const {
@@ -38,7 +50,19 @@ std::string TracedRun::ending() const {
     return fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
-bool TracedRun::died_of_memory() const { return std::ranges::any_of(processes, &Measurement::died_of_memory); }
+bool TracedRun::ran_out_of_memory() const { return std::ranges::any_of(processes, &Measurement::ran_out_of_memory); }
+
+std::string TracedRun::closing_words() const {
+    const auto line = std::find_if(last_lines.rbegin(), last_lines.rend(), is_programs_own);
+    if (line == last_lines.rend()) return "";
+    std::vector<std::string> closing;
+    for (std::string& word : words_in(*line)) {
+        const bool has_digit = word.find_first_of("0123456789") != std::string::npos;
+        if (has_digit && !closing.empty()) break;
+        if (!has_digit) closing.push_back(std::move(word));
+    }
+    return joined(closing, " ");
+}
 
 Measurement TracedRun::of_runtime(std::string_view runtime) const {
     Measurement all;
@@ -60,6 +84,14 @@ TracedRun TracedCommand::diagnose() { return run({"--tracers=summary,doctor"}, {
 TracedRun TracedCommand::measure(const Environment& environment, std::optional<Ns> time_limit) {
     return run({"--tracers=summary,mmu", "--set=mmu.interval=0", "--set=mmu.windows=100ms,1s"}, environment,
                time_limit);
+}
+
+bool TracedCommand::printed(const std::string& words) const {
+    std::ifstream output(runner_.path("output"));
+    for (std::string line; std::getline(output, line);) {
+        if (contains(joined(words_in(line), " "), words)) return true;
+    }
+    return false;
 }
 
 TracedRun TracedCommand::run(std::vector<std::string> flags, const Environment& environment,

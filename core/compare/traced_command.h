@@ -12,7 +12,9 @@ struct TracedRun : Outcome {
 
     /// "exited with status 1"
     std::string ending() const;
-    bool died_of_memory() const;
+    bool ran_out_of_memory() const;
+    /// The first words without a digit in the program's last line, such as "BUILD SUCCESSFUL in".
+    std::string closing_words() const;
     /// The processes of this runtime as one, with what the whole command took.
     Measurement of_runtime(std::string_view runtime) const;
 };
@@ -26,6 +28,9 @@ public:
 
     /// Runs it with cheap tracing, so that gctap's own cost does not decide a trial.
     TracedRun measure(const Environment& environment, std::optional<Ns> time_limit);
+
+    /// Whether the last run's output has these words, with any white space between them.
+    bool printed(const std::string& words) const;
 
 private:
     TracedRun run(std::vector<std::string> flags, const Environment& environment, std::optional<Ns> time_limit);

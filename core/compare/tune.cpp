@@ -156,7 +156,7 @@ private:
 
     void run_baseline() {
         TracedRun run = command_.measure({}, std::nullopt);
-        baseline_succeeded_ = baseline_succeeded_ || (run.status == 0 && !run.died_of_memory());
+        baseline_succeeded_ = baseline_succeeded_ || (run.status == 0 && !run.ran_out_of_memory());
         if (run.status == diagnosis_.status && !run.processes.empty()) {
             baseline_.push_back(std::move(run));
         } else {
@@ -171,18 +171,28 @@ private:
         // A command that fails as it is may take far longer once it succeeds.
         const auto time_limit = diagnosis_.status == 0 ? std::optional(10 * diagnosis_.elapsed + 1min) : std::nullopt;
         const TracedRun run = command_.measure(environment, time_limit);
+        const bool cures = run.status == 0 && (diagnosis_.status != 0 || diagnosis_.ran_out_of_memory());
         if (run.timed_out || WIFSIGNALED(run.status) || (run.status != 0 && run.status != diagnosis_.status)) {
             trial.failure = with_output("the command " + run.ending(), run);
-        } else if (run.died_of_memory()) {
+        } else if (run.ran_out_of_memory()) {
             trial.failure = with_output("a process ran out of memory", run);
         } else if (const auto absent = lacking(run)) {
             trial.failure = with_output(*absent + " did not start", run);
+        } else if (const std::string words = usual_closing(); !cures && !words.empty() && !command_.printed(words)) {
+            trial.failure = with_output("it did not print \"" + words + "\", which ends every run as it is", run);
         } else {
-            const bool cures = run.status == 0 && (diagnosis_.status != 0 || diagnosis_.died_of_memory());
             trial.cures_failure = cures && (trial.runs.empty() || trial.cures_failure);
             trial.runs.push_back(run.of_runtime(runtime));
         }
         if (!trial.failure.empty()) say("that trial failed, and is not run again");
+    }
+
+    /// What the output of every run as it is has ended with; empty if they differ. A program that catches an error and
+    /// gives up can still exit with 0.
+    std::string usual_closing() const {
+        const std::string words = diagnosis_.closing_words();
+        const auto agrees = [&](const TracedRun& run) { return run.closing_words() == words; };
+        return !baseline_.empty() && std::ranges::all_of(baseline_, agrees) ? words : "";
     }
 
     /// The program or runtime that should have started in `run`, and did not. A runtime that refuses a flag never

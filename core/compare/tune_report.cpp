@@ -39,15 +39,34 @@ std::string trial_text(const Trial& trial, std::size_t baseline_runs) {
                        differences_text(trial.differences, "as it is", "tried"));
 }
 
+std::string effect_text(const Difference& difference) {
+    const Figure& figure = *difference.figure;
+    return fmt::format("{} {} to {}", figure.label, value_text(figure.name, difference.before),
+                       value_text(figure.name, difference.after));
+}
+
+/// A cost that has doubled belongs beside the gain, even if too few runs leave its verdict unclear.
+bool is_price(const Difference& difference) {
+    const Figure& figure = *difference.figure;
+    const double before = figure.cost(difference.before);
+    const double rise = figure.cost(difference.after) - before;
+    // A program that gets more done allocates faster.
+    const bool doubled = rise >= std::max(before, figure.least_difference) && figure.name != "allocation_bytes_per_s";
+    return difference.verdict == Verdict::worse || doubled;
+}
+
 std::string best_text(const Trial& best) {
     std::vector<std::string> effects;
     for (const char* figure : {"stopped_percent", "elapsed_ms", "cpu_ms", "max_resident_bytes"}) {
         const Difference* difference = best.differences.find(figure);
-        if (difference == nullptr) continue;
-        effects.push_back(fmt::format("{} {} to {}", difference->figure->label, value_text(figure, difference->before),
-                                      value_text(figure, difference->after)));
+        if (difference != nullptr) effects.push_back(effect_text(*difference));
     }
-    return fmt::format("Best: {}\n  {}.\n", printable(change_text(best.change)), joined(effects, ". "));
+    std::vector<std::string> prices;
+    for (const Difference& difference : best.differences.figures) {
+        if (is_price(difference)) prices.push_back(effect_text(difference));
+    }
+    return fmt::format("Best: {}\n  {}.\n{}", printable(change_text(best.change)), joined(effects, ". "),
+                       prices.empty() ? "" : "  Its price: " + joined(prices, ". ") + ".\n");
 }
 
 Json change_json(const char* type, const Trial& trial) {
@@ -83,8 +102,15 @@ std::string tune_json(const TuneResult& result) {
         lines += json.add("runs", trial.runs.size()).add("differences", differences).str() + '\n';
     }
     const Trial* best = best_of(result.trials);
-    return lines + change_json("best", best != nullptr ? *best : Trial()).add_texts("notes", notes_of(result)).str() +
-           '\n';
+    Json json = change_json("best", best != nullptr ? *best : Trial());
+    if (best != nullptr) {
+        std::vector<Json> prices;
+        for (const Difference& each : best->differences.figures) {
+            if (is_price(each)) prices.push_back(difference_json({}, each));
+        }
+        json.add("price", prices);
+    }
+    return lines + json.add_texts("notes", notes_of(result)).str() + '\n';
 }
 
 }  // namespace gctap::compare

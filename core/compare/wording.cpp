@@ -19,6 +19,13 @@ std::string change_text(double ratio) {
     return fmt::format("{:+}%", std::lround(percent_of_change(ratio)));
 }
 
+/// Of an interval that spans a factor of 100, only a bound that excludes no change says anything.
+std::string interval_text(const RatioInterval& interval) {
+    if (interval.high < 100 * interval.low) return change_text(interval.low) + " to " + change_text(interval.high);
+    if (interval.low > 1) return change_text(interval.low) + " or more";
+    return interval.high < 1 ? change_text(interval.high) + " or less" : "too wide";
+}
+
 /// A large ratio between small values is the same, which would puzzle a reader without the reason.
 std::string verdict_text(const Difference& difference) {
     const double change = std::abs(difference.after - difference.before);
@@ -40,10 +47,9 @@ std::string table(const std::vector<Difference>& figures, std::string_view befor
         const std::string_view name = difference.figure->name;
         const auto ratio = ratio_of(difference);
         const auto& interval = difference.interval;
-        text += row(difference.figure->label, value_text(name, difference.before), value_text(name, difference.after),
-                    ratio ? change_text(*ratio) : "",
-                    interval ? change_text(interval->low) + " to " + change_text(interval->high) : "",
-                    verdict_text(difference));
+        text +=
+            row(difference.figure->label, value_text(name, difference.before), value_text(name, difference.after),
+                ratio ? change_text(*ratio) : "", interval ? interval_text(*interval) : "", verdict_text(difference));
     }
     return text;
 }
@@ -54,7 +60,9 @@ std::string findings_text(const std::vector<FindingChange>& findings) {
         std::vector<std::string> names;
         for (const FindingChange& finding : findings) {
             if (finding.change != change) continue;
-            names.push_back(printable(finding.name) + (finding.fatal ? " (fatal)" : ""));
+            names.push_back(printable(finding.name) + (finding.turned_fatal && finding.before > 0 ? " (turned fatal)"
+                                                       : finding.fatal                            ? " (fatal)"
+                                                                                                  : ""));
             if (change == "unclear")
                 names.back() += fmt::format(" ({} before, {} after)", finding.before, finding.after);
         }

@@ -136,7 +136,8 @@ If gctap or a plugin fails, the program runs on.
 	Also draw both sides on one page.
 
 *--fail-on-worse*
-	Exit with 1 if a figure is worse, or if a fatal finding came.
+	Exit with 1 if a figure is worse, a finding turned fatal, or the later runs
+	failed or could not be checked.
 
 *--format* text|json
 	The form of the output, here and for *tune*.

@@ -80,7 +80,10 @@ public:
         const Account& account = watched(end).account;
         if (out_.json()) {
             out_.write(tally_json(out_.record("summary", end), process, account, account.whole(), end.time())
-                           .add("unobserved_cycles", unobserved_cycles(process, account)));
+                           .add("unobserved_cycles", unobserved_cycles(process, account))
+                           .add("ending", name_of(end.ending()))
+                           .add("exit_status", end.exit_status())
+                           .add("signal", end.signal()));
         } else if (end.time() - account.whole().from >= long_run || !process.file().empty()) {
             out_.write(screenful(process, account, end.time()));
         } else {

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "compare/side.h"
-#include "compare/trial.h"
+#include "compare/tune_report.h"
 #include "system/error.h"
 
 namespace gctap::compare {
@@ -132,6 +132,16 @@ TEST(Differences, AFindingMustBeInMostRunsAndOnlyAFatalOneFailsTheGate) {
     EXPECT_THAT(differences.worse(), ElementsAre("d-fatal"));
 }
 
+TEST(Differences, AFindingThatTurnsFatalInAnyProcessOfAnyRunFailsTheGate) {
+    Runs before = thrice({});
+    for (Measurement& run : before) run.findings["heap-growth"] = {};
+    Runs after = before;
+    after[1].add({.duration_ms = 1000, .findings = {{"heap-growth", {.fatal = true}}}});
+    EXPECT_THAT(find_differences(before, after, total_risk).worse(), ElementsAre("heap-growth"));
+    EXPECT_THAT(find_differences(after, after, total_risk).worse(), ElementsAre());
+    EXPECT_THAT(find_differences(after, before, total_risk).worse(), ElementsAre());
+}
+
 TEST(Measurement, ProcessesOfOneRunAddUpByTheirTime) {
     Measurement all;
     all.add({.duration_ms = 1000, .values = {{"stopped_percent", 10}, {"pause_max_ms", 5}, {"mmu_1s_percent", 90}}});
@@ -195,6 +205,17 @@ TEST(Trial, TheFastestWinsAndAFailedOneNever) {
         trials[expected - trials.data()].failure = "it crashed";
     }
     EXPECT_EQ(best_of(trials), nullptr);
+}
+
+TEST(Trial, TheClosingLinesGiveThePriceOfTheBestEvenIfItIsUnclear) {
+    Trial trial{.change = {.flags = {"-Xmn1g"}}, .runs = thrice({{"elapsed_ms", 8000}, {"pause_p99_ms", 1}})};
+    trial.runs[0].values["pause_p99_ms"] = 187;
+    trial.differences = find_differences(thrice({{"elapsed_ms", 10'000}, {"pause_p99_ms", 1}}), trial.runs, total_risk);
+    trial.verdict = overall_verdict(trial.differences);
+    ASSERT_TRUE(trial.differences.is("pause_p99_ms", Verdict::unclear));
+    EXPECT_THAT(tune_text({{trial}, 3}), testing::EndsWith("Best: -Xmn1g\n  Elapsed time 10.00 s to 8.00 s.\n"
+                                                           "  Its price: Pause p99 1.0 ms to 63.0 ms.\n"));
+    EXPECT_THAT(tune_json({{trial}, 3}), testing::HasSubstr(R"("price":[{"figure":"pause_p99_ms")"));
 }
 
 TEST(Trial, FlagsAreSplitAsAShellWould) {

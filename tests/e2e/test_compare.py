@@ -1,11 +1,15 @@
 """`gctap compare`, on logs whose figures are known by construction and on recordings of real JVMs."""
 import json
+import lzma
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import gctap, java, parse_records, records, the, trace
+from harness import gctap, java, parse_records, records, the, tool, trace
+from ills import RECORDINGS
+from replays import summaries
 
 
 def write_log(name, pause_ms, seconds=20, safepoints=True, slow_until=0):
@@ -123,6 +127,10 @@ def test_the_page_has_both_sides_and_keeps_names_as_text():
         assert pair[side] == the(parse_records(alone, "report"))
 
 
+def recorded(name):
+    return RECORDINGS / f"{name}.gctap.xz"
+
+
 def record(name, *commands):
     script = "; ".join(" ".join(map(str, command)) for command in commands)
     trace("summary,mmu,doctor,sites", ["sh", "-c", script], "--record", f"{name}.gctap")
@@ -131,15 +139,15 @@ def record(name, *commands):
 
 
 def test_processes_pair_by_title_whatever_their_collectors():
-    steady = "-Dms=300", "-Xmn8m", "Steady"
-    before = record("a", java(*steady, collector="Serial"), java("-Dmb=20", "Churn"))
-    after = record("b", java("Ills", "explicit-gc", "control"), java(*steady, collector="Parallel"))
+    churn = "-Dmb=100", "-Xmn8m", "Churn"
+    before = record("a", java(*churn, collector="Serial"), java("Settings"))
+    after = record("b", java("Batch"), java(*churn, collector="Parallel"))
     found = compare(before, after)
-    assert the(of_type("pair", found))["title"] == "Steady"
+    assert the(of_type("pair", found))["title"] == "Churn"
     notes = " ".join(note["text"] for note in of_type("note", found))
-    assert "Only before, so not compared: Churn" in notes and "Only after, so not compared: Ills" in notes
+    assert "Only before, so not compared: Settings" in notes and "Only after, so not compared: Batch" in notes
     for side, folder in ("before", "a"), ("after", "b"):
-        live = the([each for each in records("summary", "summary", folder) if each["title"] == "Steady"])
+        live = the([each for each in records("summary", "summary", folder) if each["title"] == "Churn"])
         gc_time = sum(cycle["gcu_percent"] * cycle["period_ms"] for cycle in records("mmu", "cycle", folder)
                       if cycle["pid"] == live["pid"])
         expected = {"stopped_percent": 100 * live["stopped_ms"] / live["duration_ms"],
@@ -149,11 +157,88 @@ def test_processes_pair_by_title_whatever_their_collectors():
 
 
 def test_a_fix_shows_as_a_finding_that_went_and_a_site_that_shrank():
-    before = record("ill", java("Ills", "large-objects", heap="128m"))
-    after = record("fixed", java("Ills", "large-objects", "control", heap="128m"))
+    before, after = recorded("large-objects-Ills"), recorded("large-objects-Ills-control")
     found = compare(before, after)
     assert {each["finding"]: each["change"] for each in of_type("finding_change", found)}["large-objects"] == "went"
     site = of_type("site_change", found)[0]
     assert (site["class"], site["stack"][0]["function"]) == ("int[]", "Ills.largeObjects")
-    seconds = the(records("summary", "summary", "ill"))["duration_ms"] / 1000
+    seconds = the(summaries(before))["duration_ms"] / 1000
     assert site["before"] == pytest.approx(2400 * 5_200_000 / seconds, rel=0.05)
+
+
+def why_the_gate_fails(before, after):
+    """Without the gate it succeeds, and claims no gain."""
+    assert "better" not in [each["verdict"] for each in differences(compare(before, after)).values()]
+    return gctap("compare", "--fail-on-worse", before, after, status=1).stderr
+
+
+def test_a_log_that_is_only_a_header_or_ends_early_does_not_pass():
+    baseline = write_runs("baseline", 9.8, 10, 10.2)
+    header = Path(write_runs("mixed", 10, 10), "header.log")
+    header.write_text("[0.003s][info][gc] Using Serial\n[0.004s][info][gc,init] Heap Max Capacity: 128M\n")
+    assert "header.log holds no collection" in gctap("compare", "--fail-on-worse", baseline, header, status=1).stderr
+    assert "not compared: mixed/header.log" in why_the_gate_fails(baseline, "mixed")
+    short = write_log("short.log", 1, seconds=4)
+    assert "ran for 4.00 s after and for at least 20.00 s before" in why_the_gate_fails(baseline, short)
+    gctap("compare", "--fail-on-worse", "--to", "4s", baseline, short)
+
+
+def test_a_log_with_pauses_that_were_not_understood_does_not_pass():
+    after = Path(write_log("b.log", 10))
+    after.write_text(after.read_text().replace("10.000ms", "a long time", 1))
+    assert "lines were missed" in why_the_gate_fails(write_log("a.log", 10), after)
+
+
+def test_a_recording_that_is_cut_off_does_not_pass():
+    whole = recorded("explicit-gc-Ills")
+    gctap("compare", "--fail-on-worse", whole, whole)
+    data = lzma.decompress(whole.read_bytes())
+    for size in len(data) // 3, len(data) - 1:
+        Path("cut.gctap").write_bytes(data[:size])
+        assert "Cut off or damaged: cut.gctap" in why_the_gate_fails(whole, "cut.gctap")
+    assert "Cut off or damaged" in gctap("compare", "--fail-on-worse", "cut.gctap", whole, status=1).stderr
+
+
+def test_running_out_of_memory_in_one_run_of_three_does_not_pass():
+    for side, names in ("a", ["-control"] * 3), ("b", ["-control", "", "-control"]):
+        Path(side).mkdir()
+        for index, name in enumerate(names):
+            Path(side, f"run{index}.xz").symlink_to(recorded(f"out-of-memory-ServiceIlls{name}"))
+    assert "ran out of memory in 1 of 3 runs after, and in 0 of 3 before" in why_the_gate_fails("a", "b")
+    gctap("compare", "--fail-on-worse", "b", "b")
+
+
+def record_command(name, *command):
+    gctap("run", "-t", "summary", "--record", name, "--", *command, status=None)
+    return name
+
+
+@pytest.mark.parametrize("code, said", [("exit(3)", "exited with status 3"),
+                                        ("import os; os.kill(os.getpid(), 9)", "died of signal 9")])
+def test_a_program_that_now_fails_does_not_pass(code, said):
+    before, after = record_command("a", sys.executable, "-c", "0"), record_command("b", sys.executable, "-c", code)
+    assert f"{said} in 1 of 1 run after" in why_the_gate_fails(before, after)
+    gctap("compare", "--fail-on-worse", after, after)
+
+
+def test_a_program_that_is_renamed_or_absent_or_in_another_runtime_does_not_pass():
+    def run_of(name, *scripts):
+        Path(name).parent.mkdir(exist_ok=True)
+        for script in scripts:
+            Path(script).touch()
+        return record_command(name, "sh", "-c", "".join(f"{sys.executable} {script}; " for script in scripts))
+
+    before = run_of("a/1.gctap", "helper.py", "shop-1.py")
+    said = gctap("compare", "--fail-on-worse", before, run_of("b", "helper.py", "shop-2.py"), status=1).stderr
+    assert "Only before, so not compared: shop-1.py" in said and "Only after, so not compared: shop-2.py" in said
+    alone = run_of("c/1.gctap", "helper.py")
+    Path("c/2.gctap").write_bytes(Path(before).read_bytes())
+    said = gctap("compare", "--fail-on-worse", "a", "c", status=1).stderr
+    assert "shop-1.py is in every run before, and in only 1 of 2 after" in said
+    node = record_command("d", tool("node"), "-e", "0")
+    assert "was CPython before, and Node after" in why_the_gate_fails(alone, node)
+
+
+def test_an_interval_that_says_nothing_is_not_printed():
+    text = gctap("compare", write_runs("a", 0.5, 400), write_runs("b", 0.6, 300)).stdout
+    assert re.search(r"Longest pause .* too wide +unclear", text) and "-100% to" not in text

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, JDKS, gctap, java, parse_records, the, tool, until
+import jdk8
+from harness import BUILD, GCTAP, JDKS, gctap, java, needs_jdk, parse_records, run, the, tool, until
 
 
 def tune(command, *tries, runs=1, **options):
@@ -62,21 +63,67 @@ def test_trials_are_interleaved_and_as_many_as_was_said():
     assert [file.name for file in Path().iterdir()] == ["runs"]
 
 
-def test_the_best_is_the_one_that_helps_and_its_costs_are_given():
-    command = python("ballast = b'x' * (100 << 20) if gc.get_threshold()[0] == 1234 else time.sleep(2)")
-    (trial,), best, _ = tune(command, "gc.set_threshold(1234)")
-    assert (trial["verdict"], best["code"]) == ("better", "gc.set_threshold(1234)")
+def test_time_cpu_and_memory_are_at_least_what_the_program_counts():
+    command = python("ballast = b'x' * (100 << 20) if gc.get_threshold()[0] == 1234 else time.sleep(0.3)\n"
+                     "print(1000 * time.process_time(), file=open('runs', 'a'))")
+    (trial,), _, _ = tune(command, "gc.set_threshold(1234)")
     figures = {each["figure"]: each for each in trial["differences"]}
-    assert figures["elapsed_ms"]["before"] > 2000 > figures["cpu_ms"]["before"]
+    assert figures["elapsed_ms"]["before"] > 300
+    assert figures["cpu_ms"]["before"] >= float(runs()[1]) and figures["cpu_ms"]["after"] >= float(runs()[2])
     assert figures["max_resident_bytes"]["after"] > 100 << 20 > figures["max_resident_bytes"]["before"]
 
 
 def test_the_doctors_remedy_is_tried_and_a_healthy_program_runs_once():
-    trials, _, _ = tune(java("Ills", "explicit-gc", collector="Serial", heap="128m"))
-    trial = the([trial for trial in trials if trial["finding"] == "explicit-gc"])
-    assert trial["flags"] == ["-XX:+DisableExplicitGC"]
-    trials, best, _ = tune(python(NOTE_THRESHOLD))
+    trials, best, _ = tune(java("-Dmb=16", "Batch", collector="Serial", heap="16m"))
+    assert (trials[0]["verdict"], best["finding"], best["flags"]) == ("better", "out-of-memory", ["-Xms32m", "-Xmx32m"])
+    trials, best, _ = tune(python("gc.disable()\n" + NOTE_THRESHOLD))
     assert (trials, best["flags"], len(runs())) == ([], [], 1)
+
+
+def test_a_trial_fails_if_the_program_catches_its_lack_of_memory_and_gives_up():
+    command = behind_a_script(java("-Dmb=20", "Batch", collector="Serial", heap="128m"), "exec >/dev/null")
+    trials, best, _ = tune(command, "-Xmx16m")
+    assert "ran out of memory" in trials[-1]["reason"] and best["flags"] != ["-Xmx16m"]
+
+
+@pytest.mark.parametrize("version", JDKS)
+def test_a_tried_stack_size_is_the_main_threads_too(version):
+    def command(size):
+        return java("-Xint", size, "-Ddepth=8000", "Batch", version=version)
+
+    assert "StackOverflowError" in run(*command("-Xss300k")).stdout
+    small, large = tune(command("-Xss4m"), "-Xss300k", "-Xss8m")[0]
+    assert 'did not print "finished with"' in small["reason"] and "StackOverflowError" in small["reason"]
+    assert large["verdict"] != "failed"
+
+
+def test_a_flag_that_cannot_be_made_to_win_fails_its_trial():
+    Path("options").write_text("-Xss4m")
+    (trial,), _, _ = tune(java("@options", "Batch"), "-Xss8m")
+    assert "cannot give a tried flag" in trial["reason"]
+
+
+@needs_jdk(8)
+@pytest.mark.parametrize("own, tried, young", [
+    ("ParNew", ["G1", "ParallelOld", "Serial"], "ParNew G1 PS Copy"),
+    ("ConcMarkSweep ParNew", ["Parallel", "ConcMarkSweep", "ParNew"], "ParNew PS ParNew ParNew"),
+    ("ParallelOld", ["G1", "ParNew", "ConcMarkSweep"], "PS G1 ParNew ParNew"),
+])
+def test_a_new_collector_replaces_those_of_jdk_8(own, tried, young):
+    command = [jdk8.churn("G1")[0], *(f"-XX:+Use{name}GC" for name in own.split()), "-cp", BUILD / "workloads"]
+    trials, _, _ = tune([*command, "Settings"], *(f"-XX:+Use{name}GC" for name in tried))
+    assert [trial.get("reason") for trial in trials] == [None] * 3
+    assert [line.split("|")[0] for line in runs()[1:]] == young.split()
+
+
+def test_what_a_run_leaves_behind_has_ended_before_the_next_run():
+    left = """for pid in $(cat left); do kill -0 $pid && echo $pid >>alive; done
+              sleep 600 & echo $! >>left
+              setsid sh -c 'sleep 600 & echo $! >>left'"""
+    tune(behind_a_script(python(""), left), "gc.freeze()")
+    pids = Path("left").read_text().split()
+    assert len(pids) == 6 and not Path("alive").exists()
+    assert not [pid for pid in pids if Path("/proc", pid).exists()]
 
 
 def test_a_trial_that_fails_is_reported_and_never_wins():

@@ -1,7 +1,7 @@
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
 
 /** Adds a line to the file "runs": its young collector, its heap's limit in MB, and the property "word". */
@@ -10,6 +10,6 @@ public class Settings {
         String collector = ManagementFactory.getGarbageCollectorMXBeans().get(0).getName();
         long megabytes = Runtime.getRuntime().maxMemory() >> 20;
         String line = collector.split(" ")[0] + "|" + megabytes + "|" + System.getProperty("word") + "\n";
-        Files.writeString(Path.of("runs"), line, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        Files.write(Paths.get("runs"), line.getBytes(), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
     }
 }

@@ -27,14 +27,24 @@ inline std::string without_old_collectors(const std::vector<std::string>& flags,
         {Collector::shenandoah, "UseShenandoahGC"},
         {Collector::generational_shenandoah, "UseShenandoahGC"},
         {Collector::cms, "UseConcMarkSweepGC"},
-        {Collector::unknown, "UseEpsilonGC"},
+    };
+    // Only some JDKs know these, so probe/trial.c turns each off only where it was given. Each may stay with its
+    // partner.
+    constexpr std::pair<std::string_view, std::string_view> rare[] = {
+        {"UseParNewGC", "UseConcMarkSweepGC"}, {"UseParallelOldGC", "UseParallelGC"}, {"UseEpsilonGC", "UseEpsilonGC"}};
+    const auto tries = [&](std::string_view name) {
+        return std::ranges::count(flags, "-XX:+" + std::string(name)) > 0;
     };
     bool chooses = false;
     std::string options;
+    for (const auto& [name, partner] : rare) {
+        const bool joins_cms = name == "UseParNewGC" && old.contains(name_of(Collector::cms));
+        chooses = chooses || (tries(name) && !joins_cms);
+        if (!tries(partner)) options.append("!-XX:+").append(name).append("\n");
+    }
     for (const auto& [collector, name] : names) {
-        chooses = chooses || std::ranges::count(flags, "-XX:+" + std::string(name)) > 0;
-        if (collector != Collector::unknown && old.contains(name_of(collector)))
-            options.append("-XX:-").append(name).append("\n");
+        chooses = chooses || tries(name);
+        if (old.contains(name_of(collector))) options.append("-XX:-").append(name).append("\n");
     }
     return chooses ? options : "";
 }

@@ -19,10 +19,17 @@ function formatOf(figure) {
     return units.find(([ending]) => figure.endsWith(ending))[1];
 }
 
+/** Of an interval that spans a factor of 100, only a bound that excludes no change says anything. */
+function intervalText(low, high) {
+    if (100 + high < 100 * (100 + low)) return `${signed(low)} to ${signed(high)}`;
+    if (low > 0) return `${signed(low)} or more`;
+    return high < 0 ? `${signed(high)} or less` : "too wide";
+}
+
 function differencesTable(differences) {
     const side = name => row => known(row[name]) ? formatOf(row.figure)(row[name]) : "unknown";
     const interval = row => known(row.low_percent) && known(row.high_percent) &&
-        make("div.quiet", `${signed(row.low_percent)} to ${signed(row.high_percent)}`);
+        make("div.quiet", intervalText(row.low_percent, row.high_percent));
     const tone = {better: ".healthy", worse: ".worse"};
     return table(differences, [
         ["Figure", row => row.label || row.figure, true], ["Before", side("before")], ["After", side("after")],

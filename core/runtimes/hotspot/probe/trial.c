@@ -54,6 +54,36 @@ static void reconcile_heap_sizes(vm_arguments* arguments, int own) {
     arguments->options[arguments->count++].text = other;
 }
 
+const char* hotspot_launcher_option(const char* option) {
+    static const char* const prefixes[] = {"-Xss", "-XX:NativeMemoryTracking="};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        if (strncmp(option, prefixes[i], strlen(prefixes[i])) == 0) return prefixes[i];
+    }
+    return NULL;
+}
+
+/* The launcher passes on the options that it has acted on. A trial in which its last differs from the tried one would
+ * give a wrong answer. */
+static void check_launcher_options(const vm_arguments* own, const vm_arguments* all) {
+    static const char message[] = "gctap: cannot give a tried flag to the JVM's launcher; put it on the command line\n";
+    if (last_with(own, "-Dsun.java.launcher=SUN_STANDARD") < 0) return;
+    for (int i = own->count; i < all->count; i++) {
+        const char* prefix = hotspot_launcher_option(all->options[i].text);
+        if (prefix == NULL) continue;
+        const int taken = last_with(own, prefix);
+        if (taken < 0 || strcmp(own->options[taken].text, all->options[last_with(all, prefix)].text) != 0)
+            _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 126 : 125);
+    }
+}
+
+static int is_given(const vm_arguments* own, const char* option) {
+    const char* variables[] = {getenv("JAVA_TOOL_OPTIONS"), getenv("_JAVA_OPTIONS")};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        if (variables[i] != NULL && strstr(variables[i], option) != NULL) return 1;
+    }
+    return last_with(own, option) >= 0;
+}
+
 /* HotSpot reads _JAVA_OPTIONS after its arguments, so if that is set, the options after the `own` first go there. */
 static int moved_to_variable(const vm_arguments* arguments, int own) {
     const char* given = getenv("_JAVA_OPTIONS");
@@ -83,8 +113,14 @@ void* hotspot_trial_arguments(void* given) {
     stpcpy(line, tried);
     for (char* end = NULL; (end = strchr(line, '\n')) != NULL; line = end + 1) {
         *end = '\0';
+        /* "!-XX:+Name" turns that flag off if it was given, and so is harmless on a JDK that lacks it. */
+        if (line[0] == '!') {
+            if (!is_given(own, ++line)) continue;
+            line[strlen("-XX:")] = '-';
+        }
         arguments.options[arguments.count++].text = line;
     }
+    check_launcher_options(own, &arguments);
     reconcile_heap_sizes(&arguments, own->count);
     return moved_to_variable(&arguments, own->count) ? given : &arguments;
 }

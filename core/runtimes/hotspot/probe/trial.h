@@ -3,3 +3,6 @@
 /* Takes and returns a JavaVMInitArgs. In a trial of `gctap tune`, the result has the tried flags at its end, where they
  * win. Otherwise it is `given`. */
 void* hotspot_trial_arguments(void* given);
+
+/* If the JDK's launcher itself acts on this option, the prefix by which it knows it; otherwise NULL. */
+const char* hotspot_launcher_option(const char* option);
