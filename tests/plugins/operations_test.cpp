@@ -117,7 +117,7 @@ TEST_F(BudgetPlugin, FailsIfNoLimitIsSet) {
 }
 
 TEST(Budget, HeapGrowthCountsTheLastCycleOnceItsGarbageIsFreed) {
-    const auto growth = [](const char* collector, std::vector<std::pair<const char*, std::int64_t>> later) {
+    const auto growth = [](const char* collector, const std::vector<std::pair<const char*, std::int64_t>>& later) {
         TestHost host(shipped("budget"), GCTAP_FORMAT_JSON);
         host.set("max_heap_growth", Bytes{100}).feed(ProcessStart().id(1).collector(collector));
         Ns now{};
