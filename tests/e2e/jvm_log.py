@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import JDKS, summary
+from harness import JDKS, records, summary, the
+from runtimes import assert_durations_match
 
 COLLECTORS = {
     17: ["Serial", "Parallel", "G1", "Z", "Shenandoah"],
@@ -45,3 +46,12 @@ def assert_pauses_match(reported=None, file="jvm.log"):
     assert logged
     assert reported["pauses"]["count"] == len(logged)
     assert reported["pauses"]["total_ms"] == within(sum(logged), len(logged))
+
+
+def assert_jvmtis_pauses_match():
+    """Without the private log, the probe times TimedChurn's pauses with a clock of its own, on the VM thread."""
+    waited_ms = int(the(find(r"^\d+ (\d+) VM Thread$", "cpu-after.txt"))) / 1e6
+    durations = [pause["duration_ms"] for pause in records("verbose", "pause")]
+    assert_durations_match(durations, pauses_ms(), waited_ms, share=0.05, each_ms=0.1)
+    assert summary()["pauses"]["count"] == len(durations)
+    assert summary()["pauses"]["total_ms"] == pytest.approx(sum(durations), abs=0.001 * len(durations))

@@ -1,5 +1,7 @@
 """What the tests of Node, CPython and Boehm share."""
+import json
 import os
+import re
 import shutil
 import statistics
 import xml.etree.ElementTree as ElementTree
@@ -32,6 +34,13 @@ def between_markers(pauses, cause):
     marks = [index for index, pause in enumerate(pauses) if pause.get("cause") == cause]
     assert len(marks) >= 2, pauses
     return pauses[marks[0] + 1:marks[-1]]
+
+
+def v8_log(text, thread):
+    """The collections that --trace-gc-nvp shows between churn.js's marks. From Node 25, its lines are JSON."""
+    text = text.split(f"begin {thread}")[1].split(f"end {thread}")[0]
+    return [json.loads(line) if line[0] == "{" else dict(re.findall(r"(\S+)=(\S+)", line))
+            for line in re.findall(r'pause=.*|{"pause".*', text)]
 
 
 def assert_durations_match(ours_ms, theirs_ms, waited_ms, share=0.1, each_ms=0):

@@ -207,7 +207,7 @@ def test_the_users_own_list_of_profilers_is_kept():
 @pytest.mark.parametrize("version", [8, 10])
 def test_a_list_of_profilers_for_64_bits_does_not_hide_the_probe(version):
     theirs = "/no/such.so={11111111-2222-3333-4444-555555555555};"
-    variables = {**os.environ, "CORECLR_ENABLE_NOTIFICATION_PROFILERS": "1", "CORECLR_NOTIFICATION_PROFILERS_64": theirs}
+    variables = dict(os.environ, CORECLR_ENABLE_NOTIFICATION_PROFILERS="1", CORECLR_NOTIFICATION_PROFILERS_64=theirs)
     assert gctap("run", "--", "printenv", "CORECLR_NOTIFICATION_PROFILERS_64", env=variables).stdout.startswith(theirs)
     trace("summary", managed("work", 1, version=version), env=variables)
     assert summary()["runtime"] == ".NET"

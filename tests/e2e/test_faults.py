@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 import extremes
-from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, SANITIZED, gctap, java, records, run, summary, until
+from harness import BUILD, FIVE, GCTAP, ROOT, SANITIZED, gctap, java, records, run, summary, until
 
 needs_plain_memory = pytest.mark.skipif(SANITIZED, reason="the sanitizers need memory of their own")
 
@@ -47,62 +47,26 @@ def test_an_exception_that_nothing_can_catch_is_reported_under_our_name(start):
 
 
 def service(start, *flags, **options):
-    command = java("--add-opens", "java.base/java.io=ALL-UNNAMED", *flags, "Service", **options)
+    command = java(*flags, "Service", **options)
     return start(GCTAP, "run", "-t", FIVE, "-o", "out", "--stats", "--", *command).ready()
 
 
-def our_memory(pid):
-    """The bytes of the ring, counted as full, and of the private log."""
+def ring_bytes(pid):
     ring = re.search(r"gctap-ring.*?^Size: +(\d+) kB", Path(f"/proc/{pid}/smaps").read_text(), re.DOTALL | re.MULTILINE)
-    log = 0
-    for link in Path(f"/proc/{pid}/fd").iterdir():
-        try:
-            if "gctap-log" in os.readlink(link):
-                log = link.stat().st_blocks * 512
-        except FileNotFoundError:
-            continue
-    return int(ring[1]) * 1024 if ring else 0, log
+    return int(ring[1]) * 1024 if ring else 0
 
 
 @pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL])
 def test_our_memory_in_a_busy_jvm_stays_small_while_nobody_reads(start, fate):
     running = service(start, "-Xmn2m", heap="1g")
-    running.tell("threads 200")
-    seen = [our_memory(running.service_pid)]
-    assert seen[0][0] > 0
+    assert ring_bytes(running.service_pid) > 0
     os.kill(running.tracing_child(), fate)
-
-    def has_settled():
-        running.tell("allocate 4")
-        seen.append(our_memory(running.service_pid))
-        return seen[-1] == (0, 0) if fate == signal.SIGKILL else seen[-10:] == seen[-1:] * 10
-
-    until(has_settled, "the memory to stop growing")
-    print("most bytes in the ring, the log and both:", *map(max, zip(*seen)), max(map(sum, seen)))
-    assert max(map(sum, seen)) < 16 << 20
+    running.tell("allocate 600")
+    if fate == signal.SIGKILL:
+        until(lambda: ring_bytes(running.service_pid) == 0, "the probe to let go")
+    assert ring_bytes(running.service_pid) < 5 << 20
     assert running.finish() == 0
-
-
-@pytest.mark.parametrize("version", JDKS)
-@pytest.mark.parametrize("count", [20, 70])
-def test_files_that_a_program_opens_after_closing_our_descriptors_stay_its_own(start, count, version):
-    running = service(start, version=version)
-    files = [Path(f"file{number}") for number in range(count)]
-    running.tell("close " + " ".join(map(str, files)))
-
-    def log_has_stopped():
-        sizes = [file.stat().st_size for file in files]
-        running.tell("gc")
-        return sizes == [file.stat().st_size for file in files]
-
-    until(log_has_stopped, "the probe to notice")
-    running.tell("write mine")
-    running.tell("gc")
-    assert running.finish() == 0
-    texts = [file.read_text() for file in files]
-    assert all(text.endswith("mine") for text in texts)
-    # The JVM's log has descriptor 63, and goes on until the probe's next turn.
-    assert len([text for text in texts if text != "mine"]) <= count // 63
+    assert fate == signal.SIGKILL or re.search(r"[1-9]\d* dropped", running.stderr())
 
 
 def test_events_dated_in_the_future_cannot_fill_our_memory(start):

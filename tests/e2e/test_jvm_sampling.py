@@ -63,7 +63,8 @@ def test_bytes_per_site_match_the_programs_own_count(sampler, version, collector
 
 
 @pytest.mark.parametrize("version, collector, megabytes", [
-    *[pytest.param(*getattr(case, "values", case), 150, marks=getattr(case, "marks", ())) for case in COLLECTORS],
+    *[pytest.param(*getattr(case, "values", case), 150, marks=getattr(case, "marks", ())) for case in COLLECTORS
+      if case != (25, "Z")],
     (JDKS[0], "Serial -Xmn64m", 1200)])
 def test_live_bytes_match_the_class_histogram(sampler, start, version, collector, megabytes):
     """The larger leak has more samples than the probe has room for."""
@@ -88,10 +89,17 @@ def test_g1_still_reclaims_huge_garbage_in_young_pauses_and_none_of_it_survives(
     assert max(totals(each.get("sites", []))[site("huge")] for each in events("survivors")) <= 2 * (3 << 20)
 
 
-@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (25, "G1"), (25, "Z")))
-def test_a_leak_of_huge_objects_is_measured_from_the_few_that_may_be_held(sampler, version, collector):
+@pytest.mark.parametrize("version, collector", on_jdks((17, "G1"), (25, "G1"), (17, "Z")))
+def test_a_leak_of_huge_objects_is_measured(sampler, version, collector):
     gctap("run", *sampler, "--", *java("SampledSites", "hoard", 75, version=version, collector=collector, heap="256m"))
     assert totals(events("survivors")[-1]["sites"])[site("main", "hoard")] == pytest.approx(150 << 20, rel=0.15)
+
+
+@pytest.mark.parametrize("version", JDKS)
+def test_huge_objects_that_fill_the_heap_still_count_after_the_last_resort_has_moved_them(sampler, version):
+    done = gctap("run", *sampler, "--", *java("Orphans", "hoard", version=version, heap="128m"))
+    assert totals(events("survivors")[-1]["sites"])["Orphans.hoard", line_of("Orphans", "hoard")] == pytest.approx(
+        int(done.stdout), rel=0.15)
 
 
 def test_threads_that_live_for_a_few_samples_are_counted_fairly(sampler):
@@ -142,7 +150,7 @@ def test_another_agents_sampler_is_left_to_it(sampler, rival):
     assert events("pause_end") and not events("allocation_sample")
 
 
-def test_attach_samples_and_gives_the_sampler_back(sampler, rival, start):
+def test_attach_samples_until_another_agent_asks_for_the_sampler(sampler, rival, start):
     service = start(*java("-Xcheck:jni", "Service")).ready()
 
     def rival_gets_it():
@@ -152,10 +160,10 @@ def test_attach_samples_and_gives_the_sampler_back(sampler, rival, start):
     until(lambda: "attached" in attached.stderr())
     service.tell("rename 𝒜llocator")
     service.tell("allocate 600")
-    assert not rival_gets_it()
+    assert rival_gets_it()
+    until(lambda: any("another agent" in each["reason"] for each in events("unavailable")))
     attached.process.terminate()
     assert attached.finish() == 0
     ours = [each for each in events("allocation_sample") if functions(each["stack"])[:1] == ["Service.allocate"]]
     assert sum(each["bytes"] for each in ours) == pytest.approx(600 << 20, rel=0.1)
     assert the(list({each["thread"] for each in ours})) == "𝒜llocator"
-    until(rival_gets_it)

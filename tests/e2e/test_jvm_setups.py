@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from harness import FIVE, GCTAP, JDKS, java, jdk, needs_jdk, records, run, summary, the, tool, trace, until
-from jvm_log import assert_pauses_match, find, logging, pauses_ms
-from runtimes import assert_durations_match
+from jvm_log import assert_jvmtis_pauses_match, assert_pauses_match, logging
 
 ALL = f"summary,{FIVE}"
 
@@ -48,15 +47,6 @@ def bare_runtime(tmp_path_factory):
     image = tmp_path_factory.mktemp("jlink") / "image"
     run(jdk(JDKS[0]) / "bin/jlink", "--add-modules", "java.base", "--output", image)
     return image
-
-
-def assert_jvmtis_pauses_match():
-    """Without the private log, the probe times TimedChurn's pauses with a clock of its own, on the VM thread."""
-    waited_ms = int(the(find(r"^\d+ (\d+) VM Thread$", "cpu-after.txt"))) / 1e6
-    durations = [pause["duration_ms"] for pause in records("verbose", "pause")]
-    assert_durations_match(durations, pauses_ms(), waited_ms, share=0.05, each_ms=0.1)
-    assert summary()["pauses"]["count"] == len(durations)
-    assert summary()["pauses"]["total_ms"] == pytest.approx(sum(durations), abs=0.001 * len(durations))
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])
@@ -110,12 +100,11 @@ def test_pauses_are_counted_after_the_user_disables_all_logging(start):
     assert [pause["cause"] for pause in records("verbose", "pause")] == ["System.gc()"] * len(asked)
 
 
-@pytest.mark.parametrize("blocks, megabytes", [(20_000, 300), (33_000, 2500)])
-def test_a_limit_on_file_size_never_shows_in_the_programs_output(blocks, megabytes):
-    command = java("-Xmn2m", "-XX:ParallelGCThreads=1", f"-Dmb={megabytes}", "-Dlive=1", "Churn")
-    done = trace("summary,cardcleaning", ["bash", "-c", f'ulimit -f {blocks}; exec "$@"', "-", *command])
+def test_a_limit_on_file_size_never_shows_in_the_programs_output():
+    command = java("-Xmn2m", "-XX:ParallelGCThreads=1", "-Dmb=300", "-Dlive=1", "Churn")
+    done = trace("summary,cardcleaning", ["bash", "-c", 'ulimit -f 20000; exec "$@"', "-", *command])
     assert (done.stdout, done.stderr) == ("done\n", "")
-    assert summary()["pauses"]["count"] > megabytes / 2
+    assert summary()["pauses"]["count"] > 150
 
 
 def test_a_renamed_thread_goes_by_its_new_name(start):

@@ -2,7 +2,6 @@
 import collections
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 
 from harness import GCTAP, other_version, records, run, summary, trace
 from runtimes import (FREQUENT_SAMPLES, WORKLOADS, assert_durations_match, await_gc_threads, between_markers,
-                      campaign, cpu_ms, program, text_reports, versions)
+                      campaign, cpu_ms, program, text_reports, v8_log, versions)
 
 CHURN = WORKLOADS / "churn.js"
 KINDS = {"s": "young", "ms": "full", "mc": "full"}
@@ -19,10 +18,6 @@ KINDS = {"s": "young", "ms": "full", "mc": "full"}
 @pytest.fixture(params=versions("node", "node24", "node26"))
 def node(request):
     return program(request.param, "node")
-
-
-def logged(text):
-    return [dict(re.findall(r"(\S+)=(\S+)", line)) for line in re.findall(r"pause=.*", text)]
 
 
 def allocated_bytes():
@@ -40,7 +35,7 @@ def test_pauses_match_the_log(node):
         process.on('exit', () => fs.writeFileSync('schedstat', fs.readFileSync('/proc/self/schedstat')));""")
     done = trace("summary,verbose,allocctx", [node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=8",
                                               "--require", "./waited.js", CHURN, 1_000_000])
-    log = logged(done.stdout.split("begin main")[1].split("end main")[0])[:-1]
+    log = v8_log(done.stdout, "main")[:-1]
     pauses = between_markers(records("verbose", "pause"), "forced")
     assert [pause["kind"] for pause in pauses] == [KINDS[line["gc"]] for line in log]
     assert {pause["kind"] for pause in pauses} == {"young", "full"}
@@ -74,7 +69,7 @@ def test_workers_share_one_output(node):
 def test_a_workers_pauses_match_the_log(node):
     Path("main.js").write_text(f"new (require('worker_threads').Worker)({json.dumps(str(CHURN))}, {{workerData: 5e5}})")
     done = trace("verbose", [node, "--expose-gc", "--trace-gc-nvp", "--no-allocation-site-pretenuring", "main.js"])
-    log = logged(done.stdout.split("begin worker")[1].split("end worker")[0])[:-1]
+    log = v8_log(done.stdout, "worker")[:-1]
     assert len(between_markers(records("verbose", "pause"), "forced")) == len(log) > 5
 
 

@@ -150,7 +150,7 @@ def test_with_ractors_each_cycle_is_either_seen_or_counted_as_lost(ruby):
     seen = len(cycles_of(records("verbose", "pause")))
     assert summary()["unobserved_cycles"] + seen + summary()["events_lost"] == int(done.stdout)
     assert ("Ractor" in reasons("verbose").get("pause_end", "")) == (version_of(ruby) < (4, 0))
-    assert ("stopped_percent" in summary()) == (version_of(ruby) >= (4, 0))
+    assert ("stopped_ms" in summary()) == (version_of(ruby) >= (4, 0))
 
 
 def test_the_programs_own_tracing_and_compaction_work_as_they_do_bare(ruby):

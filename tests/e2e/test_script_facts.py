@@ -11,14 +11,14 @@ import pytest
 from cgroups import made
 from dumped import dump, events
 from harness import run, the
-from runtimes import BOEHM, WORKLOADS, between_markers, program, versions
+from runtimes import BOEHM, WORKLOADS, between_markers, program, v8_log, versions
 
 USER, RUNTIME = 1, 2
 HEAP, SYSTEM = 1, 5
 MB = 1 << 20
 
 
-@pytest.fixture(params=versions("node", "node24"))
+@pytest.fixture(params=versions("node", "node24", "node26"))
 def node(request):
     return program(request.param, "node")
 
@@ -49,9 +49,10 @@ def test_v8s_sizes_are_those_of_its_flags(node):
 
 def test_v8s_default_sizes_give_the_same_limit_as_flags(node):
     limit = "-p", "v8.getHeapStatistics().heap_size_limit"
-    assert int(dump(node, *limit).stdout) == the(events("process_start"))["heap_max_bytes"]
+    whole = int(dump(node, *limit).stdout)
     (old, old_by), (semi, semi_by) = settings()["max-old-space-size"], settings()["max-semi-space-size"]
     assert old_by == semi_by == RUNTIME
+    assert (the(events("process_start"))["heap_max_bytes"], whole) == (old, old + 3 * semi)
     for flag in f"--max-old-space-size={old // MB}", f"--max-semi-space-size={semi // MB}":
         assert int(run(node, flag, *limit).stdout) == pytest.approx(old + 3 * semi, abs=MB)
 
@@ -59,10 +60,28 @@ def test_v8s_default_sizes_give_the_same_limit_as_flags(node):
 def test_v8s_promoted_bytes_match_its_log(node):
     done = dump(node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=2", "--no-allocation-site-pretenuring",
                 WORKLOADS / "churn.js", 400_000)
-    logged = re.findall(r" gc=s .* promoted=(\d+)", done.stdout.split("begin main")[1].split("end main")[0])
+    logged = [line["promoted"] for line in v8_log(done.stdout, "main") if line["gc"] == "s"]
     young = [pause for pause in between_markers(events("pause_end"), "forced") if pause["kind"] == "young"]
     assert sum(pause["promoted_bytes"] for pause in young) == pytest.approx(sum(map(int, logged)), rel=0.1)
     assert sum(map(int, logged)) > 10 * MB
+
+
+def test_a_heap_that_runs_out_is_full(node):
+    dump(node, "--max-old-space-size=64", "-e", "for (const kept = []; ;) kept.push(new Array(1000))",
+         status=-signal.SIGABRT)
+    assert the(events("process_start"))["heap_max_bytes"] == 64 * MB
+    assert events("pause_end")[-1]["heap_used_bytes"] > 0.85 * 64 * MB
+
+
+def test_workers_heaps_are_not_added_up_against_the_limit_of_one(node):
+    Path("main.js").write_text("""
+        const {Worker} = require('worker_threads');
+        const work = `global.kept = new Array(5e6).fill(0); gc(); require('worker_threads').parentPort.postMessage(0);
+                      setInterval(() => {}, 1000)`;
+        const ready = [1, 2, 3].map(() => new Promise((done) => new Worker(work, {eval: true}).on('message', done)));
+        Promise.all(ready).then(() => { gc(); process.exit(); });""")
+    dump(node, "--expose-gc", "--max-old-space-size=64", "main.js")
+    assert 8 * 5e6 < events("pause_end")[-1]["heap_used_bytes"] < 64 * MB
 
 
 def test_v8s_heap_limit_is_fatal_and_node_says_so_as_before(node):

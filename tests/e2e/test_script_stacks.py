@@ -7,12 +7,12 @@ import pytest
 
 from dumped import dump, events
 from harness import GCTAP, records, run, the, tool, trace, until
-from runtimes import WORKLOADS, between_markers, program, versions
+from runtimes import WORKLOADS, between_markers, program, v8_log, versions
 
 SITES = WORKLOADS / "sites.js"
 
 
-@pytest.fixture(params=versions("node", "node24"))
+@pytest.fixture(params=versions("node", "node24", "node26"))
 def node(request):
     return program(request.param, "node")
 
@@ -71,7 +71,7 @@ def test_nodes_bytes_hold_when_it_collects_too_often_for_every_reading(node):
 def test_sampling_hides_no_collection_of_nodes(node):
     done = dump(node, "--expose-gc", "--trace-gc-nvp", "--max-semi-space-size=1", "--no-allocation-site-pretenuring",
                 WORKLOADS / "churn.js", 400_000)
-    logged = done.stdout.split("begin main")[1].split("end main")[0].count(" pause=") - 1
+    logged = len(v8_log(done.stdout, "main")) - 1
     assert len(between_markers(events("pause_end"), "forced")) == logged > 20
 
 
@@ -89,34 +89,32 @@ def test_a_workers_samples_are_its_own_and_its_survivors_end_with_it(node):
     assert "hoard" not in bytes_by_function(events("survivors")[-1]["sites"])
 
 
-def test_nodes_own_heap_profile_comes_first(node):
+def test_nodes_own_heap_profile_and_gctap_both_get_samples(node):
     dump(node, "--heap-prof", "--heap-prof-name=own.json", "-e", "global.kept = new Array(5e6)")
-    assert "--heap-prof" in unavailable()["allocation_sample"]
-    assert json.loads(Path("own.json").read_text())["samples"] and not events("allocation_sample")
+    assert max(each["size"] for each in json.loads(Path("own.json").read_text())["samples"]) >= 8 * 5e6
+    assert max(each["object_bytes"] for each in events("allocation_sample")) >= 8 * 5e6
 
 
-def test_node_gets_its_sampler_back_when_demand_ends(node, start):
+def test_node_samples_only_while_there_is_demand(node, start):
     Path("probe.js").write_text("""
-        const session = new (require('inspector').Session)();
-        session.connect();
+        const steps = {early() { global.kept = new Array(1e6); }, wanted() { global.kept = new Array(1e6); }};
         console.log('ready', process.pid);
-        require('readline').createInterface({input: process.stdin}).on('line', () => {
+        require('readline').createInterface({input: process.stdin}).on('line', (step) => {
+            steps[step]();
             gc();
-            session.post('HeapProfiler.getSamplingProfile', (error) => console.log(error ? 'idle' : 'sampling'));
+            console.log('ok', step);
         });""")
     config = Path("gctap.yaml")
     config.write_text("plugins: [{name: summary, output: summary.txt}]")
     running = start(GCTAP, "run", "-c", config, "--", node, "--expose-gc", "probe.js").ready()
-
-    def state():
-        running.tell("ask", answered=False)
-        return running.process.stdout.readline().strip()
-
-    assert state() == "idle"
-    config.write_text("plugins: [{name: sites, output: sites.txt}]")
-    until(lambda: state() == "sampling", "sampling to start")
-    config.write_text("plugins: [{name: summary, output: summary.txt}]")
-    until(lambda: state() == "idle", "sampling to stop")
+    running.tell("early")
+    for visit in range(2):
+        output = Path(f"sites{visit}.txt")
+        config.write_text(f"plugins: [{{name: sites, output: {output}, options: {{interval: 1s}}}}]")
+        until(lambda: running.tell("wanted") or output.exists() and "wanted" in output.read_text(), "samples")
+        assert "early" not in output.read_text()
+        config.write_text(f"plugins: [{{name: summary, output: summary{visit}.txt, options: {{interval: 1s}}}}]")
+        until(lambda: running.tell("wanted") or Path(f"summary{visit}.txt").exists())
     assert running.finish() == 0
 
 

@@ -166,7 +166,7 @@ def test_a_tracer_that_the_yaml_turns_off_costs_nothing(start, on):
     assert sorted(file.name for file in Path("out").iterdir()) == sorted(["summary", *on])
     stats = the(re.findall(r"process \d+: .*", service.stderr()))
     counted = re.findall(r"(?:regions|cpu_sample) [1-9]|[1-9]\d* (?:samples of CPU time|of placement)", stats)
-    tags = re.findall(r"\S+?=(?:debug|trace)", the(re.findall(r"/proc/self/fd/.*", outputs)).replace(",", " "))
+    tags = re.findall(r"\S+?=(?:debug|trace)", the(re.findall(r"/proc/self/gctap.*", outputs)).replace(",", " "))
     evidence = " ".join(tags + counted)
     done = {work for works in WORK.values() for work in works if work in evidence}
     assert done == {work for name in on for work in WORK[name]}

@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 from harness import BUILD, gctap, jdk, needs_jdk, parse_records, records, summary, the, trace
-from jvm_log import assert_pauses_match, logging
+from jvm_log import assert_jvmtis_pauses_match, assert_pauses_match, logging
 
 JDK_26_LOG = """[0.003s][info][gc] Using G1
 [0.004s][info][gc,init] Version: 26+35 (release)
@@ -37,9 +37,9 @@ def edited_java(version, *edits):
 
 def test_another_jvm_is_not_called_hotspot(start):
     command = edited_java(None, (b"OpenJDK 64-Bit Server VM\0", b"Zing 64-Bit Tiered VM"))
-    trace("summary,mmu", [*command, "-Dmb=50", "-Dlive=1", "-Dexplicit=0", "CountedChurn"])
+    trace("summary,mmu,verbose", [*command, "-Dmb=50", "-Dlive=1", "TimedChurn"])
     assert summary()["runtime"] == "Zing"
-    assert_pauses_match()
+    assert_jvmtis_pauses_match()
     assert all("not HotSpot" in record["reason"] for record in records("mmu", "unavailable"))
     assert "cpu_sample" in {record["name"] for record in records("mmu", "unavailable")}
 
@@ -49,8 +49,8 @@ def test_another_jvm_is_not_called_hotspot(start):
 
 @needs_jdk(25)
 def test_a_newer_jdk_is_announced_and_its_missing_lines_are_not_read_as_none():
-    jvmti_25, jvmti_26 = (b"\xc7\x06" + struct.pack("<I", 0x30000000 + (number << 16)) for number in (25, 26))
-    command = edited_java(25, (jvmti_25, jvmti_26), (b"%s refinement: %.2fms", b"%s refinishes: %.2fms"))
+    jni_24, jni_26 = (b"\xb8" + struct.pack("<I", number << 16) + b"\xc3" for number in (24, 26))
+    command = edited_java(25, (jni_24, jni_26), (b"%s refinement: %.2fms", b"%s refinishes: %.2fms"))
     done = trace("summary,cardcleaning", [*command, "-Dmb=50", "-Dlive=1", "CountedChurn"])
     assert done.stderr.count("JDK 26 is newer than any") == len(done.stderr.splitlines()) == 1
     assert_pauses_match()

@@ -170,6 +170,6 @@ def test_a_program_with_subinterpreters_does_not_pass_for_healthy(version):
         interpreters.destroy(other)"""
     trace("summary,doctor,verbose", [program(version, "python3"), "-c", script])
     assert "subinterpreters" in reasons("verbose")["pause_end"]
-    assert "stopped_percent" not in summary()
+    assert "stopped_ms" not in summary()
     said = run(*SHIPPED["default"], program(version, "python3"), "-c", script).stderr
     assert "no findings" not in said and "subinterpreters" in the(said.split("doctor: ")[1:])

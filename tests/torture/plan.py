@@ -21,7 +21,7 @@ ARRANGED = ("fill_ring", "fill_pipe", "full_device", "close_descriptors", "archi
 FAULTS = AT_ANY_TIME + ONCE_READY + ARRANGED
 
 # The faults that only some targets can have.
-ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C, JVM], "archive_classes": [JVM],
+ONLY_FOR = {"fill_ring": [C], "close_descriptors": [C], "archive_classes": [JVM],
             "switch_sampling": [JVM, NODE, DOTNET],
             "fork_while_stopped": [CPYTHON, RUBY], "fork_with_few_descriptors": [CPYTHON, RUBY],
             "exhaust_memory": [CPYTHON], "remove_probes": [CPYTHON, NODE, RUBY, DOTNET],
@@ -77,7 +77,7 @@ class Plan:
         if self.target == C:
             script = ["publish 50", "complain", "publish 300", *self.random.choice(([], ["abandon 40"])), "publish 50"]
             return (BUILD / "workloads/counted",), script, ("", "exit 3", "halt 4", "abort", signal.SIGKILL)
-        flags = ["-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "--add-opens", "java.base/java.io=ALL-UNNAMED"]
+        flags = ["-XX:-UsePerfData", "-XX:TieredStopAtLevel=1"]
         collector = self.random.choice(("Serial", "Parallel", "G1", "G1", "Z", "Shenandoah"))
         command = java(*flags, "Service", collector=collector, heap="24m")
         if self.has("archive_classes"):

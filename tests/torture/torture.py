@@ -26,9 +26,7 @@ from trial import Trial
 PR_SET_CHILD_SUBREAPER = 36
 PAUSE_END, STOP, ALLOCATION_SAMPLE = 7, 8, 22
 
-# What any JVM says when the descriptor of a log is closed under it. docs/safety.md has it among the exceptions.
-LOG_COMPLAINT = re.compile(r"Could not (flush|write|close) log.*/proc/self/fd/\d+.*Bad file descriptor.*\n")
-# What the loader says of a library that it cannot read, which is among the exceptions too.
+# What the loader says of a library that it cannot read. docs/safety.md lists it.
 LOADER_COMPLAINT = re.compile(r"ERROR: ld.so: object .*/preload.* from LD_PRELOAD cannot be preloaded.*\n")
 
 
@@ -139,9 +137,6 @@ def check(plan, folder):
     stdout, stderr, status, had_ring = traced(plan, folder)
     checked = ["runs", f"runs of {plan.target}", *set(plan.faults)]
     own = re.sub(r"(?m)^gctap: .*\n", "", stderr)
-    if plan.has("close_descriptors") and LOG_COMPLAINT.search(own):
-        own = LOG_COMPLAINT.sub("", own)
-        checked.append("JVMs that complained of their closed log")
     if plan.has("remove_probes"):
         own = LOADER_COMPLAINT.sub("", own)
     expected = list(bare(plan.command, plan.script, plan.ending))

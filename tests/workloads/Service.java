@@ -4,9 +4,6 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -15,7 +12,6 @@ import java.util.concurrent.locks.LockSupport;
 public class Service {
     static volatile Object sink;
     static volatile boolean busy;
-    static final List<FileOutputStream> FILES = new ArrayList<>();
 
     static void allocate(int kilobytes) {
         for (int i = 0; i < kilobytes; i++) sink = new byte[1008];
@@ -25,28 +21,6 @@ public class Service {
         Thread thread = new Thread(work, name);
         thread.setDaemon(true);
         thread.start();
-    }
-
-    /** Another thread can close a descriptor at any moment. */
-    static String fileOf(int fd) throws IOException {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd", Integer.toString(fd))).toString();
-        } catch (NoSuchFileException closed) {
-            return "";
-        }
-    }
-
-    /** As native code can. Needs --add-opens java.base/java.io=ALL-UNNAMED. */
-    static void closeDescriptorsOf(String name) throws IOException, ReflectiveOperationException {
-        var number = FileDescriptor.class.getDeclaredField("fd");
-        number.setAccessible(true);
-        for (int fd = 3; fd < 64; fd++) {
-            if (fileOf(fd).contains(name)) {
-                var descriptor = new FileDescriptor();
-                number.setInt(descriptor, fd);
-                new FileInputStream(descriptor).close();
-            }
-        }
     }
 
     /** Says "full" while no allocation can succeed, and lets go when the next line comes. */
@@ -65,7 +39,7 @@ public class Service {
         sink = null;
     }
 
-    static void obey(String verb, String argument) throws IOException, ReflectiveOperationException {
+    static void obey(String verb, String argument) throws IOException {
         switch (verb) {
             case "gc" -> System.gc();
             case "allocate" -> allocate(Integer.parseInt(argument) * 1024);
@@ -83,13 +57,6 @@ public class Service {
             case "threads" -> {
                 for (int i = 0; i < Integer.parseInt(argument); i++) daemon("idle-" + i, LockSupport::park);
             }
-            case "close" -> {
-                closeDescriptorsOf("memfd:gctap");
-                for (String name : argument.split(" ")) FILES.add(new FileOutputStream(name));
-            }
-            case "write" -> {
-                for (FileOutputStream file : FILES) file.write(argument.getBytes("UTF-8"));
-            }
             case "exit" -> System.exit(Integer.parseInt(argument));
             case "halt" -> Runtime.getRuntime().halt(Integer.parseInt(argument));
             case "fill" -> fillHeapUntilInput();
@@ -101,7 +68,7 @@ public class Service {
         }
     }
 
-    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+    public static void main(String[] args) throws IOException {
         System.out.println("ready " + ProcessHandle.current().pid());
         var input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String line = input.readLine(); line != null; line = input.readLine()) {

@@ -52,17 +52,19 @@ static int64_t default_old_space(void) {
 }
 
 /* V8 tells only its limit, which is the old space and three semi-spaces. Sizes that do not add up to it are left out,
- * as when another flag has set them. Returns how many there are. */
+ * as when another flag has set them. Returns how many there are, and the old space is the first. */
 static size_t find_sizes(gctap_gc_setting settings[2], const char* flags, int64_t limit) {
     const int64_t old_mb = option_value(flags, "--max-old-space-size");
     const int64_t semi_mb = option_value(flags, "--max-semi-space-size");
     if (old_mb > INT32_MAX || semi_mb > INT32_MAX) return 0;
     const int64_t old = old_mb > 0 ? old_mb << 20 : default_old_space();
     const int64_t semi = (limit - old) / 3;
-    if (old <= 0 || semi <= 0 || old + 3 * semi != limit || (semi & (semi - 1)) != 0) return 0;
+    if (old <= 0 || semi <= 0) return 0;
     settings[0] = probe_setting("max-old-space-size", old, old_mb > 0);
     settings[1] = probe_setting("max-semi-space-size", semi, semi_mb > 0);
-    return 2;
+    if (old + 3 * semi == limit && (semi & (semi - 1)) == 0) return 2;
+    /* This flag overrides the size in megabytes. */
+    return old_mb > 0 && option_value(flags, "--max-old-space-size-percentage") < 0 ? 1 : 0;
 }
 
 void node_announce(void* env, void* exports, int sees_oom) {
@@ -113,8 +115,10 @@ void node_announce(void* env, void* exports, int sees_oom) {
     }
     v8_heap heap;
     v8.heap(v8.isolate(), &heap);
-    GCTAP_SET(&start, heap_max_bytes, (int64_t)heap.limit);
     gctap_gc_setting settings[2];
-    GCTAP_SET_LIST(&start, settings, settings, find_sizes(settings, given_flags(env, exports), (int64_t)heap.limit));
+    const size_t sizes = find_sizes(settings, given_flags(env, exports), (int64_t)heap.limit);
+    GCTAP_SET_LIST(&start, settings, settings, sizes);
+    /* The process dies when the old space is full, however much room the young one has. */
+    if (sizes > 0) GCTAP_SET(&start, heap_max_bytes, settings[0].number);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }

@@ -12,6 +12,10 @@ enum { SLOT_FREE, SLOT_TAKEN, SLOT_LISTED };
 #define STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_SEQ_CST)
 #define ADD(word, value) __atomic_add_fetch(&(word), (value), __ATOMIC_SEQ_CST)
 
+typedef struct heap_size {
+    int64_t used, committed;
+} heap_size;
+
 typedef struct heap_reading {
     size_t count;
     gctap_space spaces[MOST_SPACES];
@@ -27,16 +31,16 @@ typedef struct isolate_state {
     int64_t id;
     int64_t allocated;
     char name[24];
+    heap_size after_pause;
     int64_t cpu_counted; /* in a pause, the CPU time of its thread up to which gc_cpu holds it; else 0 */
 
     void* isolate;
     int64_t allocated_at_pause;
     int roles[MOST_SPACES]; /* 0 until looked up */
     int listed[MOST_SPACES];
-    int64_t used_after[MOST_SPACES];       /* at the last reading */
-    int64_t shared_used, shared_committed; /* its part of the process's totals */
-    int64_t others_used, others_committed; /* the rest, as this pause began */
-    int depth;                             /* another callback may start a collection inside ours */
+    int64_t used_after[MOST_SPACES]; /* at the last reading */
+    heap_size fullest_other;         /* as this pause began */
+    int depth;                       /* another callback may start a collection inside ours */
     int marking;
     probe_cycle marking_cycle, cycle;
     int64_t marking_began, began, used_before;
@@ -53,7 +57,6 @@ static struct {
     isolate_state* isolates;
     int slots_used;
     int64_t isolate_ids, cycle_ids;
-    int64_t used, committed;
     int64_t threads_listed_at;
     probe_helpers helpers;
     int collecting; /* pauses and marking phases under way */
@@ -103,10 +106,23 @@ static int64_t read_heap(isolate_state* state, heap_reading* heap) {
 }
 
 static void share_heap(isolate_state* state, int64_t used, int64_t committed) {
-    state->others_used = ADD(node.used, used - state->shared_used) - used;
-    state->others_committed = ADD(node.committed, committed - state->shared_committed) - committed;
-    state->shared_used = used;
-    state->shared_committed = committed;
+    STORE(state->after_pause.used, used);
+    STORE(state->after_pause.committed, committed);
+}
+
+static heap_size fuller(heap_size one, int64_t used, int64_t committed) {
+    return used >= one.used ? (heap_size){used, committed} : one;
+}
+
+/* Each heap has the limit to itself, so the process's figure, which is held against that limit, is the fullest's. */
+static heap_size fullest_other_heap(const isolate_state* state) {
+    heap_size fullest = {0, 0};
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        const isolate_state* other = &node.isolates[i];
+        if (other != state && LOAD(other->slot) == SLOT_LISTED)
+            fullest = fuller(fullest, LOAD(other->after_pause.used), LOAD(other->after_pause.committed));
+    }
+    return fullest;
 }
 
 /* V8's helper threads also compile, so their time is GC time only as far as some isolate was collecting or marking.
@@ -287,8 +303,9 @@ static void start_marking(isolate_state* state, int flags) {
 static void start_pause(isolate_state* state, int type, int flags) {
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
-    share_heap(state, heap.used, heap.committed);
-    state->used_before = heap.used;
+    state->fullest_other = fullest_other_heap(state);
+    const heap_size fullest = fuller(state->fullest_other, heap.used, heap.committed);
+    state->used_before = fullest.used;
     state->tenured_before = heap.tenured;
     const int ends_marking = state->marking && type == V8_MARK_COMPACT;
     if (ends_marking) {
@@ -307,8 +324,8 @@ static void start_pause(isolate_state* state, int type, int flags) {
     gctap_pause_start pause;
     PROBE_BEGIN_CYCLE(&pause, GCTAP_HOOK_PAUSE_START, state->began, &state->cycle);
     GCTAP_SET_LIST(&pause, spaces, heap.spaces, heap.count);
-    GCTAP_SET(&pause, heap_used_bytes, state->others_used + heap.used);
-    GCTAP_SET(&pause, heap_committed_bytes, state->others_committed + heap.committed);
+    GCTAP_SET(&pause, heap_used_bytes, fullest.used);
+    GCTAP_SET(&pause, heap_committed_bytes, fullest.committed);
     GCTAP_SET(&pause, allocated_bytes, state->allocated - state->allocated_at_pause);
     state->allocated_at_pause = state->allocated;
     probe_publish(&pause.event);
@@ -324,9 +341,10 @@ static void end_pause(isolate_state* state) {
     read_heap(state, &heap);
     GCTAP_SET(&pause, duration_ns, now - state->began);
     GCTAP_SET_LIST(&pause, spaces, heap.spaces, heap.count);
-    GCTAP_SET(&pause, heap_before_bytes, state->others_used + state->used_before);
-    GCTAP_SET(&pause, heap_used_bytes, state->others_used + heap.used);
-    GCTAP_SET(&pause, heap_committed_bytes, state->others_committed + heap.committed);
+    const heap_size fullest = fuller(state->fullest_other, heap.used, heap.committed);
+    GCTAP_SET(&pause, heap_before_bytes, state->used_before);
+    GCTAP_SET(&pause, heap_used_bytes, fullest.used);
+    GCTAP_SET(&pause, heap_committed_bytes, fullest.committed);
     if (state->cycle.scope == GCTAP_SCOPE_LOCAL && heap.tenured >= state->tenured_before) {
         GCTAP_SET(&pause, promoted_bytes, heap.tenured - state->tenured_before);
     }
@@ -388,7 +406,6 @@ static void on_exit_of_thread(void* data) {
     node_stop_sampling(&state->sampler);
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
-    share_heap(state, 0, 0);
     /* Before the time is read, so that no later list holds this thread. */
     STORE(state->slot, SLOT_TAKEN);
     const int64_t now = gctap_now();
