@@ -11,7 +11,7 @@ import threading
 import time
 from pathlib import Path
 
-from jvms import FIVE, PRODUCTION, footprint, java, next_figure, run_cases, running
+from jvms import DEFAULT, FIVE, PRODUCTION, footprint, java, next_figure, run_cases, running
 from pairs import GCTAP, in_slices, in_turns, mean_ratio, median, ratio, report, with_interval
 
 
@@ -93,10 +93,30 @@ def sampling_from_start(count):
                    f"the JVM's CPU time {mean_ratio(pairs, 'cpu')}")
 
 
+def virtual_threads(count):
+    """Two JVMs compile different code, so a launch gives one ratio, and a second bare JVM shows the noise."""
+    cases = {"bare": (), "bare again": (), "production": PRODUCTION, "default": DEFAULT}
+
+    def launch(version):
+        with contextlib.ExitStack() as stack:
+            jvms = {name: stack.enter_context(running(*prefix, *java("-Xmx256m", "Switches", version=version)))
+                    for name, prefix in cases.items()}
+            warm = in_turns(24, **{name: functools.partial(next_figure, jvm) for name, jvm in jvms.items()})[8:]
+        return {name: median(warm, name) for name in cases}
+
+    for version in 21, 25:
+        launches = [launch(version) for _ in range(count)]
+        for name in list(cases)[1:]:
+            report(f"Switches of virtual threads on JDK {version}: {name} / bare", ratio(launches, name, "bare"),
+                   "target 1.03" if name == "production" else "no target", f"bare {median(launches, 'bare'):.1f} ms")
+
+
 def start(count):
-    rounds = in_turns(3 * count, bare=lasting("java", "-version"), five=lasting(*FIVE, "java", "-version"))
-    report("java -version, start to exit: five / bare", ratio(rounds, "five", "bare"), "target 1.15",
-           f"bare {median(rounds, 'bare'):.1f} ms, five {median(rounds, 'five'):.1f} ms")
+    rounds = in_turns(3 * count, bare=lasting("java", "-version"), five=lasting(*FIVE, "java", "-version"),
+                      production=lasting(*PRODUCTION, "java", "-version"))
+    for name in "production", "five":
+        report(f"java -version, start to exit: {name} / bare", ratio(rounds, name, "bare"), "target 1.15",
+               f"bare {median(rounds, 'bare'):.1f} ms, {name} {median(rounds, name):.1f} ms")
 
 
 def watch(process, jvms, seconds):
@@ -155,4 +175,4 @@ def events(_):
 
 
 if __name__ == "__main__":
-    run_cases(__doc__, 21, throughput, sampling, sampling_from_start, start, idle, many, top, events)
+    run_cases(__doc__, 21, throughput, sampling, sampling_from_start, virtual_threads, start, idle, many, top, events)

@@ -80,7 +80,7 @@ def test_the_programs_own_heap_profile_and_gctaps_are_both_right(node):
 
 @pytest.mark.parametrize("full_first", [False, True])
 def test_the_tables_of_a_long_scripts_lines_do_not_run_node_out_of_memory(node, full_first):
-    """The table takes 24 MB. The source is outside the heap, and the program leaves less than that of its 96 MB."""
+    """The table takes 24 MB. The program leaves less than that of its 90 MB."""
     Path("long.js").write_text(f"""
         const kept = [];
         function fill(megabytes) {{ for (let i = 0; i < 128 * megabytes; i++) kept.push(new Array(1022).fill(0)); }}
@@ -89,18 +89,18 @@ def test_the_tables_of_a_long_scripts_lines_do_not_run_node_out_of_memory(node, 
         const make = runInThisContext(Buffer.from(source).toString('latin1'), 'lines.js');
         const ring = [];
         function churn() {{ for (let i = 0; i < 20000; i++) ring[i % 200] = make(); gc(); }}
-        for (const step of {'[() => fill(72), churn]' if full_first else '[churn, () => fill(72)]'}) step();
+        for (const step of {'[() => fill(62), churn]' if full_first else '[churn, () => fill(62)]'}) step();
         gc();
         console.log(kept.length);""")
-    command = node, "--expose-gc", "--max-old-space-size=96", "--max-semi-space-size=1", "long.js"
+    command = node, "--expose-gc", "--max-old-space-size=90", "--max-semi-space-size=1", "long.js"
     assert trace("sites", command).stdout == run(*command).stdout
     assert "lines.js" in str(records("sites", "site"))
 
 
 def test_node_and_its_workers_still_run_out_of_memory(node):
-    hoard = "for (const kept = [];;) kept.push(new Array(1000).fill(0))"
+    hoard = "const kept = []; (function more() { kept.push(new Array(10000).fill(0)); setImmediate(more); })()"
     Path("worker.js").write_text(f"""
-        const limits = {{resourceLimits: {{maxOldGenerationSizeMb: 32}}}};
+        const limits = {{resourceLimits: {{maxOldGenerationSizeMb: 32, maxYoungGenerationSizeMb: 3}}}};
         new (require('worker_threads').Worker)('{hoard}', {{eval: true, ...limits}})
             .on('error', (error) => console.log(error.code));""")
     for prefix in (), SHIPPED["default"]:
@@ -154,7 +154,7 @@ def test_reports_do_not_fill_a_stderr_that_nobody_reads(start):
         os.set_blocking(2, False)
         print(os.write(2, b' ' * 50_000), flush=True)"""
     running = start(GCTAP, "run", "-c", "gctap.yaml", "--", PYTHON, "-c", script, stderr=subprocess.PIPE).ready()
-    until(lambda: Path("pauses.csv").read_text().count("\n") > 1000)
+    until(lambda: Path("pauses.csv").exists() and Path("pauses.csv").read_text().count("\n") > 1000)
     running.tell("", answered=False)
     assert running.process.stdout.readline() == "50000\n"
     assert running.process.stderr.read().count("</sys>") >= 1000

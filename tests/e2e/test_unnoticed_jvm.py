@@ -163,7 +163,7 @@ def megabytes_left(prefix, command):
 
 @needs_jdk(25)
 def test_generational_zgc_keeps_no_garbage_for_the_sampler():
-    only_minor_cycles = "Z -XX:+ZCollectionIntervalOnly -XX:ZCollectionIntervalMinor=0.05 -XX:ZTenuringThreshold=14"
+    only_minor_cycles = "Z -XX:+ZCollectionIntervalOnly -XX:ZCollectionIntervalMinor=0.05"
     command = java("Orphans", version=25, collector=only_minor_cycles, heap="256m")
     assert megabytes_left(SHIPPED["default"], command) <= megabytes_left((), command) + 10
     trace("sites", command)
@@ -188,7 +188,7 @@ def test_the_production_config_leaves_virtual_threads_their_speed(version, colle
     assert find("SetNotifyJvmtiEventsMode")
 
 
-@pytest.mark.parametrize("flags", ["-Xlog:async", "-XX:-LogEvents"])
+@pytest.mark.parametrize("flags", [["-Xlog:async"], ["-XX:+UnlockDiagnosticVMOptions", "-XX:-LogEvents"]])
 def test_without_jvmti_pauses_are_still_those_of_the_log(flags):
-    trace("summary", java(flags, logging(), "Churn", version=JDKS[-1]))
+    trace("summary", java(*flags, logging(), "Churn", version=JDKS[-1]))
     assert_pauses_match()

@@ -11,20 +11,23 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef int formatter(char* text, size_t room, const char* format, va_list arguments);
+/* The fortified vsnprintf has six arguments, and the plain one four. All are words that come in registers. */
+typedef int formatter(void*, void*, void*, void*, void*, void*);
 
 static jvmtiEnv* jvmti;
 static formatter* volatile* slot;
 static formatter* next;
 static long calls;
 
-static int count_call(char* text, size_t room, const char* format, va_list arguments) {
+static int count_call(void* first, void* second, void* third, void* fourth, void* fifth, void* sixth) {
     __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
-    return next(text, room, format, arguments);
+    return next(first, second, third, fourth, fifth, sixth);
 }
 
 static int open_imports(struct dl_phdr_info* library, size_t size, void* data) {
     (void)size, (void)data;
+    formatter* plain = (formatter*)dlsym(RTLD_DEFAULT, "vsnprintf");
+    formatter* fortified = (formatter*)dlsym(RTLD_DEFAULT, "__vsnprintf_chk");
     for (int i = 0; strstr(library->dlpi_name, "libjvm.so") != NULL && i < library->dlpi_phnum; i++) {
         const ElfW(Phdr)* segment = &library->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
@@ -32,7 +35,7 @@ static int open_imports(struct dl_phdr_info* library, size_t size, void* data) {
         char* end = (char*)(library->dlpi_addr + segment->p_vaddr + segment->p_filesz);
         mprotect(first, (size_t)(end - first), PROT_READ | PROT_WRITE);
         for (formatter** each = (formatter**)(void*)first; (char*)(each + 1) <= end; each++) {
-            if (*each == vsnprintf) slot = each;
+            if (*each == plain || *each == fortified) slot = each;
         }
     }
     return 0;

@@ -53,7 +53,8 @@ static v8_heap heap_of(void* isolate) {
 }
 
 /* To give a sample its line, V8 makes a table of its script's lines, and keeps that in the program's heap. So when the
- * heap is full, its limit is raised by what those tables have taken, and during a reading by as much as that needs. */
+ * heap is full, its limit is raised by what those tables have taken, and during a reading by as much as that needs. V8
+ * can give up on a heap that is four fifths full, so the tables count a quarter more. */
 static size_t on_heap_limit(void* data, size_t limit, size_t first_limit) {
     (void)first_limit;
     node_profiler* profiler = data;
@@ -102,7 +103,7 @@ v8_profile* node_read_profiler(node_profiler* profiler) {
     profiler->is_reading = 0;
     const size_t used = heap_of(profiler->isolate).used;
     if (profile != NULL && note_scripts(profiler, profile->methods->root(profile)) && used > before.used)
-        profiler->borrowed_bytes += used - before.used;
+        profiler->borrowed_bytes += (used - before.used) / 4 * 5;
     if (profiler->limit_to_restore != 0) {
         api.unwatch_limit(profiler->isolate, on_heap_limit, profiler->limit_to_restore + profiler->borrowed_bytes);
         api.watch_limit(profiler->isolate, on_heap_limit, profiler);
