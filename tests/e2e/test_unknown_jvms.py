@@ -51,7 +51,7 @@ def test_another_jvm_is_not_called_hotspot(start):
 def test_a_newer_jdk_is_announced_and_its_missing_lines_are_not_read_as_none():
     jni_24, jni_26 = (b"\xb8" + struct.pack("<I", number << 16) + b"\xc3" for number in (24, 26))
     command = edited_java(25, (jni_24, jni_26), (b"%s refinement: %.2fms", b"%s refinishes: %.2fms"))
-    done = trace("summary,cardcleaning", [*command, "-Dmb=50", "-Dlive=1", "CountedChurn"])
+    done = trace("summary,cardcleaning", [*command, "-Dmb=50", "-Dlive=1", "Churn"])
     assert done.stderr.count("JDK 26 is newer than any") == len(done.stderr.splitlines()) == 1
     assert_pauses_match()
     missing = the(records("cardcleaning", "unavailable"))
