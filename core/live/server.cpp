@@ -116,7 +116,7 @@ void Server::read_hello(Connection& connection) {
     gctap_hello hello{};
     int received = -1;
     const bool whole = gctap_pass(connection.socket.get(), 0, &hello, sizeof hello, &received) != 0;
-    Fd probe_fd(received);
+    Fd own_ring(received);
     ucred peer{};
     socklen_t size = sizeof peer;
     if (!whole || std::string_view(hello.token, sizeof hello.token) != token_ ||
@@ -133,8 +133,8 @@ void Server::read_hello(Connection& connection) {
         if (runtime == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
 
         end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
-        if (hello.reserved == PROBE_BRINGS_RING) {
-            follow(peer.pid, std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(probe_fd)));
+        if (own_ring) {
+            follow(peer.pid, std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(own_ring)));
             if (peer.pid != awaited_ && Process(peer.pid).gone()) end(peer.pid, ProcessEnd(monotonic_now()));
             return;
         }

@@ -3,7 +3,6 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
 
-#include "events/demand.h"
 #include "system/error.h"
 #include "system/scan.h"
 
@@ -26,7 +25,6 @@ Library::Library(const std::string& path) {
         for (std::size_t index = 0; index < list.count; ++index) {
             gctap_subscription subscription{};
             std::memcpy(&subscription, gctap_list_at(&list, index), size);
-            if (subscription.hook == nullptr || !is_subscribable(subscription.hook)) continue;
             subscriptions_.push_back(subscription);
         }
     }

@@ -16,7 +16,7 @@ public:
 
     /// At this SDK's size, whatever the plugin's was.
     const gctap_manifest& manifest() const { return manifest_; }
-    /// Its optional subscriptions are included, except those to hooks that this gctap does not know.
+    /// Both of the manifest's lists.
     const std::vector<gctap_subscription>& subscriptions() const { return subscriptions_; }
 
 private:

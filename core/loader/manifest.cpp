@@ -1,5 +1,6 @@
 #include "loader/manifest.h"
 
+#include <algorithm>
 #include <set>
 
 #include "events/demand.h"
@@ -45,9 +46,7 @@ public:
             if (!seen.insert(spec.name).second) throw fault("it declares option \"" + spec.name + "\" twice");
         }
         auto subscriptions = list<gctap_subscription>(raw.subscriptions);
-        for (const gctap_subscription& optional : list<gctap_subscription>(raw.optional_subscriptions)) {
-            if (is_subscribable(text(optional.hook))) subscriptions.push_back(optional);
-        }
+        std::ranges::copy(list<gctap_subscription>(raw.optional_subscriptions), std::back_inserter(subscriptions));
         seen.clear();
         for (const gctap_subscription& subscription : subscriptions) {
             const std::string& hook = manifest.hooks.emplace_back(text(subscription.hook));

@@ -5,8 +5,6 @@
  * network namespace, where the abstract socket does not exist. */
 #define PROBE_FALLBACK_VARIABLE "GCTAP_FALLBACK_ADDRESS"
 
-/* In gctap_hello.reserved: the descriptor that comes with the hello is a sealed ring that the process has made itself.
- * The process does not wait for an answer. */
-enum { PROBE_BRINGS_RING = 1 };
-
+/* A descriptor that comes with a hello is a sealed ring of this size, which the process has made itself. The process
+ * then waits for no answer. */
 enum { PROBE_RING_BYTES = 4 << 20 };

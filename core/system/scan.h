@@ -1,4 +1,4 @@
-// Small steps for reading lines of text, which consume from the front of a view.
+// Small steps for reading records and lines of text, which consume from the front of a view.
 #pragma once
 
 #include <charconv>
@@ -65,6 +65,16 @@ inline std::string lower_case(std::string_view text) {
     std::string lower(text);
     for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     return lower;
+}
+
+/// Takes a struct off the front of a record, if that is long enough.
+template <class T>
+std::optional<T> eat_struct(std::string_view& bytes) {
+    if (bytes.size() < sizeof(T)) return std::nullopt;
+    T value;
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
+    bytes.remove_prefix(sizeof value);
+    return value;
 }
 
 }  // namespace gctap

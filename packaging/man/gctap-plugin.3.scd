@@ -78,7 +78,7 @@ call that gctap made.
 	only while the instance is created.
 
 *knows*
-	Whether this gctap has a hook or a detail. Call it through *gctap_knows*.
+	Whether this gctap has a hook or a detail.
 
 *write*, *log*
 	Write one record of output; tell the user something on standard error.
@@ -100,15 +100,9 @@ call that gctap made.
 
 # VERSIONS
 
-A built plugin runs on any gctap of the same major SDK version whose minor
-version is at least the manifest's *abi_minor*, which is 0 unless the plugin
-sets it. Structs and enums only grow.
-
-To use something newer and still run on an older gctap, in C: test a field with
-*GCTAP_HAS* and a host call with *GCTAP_HOST_HAS*, ask for a detail with
-*gctap_want*, and list a hook in *optional_subscriptions*. Do not copy an event
-by assignment, since an older gctap's struct is shorter. The C++ classes do all
-of this themselves.
+A built plugin runs on every gctap of the same major SDK version and the same or
+a later minor version than its headers. An older gctap refuses it, so build with
+the headers of the oldest gctap that it must run on. Structs and enums only grow.
 
 # EXAMPLE
 

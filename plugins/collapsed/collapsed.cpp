@@ -17,7 +17,6 @@ static std::string frame_name(std::string_view name) {
 
 class Collapsed {
 public:
-    static constexpr auto abi_minor = 1;
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "folded";
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;

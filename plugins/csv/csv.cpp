@@ -58,7 +58,6 @@ struct Row {
 
 class Csv {
 public:
-    static constexpr auto abi_minor = 1;
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "csv";
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;

@@ -27,7 +27,6 @@ static std::string gzipped(const std::string& bytes) {
 
 class Pprof {
 public:
-    static constexpr auto abi_minor = 1;
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "pb.gz";
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;

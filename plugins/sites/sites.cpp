@@ -12,7 +12,6 @@ using namespace analysis;
 
 class TopSites {
 public:
-    static constexpr auto abi_minor = 1;
     static constexpr auto top =
         Option{"top", unset<std::int64_t>, "How many sites of each profile to list; else 5 in text and 100 in JSON"}
             .between(1, 1'000'000);

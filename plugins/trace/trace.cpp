@@ -8,7 +8,6 @@ namespace trace {
 
 class Trace {
 public:
-    static constexpr auto abi_minor = 1;
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "json";
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;

@@ -14,7 +14,7 @@ publish. `./dev abi` writes this page from `gctap/events.h`, so edit that file a
 
 A process's events come once each, in time order, between its `process_start` and `process_end`. Each has a time, in
 nanoseconds since the process began, and a pointer to that `process_start`. "Since" is the version of the SDK that
-added an entry. On an older gctap, the hook never comes and the field is absent.
+added an entry. An older recording or source never gives that hook or field.
 
 | Kind | In C | In C++ | When absent, in C++ |
 |---|---|---|---|

@@ -51,7 +51,7 @@ static void tell(void* instance, const gctap_event* event) {
 }
 static void* create(const gctap_host* host) { DETAILS return (void*)host; }
 static const gctap_subscription hooks[] = {HOOKS};
-GCTAP_MANIFEST(.name = "tap", .abi_minor = 1, .subscriptions = GCTAP_ARRAY(hooks), .create = create);
+GCTAP_MANIFEST(.name = "tap", .subscriptions = GCTAP_ARRAY(hooks), .create = create);
 """
 
 

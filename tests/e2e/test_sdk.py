@@ -89,8 +89,8 @@ def build_source(include, *changes):
     return "./source"
 
 
-def build_counter(include, *flags, manifest=""):
-    Path("old.c").write_text(COUNTER.replace("GCTAP_MANIFEST(", "GCTAP_MANIFEST(" + manifest))
+def build_counter(include, *flags):
+    Path("old.c").write_text(COUNTER)
     run("cc", "-shared", "-fPIC", "-I", include, "old.c", "-o", "old.so", *flags)
     return "./old.so"
 
@@ -196,22 +196,10 @@ def test_a_plugin_of_an_older_sdk_runs(isolate):
     assert done.stderr.splitlines() == [f"{16 * 1024 * 16} bytes, b=5"] * 2 * int(done.stdout.split()[1])
 
 
-def test_a_cpp_plugin_of_a_newer_sdk_is_told_no_and_runs():
-    include = newer_sdk()
-    shutil.copy(ROOT / "tests/authors/newer_plugin.cpp.in", "newer.cpp")
-    build = "c++", "-std=c++20", *WARNINGS.split(), "-shared", "-fPIC", "-I", include, "newer.cpp", "-o", "newer.so"
-    run(*build)
-    assert trace("./newer.so", [build_source(include)]).stderr.count("detail") == 0
-    assert [(pause["duration_ms"], pause["spaces"], pause["knows_old"], pause["knows_new"], pause["has_new"])
-            for pause in records("newer")] == [(ms, "young;old;", True, False, False) for ms in (1, 2, 3)]
-    run(*build, "-DNEEDS_MINOR=99")
-    assert "needs a newer SDK, 1.99" in gctap("run", "-t", "./newer.so", "--", "true", status=125).stderr
-
-
 ASKER = r"""
 #include <gctap/plugin.h>
 static void* create(const gctap_host* host) {
-    if (GCTAP_HOST_HAS(host, newer) || gctap_knows(host, "newer_hook") || gctap_want(host, "newer_detail")) return 0;
+    if (!GCTAP_HOST_HAS(host, knows) || gctap_knows(host, "no_hook") || gctap_want(host, "no_detail")) return 0;
     EXTRA;
     return gctap_want(host, "last_thread") ? (void*)host : 0;
 }
@@ -219,39 +207,33 @@ static void on_event(void* instance, const gctap_event* event) {
     const gctap_host* host = instance;
     host->log(host, ((const gctap_pause_end*)event)->last_thread);
 }
-static const gctap_subscription old[] = {{"pause_end", on_event}}, new[] = {{"newer_hook", on_event}};
-static const gctap_subscription both[] = {{"newer_hook", on_event}, {"pause_end", on_event}};
-GCTAP_MANIFEST(.name = "asker", .create = create, HOOKS);
+static const gctap_subscription hooks[] = {{"HOOK", on_event}};
+GCTAP_MANIFEST(.name = "asker", .abi_minor = 1, .create = create, .LIST = GCTAP_ARRAY(hooks));
 """
 
 
-def run_asker(hooks, extra="", isolate="true", **options):
-    include = newer_sdk()
-    Path("asker.c").write_text(ASKER.replace("HOOKS", hooks).replace("EXTRA", extra))
-    run("cc", "-shared", "-fPIC", "-I", include, "asker.c", "-o", "asker.so")
+def run_asker(listed="subscriptions", hook="pause_end", extra="", isolate="true", compiler="cc", **options):
+    include = ROOT / "sdk/include"
+    Path("asker.c").write_text(ASKER.replace("LIST", listed).replace("HOOK", hook).replace("EXTRA", extra))
+    run(tool(compiler), *WARNINGS.split(), "-shared", "-fPIC", "-I", include, "asker.c", "-o", "asker.so")
     Path("c.yaml").write_text(f"plugins: [{{path: ./asker.so, isolate: {isolate}}}]")
     return gctap("run", "-c", "c.yaml", "--", build_source(include), **options).stderr
 
 
-@pytest.mark.parametrize("isolate", ["true", "false"])
-def test_a_c_plugin_of_a_newer_sdk_is_told_no_and_runs(isolate):
-    said = run_asker(".subscriptions = GCTAP_ARRAY(old), .optional_subscriptions = GCTAP_ARRAY(new)", isolate=isolate)
-    assert said.splitlines() == ["gctap: asker: main"] * 3
-
-
-@pytest.mark.parametrize("isolate", ["true", "false"])
-def test_an_optional_hook_that_the_host_knows_is_delivered(isolate):
-    said = run_asker(".optional_subscriptions = GCTAP_ARRAY(both)", isolate=isolate)
+@pytest.mark.parametrize("isolate, compiler", [("true", "gcc"), ("false", "clang")])
+def test_a_c_plugin_that_tests_for_what_its_host_has_builds_without_a_warning_and_runs(isolate, compiler):
+    said = run_asker("optional_subscriptions", isolate=isolate, compiler=compiler)
     assert said.splitlines() == ["gctap: asker: main"] * 3
 
 
 def test_wanting_an_unknown_detail_is_reported_and_not_fatal():
-    said = run_asker(".subscriptions = GCTAP_ARRAY(old)", 'host->want(host, "newer_detail")')
-    assert said.count('no detail named "newer_detail"') == 1 and said.count("asker: main") == 3
+    said = run_asker(extra='host->want(host, "no_detail")')
+    assert said.count('no detail named "no_detail"') == 1 and said.count("asker: main") == 3
 
 
-def test_a_plugin_that_requires_an_unknown_hook_is_refused():
-    assert 'no hook named "newer_hook"' in run_asker(".subscriptions = GCTAP_ARRAY(both)", status=125)
+@pytest.mark.parametrize("listed", ["subscriptions", "optional_subscriptions"])
+def test_a_plugin_that_takes_an_unknown_hook_is_refused(listed):
+    assert 'no hook named "no_hook"' in run_asker(listed, "no_hook", status=125)
 
 
 def test_a_source_of_a_newer_sdk_runs():
@@ -283,7 +265,7 @@ def test_a_struct_of_more_than_63_slots_does_not_compile(struct, language):
 @pytest.mark.parametrize("part, reason", [("MINOR", "needs a newer SDK, 1.99"), ("MAJOR", "another major version")])
 def test_a_plugin_of_another_sdk_is_refused(part, reason):
     include = changed_sdk(("base.h", rf"(define GCTAP_ABI_{part}) \d+", r"\1 99"))
-    plugin = build_counter(include, manifest=".abi_minor = GCTAP_ABI_MINOR, ")
+    plugin = build_counter(include)
     assert reason in gctap("run", "-t", plugin, "--", "true", status=125).stderr
     assert reason in gctap("plugins", "check", plugin, status=1).stderr
 

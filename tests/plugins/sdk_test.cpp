@@ -1,6 +1,4 @@
 #include <gmock/gmock.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <gctap/testing.hpp>
@@ -94,56 +92,7 @@ TEST(Sdk, ListsFollowTheStrideOfANewerHost) {
     EXPECT_EQ(std::distance(pause.spaces().begin(), pause.spaces().end()), 2);
 }
 
-/// The first bytes of a struct, as an older host would hand them out. Reading past them is a segmentation fault.
-template <class T>
-class Shortened {
-public:
-    Shortened(const T& whole, std::size_t size) : start_(pages_ + page_ - size) {
-        EXPECT_EQ(mprotect(pages_ + page_, page_, PROT_NONE), 0);
-        std::memcpy(start_, &whole.raw, size);
-    }
-    Shortened(const Shortened&) = delete;
-    ~Shortened() { munmap(pages_, 2 * page_); }
-
-    const T& get() const { return *reinterpret_cast<const T*>(start_); }
-
-private:
-    std::size_t page_ = sysconf(_SC_PAGESIZE);
-    char* pages_ =
-        static_cast<char*>(mmap(nullptr, 2 * page_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    char* start_;
-};
-
-TEST(Sdk, ReadsAndCopiesNothingPastTheEventOfAnOlderHost) {
-    const Shortened shortened(PauseEnd(1s).cycle(7), offsetof(gctap_pause_end, scope));
-    PauseEnd assigned = PauseEnd().cause("stale").mean_idle(1ms);
-    assigned = shortened.get();
-    const PauseEnd copied = shortened.get();  // NOLINT(performance-unnecessary-copy-initialization)
-    for (const PauseEnd* pause : std::array<const PauseEnd*, 3>{&shortened.get(), &copied, &assigned}) {
-        EXPECT_EQ(pause->time(), 1s);
-        EXPECT_EQ(pause->cycle(), 7);
-        EXPECT_EQ(pause->scope(), Scope::unknown);
-        EXPECT_EQ(pause->cause(), "");
-        EXPECT_FALSE(pause->concurrent());
-        EXPECT_EQ(pause->duration(), 0ns);
-        EXPECT_EQ(pause->mean_idle(), std::nullopt);
-        EXPECT_TRUE(pause->spaces().empty());
-    }
-}
-
-TEST(Sdk, ReadsAndCopiesNothingPastTheListElementOfAnOlderHost) {
-    constexpr std::uint32_t stride = offsetof(gctap_region, size_bytes);
-    const Shortened shortened(Region().address(4096), stride);
-    const List<Region> list({&shortened.get(), 1, stride});
-    const std::vector<Region> copies(list.begin(), list.end());
-    for (const Region* region : {&list[0], &copies.at(0)}) {
-        EXPECT_EQ(region->address(), 4096);
-        EXPECT_EQ(region->size_bytes(), 0);
-        EXPECT_EQ(region->state(), "");
-    }
-}
-
-TEST(Sdk, APluginNeedsTheFirstMinorVersionUnlessItSaysOtherwise) { EXPECT_EQ(gctap_plugin.abi_minor, 0); }
+TEST(Sdk, APluginNeedsTheMinorVersionOfItsHeaders) { EXPECT_EQ(gctap_plugin.abi_minor, GCTAP_ABI_MINOR); }
 
 TEST(Sdk, UsersTextStaysText) {
     const std::string name = "</a>\"&\x1b[2J\n\u009b\u00e9\uffff";

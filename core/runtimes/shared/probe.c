@@ -59,7 +59,7 @@ static int offer_ring(const char* address, const char* runtime, int memory) {
     const size_t length = strnlen(name, sizeof peer.sun_path);
     memcpy(peer.sun_path, name, length);
     if (name[0] == '@') peer.sun_path[0] = '\0';
-    gctap_hello hello = {GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR, PROBE_BRINGS_RING};
+    gctap_hello hello = {GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR};
     memcpy(hello.token, address, GCTAP_TOKEN_LENGTH);
     snprintf(hello.adapter, sizeof hello.adapter, "%s", runtime);
     const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

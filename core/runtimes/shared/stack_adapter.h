@@ -1,9 +1,10 @@
 #pragma once
 
-#include <cstring>
+#include <map>
 
 #include "runtimes/shared/last_known.h"
 #include "runtimes/shared/stack_record.h"
+#include "system/scan.h"
 
 namespace gctap {
 
@@ -24,16 +25,6 @@ std::optional<Frames> parse_frames(std::string_view bytes);
 
 /// For an event. The result points into `frames`.
 std::vector<StackFrame> listed(const Frames& frames);
-
-/// Takes a struct off the front of a record.
-template <class T>
-std::optional<T> eat_struct(std::string_view& bytes) {
-    if (bytes.size() < sizeof(T)) return std::nullopt;
-    T value;
-    std::memcpy(&value, bytes.data(), sizeof value);
-    bytes.remove_prefix(sizeof value);
-    return value;
-}
 
 /// Adds to the end of each cycle the stack that the probe has sent for it.
 class StackAdapter : public LastKnown {

@@ -3,8 +3,6 @@
  * - Structs only grow, at their end. Lists carry a stride: never index one as a C array.
  * - Enums are open: expect values that you do not know. 0 always means "unknown".
  * - A field that the runtime could not give is absent, which is not zero. Ask with GCTAP_HAS.
- * - An older host hands out shorter structs. In C, read a field that came after 1.0 only if GCTAP_HAS says so, and
- *   copy a struct by its event.size or its list's stride, not by assignment. The C++ classes do both for you.
  * - Text is NUL-terminated. What the host hands out is valid UTF-8, and "" when absent.
  * - Pointers live until the call that received them returns, unless their comment says more. */
 #ifndef GCTAP_BASE_H
@@ -13,8 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The version of these headers. A plugin runs on any host of the same major version whose minor version is at least
- * the one that its manifest asks for, which is 0 unless the plugin says otherwise. */
+/* The version of these headers. A plugin runs on every gctap of the same major version and the same or a later minor
+ * version. An older gctap refuses it. */
 #define GCTAP_ABI_MAJOR 1
 #define GCTAP_ABI_MINOR 1
 

@@ -249,10 +249,6 @@
     D(phases, PHASES, 8)                 /* the phases of each pause */ \
     D(pause_waits, PAUSE_WAITS, 9)       /* what each pause waited for */
 
-/* Every host knows the hooks and details up to these numbers, which are those of SDK 1.0. */
-#define GCTAP_LAST_HOOK_OF_1_0 21
-#define GCTAP_LAST_DETAIL_OF_1_0 5
-
 /* The three groups that follow cannot grow, because other fields come after them in the events that use them. */
 #define GCTAP_GROUP_CYCLE(F, S) \
     F(S, ID, cycle, ) /* the runtime's own number where it has one */ \

@@ -1,6 +1,5 @@
 // The events of events.h as C++ classes. `pause.cause()` reads a field; `pause.cause("x")` sets it and chains.
 // Like the structs they wrap, they own nothing: text and lists must outlive the event.
-// An older host hands out shorter structs, so reading and copying touch only the fields that are marked present.
 #pragma once
 
 #include <chrono>
@@ -124,29 +123,10 @@ constexpr const char* name_of(Detail detail) {
 #define GCTAP_CPP_BLANK_LIST(name)
 #define GCTAP_CPP_BLANK(S, KIND, name, Type) GCTAP_CPP_BLANK_##KIND(name)
 
-#define GCTAP_CPP_COPY_FIELD(field) if (GCTAP_HAS(&other.raw, field)) GCTAP_SET(&raw, field, other.raw.field);
-#define GCTAP_CPP_COPY_TEXT(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_ID(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_INT(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_REAL(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_SPAN(name) GCTAP_CPP_COPY_FIELD(name##_ns)
-#define GCTAP_CPP_COPY_NS(name) GCTAP_CPP_COPY_FIELD(name##_ns)
-#define GCTAP_CPP_COPY_FLAG(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_ENUM(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY_LIST(name) GCTAP_CPP_COPY_FIELD(name)
-#define GCTAP_CPP_COPY(S, KIND, name, Type) GCTAP_CPP_COPY_##KIND(name)
-#define GCTAP_CPP_ASSIGN(Class) \
-    Class& operator=(const Class& other) { \
-        if (this != &other) raw = Class(other).raw; \
-        return *this; \
-    }
-
 #define GCTAP_CPP_RECORD(c_name, Class) \
     struct Class { \
         gctap_##c_name raw{}; \
         Class() { GCTAP_FIELDS_##c_name(GCTAP_CPP_BLANK, ) } \
-        Class(const Class& other) : Class() { GCTAP_FIELDS_##c_name(GCTAP_CPP_COPY, ) } \
-        GCTAP_CPP_ASSIGN(Class) \
         GCTAP_FIELDS_##c_name(GCTAP_CPP_FIELD, Class) \
     };
 GCTAP_RECORDS(GCTAP_CPP_RECORD)
@@ -162,11 +142,6 @@ struct ProcessStart;
             raw.event = {sizeof raw, hook, time.count(), nullptr}; \
             GCTAP_FIELDS_##c_name(GCTAP_CPP_BLANK, ) \
         } \
-        Class(const Class& other) : Class(other.time()) { \
-            raw.event.process = other.raw.event.process; \
-            GCTAP_FIELDS_##c_name(GCTAP_CPP_COPY, ) \
-        } \
-        GCTAP_CPP_ASSIGN(Class) \
         Ns time() const { return Ns(raw.event.time_ns); } \
         const ProcessStart& process() const { return *reinterpret_cast<const ProcessStart*>(raw.event.process); } \
         GCTAP_FIELDS_##c_name(GCTAP_CPP_FIELD, Class) \

@@ -53,25 +53,20 @@ public:
         return internal::Reader<T>::read(host_->option(host_, option.raw.name));
     }
 
-    /// Whether the host is new enough to have this detail or hook.
-    bool knows(Detail detail) const { return gctap_knows(host_, name_of(detail)) != 0; }
+    /// Always true, since a gctap that is older than these headers does not load the plugin.
+    bool knows(Detail /*detail*/) const { return true; }
     template <Event E>
     bool knows() const {
-        return gctap_knows(host_, E::hook_name) != 0;
+        return true;
     }
 
-    /// Does nothing on a host that does not know the detail.
-    void want(Detail detail) const { gctap_want(host_, name_of(detail)); }
+    void want(Detail detail) const { host_->want(host_, name_of(detail)); }
     template <Event E>
     void ignore() const {
         host_->ignore(host_, E::hook_name);
     }
     void tick_every(Ns period) const { host_->tick_every(host_, period.count()); }
-
-    /// Does nothing on a host of SDK 1.0.
-    void require_tracing() const {
-        if (GCTAP_HOST_HAS(host_, require_tracing) && host_->require_tracing != nullptr) host_->require_tracing(host_);
-    }
+    void require_tracing() const { host_->require_tracing(host_); }
 
     void log(const std::string& message) const { host_->log(host_, message.c_str()); }
     void fail_run(const std::string& reason) const { host_->fail_run(host_, reason.c_str()); }

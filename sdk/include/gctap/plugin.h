@@ -61,8 +61,7 @@ typedef struct gctap_host {
     const gctap_value* (*option)(const struct gctap_host* host, const char* name);
 
     /* These three work during create() alone, and must follow from the options alone. */
-    /* Asks for a detail (GCTAP_DETAILS), by name. For one that came after 1.0, call gctap_want() instead: a host of
-     * SDK 1.0 ends an instance that names a detail which it does not know. */
+    /* Asks for a detail (GCTAP_DETAILS), by name. */
     void (*want)(const struct gctap_host* host, const char* detail);
     /* Drops a subscription that these options do not need, and with it the cost. */
     void (*ignore)(const struct gctap_host* host, const char* hook);
@@ -78,32 +77,17 @@ typedef struct gctap_host {
     /* Says why this instance cannot go on. It gets no further call but destroy(). */
     void (*give_up)(const struct gctap_host* host, const char* reason);
 
-    /* The calls that follow came after 1.0. Test GCTAP_HOST_HAS before each, unless a function below does. */
-    /* Whether this host has a hook or a detail of this name. Call it through gctap_knows(). */
+    /* Whether this host has a hook or a detail of this name. A runtime may still be unable to give it, which the
+     * `unavailable` event says. */
     int (*knows)(const struct gctap_host* host, const char* name);
     /* For a plugin that judges a run, during create(): a run that would have succeeded exits 1 if it traced no
      * process, or if tracing ended early, unless the user gave --fail-open. */
     void (*require_tracing)(const struct gctap_host* host);
 } gctap_host;
 
-/* Whether the host is new enough to have a call: if (GCTAP_HOST_HAS(host, knows)) ... */
-#define GCTAP_HOST_HAS(host, call) ((host)->size >= offsetof(gctap_host, call) + sizeof((host)->call))
-
-/* Whether these headers declare a hook or a detail of this name, with a number no higher than the one given. */
-static inline int gctap_declares(const char* name, int last_hook, int last_detail) {
-#define GCTAP_IS_HOOK(hook, Class, CONSTANT, number) || ((number) <= last_hook && __builtin_strcmp(name, #hook) == 0)
-#define GCTAP_IS_DETAIL(detail, CONSTANT, number) || ((number) <= last_detail && __builtin_strcmp(name, #detail) == 0)
-    return 0 GCTAP_HOOKS(GCTAP_IS_HOOK) GCTAP_DETAILS(GCTAP_IS_DETAIL);
-}
-
-/* Whether the host has a hook or a detail of this name. It works on every host. A runtime may still be unable to give
- * what the host knows; the `unavailable` event says so. */
-static inline int gctap_knows(const gctap_host* host, const char* name) {
-    if (GCTAP_HOST_HAS(host, knows)) return host->knows(host, name);
-    return gctap_declares(name, GCTAP_LAST_HOOK_OF_1_0, GCTAP_LAST_DETAIL_OF_1_0);
-}
-
-/* Asks for a detail, during create(). Returns 0, and asks for nothing, if the host is too old to know it. */
+/* No plugin needs these three, since a host that loads it has every call, hook and detail of its headers. */
+#define GCTAP_HOST_HAS(host, call) ((host)->call != NULL)
+static inline int gctap_knows(const gctap_host* host, const char* name) { return host->knows(host, name); }
 static inline int gctap_want(const gctap_host* host, const char* detail) {
     if (!gctap_knows(host, detail)) return 0;
     host->want(host, detail);
@@ -133,20 +117,19 @@ enum {
 typedef struct gctap_manifest {
     uint32_t size;
     uint16_t abi_major;
-    uint16_t abi_minor; /* the lowest minor version that the plugin needs; older hosts refuse it */
+    uint16_t abi_minor; /* of the headers that built the plugin; older hosts refuse it */
     const char* name;   /* lower-case letters, digits, - and _ */
     const char* version;
     const char* description;
     const char* extension;    /* of its text output; null for "log" */
     uint32_t instances;       /* a GCTAP_PER_ value */
     gctap_list options;       /* of gctap_option */
-    gctap_list subscriptions; /* of gctap_subscription; a host that lacks one of these hooks refuses the plugin */
+    gctap_list subscriptions; /* of gctap_subscription */
     /* Returns the instance, or null after give_up(). If `create` is null, the instance is the host pointer. */
     void* (*create)(const gctap_host* host);
-    void (*destroy)(void* instance); /* may be null */
-    /* Of gctap_subscription, for hooks that came after 1.0. A host skips those that it does not know. */
-    gctap_list optional_subscriptions;
-    uint32_t output; /* a GCTAP_OUTPUT_ value */
+    void (*destroy)(void* instance);   /* may be null */
+    gctap_list optional_subscriptions; /* more of `subscriptions`, which the host treats alike */
+    uint32_t output;                   /* a GCTAP_OUTPUT_ value */
 } gctap_manifest;
 
 #define GCTAP_EXPORT __attribute__((visibility("default")))
@@ -158,9 +141,17 @@ GCTAP_EXPORT extern const gctap_manifest gctap_plugin;
 #define GCTAP_ARRAY(array) GCTAP_LIST(array, sizeof(array) / sizeof((array)[0]))
 
 /* Defines it, in C: GCTAP_MANIFEST(.name = "mine", .version = "1.0", .subscriptions = GCTAP_ARRAY(hooks));
- * A plugin that cannot work without something of SDK 1.1 adds `.abi_minor = 1`. */
+ * The pragmas let a plugin set `.abi_minor` itself without a warning. */
+/* clang-format off */
 #define GCTAP_MANIFEST(...) \
-    const gctap_manifest gctap_plugin = {.size = sizeof(gctap_manifest), .abi_major = GCTAP_ABI_MAJOR, __VA_ARGS__}
+    _Pragma("GCC diagnostic push") \
+    _Pragma("GCC diagnostic ignored \"-Wpragmas\"") \
+    _Pragma("GCC diagnostic ignored \"-Woverride-init\"") \
+    const gctap_manifest gctap_plugin = { \
+        .size = sizeof(gctap_manifest), .abi_major = GCTAP_ABI_MAJOR, .abi_minor = GCTAP_ABI_MINOR, __VA_ARGS__}; \
+    _Pragma("GCC diagnostic pop") \
+    GCTAP_STATIC_ASSERT(1, "this takes the semicolon")
+/* clang-format on */
 
 #ifdef __cplusplus
 }

@@ -2,9 +2,7 @@
 // wants; GCTAP_PLUGIN does the rest. An exception ends that instance, with its message, and never reaches the host.
 //
 // The class may also define `static constexpr auto extension = "xml";`, `static constexpr auto instances =
-// GCTAP_PER_RUN;`, `static constexpr auto output_kind = GCTAP_OUTPUT_FILE;` and `static constexpr auto abi_minor = 1;`
-// (see gctap_manifest). A hook that came after 1.0 is an
-// optional subscription, so an older host loads the plugin and never calls that `on`.
+// GCTAP_PER_RUN;` and `static constexpr auto output_kind = GCTAP_OUTPUT_FILE;` (see gctap_manifest).
 #pragma once
 
 #include <exception>
@@ -60,12 +58,10 @@ struct Instance {
 struct Subscriptions {
     std::array<gctap_subscription, 64> items{};
     std::uint32_t count = 0;
-    std::uint32_t required = 0;  ///< The first items are hooks of SDK 1.0. The rest are optional.
 
     template <class Plugin, class E>
     constexpr void add() {
         if constexpr (Handles<Plugin, E>) items[count++] = {E::hook_name, &Instance<Plugin>::template call<E>};
-        if constexpr (E::hook <= GCTAP_LAST_HOOK_OF_1_0) required = count;
     }
 };
 
@@ -88,7 +84,7 @@ constexpr gctap_manifest manifest_of(const char* name, const char* version, cons
     gctap_manifest manifest{};
     manifest.size = sizeof manifest;
     manifest.abi_major = GCTAP_ABI_MAJOR;
-    if constexpr (requires { Plugin::abi_minor; }) manifest.abi_minor = Plugin::abi_minor;
+    manifest.abi_minor = GCTAP_ABI_MINOR;
     manifest.name = name;
     manifest.version = version;
     manifest.description = description;
@@ -96,9 +92,7 @@ constexpr gctap_manifest manifest_of(const char* name, const char* version, cons
     if constexpr (requires { Plugin::instances; }) manifest.instances = Plugin::instances;
     if constexpr (requires { Plugin::output_kind; }) manifest.output = Plugin::output_kind;
     manifest.options = {options.data(), N, sizeof(gctap_option)};
-    manifest.subscriptions = {hooks.items.data(), hooks.required, sizeof(gctap_subscription)};
-    manifest.optional_subscriptions = {hooks.items.data() + hooks.required, hooks.count - hooks.required,
-                                       sizeof(gctap_subscription)};
+    manifest.subscriptions = {hooks.items.data(), hooks.count, sizeof(gctap_subscription)};
     manifest.create = &Instance<Plugin>::create;
     manifest.destroy = &Instance<Plugin>::destroy;
     return manifest;

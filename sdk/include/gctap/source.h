@@ -35,7 +35,7 @@
 typedef struct gctap_hello {
     uint16_t abi_major;
     uint16_t abi_minor;
-    uint32_t reserved;
+    uint32_t reserved; /* padding */
     char token[GCTAP_TOKEN_LENGTH];
     char adapter[24]; /* empty, but for gctap's own probes */
 } gctap_hello;
@@ -89,8 +89,8 @@ static inline int gctap_pass(int channel, int sending, void* data, size_t size, 
     return moved == (ssize_t)size;
 }
 
-/* gctap_connect() for gctap's own probes, which name their adapter and may hand it a descriptor (else -1). */
-static inline int gctap_connect_to(gctap_source* source, const char* address, const char* adapter, int passed_fd) {
+/* gctap_connect() for gctap's own probes, which name their adapter. */
+static inline int gctap_connect_to(gctap_source* source, const char* address, const char* adapter) {
     struct sockaddr_un peer;
     gctap_hello hello;
     const size_t length = address != NULL ? strlen(address) : 0;
@@ -117,7 +117,7 @@ static inline int gctap_connect_to(gctap_source* source, const char* address, co
     if (channel >= 0 && setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
         setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
         connect(channel, (const struct sockaddr*)&peer, peer_size) == 0 &&
-        gctap_pass(channel, 1, &hello, sizeof hello, &passed_fd) &&
+        gctap_pass(channel, 1, &hello, sizeof hello, &memory) &&
         gctap_pass(channel, 0, &capacity, sizeof capacity, &memory)) {
         mapping = mmap(NULL, GCTAP_RING_HEADER_BYTES + capacity, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     }
@@ -133,7 +133,7 @@ static inline int gctap_connect_to(gctap_source* source, const char* address, co
 /* Returns whether gctap is tracing this process. It gives up on a gctap that does not answer within 2 seconds.
  * In the child of a fork, disconnect, and connect again. */
 static inline int gctap_connect(gctap_source* source) {
-    return gctap_connect_to(source, getenv(GCTAP_ADDRESS_VARIABLE), "", -1);
+    return gctap_connect_to(source, getenv(GCTAP_ADDRESS_VARIABLE), "");
 }
 
 /* No other thread may be using the source. There is no need to call this before exiting. */

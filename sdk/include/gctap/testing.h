@@ -55,14 +55,8 @@ static inline void gctap_test_write(const gctap_host* host, const char* data, si
 static inline const gctap_subscription* gctap_test_subscription(const gctap_manifest* plugin, uint32_t index) {
     if (index < plugin->subscriptions.count) return GCTAP_AT(gctap_subscription, plugin->subscriptions, index);
     index -= plugin->subscriptions.count;
-    if (plugin->size <= offsetof(gctap_manifest, optional_subscriptions)) return NULL;
     if (index >= plugin->optional_subscriptions.count) return NULL;
     return GCTAP_AT(gctap_subscription, plugin->optional_subscriptions, index);
-}
-
-static inline int gctap_test_knows(const gctap_host* host, const char* name) {
-    (void)host;
-    return gctap_declares(name, INT32_MAX, INT32_MAX);
 }
 
 static inline void gctap_test_ignore(const gctap_host* host, const char* hook) {
@@ -82,7 +76,9 @@ static inline void gctap_test_fail_run(const gctap_host* host, const char* reaso
     ((gctap_test*)host)->failed_run = 1;
 }
 
-/* A test feeds its own details and ticks, so asking for them does nothing. */
+/* A test feeds its own processes, details and ticks, so it can have any, and asking for them does nothing. */
+static inline int gctap_test_knows(const gctap_host* host, const char* name) { return (void)host, name != NULL; }
+static inline void gctap_test_require_tracing(const gctap_host* host) { (void)host; }
 static inline void gctap_test_want(const gctap_host* host, const char* detail) { (void)host, (void)detail; }
 static inline void gctap_test_tick_every(const gctap_host* host, int64_t period_ns) { (void)host, (void)period_ns; }
 
@@ -141,7 +137,8 @@ static inline gctap_test* gctap_test_new(const gctap_manifest* plugin, uint32_t 
                               gctap_test_log,
                               gctap_test_fail_run,
                               gctap_test_give_up,
-                              gctap_test_knows};
+                              gctap_test_knows,
+                              gctap_test_require_tracing};
     test->plugin = plugin;
     test->options = (gctap_option*)calloc(plugin->options.count + 1, sizeof(gctap_option));
     if (test->options == NULL) abort();

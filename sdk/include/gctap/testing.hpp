@@ -21,7 +21,7 @@ public:
             if ((option.flags & GCTAP_OPTION_NO_DEFAULT) == 0) values_[option.name] = option.value;
         }
         subscribe(plugin.subscriptions);
-        if (plugin.size > offsetof(gctap_manifest, optional_subscriptions)) subscribe(plugin.optional_subscriptions);
+        subscribe(plugin.optional_subscriptions);
         connect(format);
     }
     TestHost(const TestHost&) = delete;
@@ -120,7 +120,9 @@ private:
             of(h).failed_run_ = true;
         };
         host.give_up = [](H h, const char* reason) { of(h).gave_up_ = reason; };
-        host.knows = [](H /*h*/, const char* name) { return gctap_declares(name, INT32_MAX, INT32_MAX); };
+        // A test feeds its own processes and events, so it can have any.
+        host.knows = [](H /*h*/, const char* /*name*/) { return 1; };
+        host.require_tracing = [](H /*h*/) {};
     }
 
     template <class E>

@@ -2,6 +2,7 @@
 
 #include "events/sink.h"
 #include "runtimes/hotspot/probe/records.h"
+#include "system/scan.h"
 
 namespace gctap::hotspot {
 
@@ -10,15 +11,5 @@ bool is_regions_record(std::string_view record);
 
 /// Publishes `event` with the regions of such a record.
 void publish_regions(std::string_view record, HeapRegions event, Sink& sink);
-
-/// The record's head, if it is long enough; `bytes` keeps the rest.
-template <class Head>
-std::optional<Head> eat_struct(std::string_view& bytes) {
-    if (bytes.size() < sizeof(Head)) return std::nullopt;
-    Head head;
-    bytes.copy(reinterpret_cast<char*>(&head), sizeof head);
-    bytes.remove_prefix(sizeof head);
-    return head;
-}
 
 }  // namespace gctap::hotspot
