@@ -6,6 +6,9 @@ function(gctap_add_library name)
   add_library(gctap_${name} STATIC ${sources})
   target_include_directories(gctap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core)
   target_link_libraries(gctap_${name} ${ARGN})
+  if(enclosing_library)
+    target_link_libraries(${enclosing_library} INTERFACE gctap_${name})
+  endif()
 endfunction()
 
 # A folder may use only those on earlier lines, which tests/layers.py checks.

@@ -43,6 +43,9 @@ def wrong_includes(top):
             include = re.match(r'\s*#\s*include\s*["<](.+?)[">]', line)
             places = [folder / include[1] for folder in (file.parent, top / "core", top / "plugins")] if include else []
             used = next((place.resolve() for place in places if place.is_file()), None)
+            # A runtime's descriptor gathers all the layers of that runtime.
+            if used and file.name == "descriptor.h" and used.is_relative_to(file.parent):
+                continue
             if used and not may_include(file.parent.relative_to(top).parts, used.parent.relative_to(top).parts):
                 yield f"{file.relative_to(top)}:{number}: this folder may not include {used.relative_to(top)}"
 

@@ -3,17 +3,15 @@ find_package(nlohmann_json REQUIRED)
 
 # What the tests link too: the line-up, and the list of runtimes.
 add_library(gctap_lineup STATIC lineup.cpp runtimes.cpp)
-target_link_libraries(gctap_lineup
-  PUBLIC gctap_isolation gctap_live gctap_recording gctap_boehm gctap_cpython gctap_node_adapter gctap_hotspot_live gctap_shared)
-target_link_libraries(gctap_lineup PUBLIC gctap_dotnet_adapter gctap_ruby)
+target_link_libraries(gctap_lineup PUBLIC gctap_isolation gctap_live gctap_recording gctap_runtimes)
 
 add_library(gctap_formats OBJECT formats.cpp)
-target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_go gctap_hotspot_legacy gctap_hotspot_reader gctap_openj9)
+target_link_libraries(gctap_formats PUBLIC gctap_replay gctap_runtimes)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(formats|lineup|runtimes|top|top_screen).cpp$")
 add_executable(gctap ${sources})
-target_link_libraries(gctap PRIVATE gctap_lineup gctap_compare gctap_hotspot_attach CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(gctap PRIVATE gctap_lineup gctap_compare CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gctap PRIVATE gctap_viewers)
 target_link_options(gctap PRIVATE LINKER:--as-needed)

@@ -5,8 +5,6 @@
 #include "cli/lineup.h"
 #include "cli/runtimes.h"
 #include "live/server.h"
-#include "runtimes/dotnet/attachment.h"
-#include "runtimes/hotspot/attach/attachment.h"
 #include "system/clock.h"
 #include "system/error.h"
 #include "viewers/progress_tracer.h"
@@ -16,21 +14,27 @@
 namespace gctap {
 namespace {
 
-bool takes_attach(std::string_view maps) { return hotspot::RunningJvm::is_in(maps) || dotnet::is_in(maps); }
+/// Null if a process with these mappings has no runtime that can be attached.
+const Attach* attach_for(std::string_view maps) {
+    for (const Runtime& runtime : runtimes()) {
+        if (runtime.attach.is_in != nullptr && runtime.attach.is_in(maps)) return &runtime.attach;
+    }
+    return nullptr;
+}
+
+bool takes_attach(std::string_view maps) { return attach_for(maps) != nullptr; }
 
 /// Sends the process nothing yet. Throws Error with the reason if it cannot be attached.
 std::unique_ptr<Attachment> attachment_to(pid_t pid) {
     const RunningProcess target(pid);
-    if (hotspot::RunningJvm::is_in(target.maps))
-        return std::make_unique<hotspot::JvmAttachment>(hotspot::RunningJvm(target));
-    if (dotnet::is_in(target.maps)) return std::make_unique<dotnet::ClrAttachment>(target);
-    throw Error("{} is not a JVM or a .NET program; start other programs with `gctap run`", target.who);
+    if (const Attach* attach = attach_for(target.maps)) return attach->prepare(target);
+    throw Error("{} is not a {}; start other programs with `gctap run`", target.who, attachable_kinds("a "));
 }
 
 int list_processes() {
     const std::vector<pid_t> pids = RunningProcess::all(takes_attach);
     if (pids.empty()) {
-        fmt::print("No JVM or .NET program is running{}.\n",
+        fmt::print("No {} is running{}.\n", attachable_kinds(),
                    geteuid() == 0 ? "" : " as this user; root can see them all");
     }
     for (const pid_t pid : pids) {
@@ -60,7 +64,7 @@ bool attach(std::unique_ptr<Attachment> attachment, const AttachFlags& flags, Bu
     std::optional<Server> server;
     std::string address;
     attachment->offer_socket([&](const std::string& ours, const std::string& its) {
-        address = server.emplace(Session::Services{loop, bus, console, flags.stats}, runtimes(), ours).address(its);
+        address = server.emplace(Session::Services{loop, bus, console, flags.stats}, adapter_named, ours).address(its);
     });
     Loop::Watch timer = loop.at(monotonic_now() + 1min, [&] { throw Error("process {} did not answer", *flags.pid); });
     Loop::Watch answer = loop.readable(attachment->request(installation.probes, address), [&] {

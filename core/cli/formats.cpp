@@ -1,19 +1,32 @@
 #include "cli/formats.h"
 
+#include <algorithm>
+
 #include "replay/recording_reader.h"
 #include "replay/replay.h"
-#include "runtimes/go/gctrace.h"
-#include "runtimes/hotspot/legacy/legacy_log.h"
-#include "runtimes/hotspot/reader/unified_log.h"
-#include "runtimes/openj9/verbose_log.h"
+#include "runtimes/descriptors.h"
 
 namespace gctap {
+namespace {
+
+// The module refers to nothing else of a runtime, so it links no adapter.
+constexpr auto readers = [] {
+    std::array<std::pair<std::string_view, LogReaders>, descriptors.size()> all;
+    std::ranges::transform(descriptors, all.begin(),
+                           [](const Runtime& each) { return std::pair(each.name, each.logs); });
+    return all;
+}();
+
+}  // namespace
 
 const std::vector<Format>& formats() {
-    static const std::vector<Format> all{
-        recording::format(),      hotspot::unified_format(), hotspot::legacy::format(),
-        openj9::verbose_format(), openj9::old_format(),      go::gctrace_format(),
-    };
+    static const std::vector<Format> all = [] {
+        std::vector<Format> found{recording::format()};
+        for (const auto& [name, logs] : readers) {
+            if (logs.formats != nullptr) std::ranges::copy(logs.formats(), std::back_inserter(found));
+        }
+        return found;
+    }();
     return all;
 }
 
@@ -21,9 +34,11 @@ std::int64_t gctap_replay_files(const ReplayRequest& request, Bus& bus, Console&
     return replay_files(request, formats(), bus, console);
 }
 
-void gctap_follow_openj9(const std::string& folder, Bus& bus, Console& console,
-                         std::unique_ptr<openj9::LogFolder>& result) {
-    result = openj9::make_log_folder(folder, bus, console);
+void gctap_follow_logs(std::string_view runtime, const std::string& folder, Bus& bus, Console& console,
+                       std::unique_ptr<LogFolder>& result) {
+    for (const auto& [name, logs] : readers) {
+        if (name == runtime && logs.follow != nullptr) result = logs.follow(folder, bus, console);
+    }
 }
 
 }  // namespace gctap

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/replay.h"
-#include "runtimes/openj9/log_folder.h"
+#include "runtimes/shared/log_folder.h"
 
 namespace gctap {
 
@@ -13,9 +13,10 @@ const std::vector<Format>& formats();
 extern "C" __attribute__((visibility("default"))) std::int64_t gctap_replay_files(const ReplayRequest& request,
                                                                                   Bus& bus, Console& console);
 
-/// Its other entry, which stores the result of openj9::make_log_folder().
-extern "C" __attribute__((visibility("default"))) void gctap_follow_openj9(const std::string& folder, Bus& bus,
-                                                                           Console& console,
-                                                                           std::unique_ptr<openj9::LogFolder>& result);
+/// Its other entry, which stores the result of this runtime's LogReaders::follow.
+extern "C" __attribute__((visibility("default"))) void gctap_follow_logs(std::string_view runtime,
+                                                                         const std::string& folder, Bus& bus,
+                                                                         Console& console,
+                                                                         std::unique_ptr<LogFolder>& result);
 
 }  // namespace gctap

@@ -3,7 +3,7 @@
 #include <gctap/source.h>
 
 #include "cli/runtimes.h"
-#include "system/elf.h"
+#include "ring/handover.h"
 #include "system/files.h"
 #include "system/scan.h"
 
@@ -25,7 +25,7 @@ std::string find_program(const std::string& name) {
 Launch plain_launch(const std::vector<std::string>& command) { return {command, {}, find_program(command[0]), {}}; }
 
 Launch traced_launch(const std::vector<std::string>& command, const std::string& address,
-                     const std::string& fallback_address, const std::string& only) {
+                     const std::string& fallback_address, const std::string& only, const std::string& log_folder) {
     Launch launch = plain_launch(command);
     launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
     launch.environment[PROBE_FALLBACK_VARIABLE] = fallback_address;
@@ -33,26 +33,17 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
     if (!only.empty() || std::getenv("GCTAP_ONLY") != nullptr) launch.environment["GCTAP_ONLY"] = only;
     const std::string probes = Installation::find().probes;
     for (const Runtime& runtime : runtimes()) {
-        if (only.empty() || only == runtime.name) runtime.inject(launch, probes);
+        if (runtime.inject != nullptr && (only.empty() || only == runtime.name)) runtime.inject(launch, probes);
+        if (runtime.log_request.ask != nullptr && only == runtime.name) runtime.log_request.ask(launch, log_folder);
     }
     return launch;
 }
 
-bool is_static(const Launch& launch) {
-    try {
-        return ElfFile(launch.program).interpreter().empty();
-    } catch (const Error&) {
-        return false;  // It is a script, or cannot be read.
+std::string_view logging_runtime_of(const Launch& launch) {
+    for (const Runtime& runtime : runtimes()) {
+        if (runtime.log_request.is_command != nullptr && runtime.log_request.is_command(launch)) return runtime.name;
     }
-}
-
-bool is_go_program(const Launch& launch) {
-    try {
-        const ElfFile program(launch.program);
-        return program.has_section(".go.buildinfo") || program.has_section(".gopclntab");
-    } catch (const Error&) {
-        return false;  // It is a script, or cannot be read.
-    }
+    return "";
 }
 
 std::vector<char*> prepare_exec(const Launch& launch) {

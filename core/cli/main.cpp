@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/module.h"
-#include "cli/openj9_launch.h"
 #include "cli/runtimes.h"
 #include "cli/top.h"
 #include "cli/tracing_child.h"
@@ -72,8 +71,9 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
     add_trace_flags(run, *flags);
     flags->config.wraps_command = true;
     std::vector<std::string> names;
-    for (const Runtime& runtime : runtimes()) names.emplace_back(runtime.name);
-    names.emplace_back(openj9_name);
+    for (const Runtime& runtime : runtimes()) {
+        if (runtime.inject != nullptr || runtime.log_request.ask != nullptr) names.emplace_back(runtime.name);
+    }
     run.add_option("--only", flags->only, "Inject this runtime's probe alone")
         ->transform(CLI::IsMember(names, CLI::ignore_case));
     run.add_flag("--fail-open", flags->fail_open, "If gctap cannot start, say why and run the command untraced");
@@ -93,7 +93,7 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
 void add_attach(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<AttachFlags>();
     CLI::App& attach = *app.add_subcommand(
-        "attach", "Trace a running JVM or .NET program, or join the gctap that traces a process, until Ctrl-C");
+        "attach", "Trace a running " + attachable_kinds() + ", or join the gctap that traces a process, until Ctrl-C");
     add_trace_flags(attach, *flags);
     const auto set_duration = [flags](const std::string& text) {
         try {

@@ -12,7 +12,7 @@
 #include <random>
 
 #include "cli/launch.h"
-#include "cli/openj9_launch.h"
+#include "cli/parent_link.h"
 #include "cli/tracing_child.h"
 #include "output/inherited.h"
 #include "samplers/memory_limits.h"
@@ -65,9 +65,8 @@ public:
             complain("running the command untraced");
             return cannot_run(exec_command(prepare_exec(plain_launch(flags_.command)).data()));
         }
-        Launch launch =
-            traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(), flags_.only);
-        if (flags_.only == openj9_name) ask_openj9_for_log(launch, openj9_folder(socket_file_));
+        const Launch launch = traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(),
+                                            flags_.only, log_folder_of(socket_file_));
         for (const std::string& note : launch.notes) complain(note);
         // What the command leaves in the background then becomes our child, where the tracing child can find it.
         if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -264,7 +263,7 @@ private:
 
 int run_command(RunFlags flags) {
     flags.config.default_output = "stderr";
-    if (flags.only.empty() && is_openj9(plain_launch(flags.command))) flags.only = openj9_name;
+    if (flags.only.empty()) flags.only = logging_runtime_of(plain_launch(flags.command));
     return Parent(std::move(flags)).run();
 }
 

@@ -1,19 +1,41 @@
 #include "cli/runtimes.h"
 
-#include "runtimes/boehm/boehm.h"
-#include "runtimes/cpython/cpython.h"
-#include "runtimes/dotnet/dotnet.h"
-#include "runtimes/hotspot/live/hotspot.h"
-#include "runtimes/node/node.h"
-#include "runtimes/ruby/ruby.h"
+#include <algorithm>
+
+#include "runtimes/descriptors.h"
 
 namespace gctap {
+namespace {
 
-const std::vector<Runtime>& runtimes() {
-    static const std::vector<Runtime> all{
-        hotspot::runtime(), node::runtime(), cpython::runtime(), boehm::runtime(), ruby::runtime(), dotnet::runtime(),
-    };
+// As nothing in gctap then refers to a log reader, it needs none of their libraries to start.
+constexpr auto without_logs = [] {
+    auto all = descriptors;
+    for (Runtime& runtime : all) runtime.logs = {};
     return all;
+}();
+
+}  // namespace
+
+std::span<const Runtime> runtimes() { return without_logs; }
+
+const Runtime* runtime_named(std::string_view name) {
+    const auto found = std::ranges::find(runtimes(), name, &Runtime::name);
+    return found != runtimes().end() ? &*found : nullptr;
+}
+
+Adapter::Make adapter_named(std::string_view name) {
+    const Runtime* runtime = runtime_named(name);
+    return runtime != nullptr ? runtime->adapt : nullptr;
+}
+
+std::string attachable_kinds(std::string_view article) {
+    std::string kinds;
+    for (const Runtime& runtime : runtimes()) {
+        if (runtime.attach.prepare == nullptr) continue;
+        if (!kinds.empty()) kinds.append(" or ").append(article);
+        kinds += runtime.attach.noun;
+    }
+    return kinds;
 }
 
 }  // namespace gctap

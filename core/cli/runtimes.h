@@ -1,10 +1,20 @@
 #pragma once
 
-#include "live/runtime.h"
+#include <span>
+
+#include "runtimes/shared/runtime.h"
 
 namespace gctap {
 
-/// Every runtime that gctap can trace live.
-const std::vector<Runtime>& runtimes();
+/// Every runtime, without its `logs`, which formats.h gives.
+std::span<const Runtime> runtimes();
+
+/// Null if no runtime has this name.
+const Runtime* runtime_named(std::string_view name);
+/// Null if no runtime of this name has an adapter.
+Adapter::Make adapter_named(std::string_view name);
+
+/// What can be attached, to follow "a" or "no": "JVM or .NET program". `article` goes before each but the first.
+std::string attachable_kinds(std::string_view article = "");
 
 }  // namespace gctap

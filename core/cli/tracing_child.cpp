@@ -3,27 +3,22 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <csignal>
 
 #include "cli/formats.h"
-#include "cli/launch.h"
 #include "cli/lineup.h"
 #include "cli/module.h"
-#include "cli/openj9_launch.h"
+#include "cli/orphan_wait.h"
+#include "cli/parent_link.h"
 #include "cli/runtimes.h"
+#include "cli/untraced_notice.h"
 #include "live/server.h"
-#include "system/clock.h"
 #include "system/error.h"
 #include "viewers/viewer_server.h"
 
 namespace gctap {
 namespace {
-
-/// Under --wait-all, how long a process that the command has left behind may take to start a runtime.
-constexpr auto time_to_start = 10s;
 
 void yield_to_the_command() {
     // The parent owns signals. This process outlasts them to finish its reports, and ends when the parent says so.
@@ -46,128 +41,107 @@ void yield_to_the_command() {
     }
 }
 
-/// What the command has left running. Under --wait-all, our parent adopts these.
-std::vector<Process> orphans() {
-    std::vector<Process> found = Process(getppid()).children();
-    std::erase_if(found, [](const Process& process) { return process.pid() == getpid(); });
-    return found;
-}
-
-/// Says what is known of why nothing was traced, and what may help.
-std::string why_untraced(const RunFlags& flags, std::optional<int> wait_status) {
-    if (!wait_status) return "";
-    if (WIFSIGNALED(*wait_status)) return fmt::format(" before it was killed by signal {}", WTERMSIG(*wait_status));
-    std::string why = fmt::format(" before it exited with status {}", WEXITSTATUS(*wait_status));
-    if (is_static(plain_launch(flags.command))) return why + "; it is linked statically, so it loads no probe";
-    if (WEXITSTATUS(*wait_status) != 0) return why;
-    if (flags.only == openj9_name) return why + "; no OpenJ9 wrote a GC log for gctap";
-    if (!flags.only.empty()) why += "; --only allows " + flags.only + " alone";
-    if (!flags.wait_all) why += "; if it starts one in the background, add --wait-all";
-    return why + "; a runtime is found only if it inherits LD_PRELOAD and GCTAP_ADDRESS";
-}
-
-/// Null if OpenJ9 is not to be traced, or cannot be. The parent then finds no folder, and gives the JVM no option.
-std::unique_ptr<openj9::LogFolder> follow_openj9(const RunFlags& flags, const std::string& socket_file, Bus& bus,
-                                                 Console& console) {
-    std::unique_ptr<openj9::LogFolder> logs;
-    if (flags.only != openj9_name) return logs;
+/// Null unless the one runtime that is traced is asked for its log. If this fails, the parent finds no folder, and so
+/// asks for none.
+std::unique_ptr<LogFolder> follow_logs(const Runtime* only, const std::string& folder, Bus& bus, Console& console) {
+    std::unique_ptr<LogFolder> logs;
+    if (only == nullptr || only->log_request.ask == nullptr) return logs;
     try {
-        module_entry<decltype(gctap_follow_openj9)>("replay", "gctap_follow_openj9")(openj9_folder(socket_file), bus,
-                                                                                     console, logs);
+        module_entry<decltype(gctap_follow_logs)>("replay", "gctap_follow_logs")(only->name, folder, bus, console,
+                                                                                 logs);
     } catch (const Error& error) {
         console.say("{}", error.what());
     }
     return logs;
 }
 
-/// Go takes no probe, and its trace goes to the program's stderr, which is not ours to take.
-bool say_how_to_trace_go(const RunFlags& flags, Console& console) {
-    if (!is_go_program(plain_launch(flags.command))) return false;
-    console.say(
-        "{} is a Go program, which gctap reads from its log: start it with GODEBUG=gctrace=1 and 2>gc.log, then run "
-        "gctap replay gc.log, with --follow while it runs",
-        flags.command[0]);
-    return true;
-}
+/// What became of the command's processes.
+struct Traced {
+    std::int64_t count = 0;
+    std::map<pid_t, std::string> alive;  ///< the command of each that lives on
+};
 
-int trace(const RunFlags& flags, const Fd& parent, const std::string& socket_file,
-          const InheritedDescriptors& inherited, Console& console) {
-    Bus bus;
-    Lineup lineup(bus, console, flags.config, Installation::find());
-    if (!inherited.release(lineup.outputs())) console.follow_stdout();
-    Loop loop;
-    Server server({loop, bus, console, flags.stats}, runtimes());
-    auto logs = follow_openj9(flags, socket_file, bus, console);
-    TracingRequired told{false};
-    const auto tell_requirement = [&] {
-        if (told.required == lineup.requires_tracing()) return;
-        told.required = !told.required;
-        send(parent.get(), &told, sizeof told, MSG_NOSIGNAL | MSG_DONTWAIT);
-    };
-    TracerReady ready{};
-    server.address().copy(ready.address.data(), ready.address.size() - 1);
-    if (server.listen_also_at(socket_file)) {
-        server.address(socket_file).copy(ready.fallback_address.data(), ready.fallback_address.size() - 1);
+class TracingChild {
+public:
+    TracingChild(const RunFlags& flags, ParentLink& parent, Console& console)
+        : flags_(flags),
+          parent_(parent),
+          console_(console),
+          lineup_(bus_, console, flags.config, Installation::find()) {}
+
+    /// Returns the exit status.
+    int run(const std::string& socket_file, const InheritedDescriptors& inherited) {
+        if (!inherited.release(lineup_.outputs())) console_.follow_stdout();
+        return finish(trace(socket_file));
     }
-    tell_requirement();
-    send(parent.get(), &ready, sizeof ready, MSG_NOSIGNAL);
 
-    bool began = false;
-    std::optional<int> wait_status;
-    const Loop::Watch parent_watch = loop.readable(parent.get(), [&] {
-        CommandState state{};
-        if (recv(parent.get(), &state, sizeof state, 0) != sizeof state) return loop.stop();
-        began = true;
-        if (!state.ended) return server.expect_status_of(state.pid);
-        wait_status = state.wait_status;
-        server.ended(state.pid, state.wait_status);
-        if (!flags.wait_all) loop.stop();
-    });
-    std::optional<ViewerServer> viewers(std::in_place, loop, bus);
-    Ns last_occupied = monotonic_now();
-    // A service would not reach the message at its end. A launcher that is written in Go gets time to start a runtime.
-    const Ns time_for_go_hint = monotonic_now() + 2s;
-    std::optional<bool> is_go;
-    server.after_poll = [&] {
-        if (!is_go && server.traced() == 0 && monotonic_now() > time_for_go_hint)
-            is_go = say_how_to_trace_go(flags, console);
-        lineup.follow_edits();
-        viewers->drop_finished();
-        tell_requirement();
+private:
+    /// Feeds the bus until the run is over.
+    Traced trace(const std::string& socket_file) {
+        Loop loop;
+        Server server({loop, bus_, console_, flags_.stats}, adapter_named);
+        auto logs = follow_logs(runtime_named(flags_.only), log_folder_of(socket_file), bus_, console_);
+        parent_.tell_requirement(lineup_.requires_tracing());
+        parent_.tell_ready(server.address(), server.listen_also_at(socket_file) ? server.address(socket_file) : "");
+        const Loop::Watch parent_watch = loop.readable(parent_.descriptor(), [&] {
+            if (!follow_command(server)) loop.stop();
+        });
+        ViewerServer viewers(loop, bus_);
+        OrphanWait orphans;
+        server.after_poll = [&] {
+            if (server.traced() == 0) untraced_.still_nothing();
+            lineup_.follow_edits();
+            viewers.drop_finished();
+            parent_.tell_requirement(lineup_.requires_tracing());
+            if (logs) logs->poll();
+            const bool occupied = !parent_.wait_status() || !server.idle() || (logs && !logs->idle());
+            if (orphans.is_over(occupied, console_)) loop.stop();
+        };
+        loop.run();
+
+        Traced traced{.alive = server.leave_all()};
         if (logs) logs->poll();
-        if (!wait_status || !server.idle() || (logs && !logs->idle())) {
-            last_occupied = monotonic_now();
-        } else if (orphans().empty()) {
-            loop.stop();
-        } else if (monotonic_now() - last_occupied > time_to_start) {
-            for (const Process& process : orphans()) {
-                console.say("process {} ({}) lives on, but has started no runtime in {} s", process.pid(),
-                            process.command(), time_to_start.count());
-            }
-            loop.stop();
-        }
-    };
-    loop.run();
-
-    const auto alive = server.leave_all();
-    if (logs) logs->poll();
-    const std::int64_t traced = server.traced() + (logs ? logs->traced() : 0);
-    logs.reset();
-    viewers.reset();
-    const bool required = lineup.requires_tracing() && !flags.fail_open;
-    const bool failed = lineup.finish(flags.stats);
-    for (const auto& [pid, command] : alive) {
-        console.say("process {} ({}) lives on, and is no longer traced{}", pid, command,
-                    flags.wait_all || !wait_status ? "" : "; --wait-all would follow it");
+        traced.count = server.traced() + (logs ? logs->traced() : 0);
+        // This ends their processes, of which the viewers must still hear.
+        logs.reset();
+        return traced;
     }
-    const bool unchecked = required && console.missing_input();
-    if (unchecked && traced > 0 && wait_status == 0) console.say("{}", untraced_run_fails);
-    if (!began || traced > 0) return failed || unchecked ? run_failed : 0;
-    if (!(is_go ? *is_go : say_how_to_trace_go(flags, console)))
-        console.say("found no runtime to trace in {}{}", flags.command[0], why_untraced(flags, wait_status));
-    if (required && wait_status == 0) console.say("{}", untraced_run_fails);
-    return failed || required ? run_failed : 0;
-}
+
+    /// Takes the parent's next message. Returns whether tracing goes on.
+    bool follow_command(Server& server) {
+        const auto command = parent_.receive();
+        if (!command) return false;
+        if (command->ended) {
+            server.ended(command->pid, command->wait_status);
+        } else {
+            server.expect_status_of(command->pid);
+        }
+        return !command->ended || flags_.wait_all;
+    }
+
+    /// Has the plugins write their reports, says what they could not see, and returns the exit status.
+    int finish(const Traced& traced) {
+        const bool required = lineup_.requires_tracing() && !flags_.fail_open;
+        const bool failed = lineup_.finish(flags_.stats);
+        const std::optional<int> wait_status = parent_.wait_status();
+        for (const auto& [pid, command] : traced.alive) {
+            console_.say("process {} ({}) lives on, and is no longer traced{}", pid, command,
+                         flags_.wait_all || !wait_status ? "" : "; --wait-all would follow it");
+        }
+        const bool found_nothing = parent_.command_began() && traced.count == 0;
+        if (found_nothing) untraced_.at_end(wait_status);
+        const bool unchecked = required && (found_nothing || console_.missing_input());
+        if (unchecked && wait_status == 0) console_.say("{}", untraced_run_fails);
+        return failed || unchecked ? run_failed : 0;
+    }
+
+    const RunFlags& flags_;
+    ParentLink& parent_;
+    Console& console_;
+    Bus bus_;
+    Lineup lineup_;
+    UntracedNotice untraced_{flags_, console_};
+};
 
 }  // namespace
 
@@ -176,9 +150,10 @@ int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket
     yield_to_the_command();
     Console console(Pace::live);
     console.share_with_command();
+    ParentLink link(std::move(parent));
     int status = cannot_start;
     try {
-        status = trace(flags, parent, socket_file, inherited, console);
+        status = TracingChild(flags, link, console).run(socket_file, inherited);
     } catch (const Error& error) {
         console.say("{}", error.what());
     } catch (const std::exception& error) {

@@ -1,4 +1,4 @@
-// What `gctap tune` needs to know of a runtime. Each that can be tuned has a tuning.h, and one line in cli/tune.cpp.
+// What `gctap tune` needs to know of a runtime. It is a part of that runtime's descriptor.
 #pragma once
 
 #include <map>

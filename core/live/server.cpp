@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "system/clock.h"
@@ -45,9 +46,9 @@ bool was_killed(const Process& process, const Fd& pidfd) {
 
 }  // namespace
 
-Server::Server(Session::Services services, std::span<const Runtime> runtimes, const std::string& socket_path)
+Server::Server(Session::Services services, FindAdapter find_adapter, const std::string& socket_path)
     : services_(std::move(services)),
-      runtimes_(runtimes),
+      find_adapter_(std::move(find_adapter)),
       token_(random_hex()),
       socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path) {
     services_.feed_of = [this](pid_t pid) {
@@ -112,6 +113,17 @@ void Server::accept_connections() {
     }
 }
 
+// A listener has no watch while accept() fails.
+void Server::report_unaccepted() {
+    const auto keeps_one_waiting = [](const Listener& listener) {
+        pollfd waiting{listener.socket.get(), POLLIN, 0};
+        return !listener.watch && ::poll(&waiting, 1, 0) != 0;
+    };
+    if (std::ranges::none_of(listeners_, keeps_one_waiting)) return;
+    services_.console.say("a process ran untraced: gctap had no descriptor left for it; raise `ulimit -Hn`");
+    services_.console.note_missing_input();
+}
+
 void Server::read_hello(Connection& connection) {
     gctap_hello hello{};
     int received = -1;
@@ -126,19 +138,16 @@ void Server::read_hello(Connection& connection) {
     try {
         if (hello.abi_major != GCTAP_ABI_MAJOR) throw Error("it was built for SDK {}", hello.abi_major);
         const std::string_view adapter(hello.adapter, strnlen(hello.adapter, sizeof hello.adapter));
-        const Runtime* runtime = nullptr;
-        for (const Runtime& each : runtimes_) {
-            if (each.name == adapter) runtime = &each;
-        }
-        if (runtime == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
+        const Adapter::Make adapt = adapter.empty() ? nullptr : find_adapter_(adapter);
+        if (adapt == nullptr && !adapter.empty()) throw Error("its probe is from another gctap");
 
         end(peer.pid, ProcessEnd(monotonic_now()).ending(Ending::replaced));
         if (own_ring) {
-            follow(peer.pid, std::make_unique<Session>(services_, peer.pid, next_id_++, runtime, std::move(own_ring)));
+            follow(peer.pid, std::make_unique<Session>(services_, peer.pid, next_id_++, adapt, std::move(own_ring)));
             if (peer.pid != awaited_ && Process(peer.pid).gone()) end(peer.pid, ProcessEnd(monotonic_now()));
             return;
         }
-        auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, runtime);
+        auto session = std::make_unique<Session>(services_, peer.pid, next_id_++, adapt);
         const Fd memory = session->ring().take_memory();
         int fd = memory.get();
         std::uint64_t capacity = session->ring().capacity();
@@ -189,7 +198,9 @@ void Server::end(pid_t pid, const ProcessEnd& how) {
 
 std::map<pid_t, std::string> Server::leave_all() {
     // The child of a fork does not wait for us, so it can have come and gone unseen.
+    watch_listeners();
     accept_connections();
+    report_unaccepted();
     for (Connection& connection : connections_) read_hello(connection);
     connections_.clear();
     std::map<pid_t, std::string> alive;

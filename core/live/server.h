@@ -9,8 +9,11 @@ namespace gctap {
 /// Waits for probes, and keeps a session for each process whose probe knows the address.
 class Server {
 public:
+    /// Finds the adapter that a probe names in its hello. The result is null if there is none.
+    using FindAdapter = std::function<Adapter::Make(std::string_view name)>;
+
     /// Listens at `socket_path`, or at an abstract address if that is empty. Throws Error if it cannot.
-    Server(Session::Services services, std::span<const Runtime> runtimes, const std::string& socket_path = "");
+    Server(Session::Services services, FindAdapter find_adapter, const std::string& socket_path = "");
 
     /// The value for GCTAP_ADDRESS, for a process that sees the socket at `seen_as` if that is given.
     std::string address(const std::string& seen_as = "") const;
@@ -51,6 +54,7 @@ private:
     bool listen_at(const std::string& name);
     void watch_listeners();
     void accept_connections();
+    void report_unaccepted();
     void read_hello(Connection& connection);
     void follow(pid_t pid, std::unique_ptr<Session> session);
     void end(pid_t pid, const ProcessEnd& how);
@@ -58,7 +62,7 @@ private:
     void poll_in(Ns delay);
 
     Session::Services services_;
-    std::span<const Runtime> runtimes_;
+    FindAdapter find_adapter_;
     std::string token_;
     std::string socket_name_;
     std::list<Listener> listeners_;

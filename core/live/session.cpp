@@ -14,16 +14,16 @@ constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
-Session::Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime,
+Session::Session(const Services& services, pid_t pid, std::int64_t id, Adapter::Make adapt,
                  const std::optional<Fd>& own_ring)
     : services_(services),
       process_(pid),
-      plain_source_(runtime == nullptr),
+      plain_source_(adapt == nullptr),
       ring_(own_ring ? RingReader(*own_ring) : RingReader()),
       feed_(
           services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); },
           services.feed_of),
-      adapter_(runtime != nullptr ? runtime->adapt({feed_, ring_, demand_, pid}) : std::make_unique<Adapter>(feed_)) {
+      adapter_(adapt != nullptr ? adapt({feed_, ring_, demand_, pid}) : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "live/adapter.h"
 #include "live/feed.h"
 #include "live/loop.h"
-#include "live/runtime.h"
 #include "output/console.h"
 
 namespace gctap {
@@ -18,9 +18,9 @@ public:
         Feed::Lookup feed_of;  ///< the server sets this
     };
 
-    /// `runtime` is null for a source that needs no adapter. `own_ring` is given if the process has made its ring.
+    /// `adapt` is null for a source that needs no adapter. `own_ring` is given if the process has made its ring.
     /// Throws Error if there can be no ring.
-    Session(const Services& services, pid_t pid, std::int64_t id, const Runtime* runtime,
+    Session(const Services& services, pid_t pid, std::int64_t id, Adapter::Make adapt,
             const std::optional<Fd>& own_ring = {});
 
     RingReader& ring() { return ring_; }

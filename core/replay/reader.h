@@ -1,4 +1,4 @@
-// What replay needs to know of a format. Each has one line in cli/formats.cpp.
+// What replay needs to know of a format. A runtime's descriptor lists those of its logs.
 #pragma once
 
 #include "bus/bus.h"

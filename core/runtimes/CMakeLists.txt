@@ -1,3 +1,27 @@
+# Every runtime, by its folder. Messages list them in this order, and replay tries their formats in it.
+set(runtimes
+  hotspot
+  node
+  cpython
+  boehm
+  ruby
+  dotnet
+  openj9
+  go
+)
+
+list(TRANSFORM runtimes REPLACE ".+" "#include \"runtimes/\\0/descriptor.h\"\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+list(TRANSFORM runtimes APPEND "::descriptor" OUTPUT_VARIABLE descriptors)
+list(JOIN descriptors ", " descriptors)
+configure_file(descriptors.h.in include/runtimes/descriptors.h @ONLY)
+
+# It links every library of the folders below, of which a program gets only the files that it refers to.
+add_library(gctap_runtimes INTERFACE)
+target_include_directories(gctap_runtimes INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(gctap_runtimes INTERFACE gctap_compare)
+set(enclosing_library gctap_runtimes)
+
 # gctap_add_probe(NAME SOURCE...) builds NAME.so to be loaded into other people's programs: it needs libc alone.
 function(gctap_add_probe name)
   add_library(${name} MODULE ${ARGN})

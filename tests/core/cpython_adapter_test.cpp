@@ -3,7 +3,7 @@
 #include <random>
 
 #include "events/codec.h"
-#include "runtimes/cpython/cpython.h"
+#include "runtimes/cpython/descriptor.h"
 #include "runtimes/cpython/records.h"
 
 namespace gctap {
@@ -14,7 +14,7 @@ class CpythonAdapter : public testing::Test, public Sink {
 protected:
     CpythonAdapter() {
         demand_.hooks = ~std::uint64_t{0};
-        adapter_ = cpython::runtime().adapt({*this, ring_, demand_});
+        adapter_ = cpython::adapt({*this, ring_, demand_});
         adapter_->poll();
     }
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "events/codec.h"
-#include "runtimes/node/node.h"
+#include "runtimes/node/descriptor.h"
 #include "runtimes/node/records.h"
 
 namespace gctap {
@@ -43,7 +43,7 @@ protected:
 
     RingReader ring_;
     Demand demand_;
-    std::unique_ptr<Adapter> adapter_ = node::runtime().adapt({*this, ring_, demand_});
+    std::unique_ptr<Adapter> adapter_ = node::adapt({*this, ring_, demand_});
     std::map<std::string, double> allocated_;
     std::int64_t surviving_ = 0;
 };

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "events/codec.h"
+#include "runtimes/ruby/descriptor.h"
 #include "runtimes/ruby/records.h"
-#include "runtimes/ruby/ruby.h"
 
 namespace gctap {
 namespace {
@@ -14,7 +14,7 @@ class RubyAdapter : public testing::Test, public Sink {
 protected:
     RubyAdapter() {
         demand_.hooks = ~std::uint64_t{0};
-        adapter_ = ruby::runtime().adapt({*this, ring_, demand_});
+        adapter_ = ruby::adapt({*this, ring_, demand_});
         adapter_->poll();
     }
 

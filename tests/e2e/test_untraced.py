@@ -47,6 +47,31 @@ def test_a_judged_run_fails_if_one_of_its_processes_ran_untraced(start, flags, s
     assert "runs untraced" in running.stderr()
 
 
+@pytest.mark.parametrize("flags, status", [([], 1), (["--fail-open"], 0)])
+def test_a_judged_run_fails_if_gctap_had_no_descriptor_to_accept_a_process_with(start, flags, status):
+    python = program("system", "python3")
+    running = start(GCTAP, *budget("false"), *flags, "--", "sh", "-c", '"$0" -c "$1"; "$0" -c 0', python, WAITING)
+    resource.prlimit(running.ready().tracing_child(), resource.RLIMIT_NOFILE, (3, 3))
+    assert running.finish() == status
+    assert "a process ran untraced: gctap had no descriptor left" in running.stderr()
+
+
+def test_a_recording_whose_checksum_fails_passes_no_gate():
+    Path("gc.log").write_text("[0.000s][info][gc] Using Serial\n" + "".join(
+        f"[{cycle + 1}.000s][info][gc] GC({cycle}) Pause Young (Allocation Failure) 60M->10M(128M) 5.000ms\n"
+        for cycle in range(40)))
+    gctap("replay", "-t", "summary,verbose,mmu", "--record", "whole.gctap", "gc.log")
+    # A letter of the last cause changes, so that only the checksum can tell.
+    before, _, after = Path("whole.gctap").read_bytes().rpartition(b"Allocation Failure")
+    Path("damaged.gctap").write_bytes(before + b"Allocation Failurd" + after)
+    judge = "replay", "-t", "budget", "-s", "budget.max_pause=1h"
+    gctap(*judge, "whole.gctap")
+    assert "cannot judge what is missing" in gctap(*judge, "damaged.gctap", status=1).stderr
+    gctap("compare", "--fail-on-worse", "whole.gctap", "whole.gctap")
+    done = gctap("compare", "--fail-on-worse", "whole.gctap", "damaged.gctap", status=1)
+    assert "cut off or damaged" in done.stdout + done.stderr
+
+
 def test_a_judged_recording_that_is_cut_off_fails():
     whole = RECORDINGS / "explicit-gc-Ills.gctap.xz"
     flags = "replay", "-t", "budget", "-s", "budget.max_pause=1h"

@@ -21,8 +21,8 @@ namespace {
 
 class Impostor {
 public:
-    Impostor(Audience& audience, const Runtime* runtime)
-        : session_({loop_, audience.bus, audience.console, true}, getppid(), 1, runtime, Fd(dup(log_.get()))),
+    Impostor(Audience& audience, Adapter::Make adapt)
+        : session_({loop_, audience.bus, audience.console, true}, getppid(), 1, adapt),
           capacity_(session_.ring().capacity()),
           memory_(map_shared(session_.ring().take_memory().get(), GCTAP_RING_HEADER_BYTES + capacity_,
                              PROT_READ | PROT_WRITE)) {}
@@ -62,7 +62,7 @@ extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t siz
     if (size < 2) return 0;
     Audience& audience = audience_for(data[0]);
     const std::size_t runtime = data[1] % (runtimes().size() + 1);
-    Impostor process(audience, runtime == 0 ? nullptr : &runtimes()[runtime - 1]);
+    Impostor process(audience, runtime == 0 ? nullptr : runtimes()[runtime - 1].adapt);
     constexpr std::string_view mark = "\n@@";
     for (std::string_view input(reinterpret_cast<const char*>(data + 2), size - 2); !input.empty();) {
         const std::string_view step = input.substr(0, input.find(mark));

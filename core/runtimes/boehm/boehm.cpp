@@ -1,9 +1,7 @@
-#include "runtimes/boehm/boehm.h"
-
 #include <filesystem>
 
+#include "runtimes/boehm/descriptor.h"
 #include "runtimes/boehm/symbols.h"
-#include "runtimes/shared/preload.h"
 #include "samplers/process.h"
 #include "system/files.h"
 
@@ -51,10 +49,6 @@ private:
 
 }  // namespace
 
-Runtime runtime() {
-    return {"boehm", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
-                return std::make_unique<BoehmAdapter>(context);
-            }};
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<BoehmAdapter>(context); }
 
 }  // namespace gctap::boehm

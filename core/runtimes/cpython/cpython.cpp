@@ -1,13 +1,11 @@
-#include "runtimes/cpython/cpython.h"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <cstring>
 #include <deque>
 
+#include "runtimes/cpython/descriptor.h"
 #include "runtimes/cpython/records.h"
-#include "runtimes/shared/preload.h"
 #include "runtimes/shared/stack_adapter.h"
 #include "system/clock.h"
 #include "system/scan.h"
@@ -180,10 +178,6 @@ private:
 
 }  // namespace
 
-Runtime runtime() {
-    return {"cpython", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
-                return std::make_unique<PythonAdapter>(context);
-            }};
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<PythonAdapter>(context); }
 
 }  // namespace gctap::cpython

@@ -19,6 +19,4 @@ inline compare::Environment apply_tried_code(const compare::Change& change,
     return {{"GCTAP_TRIAL_CPYTHON", code}};
 }
 
-inline constexpr compare::Tunable tunable{"CPython", read_tried_code, apply_tried_code};
-
 }  // namespace gctap::cpython

@@ -1,9 +1,8 @@
-#include "runtimes/dotnet/dotnet.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "runtimes/dotnet/descriptor.h"
 #include "runtimes/dotnet/publisher.h"
 #include "runtimes/dotnet/settings.h"
 #include "runtimes/dotnet/utf16.h"
@@ -240,6 +239,8 @@ private:
     bool runs_on_ = false;
 };
 
+}  // namespace
+
 /// A runtime that cannot load a profiler of this list runs on in silence. Other profilers keep their places in it.
 void inject(Launch& launch, const std::string& probes) {
     const std::string probe = probes + "/dotnet.so";
@@ -269,12 +270,6 @@ void inject(Launch& launch, const std::string& probes) {
     launch.environment["CORECLR_ENABLE_NOTIFICATION_PROFILERS"] = "1";
 }
 
-}  // namespace
-
-Runtime runtime() {
-    return {"dotnet", inject, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
-                return std::make_unique<DotnetAdapter>(context);
-            }};
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<DotnetAdapter>(context); }
 
 }  // namespace gctap::dotnet

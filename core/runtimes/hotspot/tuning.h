@@ -54,6 +54,4 @@ inline compare::Environment apply_tried_flags(const compare::Change& change, con
         {"GCTAP_TRIAL_HOTSPOT", without_old_collectors(change.flags, collectors) + compare::lines_of(change.flags)}};
 }
 
-inline constexpr compare::Tunable tunable{"HotSpot", read_tried_flags, apply_tried_flags};
-
 }  // namespace gctap::hotspot

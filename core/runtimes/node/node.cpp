@@ -1,13 +1,11 @@
-#include "runtimes/node/node.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "runtimes/node/descriptor.h"
 #include "runtimes/node/records.h"
 #include "runtimes/node/sampled_heap.h"
-#include "runtimes/shared/preload.h"
 #include "system/clock.h"
 
 namespace gctap::node {
@@ -149,10 +147,6 @@ private:
 
 }  // namespace
 
-Runtime runtime() {
-    return {"node", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
-                return std::make_unique<NodeAdapter>(context);
-            }};
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<NodeAdapter>(context); }
 
 }  // namespace gctap::node

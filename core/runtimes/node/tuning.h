@@ -18,6 +18,4 @@ inline compare::Environment apply_tried_flags(const compare::Change& change,
     return {{"GCTAP_TRIAL_NODE", compare::lines_of(change.flags)}};
 }
 
-inline constexpr compare::Tunable tunable{"Node", read_tried_flags, apply_tried_flags};
-
 }  // namespace gctap::node

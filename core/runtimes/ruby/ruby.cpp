@@ -1,12 +1,10 @@
-#include "runtimes/ruby/ruby.h"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <deque>
 
+#include "runtimes/ruby/descriptor.h"
 #include "runtimes/ruby/records.h"
-#include "runtimes/shared/preload.h"
 #include "runtimes/shared/stack_adapter.h"
 #include "system/clock.h"
 #include "system/scan.h"
@@ -215,10 +213,6 @@ private:
 
 }  // namespace
 
-Runtime runtime() {
-    return {"ruby", inject_preload, [](const Adapter::Context& context) -> std::unique_ptr<Adapter> {
-                return std::make_unique<RubyAdapter>(context);
-            }};
-}
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context) { return std::make_unique<RubyAdapter>(context); }
 
 }  // namespace gctap::ruby

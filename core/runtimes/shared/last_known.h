@@ -1,7 +1,7 @@
 #pragma once
 
 #include "events/codec.h"
-#include "live/runtime.h"
+#include "live/adapter.h"
 
 namespace gctap {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>

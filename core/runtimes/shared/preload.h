@@ -1,6 +1,6 @@
 #pragma once
 
-#include "live/runtime.h"
+#include "runtimes/shared/launch.h"
 
 namespace gctap {
 

@@ -1,13 +1,15 @@
-#include "cli/openj9_launch.h"
+#include "runtimes/openj9/log_request.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "system/scan.h"
 
-namespace gctap {
+namespace gctap::openj9 {
 namespace {
 
 /// A JVM that outlives gctap goes on logging, so its log is bounded by rotation.
@@ -20,14 +22,14 @@ bool asks_for_gc_log(std::string_view options) {
 
 }  // namespace
 
-bool is_openj9(const Launch& launch) {
+bool is_command(const Launch& launch) {
     std::error_code ignored;
     const auto home = std::filesystem::canonical(launch.program, ignored).parent_path().parent_path();
     return std::ranges::any_of(std::array{"lib/j9vm", "bin/j9vm", "jre/bin/j9vm"},
                                [&](const char* folder) { return std::filesystem::exists(home / folder, ignored); });
 }
 
-void ask_openj9_for_log(Launch& launch, const std::string& folder) {
+void ask_for_log(Launch& launch, const std::string& folder) {
     // OpenJ9 reads the second variable only if the first is not set.
     const char* given = std::getenv("OPENJ9_JAVA_OPTIONS");
     if (given == nullptr) given = std::getenv("IBM_JAVA_OPTIONS");
@@ -48,4 +50,4 @@ void ask_openj9_for_log(Launch& launch, const std::string& folder) {
     }
 }
 
-}  // namespace gctap
+}  // namespace gctap::openj9

@@ -1,23 +1,12 @@
-// What gctap needs to know of a runtime. Each has a folder in runtimes/, and one line in cli/runtimes.cpp.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <vector>
 
 #include "events/demand.h"
 #include "events/sink.h"
 #include "ring/ring_reader.h"
 
 namespace gctap {
-
-/// A command about to be started.
-struct Launch {
-    std::vector<std::string> arguments;
-    std::map<std::string, std::string> environment;  ///< what to set, beyond our own
-    std::string program;                             ///< the file that arguments[0] names; empty if there is none
-    std::vector<std::string> notes;                  ///< for the user: what will not be traced, and why
-};
 
 /// Turns what one process's probe sends into events, with times on the monotonic clock and in any order.
 /// This base class suits a source that publishes finished events, as one that uses gctap/source.h does.
@@ -29,6 +18,8 @@ public:
         const Demand& demand;  ///< always the current one
         pid_t pid;
     };
+
+    using Make = std::unique_ptr<Adapter> (*)(const Context& context);
 
     explicit Adapter(Sink& sink) : sink_(sink) {}
     virtual ~Adapter() = default;
@@ -63,13 +54,6 @@ public:
 
 protected:
     Sink& sink_;
-};
-
-struct Runtime {
-    std::string_view name;  ///< for --only, and in the probe's hello
-    /// Makes the command, and what it starts, load the probe from the folder `probes`.
-    void (*inject)(Launch& launch, const std::string& probes);
-    std::unique_ptr<Adapter> (*adapt)(const Adapter::Context& context);
 };
 
 }  // namespace gctap

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtimes/hotspot/attach/attachment.h"
+#include "runtimes/hotspot/legacy/legacy_log.h"
+#include "runtimes/hotspot/live/hotspot.h"
+#include "runtimes/hotspot/reader/unified_log.h"
+#include "runtimes/hotspot/tuning.h"
+#include "runtimes/shared/preload.h"
+#include "runtimes/shared/runtime.h"
+
+namespace gctap::hotspot {
+
+inline std::unique_ptr<Attachment> prepare_attachment(const RunningProcess& target) {
+    return std::make_unique<JvmAttachment>(RunningJvm(target));
+}
+
+inline std::vector<Format> formats() { return {unified_format(), legacy::format()}; }
+
+inline constexpr Runtime descriptor{
+    .name = "hotspot",
+    .inject = inject_preload,
+    .adapt = adapt,
+    .attach = {"JVM", RunningJvm::is_in, prepare_attachment},
+    .logs = {formats},
+    .tunable = {"HotSpot", read_tried_flags, apply_tried_flags},
+};
+
+}  // namespace gctap::hotspot

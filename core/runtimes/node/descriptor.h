@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtimes/node/tuning.h"
+#include "runtimes/shared/preload.h"
+#include "runtimes/shared/runtime.h"
+
+namespace gctap::node {
+
+std::unique_ptr<Adapter> adapt(const Adapter::Context& context);
+
+/// The preloaded library makes Node load the probe, which publishes finished events and raw samples.
+inline constexpr Runtime descriptor{
+    .name = "node",
+    .inject = inject_preload,
+    .adapt = adapt,
+    .tunable = {"Node", read_tried_flags, apply_tried_flags},
+};
+
+}  // namespace gctap::node

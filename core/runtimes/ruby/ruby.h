@@ -1,9 +1,0 @@
-#pragma once
-
-#include "live/runtime.h"
-
-namespace gctap::ruby {
-
-Runtime runtime();
-
-}  // namespace gctap::ruby

@@ -1,0 +1,52 @@
+// All that gctap knows of a runtime. Each folder of runtimes/ defines one of these as the constant `descriptor` in its
+// descriptor.h, and leaves out the parts that it does not have.
+#pragma once
+
+#include "compare/tuning.h"
+#include "live/adapter.h"
+#include "replay/reader.h"
+#include "runtimes/shared/attachment.h"
+#include "runtimes/shared/launch.h"
+#include "runtimes/shared/log_folder.h"
+
+namespace gctap {
+
+/// How `gctap attach` loads the probe into a process that already runs.
+struct Attach {
+    std::string_view noun;  ///< for such a process, in messages, after "a"
+    /// Whether a process with these mappings has the runtime.
+    bool (*is_in)(std::string_view maps) = nullptr;
+    /// Sends the process nothing yet. Throws Error with the reason if it cannot be attached.
+    std::unique_ptr<Attachment> (*prepare)(const RunningProcess& target) = nullptr;
+};
+
+/// What is linked into the module that reads files, and not into gctap itself.
+struct LogReaders {
+    std::vector<Format> (*formats)() = nullptr;
+    /// For a runtime with a `log_request`. Makes the folder, and throws Error if it cannot.
+    std::unique_ptr<LogFolder> (*follow)(const std::string& folder, Bus& bus, Console& console) = nullptr;
+};
+
+/// How `gctap run` has a runtime without a probe write a log. That takes an option, which can change what a program
+/// does, so it is given only under --only, or where the command itself is that runtime.
+struct LogRequest {
+    bool (*is_command)(const Launch& launch) = nullptr;
+    /// Makes each process write its log in `folder`, or else adds a note that says why not.
+    void (*ask)(Launch& launch, const std::string& folder) = nullptr;
+    std::string_view unanswered;  ///< what the user is told if no process wrote one
+};
+
+struct Runtime {
+    std::string_view name;  ///< for --only, and in the probe's hello
+    /// Makes the command, and what it starts, load the probe from the folder `probes`.
+    void (*inject)(Launch& launch, const std::string& probes) = nullptr;
+    Adapter::Make adapt = nullptr;
+    Attach attach;
+    LogReaders logs;
+    LogRequest log_request;
+    /// For a runtime that `gctap run` cannot trace: what to do instead if the command is one, and else "".
+    std::string (*advise)(const Launch& launch) = nullptr;
+    compare::Tunable tunable{};
+};
+
+}  // namespace gctap
