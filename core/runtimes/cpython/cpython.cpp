@@ -1,13 +1,11 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstring>
 #include <deque>
 
 #include "runtimes/cpython/descriptor.h"
 #include "runtimes/cpython/records.h"
-#include "runtimes/shared/stack_adapter.h"
-#include "system/clock.h"
+#include "runtimes/shared/edge_adapter.h"
 #include "system/scan.h"
 
 namespace gctap::cpython {
@@ -39,56 +37,34 @@ E at_collection(const cpython_record& record, Moment at) {
     return E(Ns(record.time)).cycle(record.cycle).at(at).scope(scope_of(record)).kind(python_kinds[record.generation]);
 }
 
-class PythonAdapter : public StackAdapter {
+class PythonAdapter : public EdgeAdapter {
 public:
-    explicit PythonAdapter(const Context& context) : StackAdapter(context.sink), demand_(context.demand) {}
+    using EdgeAdapter::EdgeAdapter;
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type > CPYTHON_RECORD_STOP) return StackAdapter::on_record(type, bytes);
-        cpython_record record{};
-        if (bytes.size() < sizeof record) return false;
-        std::memcpy(&record, bytes.data(), sizeof record);
-        bytes.remove_prefix(sizeof record);
-        if (!plausible(record) || record.addresses > bytes.size() / sizeof(std::int64_t)) return false;
+        const auto record = eat_struct<cpython_record>(bytes);
+        if (!record || !plausible(*record) || record->addresses > bytes.size() / sizeof(std::int64_t)) return false;
         if (type == CPYTHON_RECORD_START) {
-            start(record, bytes);
-        } else if (open_ && open_->cycle == record.cycle) {
-            if (record.time < open_->time) return false;
-            stop(record, bytes);
+            start(*record, bytes);
+        } else if (open_ && open_->cycle == record->cycle) {
+            if (record->time < open_->time) return false;
+            stop(*record, bytes);
         }
         return true;
-    }
-
-    bool poll() override {
-        latest_ = monotonic_now() + 1min;
-        return false;
-    }
-
-    void finish(Ns now) override {
-        abandon(now);
-        LastKnown::finish(now);
     }
 
 private:
     void describe(Frames& frames) override {
         for (Frame& frame : frames) {
-            const bool installed = contains(frame.file, "/site-packages/") || contains(frame.file, "/dist-packages/");
-            const bool library = contains(frame.file, "/lib/python3.") || contains(frame.file, "/lib64/python3.");
-            frame.builtin = frame.file.starts_with("<frozen ") || (library && !installed);
+            frame.builtin = frame.file.starts_with("<frozen ") ||
+                            is_standard_library(frame.file, "python3.", {"/site-packages/", "/dist-packages/"});
         }
     }
 
     bool plausible(const cpython_record& record) const {
-        constexpr std::int64_t most = std::int64_t{1} << 58;
-        const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value < limit; };
-        return within(record.time, latest_.count()) && within(record.cycle, most) && within(record.gc_cpu, most) &&
-               within(record.process_cpu, most) && within(record.freed, most) &&
-               record.generation < python_kinds.size() && record.cause < python_causes.size() &&
-               record.arena_shift <= 20;
-    }
-
-    void publish_wanted(const Event auto& event) {
-        if (demand_.wants_hook(event.hook)) on_event(event.raw.event);
+        return is_plausible_edge(record) && within(record.freed) && record.generation < python_kinds.size() &&
+               record.cause < python_causes.size() && record.arena_shift <= 20;
     }
 
     /// Larger objects come from malloc, and nothing counts the bytes in use without a walk of every pool.
@@ -102,7 +78,7 @@ private:
     }
 
     /// Ends a cycle whose stop never came.
-    void abandon(Ns time) {
+    void abandon(Ns time) override {
         if (!open_) return;
         const Ns duration = std::max(Ns{}, time - Ns(open_->time));
         open_->time += duration.count();
@@ -121,11 +97,7 @@ private:
     void stop(const cpython_record& record, std::string_view survey) {
         const Ns duration(record.time - open_->time);
         PauseEnd pause = of_collection<PauseEnd>(record).duration(duration).freed_objects(record.freed);
-        if (record.process_cpu != 0) {
-            pause.gc_cpu(Ns(std::max<std::int64_t>(0, record.gc_cpu - open_->gc_cpu)));
-            const Ns mutators(std::max<std::int64_t>(0, record.process_cpu - record.gc_cpu));
-            sink_.publish(CpuSample(pause.time()).gc_cpu(Ns(record.gc_cpu)).mutator_cpu(mutators));
-        }
+        account_cpu(pause, *open_, record);
         publish_pause(pause, record);
         publish_survey(record, Moment::end, survey);
         publish_wanted(of_collection<CycleEnd>(record).duration(duration).outcome(Outcome::complete));
@@ -135,12 +107,8 @@ private:
     void publish_survey(const cpython_record& record, Moment at, std::string_view survey) {
         std::vector<Region> regions;
         for (std::uint32_t index = 0; index < record.addresses; ++index) {
-            std::int64_t address = 0;
-            std::memcpy(&address, survey.data(), sizeof address);
-            survey.remove_prefix(sizeof address);
-            if (address <= 0 || address >= std::int64_t{1} << 60) continue;
-            Region& region = regions.emplace_back().address(address).size_bytes(std::int64_t{1} << record.arena_shift);
-            region.space("pymalloc arenas").committed(true).for_mutators(true);
+            const std::int64_t address = eat_struct<std::int64_t>(survey).value_or(0);
+            add_region(regions, address, std::int64_t{1} << record.arena_shift, "pymalloc arenas");
         }
         if (!regions.empty()) on_event(at_collection<HeapRegions>(record, at).regions(regions).raw.event);
         if (!survey.empty()) publish_size_classes(at_collection<AllocContexts>(record, at), survey);
@@ -171,8 +139,6 @@ private:
         if (!contexts.empty()) on_event(event.contexts(contexts).raw.event);
     }
 
-    const Demand& demand_;
-    Ns latest_{};  ///< that a record's time can be
     std::optional<cpython_record> open_;
 };
 

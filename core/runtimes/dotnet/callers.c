@@ -1,7 +1,7 @@
 /* Sends the events that the program's own calls cause, with their thread and stack. A frame is a module and a method's
  * token. gctap looks the names up in the module's file, since asking the runtime for them would switch it to a slower,
  * writable form of that module's metadata for good. */
-#include "runtimes/dotnet/probe.h"
+#include "runtimes/dotnet/callers.h"
 
 #include <sys/prctl.h>
 

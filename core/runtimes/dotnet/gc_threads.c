@@ -1,6 +1,6 @@
 /* Counts the CPU time of collecting. Workstation GC collects on the thread that allocates; server GC and background
  * collections have threads of their own, and the latter's come and go. */
-#include "runtimes/dotnet/probe.h"
+#include "runtimes/dotnet/gc_threads.h"
 
 #include <sys/prctl.h>
 

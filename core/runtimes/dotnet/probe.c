@@ -8,6 +8,10 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "runtimes/dotnet/callers.h"
+#include "runtimes/dotnet/gc_threads.h"
+#include "runtimes/dotnet/process.h"
+
 /* Without a version, for the reason that any_libc.h gives. */
 #pragma weak pthread_create
 #pragma weak pthread_detach

@@ -1,10 +1,12 @@
 /* Sends what only the process itself is sure to know at its start. It can be gone before gctap looks. */
-#include "runtimes/dotnet/probe.h"
+#include "runtimes/dotnet/process.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
+
+#include "runtimes/dotnet/gc_threads.h"
 
 enum { MOST_TEXT = 32768 };
 

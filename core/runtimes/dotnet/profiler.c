@@ -1,6 +1,6 @@
 /* The COM objects through which CoreCLR loads the probe: a class factory, and a profiler that only takes notifications.
  * The runtime has room for 32 such profilers, beside the one of a monitoring product that rewrites code. */
-#include "runtimes/dotnet/profiler.h"
+#include "runtimes/dotnet/probe.h"
 
 typedef struct guid {
     uint32_t first;

@@ -5,8 +5,7 @@
 
 #include "runtimes/ruby/descriptor.h"
 #include "runtimes/ruby/records.h"
-#include "runtimes/shared/stack_adapter.h"
-#include "system/clock.h"
+#include "runtimes/shared/edge_adapter.h"
 #include "system/scan.h"
 
 namespace gctap::ruby {
@@ -33,9 +32,9 @@ std::string cause_of(const ruby_record& record) {
 
 std::optional<std::int64_t> known(std::int64_t bytes) { return bytes > 0 ? std::optional(bytes) : std::nullopt; }
 
-class RubyAdapter : public StackAdapter {
+class RubyAdapter : public EdgeAdapter {
 public:
-    explicit RubyAdapter(const Context& context) : StackAdapter(context.sink), demand_(context.demand) {}
+    using EdgeAdapter::EdgeAdapter;
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type > RUBY_RECORD_STOP) return StackAdapter::on_record(type, bytes);
@@ -61,16 +60,6 @@ public:
         return type > RUBY_RECORD_STOP ? StackAdapter::name_of_record(type) : "pause edge";
     }
 
-    bool poll() override {
-        latest_ = monotonic_now() + 1min;
-        return false;
-    }
-
-    void finish(Ns now) override {
-        abandon(now);
-        LastKnown::finish(now);
-    }
-
 private:
     struct OpenCycle {
         ruby_record start;
@@ -89,19 +78,14 @@ private:
         if (frames.size() > 1 && frames.back().function == "<main>" && frames.back().line == 0) frames.pop_back();
         for (Frame& frame : frames) {
             if (frame.file == "<internal:gc>" && frame.function == "start") frame.function = "GC.start";
-            const bool installed = contains(frame.file, "/gems/") || contains(frame.file, "/vendor_ruby/") ||
-                                   contains(frame.file, "/site_ruby/");
-            const bool library = contains(frame.file, "/lib/ruby/") || contains(frame.file, "/lib64/ruby/");
-            frame.builtin = frame.file.empty() || frame.file.starts_with("<internal:") || (library && !installed);
+            frame.builtin = frame.file.empty() || frame.file.starts_with("<internal:") ||
+                            is_standard_library(frame.file, "ruby/", {"/gems/", "/vendor_ruby/", "/site_ruby/"});
         }
     }
 
     bool plausible(const ruby_record& record) const {
-        constexpr std::int64_t most = std::int64_t{1} << 58;
-        const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value < limit; };
-        return within(record.time, latest_.count()) && within(record.cycle, most) && within(record.marked_at, most) &&
-               within(record.before_bytes, most) && within(record.survivor_bytes, most) &&
-               within(record.pages, most >> 20) && within(record.gc_cpu, most) && within(record.process_cpu, most) &&
+        return is_plausible_edge(record) && within(record.marked_at) && within(record.before_bytes) &&
+               within(record.survivor_bytes) && within(record.pages, std::int64_t{1} << 38) &&
                record.page_shift <= 20 && record.gc_by < gc_by_names.size() && record.major_by < major_by_names.size();
     }
 
@@ -113,12 +97,8 @@ private:
         return event.cause(cycle.cause).trigger(trigger_of(cycle.start)).requester_tid(cycle.start.tid);
     }
 
-    void publish_wanted(const Event auto& event) {
-        if (demand_.wants_hook(event.hook)) on_event(event.raw.event);
-    }
-
     /// Ends a cycle that Ruby had not finished sweeping at its exit, or whose last record never came.
-    void abandon(Ns time) {
+    void abandon(Ns time) override {
         if (!cycle_) return;
         ruby_record last = cycle_->marked.value_or(cycle_->start);
         last.time = std::max(time.count(), cycle_->latest);
@@ -160,11 +140,7 @@ private:
         const std::array phases{PausePhase().name("marking").role(PhaseRole::marking).duration(marking),
                                 PausePhase().name("sweeping").role(PhaseRole::sweeping).duration(duration - marking)};
         pause.phases(std::span(phases.begin() + (marking > Ns{} ? 0 : 1), phases.end() - (marking < duration ? 0 : 1)));
-        if (record.process_cpu != 0) {
-            pause.gc_cpu(Ns(std::max<std::int64_t>(0, record.gc_cpu - open.start.gc_cpu)));
-            const Ns mutators(std::max<std::int64_t>(0, record.process_cpu - record.gc_cpu));
-            sink_.publish(CpuSample(pause.time()).gc_cpu(Ns(record.gc_cpu)).mutator_cpu(mutators));
-        }
+        account_cpu(pause, open.start, record);
         // Whoever wants it, the end of the first pause tells the sampler of CPU time that the program runs again.
         if (open.kind == nullptr || demand_.wants<PauseEnd>()) on_event(pause.raw.event);
     }
@@ -192,9 +168,7 @@ private:
             for (std::uint32_t page = 0; page < pool.pages; ++page) {
                 const auto address = eat_struct<std::int64_t>(addresses);
                 if (!address) break;
-                if (*address <= 0 || *address >= std::int64_t{1} << 60) continue;
-                Region& region = regions.emplace_back().address(*address & -page_bytes).size_bytes(page_bytes);
-                region.space(name).committed(true).for_mutators(true);
+                add_region(regions, *address & -page_bytes, page_bytes, name.c_str());
             }
         }
         const auto at_end = [&](auto event) {
@@ -205,8 +179,6 @@ private:
             publish_wanted(at_end(AllocContexts(Ns(record.time))).contexts(contexts));
     }
 
-    const Demand& demand_;
-    Ns latest_{};  ///< that a record's time can be
     std::optional<OpenCycle> cycle_;
     std::optional<OpenPause> pause_;
 };

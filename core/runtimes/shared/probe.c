@@ -200,10 +200,11 @@ static char* append_name(char* end, const char* name, size_t length) {
 int probe_add_frame(probe_stack* stack, const char* function, const char* file, int64_t line) {
     const size_t function_length = function != NULL ? strnlen(function, PROBE_LONGEST_NAME) : 0;
     const size_t file_length = file != NULL ? strnlen(file, PROBE_LONGEST_NAME) : 0;
-    const size_t size = sizeof line + function_length + file_length + 2;
+    const probe_frame head = {(uint64_t)line};
+    const size_t size = sizeof head + function_length + file_length + 2;
     if (stack->size + size > sizeof stack->bytes) return 0;
-    char* frame = memcpy(stack->bytes + stack->size, &line, sizeof line);
-    append_name(append_name(frame + sizeof line, function, function_length), file, file_length);
+    char* frame = memcpy(stack->bytes + stack->size, &head, sizeof head);
+    append_name(append_name(frame + sizeof head, function, function_length), file, file_length);
     stack->size += size;
     return 1;
 }

@@ -1,6 +1,6 @@
 #include "runtimes/shared/stack_adapter.h"
 
-#include "system/scan.h"
+#include "runtimes/shared/sent_frame.h"
 
 namespace gctap {
 namespace {
@@ -13,14 +13,13 @@ constexpr std::size_t most_leaves = 1024;
 std::optional<Frames> parse_frames(std::string_view bytes) {
     Frames frames;
     while (!bytes.empty()) {
-        const auto line = eat_struct<std::int64_t>(bytes);
-        const std::string_view function = eat_until(bytes, '\0');
-        const std::string_view file = eat_until(bytes, '\0');
-        if (!line || *line < 0 || *line > std::int64_t{1} << 48 || frames.size() == PROBE_MOST_FRAMES ||
-            std::max(function.size(), file.size()) > PROBE_LONGEST_NAME) {
+        const auto sent = eat_frame(bytes);
+        if (!sent || sent->head.line > std::uint64_t{1} << 48 || frames.size() == PROBE_MOST_FRAMES ||
+            std::max(sent->function.size(), sent->file.size()) > PROBE_LONGEST_NAME) {
             return std::nullopt;
         }
-        frames.push_back({std::string(function), std::string(file), *line});
+        frames.push_back({std::string(sent->function), std::string(sent->file),
+                          static_cast<std::int64_t>(sent->head.line), sent->head.builtin != 0});
     }
     return frames;
 }

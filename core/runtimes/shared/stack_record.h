@@ -1,4 +1,4 @@
-/* How the probes for Node, CPython and Boehm hand stacks to their adapters. */
+/* How probes hand stacks to their adapters. */
 #pragma once
 
 #include <gctap/ring.h>
@@ -8,8 +8,14 @@ enum { PROBE_RECORD_STACK = GCTAP_RECORD_PRIVATE + 0x40 };
 
 enum { PROBE_MOST_FRAMES = 64, PROBE_LONGEST_NAME = 512 };
 
-/* The frames follow, innermost first. Each is a line number as an int64_t, which is 0 if it is unknown, and then the
- * names of the function and of the file, each ending with a zero byte. */
+/* Every frame that crosses the ring as text begins with this. The names of the function and of the file follow, each
+ * ending with a zero byte. */
+typedef struct probe_frame {
+    uint64_t line : 63;   /* 0 if it is unknown */
+    uint64_t builtin : 1; /* it is the runtime's own code, where the probe can tell that */
+} probe_frame;
+
+/* The frames follow, innermost first. */
 typedef struct probe_stack_record {
     int64_t cycle;
     int64_t leaf_only; /* there was no time to walk the callers */

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
-#include "runtimes/hotspot/live/regions.h"
+#include "runtimes/shared/sent_frame.h"
 #include "system/scan.h"
 
 namespace gctap::hotspot {
@@ -39,10 +39,11 @@ std::optional<StackRecord> read_stack_record(std::string_view bytes) {
     if (!eat_text(bytes, record.thread) || !eat_text(bytes, record.subject)) return std::nullopt;
     record.frames.reserve(bytes.size());
     while (!bytes.empty()) {
-        record.frames += bytes.substr(0, sizeof(FrameHeader));
-        if (!eat_struct<FrameHeader>(bytes)) return std::nullopt;
-        for (int part = 0; part < 2; ++part) {
-            if (!eat_text(bytes, record.frames)) return std::nullopt;
+        record.frames += bytes.substr(0, sizeof(probe_frame));
+        const auto sent = eat_frame(bytes);
+        if (!sent) return std::nullopt;
+        for (const std::string_view name : {sent->function, sent->file}) {
+            append_utf8(record.frames, name);
             record.frames += '\0';
         }
     }
@@ -51,12 +52,11 @@ std::optional<StackRecord> read_stack_record(std::string_view bytes) {
 
 Stack frames_of(std::string_view frames) {
     Stack stack;
-    while (const auto header = eat_struct<FrameHeader>(frames)) {
-        // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): read_stack_record() has ended each with a zero.
-        StackFrame& frame = stack.emplace_back().function(eat_until(frames, '\0').data());
-        frame.file(eat_until(frames, '\0').data()).builtin(header->builtin != 0);
-        // NOLINTEND(bugprone-suspicious-stringview-data-usage)
-        if (header->line > 0) frame.line(header->line);
+    while (const auto sent = eat_frame(frames)) {
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a zero byte follows each.
+        StackFrame& frame = stack.emplace_back().function(sent->function.data()).file(sent->file.data());
+        frame.builtin(sent->head.builtin != 0);
+        if (sent->head.line > 0) frame.line(static_cast<std::int64_t>(sent->head.line));
     }
     return stack;
 }

@@ -197,12 +197,7 @@ struct StackHeader {
     MemoryKind memory = MemoryKind::unknown;  ///< of a failure, where its message does not tell
 };
 
-/// The function and the file follow, each ended by a zero. All text in a stack record is in the JVM's modified UTF-8.
-struct FrameHeader {
-    std::int32_t line;
-    std::uint32_t builtin;
-};
-
+/// All text in a stack record is in the JVM's modified UTF-8. Its frames have the form of shared/stack_record.h.
 constexpr std::size_t most_stack_bytes = 10 << 10;
 constexpr std::size_t most_tracked = 4096;
 

@@ -7,6 +7,7 @@
 
 #include "link.h"
 #include "records.h"
+#include "runtimes/shared/stack_record.h"
 
 namespace gctap::hotspot {
 
@@ -45,7 +46,7 @@ public:
         // The JDK's tools, such as javac, are loaded by the application's loader.
         const bool builtin =
             has_jdk_loader || holder.starts_with("java/") || holder.starts_with("jdk/") || holder.starts_with("sun/");
-        const FrameHeader header{line, builtin ? 1U : 0U};
+        const probe_frame header{static_cast<std::uint32_t>(std::max(line, 0)), builtin ? 1U : 0U};
         add({reinterpret_cast<const char*>(&header), sizeof header});
         // The three limits leave room for the separators.
         for (const char letter : first(holder, 200)) add(letter == '/' ? '.' : letter);
