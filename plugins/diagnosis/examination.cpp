@@ -59,7 +59,7 @@ std::vector<Gap> Examination::gaps() const {
 }
 
 void Examination::add(const Stall& stall) {
-    if (stall.kind() == "relocation") return;
+    if (stall.kind() == "relocation" || stall.kind() == "finalizers") return;
     Evidence& evidence = stretches_.at(stall.time());
     const Ns length = stall.duration();
     evidence.cover({stall.time() - length, stall.time()});

@@ -52,6 +52,50 @@ gc.collect()"""], *FREQUENT_SAMPLES)
     assert cpu_ms("mu_percent", cycles[-1:]) == pytest.approx(computing, rel=0.1)
 
 
+SLOW_FINALIZER = """
+import gc, sys, threading, time
+asked, answered = threading.Event(), threading.Event()
+
+def answer():
+    asked.wait()
+    time.sleep(0.3)
+    answered.set()
+
+class Connection:
+    def __del__(self):
+        asked.set()
+        answer() if sys.argv[1] == "alone" else answered.wait()
+
+gc.disable()
+if sys.argv[1] != "alone":
+    threading.Thread(target=answer).start()
+connection = Connection()
+connection.owner = connection
+del connection
+wall, cpu = time.monotonic(), time.thread_time()
+gc.collect()
+print(threading.get_native_id(), 1000 * (time.thread_time() - cpu), 1000 * (time.monotonic() - wall))
+"""
+
+
+def requested_pause():
+    return the([pause for pause in records("verbose", "pause") if pause["cause"] == "gc.collect()"])
+
+
+def test_a_finalizer_that_waits_for_another_thread_is_a_stall_and_no_pause(python):
+    done = trace("verbose,doctor", [python, "-c", SLOW_FINALIZER, "threads"], "-s", "verbose.extended=true")
+    tid, cpu, wall = map(float, done.stdout.split())
+    stall, paused = the(records("verbose", "stall")), requested_pause()["duration_ms"]
+    assert (stall["kind"], stall["tid"]) == ("finalizers", tid)
+    assert 0 < paused <= cpu and 300 <= stall["duration_ms"] + paused <= wall
+    assert "allocation-stall" not in json.dumps(records("doctor", "finding"))
+
+
+def test_a_finalizer_that_waits_in_the_only_thread_stops_the_program(python):
+    trace("verbose", [python, "-c", SLOW_FINALIZER, "alone"], "-s", "verbose.extended=true")
+    assert requested_pause()["duration_ms"] >= 300 and records("verbose", "stall") == []
+
+
 def test_each_tracer_prints_figures_or_its_reason(python):
     texts = text_reports([python, CHURN, 5_000])
     assert "card_cleaning is unavailable: CPython" in texts["cardcleaning"]

@@ -48,7 +48,7 @@ public:
         if (type == CPYTHON_RECORD_START) {
             start(*record, bytes);
         } else if (open_ && open_->cycle == record->cycle) {
-            if (record->time < open_->time) return false;
+            if (record->waited > record->time - open_->time) return false;
             stop(*record, bytes);
         }
         return true;
@@ -63,8 +63,9 @@ private:
     }
 
     bool plausible(const cpython_record& record) const {
-        return is_plausible_edge(record) && within(record.freed) && record.generation < python_kinds.size() &&
-               record.cause < python_causes.size() && record.arena_shift <= 20;
+        return is_plausible_edge(record) && within(record.freed) && within(record.waited) &&
+               record.generation < python_kinds.size() && record.cause < python_causes.size() &&
+               record.arena_shift <= 20;
     }
 
     /// Larger objects come from malloc, and nothing counts the bytes in use without a walk of every pool.
@@ -96,7 +97,11 @@ private:
 
     void stop(const cpython_record& record, std::string_view survey) {
         const Ns duration(record.time - open_->time);
-        PauseEnd pause = of_collection<PauseEnd>(record).duration(duration).freed_objects(record.freed);
+        // The probe knows how long finalizers waited, but not when. So the stall comes first, and then the pause.
+        const Ns waited(record.waited);
+        if (waited > Ns{})
+            publish_wanted(Stall(Ns(open_->time) + waited).kind("finalizers").duration(waited).tid(record.tid));
+        PauseEnd pause = of_collection<PauseEnd>(record).duration(duration - waited).freed_objects(record.freed);
         account_cpu(pause, *open_, record);
         publish_pause(pause, record);
         publish_survey(record, Moment::end, survey);

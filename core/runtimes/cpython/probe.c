@@ -230,6 +230,8 @@ static void start_collection(py_object* info) {
         send_record(CPYTHON_RECORD_START, 0, NULL, 0);
     }
     python.began = record->time;
+    /* Without a GIL, a collection also sleeps until the other threads have stopped, which looks the same. */
+    if (!python.free_threaded) cpython_watch_waits(python.began, own_tid);
     python.timing = probe_wants(GCTAP_HOOK_CPU_SAMPLE);
     if (python.timing) probe_stopwatch_start(&python.watch, python.began, own_tid);
 }
@@ -238,6 +240,7 @@ static void stop_collection(py_object* info) {
     python.record.time = gctap_now();
     const long collected = item_at(info, 1);
     python.record.freed = collected > 0 ? collected : 0;
+    python.record.waited = cpython_time_waited(python.began, python.record.time);
     python.record.process_cpu = 0;
     if (python.timing) {
         python.record.gc_cpu += probe_stopwatch_stop(&python.watch, python.began, python.record.time);

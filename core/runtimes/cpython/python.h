@@ -45,6 +45,9 @@ typedef struct py_arena_allocator {
     F(py_object*, PySys_GetObject, (const char*))                                   \
     F(void*, PyInterpreterState_Head, (void))                                       \
     F(void*, PyInterpreterState_Main, (void))                                       \
+    F(void*, PyInterpreterState_ThreadHead, (void*))                                \
+    F(void*, PyThreadState_Get, (void))                                             \
+    F(void*, PyThreadState_Next, (void*))                                           \
     F(py_object*, PyModule_New, (const char*))                                      \
     F(int, PyModule_AddStringConstant, (py_object*, const char*, const char*))      \
     F(py_object*, PyObject_GetAttrString, (py_object*, const char*))                \
@@ -91,6 +94,14 @@ extern PROBE_THREAD_LOCAL int cpython_asked;
 void cpython_reserve_memory(py_object* callbacks);
 /* The interpreter has asked for an arena, and got one or not. */
 void cpython_after_arena(int allocated);
+
+/* In waits.c. */
+
+/* Call it as a collection starts. */
+void cpython_watch_waits(int64_t now, int tid);
+/* The part of that collection in which this thread waited and let others run. It is 0 if there are no others, since the
+ * whole program is then stopped. */
+int64_t cpython_time_waited(int64_t began, int64_t now);
 
 /* In title.c. */
 

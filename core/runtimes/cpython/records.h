@@ -14,6 +14,7 @@ typedef struct cpython_record {
     int64_t gc_cpu;      /* totals, in a stop record */
     int64_t process_cpu; /* 0 unless cpu_sample is wanted */
     int64_t freed;       /* objects, in a stop record */
+    int64_t waited;      /* in a stop record: the time in which finalizers let other threads run */
     int32_t tid;
     uint32_t arenas;
     uint32_t addresses;
