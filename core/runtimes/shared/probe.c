@@ -59,7 +59,7 @@ static int offer_ring(const char* address, const char* runtime, int memory) {
     const size_t length = strnlen(name, sizeof peer.sun_path);
     memcpy(peer.sun_path, name, length);
     if (name[0] == '@') peer.sun_path[0] = '\0';
-    gctap_hello hello = {GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR, PROBE_BRINGS_RING};
+    gctap_hello hello = {GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR};
     memcpy(hello.token, address, GCTAP_TOKEN_LENGTH);
     snprintf(hello.adapter, sizeof hello.adapter, "%s", runtime);
     const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -200,10 +200,11 @@ static char* append_name(char* end, const char* name, size_t length) {
 int probe_add_frame(probe_stack* stack, const char* function, const char* file, int64_t line) {
     const size_t function_length = function != NULL ? strnlen(function, PROBE_LONGEST_NAME) : 0;
     const size_t file_length = file != NULL ? strnlen(file, PROBE_LONGEST_NAME) : 0;
-    const size_t size = sizeof line + function_length + file_length + 2;
+    const probe_frame head = {(uint64_t)line};
+    const size_t size = sizeof head + function_length + file_length + 2;
     if (stack->size + size > sizeof stack->bytes) return 0;
-    char* frame = memcpy(stack->bytes + stack->size, &line, sizeof line);
-    append_name(append_name(frame + sizeof line, function, function_length), file, file_length);
+    char* frame = memcpy(stack->bytes + stack->size, &head, sizeof head);
+    append_name(append_name(frame + sizeof head, function, function_length), file, file_length);
     stack->size += size;
     return 1;
 }
