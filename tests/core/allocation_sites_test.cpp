@@ -24,7 +24,7 @@ protected:
 
     /// Samples an object of one megabyte, which the next sweep finds alive with this weight.
     void keep(Ns time, const std::string& type, std::int64_t weight, bool humongous) {
-        StackHeader header{time.count(), Occasion::sample, 1, megabyte, megabyte, std::ssize(alive_)};
+        StackHeader header{time.count(), StackReason::sample, 1, megabyte, megabyte, std::ssize(alive_)};
         header.needs_marking = humongous ? 1 : 0;
         ASSERT_TRUE(sites_.add_sample({header, "main", type}));
         alive_.push_back({header.slot, header.time, weight});
@@ -78,7 +78,7 @@ TEST_F(SampledSites, TheOneBufferInUseIsNoLeak) {
 TEST_F(SampledSites, AHundredThousandSitesMakeFewEventsWithTheSameTotal) {
     std::int64_t total = 0;
     for (std::int64_t site = 0; site < 100'000; ++site) {
-        const StackHeader header{1, Occasion::sample, 1, 16, (1 + site % 7) * megabyte};
+        const StackHeader header{1, StackReason::sample, 1, 16, (1 + site % 7) * megabyte};
         ASSERT_TRUE(sites_.add_sample({header, "main", "LType" + std::to_string(site) + ";"}));
         total += header.weight;
     }

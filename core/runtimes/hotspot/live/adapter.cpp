@@ -59,9 +59,9 @@ public:
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"vm",    "pause edge", "regions", "allocation", "thread name",
-                                              "stack", "sweep",      "waits",   "stop",       "log line"};
-        return names[type - vm_record];
+        constexpr std::string_view names[] = {"stack",      "sweep",       "vm",    "pause edge", "regions",
+                                              "allocation", "thread name", "waits", "stop",       "log line"};
+        return names[type - stack_record];
     }
 
     std::string take_note() override { return std::exchange(note_, {}); }
@@ -177,14 +177,14 @@ private:
         auto record = read_stack_record(bytes);
         if (!record || !is_plausible(record->header.time)) return false;
         // A virtual thread seldom has a name, and then goes by its carrier's.
-        if (record->thread.empty() && record->header.occasion < Occasion::memory_failure)
+        if (record->thread.empty() && record->header.reason < StackReason::memory_failure)
             record->thread = threads_.name_of(record->header.tid);
         if (record->header.memory < MemoryKind::unknown || record->header.memory > MemoryKind::system) return false;
-        const Occasion occasion = record->header.occasion;
-        if (occasion < Occasion::sample || occasion > Occasion::terminal_failure) return false;
-        if (occasion == Occasion::sample) return publisher_->sites().add_sample(*record);
-        if (occasion >= Occasion::memory_failure) {
-            if (occasion == Occasion::memory_failure) threads_.await_names(record->time());
+        const StackReason reason = record->header.reason;
+        if (reason < StackReason::sample || reason > StackReason::terminal_failure) return false;
+        if (reason == StackReason::sample) return publisher_->sites().add_sample(*record);
+        if (reason >= StackReason::memory_failure) {
+            if (reason == StackReason::memory_failure) threads_.await_names(record->time());
             unnamed_failures_.push_back(std::move(*record));
             if (unnamed_failures_.size() > most_unnamed_failures) publish_failures(Ns::max());
         } else {

@@ -124,7 +124,7 @@ std::string LivePublisher::name_of_any(std::int64_t tid) const {
 }
 
 void LivePublisher::add_last_thread(Stopping& stopping, Interval stop) const {
-    const StackRecord* last = stacks_.first(Occasion::last_to_stop, stop, std::nullopt);
+    const StackRecord* last = stacks_.first(StackReason::last_to_stop, stop, std::nullopt);
     if (!stopping.last_tid && last != nullptr && last->header.tid > 0) stopping.last_tid = last->header.tid;
     if (!stopping.last_tid) return;
     stopping.last_thread = name_of_any(*stopping.last_tid);
@@ -133,7 +133,7 @@ void LivePublisher::add_last_thread(Stopping& stopping, Interval stop) const {
 
 Stack LivePublisher::request_stack(std::optional<std::int64_t> tid, Interval stop) const {
     const StackRecord* request =
-        tid ? stacks_.first(Occasion::stop_request, {stop.from - longest_request, stop.to}, tid) : nullptr;
+        tid ? stacks_.first(StackReason::stop_request, {stop.from - longest_request, stop.to}, tid) : nullptr;
     return request != nullptr ? frames_of(request->frames) : Stack();
 }
 
@@ -142,7 +142,7 @@ void LivePublisher::add_requester(Cycle& cycle, Ns time) const {
         contains(cycle.cause, "System.gc()") ? stacks_.gc_call_at(time, cycle.requester_tid) : nullptr;
     if (call == nullptr) return;
     // A cycle that only comes with the requested one has a trigger of its own already.
-    if (call->header.occasion == Occasion::gc_call_for_buffers && !cycle.trigger)
+    if (call->header.reason == StackReason::gc_call_for_buffers && !cycle.trigger)
         cycle.trigger = Trigger::external_memory;
     if (demand_.wants(Detail::stacks)) cycle.requester_stack = frames_of(call->frames);
     if (!demand_.wants(Detail::stacks) && !demand_.wants(Detail::requester)) return;
@@ -165,7 +165,7 @@ void LivePublisher::add_waits(Pause& pause) {
 
 void LivePublisher::stall(const Stall& stall) {
     const Interval when{stall.time() - stall.duration(), stall.time() + longest_walk};
-    const StackRecord* stalled = stall.tid() ? stacks_.first(Occasion::stall, when, stall.tid()) : nullptr;
+    const StackRecord* stalled = stall.tid() ? stacks_.first(StackReason::stall, when, stall.tid()) : nullptr;
     if (stalled == nullptr) return Publisher::stall(stall);
     const Stack stack = frames_of(stalled->frames);
     Publisher::stall(Stall(stall).stack(stack));

@@ -26,7 +26,7 @@ constexpr std::pair<std::string_view, MemoryKind> kinds[] = {
 };
 
 MemoryKind kind_of(const StackRecord& failure) {
-    if (failure.header.occasion == Occasion::direct_memory_failure) return MemoryKind::direct;
+    if (failure.header.reason == StackReason::direct_memory_failure) return MemoryKind::direct;
     for (const auto& [text, kind] : kinds) {
         if (contains(failure.subject, text)) return kind;
     }
@@ -36,8 +36,8 @@ MemoryKind kind_of(const StackRecord& failure) {
 }  // namespace
 
 void MemoryFailures::publish(StackRecord failure, bool with_stack, Sink& sink) {
-    const bool uncaught = failure.header.occasion == Occasion::uncaught_failure;
-    const bool fatal = uncaught || failure.header.occasion == Occasion::terminal_failure;
+    const bool uncaught = failure.header.reason == StackReason::uncaught_failure;
+    const bool fatal = uncaught || failure.header.reason == StackReason::terminal_failure;
     const MemoryKind memory = kind_of(failure);
     const auto earlier = std::find_if(recent_.begin(), recent_.end(), [&](const Failure& each) {
         return each.record.header.tid == failure.header.tid;

@@ -6,13 +6,13 @@ namespace {
 constexpr std::size_t most_entries = 512;
 
 bool is_gc_call(const StackRecord& record) {
-    return record.header.occasion == Occasion::gc_call || record.header.occasion == Occasion::gc_call_for_buffers;
+    return record.header.reason == StackReason::gc_call || record.header.reason == StackReason::gc_call_for_buffers;
 }
 
 }  // namespace
 
 void ThreadStacks::add(StackRecord record) {
-    const bool is_return = record.header.occasion == Occasion::gc_return;
+    const bool is_return = record.header.reason == StackReason::gc_return;
     // A new call also ends the thread's last one, whose return may have been dropped.
     for (auto each = entries_.rbegin(); (is_return || is_gc_call(record)) && each != entries_.rend(); ++each) {
         if (each->record.header.tid != record.header.tid || !is_gc_call(each->record)) continue;
@@ -36,13 +36,13 @@ const StackRecord* ThreadStacks::gc_call_at(Ns time, std::optional<std::int64_t>
 void ThreadStacks::forget_requests(std::int64_t tid, Ns time) {
     std::erase_if(entries_, [&](const Entry& entry) {
         const StackHeader& header = entry.record.header;
-        return header.occasion == Occasion::stop_request && header.tid == tid && Ns(header.time) <= time;
+        return header.reason == StackReason::stop_request && header.tid == tid && Ns(header.time) <= time;
     });
 }
 
-const StackRecord* ThreadStacks::first(Occasion occasion, Interval when, std::optional<std::int64_t> tid) const {
+const StackRecord* ThreadStacks::first(StackReason reason, Interval when, std::optional<std::int64_t> tid) const {
     for (const auto& [record, until] : entries_) {
-        if (record.header.occasion == occasion && record.time() >= when.from && record.time() <= when.to &&
+        if (record.header.reason == reason && record.time() >= when.from && record.time() <= when.to &&
             (!tid || tid == record.header.tid)) {
             return &record;
         }

@@ -15,8 +15,8 @@ public:
     /// The call of System.gc() that was under way at this time, by `tid` if that is known.
     const StackRecord* gc_call_at(Ns time, std::optional<std::int64_t> tid) const;
 
-    /// The first record of this occasion in the interval, of `tid` if that is given.
-    const StackRecord* first(Occasion occasion, Interval when, std::optional<std::int64_t> tid) const;
+    /// The first record of this reason in the interval, of `tid` if that is given.
+    const StackRecord* first(StackReason reason, Interval when, std::optional<std::int64_t> tid) const;
 
     /// The thread's requests for stops up to this time have been answered.
     void forget_requests(std::int64_t tid, Ns time);

@@ -6,6 +6,6 @@ find_path(JVMTI_INCLUDE_DIR jvmti.h HINTS ENV JAVA_HOME ${javac_home} PATH_SUFFI
 if(NOT JVMTI_INCLUDE_DIR)
   message(FATAL_ERROR "The HotSpot probe needs jvmti.h: install a JDK (default-jdk-headless), or set JAVA_HOME")
 endif()
-file(GLOB probe_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB probe_sources CONFIGURE_DEPENDS *.cpp ../../shared/jvmti/*.cpp)
 gctap_add_probe(hotspot ${probe_sources} ../../shared/imports.c)
 target_include_directories(hotspot SYSTEM PRIVATE ${JVMTI_INCLUDE_DIR} ${JVMTI_INCLUDE_DIR}/linux)

@@ -6,11 +6,12 @@
 #include "memory_failures.h"
 #include "memory_gauges.h"
 #include "private_log.h"
-#include "probe_thread.h"
 #include "reader_watch.h"
+#include "runtimes/shared/jvmti/probe_thread.h"
+#include "runtimes/shared/jvmti/wrap.h"
+#include "sampler_traits.h"
 #include "stop_waits.h"
 #include "stop_watch.h"
-#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -161,7 +162,7 @@ void disconnect(JNIEnv* jni) {
     stop_jvmti_events();
     probe.sampler.stop(jni);
     probe.link.disconnect();
-    stop_watching_memory_failures();
+    stop_watching_library_failures();
     probe.last_thread.leave();
     AnyWrap::remove_all();
 }
@@ -181,6 +182,9 @@ bool prepare(JavaVM* vm, JNIEnv* jni) {
     probe.threads.open(probe.jvm, jni);
     probe.log.prepare(probe.jvm, jni, on_log_lines);
     probe.walker.open(probe.jvm.structs, probe.jvm.jdk);
+    probe.own_stack.open(
+        jni, [](StackText& text, int depth) { probe.walker.add_frames(probe.threads.current(), text, depth); });
+    probe.sampler.open(sampler_traits_of(probe.jvm));
     probe.last_thread.open(probe.jvm, probe.threads);
     return true;
 }
@@ -234,7 +238,7 @@ AttachResult connect(JavaVM* vm, JNIEnv* jni, const char* address, bool attached
         if (is_traced()) return already_traced;
         disconnect(jni);
     }
-    if (!probe.link.connect(address, attached ? nullptr : getenv(PROBE_FALLBACK_VARIABLE))) return no_answer;
+    if (!probe.link.connect(address, attached ? nullptr : getenv(PROBE_FALLBACK_VARIABLE), "hotspot")) return no_answer;
     probe.reader = {};
     probe.unreported_exit = getpid();
     probe.gauges.reset();

@@ -4,8 +4,8 @@
 #include <cstdio>
 
 #include "memory_failures.h"
+#include "runtimes/shared/jvmti/wrap.h"
 #include "stop_watch.h"
-#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {

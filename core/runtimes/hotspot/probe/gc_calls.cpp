@@ -1,7 +1,7 @@
 #include "gc_calls.h"
 
 #include "memory_failures.h"
-#include "wrap.h"
+#include "runtimes/shared/jvmti/wrap.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -18,16 +18,16 @@ void announce_call() {
     StackText text = probe->own_stack.begin(jni, "");
     probe->own_stack.add_frames(jni, text, link.wants_detail(GCTAP_DETAIL_STACKS) ? OwnStack::deepest : telling_depth);
     const bool for_buffers = text.mentions(reserves_direct_memory);
-    if (for_buffers) expect_direct_memory_failure(*probe, link);
+    if (for_buffers) expect_direct_memory_failure(link);
     if (link.has_room_to_spare())
-        text.send(link, header_now(for_buffers ? Occasion::gc_call_for_buffers : Occasion::gc_call));
+        text.send(link, header_now(for_buffers ? StackReason::gc_call_for_buffers : StackReason::gc_call));
 }
 
 void on_gc_call() {
     announce_call();
     collect();
     const Link::Use link(probe->link);
-    if (link.wanted() && link.has_room_to_spare()) StackText("", "").send(link, header_now(Occasion::gc_return));
+    if (link.wanted() && link.has_room_to_spare()) StackText("", "").send(link, header_now(StackReason::gc_return));
 }
 
 }  // namespace

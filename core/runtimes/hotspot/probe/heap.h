@@ -2,6 +2,7 @@
 #pragma once
 
 #include "records.h"
+#include "runtimes/shared/jvmti/large_objects.h"
 #include "vm_structs.h"
 
 namespace gctap::hotspot {
@@ -49,9 +50,8 @@ public:
     virtual void note_regions() const {}
     virtual void compare_regions(PauseFacts& /*out*/) const {}
 
-    /// These two are for G1 alone, whose humongous objects begin a region each.
-    virtual bool starts_large_object(Address /*object*/) const { return false; }
-    virtual std::int64_t large_object_bytes() const { return unread; }
+    /// Null unless it follows its large objects by their regions.
+    virtual const LargeObjects* large_objects() const { return nullptr; }
 
     bool has_spaces = false;
     bool has_regions = false;

@@ -8,7 +8,7 @@ namespace {
 /// The tag that each region had when the evacuation began. G1 has 2,048 regions unless its heap is over 64 GB.
 constinit std::uint8_t tags_before[1 << 16] = {};
 
-class G1Heap final : public Heap {
+class G1Heap final : public Heap, public LargeObjects {
 public:
     G1Heap(const VmStructs& vm, Address heap, int jdk) {
         RequiredFields required(vm);
@@ -87,6 +87,8 @@ public:
             }
         }
     }
+
+    const LargeObjects* large_objects() const override { return this; }
 
     bool starts_large_object(Address object) const override {
         const std::int64_t offset = reinterpret_cast<std::intptr_t>(object) - base_;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "checked_memory.h"
-#include "probe_thread.h"
+#include "runtimes/shared/jvmti/probe_thread.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -31,7 +31,6 @@ void JavaThreads::open(const Jvm& jvm, JNIEnv* jni) {
     name_field_ = type.field("name", "Ljava/lang/String;");
     id_field_ = type.field("tid", "J");
     native_field_ = type.field("eetop", "J");
-    current_method_ = type.static_method("currentThread", "()Ljava/lang/Thread;");
     list_method_ = type.static_method("getThreads", "()[Ljava/lang/Thread;");
 
     const VmStructs& vm = jvm.structs;
@@ -56,7 +55,7 @@ void JavaThreads::open(const Jvm& jvm, JNIEnv* jni) {
     has_bytes_ = has_tids_ && required.all_found();
     most_heap_bytes_ = vm.size_flag("MaxHeapSize");
 
-    if (jthread self = has_tids_ ? current_object(jni) : nullptr)
+    if (jthread self = has_tids_ ? type.call_static("currentThread", "()Ljava/lang/Thread;") : nullptr)
         jni_offset_ = reinterpret_cast<Address>(jni) - native_thread(jni, self);
 }
 
@@ -74,21 +73,6 @@ Address JavaThreads::current() const {
     void* jni = nullptr;
     const bool attached = jni_offset_ != 0 && jvm_->vm->GetEnv(&jni, JNI_VERSION_1_8) == JNI_OK;
     return attached ? static_cast<Address>(jni) - jni_offset_ : nullptr;
-}
-
-jthread JavaThreads::current_object(JNIEnv* jni) const {
-    jthread thread = nullptr;
-    if (jvmtiEnv* jvmti = jvm_->jvmti) {
-        jvmti->GetCurrentThread(&thread);
-    } else if (current_method_ != nullptr) {
-        thread = jni->CallStaticObjectMethod(thread_class_, current_method_);
-        jni->ExceptionClear();
-    }
-    return thread;
-}
-
-jstring JavaThreads::name_of(JNIEnv* jni, jthread thread) const {
-    return name_field_ != nullptr ? static_cast<jstring>(jni->GetObjectField(thread, name_field_)) : nullptr;
 }
 
 Address JavaThreads::native_thread(JNIEnv* jni, jthread thread) const {
@@ -119,7 +103,7 @@ ThreadBytes JavaThreads::bytes_of(Address thread, Read read) const {
 }
 
 void JavaThreads::read_name(JNIEnv* jni, jthread thread, Name& name) const {
-    jstring text = name_of(jni, thread);
+    auto* text = name_field_ != nullptr ? static_cast<jstring>(jni->GetObjectField(thread, name_field_)) : nullptr;
     if (text == nullptr) return;
     name.length = std::min(jni->GetStringLength(text), Name::longest);
     jni->GetStringRegion(text, 0, name.length, name.text);

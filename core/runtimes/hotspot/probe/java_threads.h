@@ -14,9 +14,6 @@ public:
 
     /// The JavaThread of the caller, which may be inside the JVM; null if it is no Java thread.
     Address current() const;
-    /// These two are for a thread in native code, and give local references or null.
-    jthread current_object(JNIEnv* jni) const;
-    jstring name_of(JNIEnv* jni, jthread thread) const;
 
     /// Why their bytes cannot be read, or "".
     const char* why_no_bytes() const;
@@ -87,7 +84,6 @@ private:
     const Jvm* jvm_ = nullptr;
     std::ptrdiff_t jni_offset_ = 0;  ///< of the JNIEnv in its JavaThread
     jclass thread_class_ = nullptr;
-    jmethodID current_method_ = nullptr;
     jmethodID list_method_ = nullptr;
     jfieldID name_field_ = nullptr;
     jfieldID id_field_ = nullptr;

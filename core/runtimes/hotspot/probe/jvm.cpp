@@ -6,8 +6,8 @@
 #include <gctap/events.hpp>
 
 #include "gc_thread_names.h"
-#include "own_stack.h"
 #include "runtimes/shared/any_libc.h"
+#include "runtimes/shared/jvmti/own_stack.h"
 #include "settings.h"
 #include "title.h"
 

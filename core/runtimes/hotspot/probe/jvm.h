@@ -4,9 +4,10 @@
 
 #include "counters.h"
 #include "heap.h"
-#include "java_class.h"
-#include "link.h"
 #include "runtimes/hotspot/jvm_identity.h"
+#include "runtimes/shared/jvmti/agent.h"
+#include "runtimes/shared/jvmti/java_class.h"
+#include "runtimes/shared/jvmti/link.h"
 
 namespace gctap::hotspot {
 
@@ -35,7 +36,7 @@ constexpr int first_jdk_logging_merged_cards = 14;
 constexpr int first_jdk_logging_refinement = 15;
 
 /// What this JVM is, and what can be read from it.
-struct Jvm {
+struct Jvm : Agent {
     /// Whether merely taking a JVMTI environment would cost the program something for good.
     static bool is_slowed_by_jvmti(JNIEnv* jni) { return jni->GetVersion() >> 16 >= 21; }
 
@@ -43,8 +44,6 @@ struct Jvm {
 
     void publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstacles& obstacles, bool attached) const;
 
-    JavaVM* vm = nullptr;
-    std::atomic<jvmtiEnv*> jvmti = nullptr;  ///< null until the probe has taken an environment
     bool is_hotspot = false;
     char version[80] = {};
     bool has_named_threads = true;    ///< the kernel has names for those of the collector

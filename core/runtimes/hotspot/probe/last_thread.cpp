@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "wrap.h"
+#include "runtimes/shared/jvmti/wrap.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -75,7 +75,7 @@ void LastThread::end(const Link::Use& link, const StackWalker& walker, std::int6
     if (in_vm_ != nullptr && stopped - looked_ > looked_ - began_) last = in_vm_;
     StackText text("", "");
     if (link.wants_detail(GCTAP_DETAIL_STACKS) && stopped - began_ >= long_wait_ns) walker.add_frames(last, text);
-    text.send(link, {looked_, Occasion::last_to_stop, threads_->tid_of(last)});
+    text.send(link, {looked_, StackReason::last_to_stop, threads_->tid_of(last)});
 }
 
 }  // namespace gctap::hotspot

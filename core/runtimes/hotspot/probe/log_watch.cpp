@@ -47,22 +47,22 @@ bool on_vm_thread() {
     return vm_thread == pthread_self();
 }
 
-void send_own_stack(const Link::Use& link, Occasion occasion, TimeBudget& budget) {
+void send_own_stack(const Link::Use& link, StackReason reason, TimeBudget& budget) {
     const Address thread = probe->threads.current();
     if (thread == nullptr || !link.has_room_to_spare()) return;
     budget.spend([&] {
         StackText text("", "");
         probe->walker.add_frames(thread, text);
-        text.send(link, header_now(occasion));
+        text.send(link, header_now(reason));
     });
 }
 
 void on_request(const Link::Use& link, std::string_view line) {
     if (line.find("Handshake") != std::string_view::npos) return;
-    send_own_stack(link, Occasion::stop_request, line.ends_with("RevokeBias") ? walks_for_biased_locks : walks);
+    send_own_stack(link, StackReason::stop_request, line.ends_with("RevokeBias") ? walks_for_biased_locks : walks);
 }
 
-void on_stall(const Link::Use& link, std::string_view /*line*/) { send_own_stack(link, Occasion::stall, walks); }
+void on_stall(const Link::Use& link, std::string_view /*line*/) { send_own_stack(link, StackReason::stall, walks); }
 
 void on_stopping(const Link::Use& /*link*/, std::string_view /*line*/) {
     stop_began = gctap_now();
@@ -79,7 +79,7 @@ void on_stopped(const Link::Use& link, std::string_view /*line*/) {
     if (thread == nullptr || gctap_now() - stop_began < LastThread::long_wait_ns) return;
     StackText text("", "");
     probe->walker.add_frames(thread, text);
-    text.send(link, {gctap_now(), Occasion::last_to_stop, unread});
+    text.send(link, {gctap_now(), StackReason::last_to_stop, unread});
 }
 
 void on_resumed(const Link::Use& link, std::string_view line) {

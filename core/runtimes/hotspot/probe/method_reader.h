@@ -1,7 +1,8 @@
 #pragma once
 
 #include "checked_memory.h"
-#include "stack_text.h"
+#include "records.h"
+#include "runtimes/shared/jvmti/stack_text.h"
 
 namespace gctap::hotspot {
 

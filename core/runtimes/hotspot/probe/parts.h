@@ -1,11 +1,11 @@
 #pragma once
 
-#include "allocation_sampler.h"
 #include "java_threads.h"
 #include "jvm.h"
 #include "last_thread.h"
-#include "own_stack.h"
 #include "pause_watch.h"
+#include "runtimes/shared/jvmti/allocation_sampler.h"
+#include "runtimes/shared/jvmti/own_stack.h"
 #include "stack_walker.h"
 
 namespace gctap::hotspot {
@@ -17,7 +17,7 @@ struct Parts {
     Jvm jvm;
     JavaThreads threads;
     StackWalker walker;
-    OwnStack own_stack{jvm, threads, walker};
+    OwnStack own_stack{jvm};
     LastThread last_thread;
     AllocationSampler sampler{jvm, own_stack};
     PauseWatch pauses{jvm, threads, sampler};

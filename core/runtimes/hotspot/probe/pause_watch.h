@@ -1,9 +1,9 @@
 #pragma once
 
-#include "allocation_sampler.h"
 #include "gc_clock.h"
 #include "java_threads.h"
 #include "jvm.h"
+#include "runtimes/shared/jvmti/allocation_sampler.h"
 
 namespace gctap::hotspot {
 

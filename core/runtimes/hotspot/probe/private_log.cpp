@@ -6,7 +6,7 @@
 #include <gctap/events.hpp>
 
 #include "runtimes/shared/any_libc.h"
-#include "wrap.h"
+#include "runtimes/shared/jvmti/wrap.h"
 
 namespace gctap::hotspot {
 namespace {

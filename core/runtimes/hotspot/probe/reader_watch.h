@@ -5,8 +5,8 @@
 #include <csignal>
 #include <cstdio>
 
-#include "link.h"
 #include "records.h"
+#include "runtimes/shared/jvmti/link.h"
 
 namespace gctap::hotspot {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gc_clock.h"
-#include "link.h"
 #include "records.h"
+#include "runtimes/shared/jvmti/link.h"
 
 namespace gctap::hotspot {
 

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "runtimes/shared/jvmti/wrap.h"
 #include "stop_waits.h"
-#include "wrap.h"
 
 namespace gctap::hotspot {
 namespace {

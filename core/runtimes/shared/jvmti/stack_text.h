@@ -9,7 +9,7 @@
 #include "records.h"
 #include "runtimes/shared/stack_record.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Text of a bounded length. What does not fit is left off.
 template <std::size_t capacity>
@@ -64,7 +64,7 @@ private:
 };
 
 /// The header of a record about the calling thread.
-inline StackHeader header_now(Occasion occasion) { return {gctap_now(), occasion, syscall(SYS_gettid)}; }
+inline StackHeader header_now(StackReason reason) { return {gctap_now(), reason, syscall(SYS_gettid)}; }
 
 /// What follows the header of a stack record.
 class StackText {
@@ -93,4 +93,4 @@ private:
     BoundedText<most_stack_bytes> text_;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -2,7 +2,7 @@
 
 #include <jni.h>
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// One of the JDK's classes, by a local reference. Whatever is missing or fails gives null, and leaves no exception.
 class JavaClass {
@@ -43,4 +43,4 @@ private:
     jclass type_;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Keeps the time spent on the stacks of samples within a budget, by saying how many bytes each must stand for.
 class StackPace {
@@ -54,4 +54,4 @@ private:
     std::atomic<double> least_weight_ = 0;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "jvm.h"
+#include "agent.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Starts the probe's one Java thread, which calls `poll` ten times a second and ends when that returns false. It is a
 /// daemon in the system's own thread group. Returns whether it has started.
-bool start_probe_thread(const Jvm& jvm, JNIEnv* jni, bool (*poll)(JNIEnv*));
+bool start_probe_thread(const Agent& agent, JNIEnv* jni, bool (*poll)(JNIEnv*));
 
 /// Whether the caller is that thread.
 bool on_probe_thread();
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

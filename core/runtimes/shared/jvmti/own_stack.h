@@ -2,10 +2,10 @@
 
 #include <jvmti.h>
 
-#include "java_threads.h"
-#include "stack_walker.h"
+#include "agent.h"
+#include "stack_text.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Text that JVMTI has allocated.
 class JvmtiText {
@@ -29,8 +29,12 @@ class OwnStack {
 public:
     static constexpr int deepest = 128;
 
-    constexpr OwnStack(const Jvm& jvm, const JavaThreads& threads, const StackWalker& walker)
-        : jvm_(jvm), threads_(threads), walker_(walker) {}
+    /// Adds the calling thread's innermost frames by some means of the JVM's own.
+    using Walker = void(StackText& text, int depth);
+
+    constexpr explicit OwnStack(const Agent& agent) : agent_(agent) {}
+
+    void open(JNIEnv* jni, Walker* without_jvmti);
 
     /// Null if the caller is no Java thread, or has an exception pending.
     JNIEnv* jni() const;
@@ -45,9 +49,13 @@ private:
     void describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const;
     std::int32_t line_of(const jvmtiFrameInfo& frame) const;
 
-    const Jvm& jvm_;
-    const JavaThreads& threads_;
-    const StackWalker& walker_;
+    jthread current_thread(JNIEnv* jni) const;
+
+    const Agent& agent_;
+    Walker* walk_ = nullptr;
+    jclass thread_class_ = nullptr;
+    jmethodID current_method_ = nullptr;
+    jfieldID name_field_ = nullptr;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

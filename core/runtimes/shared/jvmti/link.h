@@ -9,7 +9,7 @@
 
 #include "runtimes/shared/reach.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// The connection to gctap, which an attach can replace while other threads use it.
 class Link {
@@ -72,8 +72,8 @@ public:
         Link& link_;
     };
 
-    bool connect(const char* address, const char* fallback) {
-        open_ = reach_gctap(&source_, address, fallback, "hotspot") != 0;
+    bool connect(const char* address, const char* fallback, const char* adapter) {
+        open_ = reach_gctap(&source_, address, fallback, adapter) != 0;
         return open_;
     }
 
@@ -114,4 +114,4 @@ private:
     std::int64_t last_cost_ = 0;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

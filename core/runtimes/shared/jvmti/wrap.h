@@ -4,7 +4,7 @@
 
 #include "runtimes/shared/imports.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// A function of the JDK's that the probe wraps for as long as it is connected.
 class AnyWrap {
@@ -44,4 +44,4 @@ public:
     auto operator()(auto... arguments) const { return reinterpret_cast<Function*>(state_.next)(arguments...); }
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

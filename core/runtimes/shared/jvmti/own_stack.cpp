@@ -3,7 +3,9 @@
 #include <new>
 #include <span>
 
-namespace gctap::hotspot {
+#include "java_class.h"
+
+namespace gctap::jvmti {
 namespace {
 
 /// The JVM never gives a jmethodID to a second method, so an entry whose class has gone is merely never found again.
@@ -25,17 +27,36 @@ KnownFrame& place_of(const jvmtiFrameInfo& frame) {
 
 }  // namespace
 
+void OwnStack::open(JNIEnv* jni, Walker* without_jvmti) {
+    walk_ = without_jvmti;
+    const JavaClass type(jni, "java/lang/Thread");
+    thread_class_ = static_cast<jclass>(jni->NewGlobalRef(type.get()));
+    current_method_ = type.static_method("currentThread", "()Ljava/lang/Thread;");
+    name_field_ = type.field("name", "Ljava/lang/String;");
+}
+
+jthread OwnStack::current_thread(JNIEnv* jni) const {
+    jthread thread = nullptr;
+    if (jvmtiEnv* jvmti = agent_.jvmti) {
+        jvmti->GetCurrentThread(&thread);
+    } else if (current_method_ != nullptr) {
+        thread = jni->CallStaticObjectMethod(thread_class_, current_method_);
+        jni->ExceptionClear();
+    }
+    return thread;
+}
+
 JNIEnv* OwnStack::jni() const {
     JNIEnv* jni = nullptr;
-    const bool attached = jvm_.vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
+    const bool attached = agent_.vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
     return attached && jni->ExceptionCheck() == 0 ? jni : nullptr;
 }
 
 StackText OwnStack::begin(JNIEnv* jni, std::string_view subject) const {
     constexpr jsize longest = 256;
     char name[3 * longest + 1] = {};
-    if (jthread thread = threads_.current_object(jni)) {
-        if (jstring text = threads_.name_of(jni, thread)) {
+    if (jthread thread = name_field_ != nullptr ? current_thread(jni) : nullptr) {
+        if (auto* text = static_cast<jstring>(jni->GetObjectField(thread, name_field_))) {
             jni->GetStringUTFRegion(text, 0, std::min(jni->GetStringLength(text), longest), name);
             jni->ExceptionClear();
             jni->DeleteLocalRef(text);
@@ -46,7 +67,7 @@ StackText OwnStack::begin(JNIEnv* jni, std::string_view subject) const {
 }
 
 std::int32_t OwnStack::line_of(const jvmtiFrameInfo& frame) const {
-    jvmtiEnv* jvmti = jvm_.jvmti;
+    jvmtiEnv* jvmti = agent_.jvmti;
     jint count = 0;
     jvmtiLineNumberEntry* table = nullptr;
     if (jvmti->GetLineNumberTable(frame.method, &count, &table) != JVMTI_ERROR_NONE) return 0;
@@ -59,7 +80,7 @@ std::int32_t OwnStack::line_of(const jvmtiFrameInfo& frame) const {
 }
 
 void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& text) const {
-    jvmtiEnv* jvmti = jvm_.jvmti;
+    jvmtiEnv* jvmti = agent_.jvmti;
     jclass holder = nullptr;
     if (jvmti->GetMethodDeclaringClass(frame.method, &holder) != JVMTI_ERROR_NONE) return;
     JvmtiText signature(jvmti);
@@ -86,9 +107,9 @@ void OwnStack::describe(JNIEnv* jni, const jvmtiFrameInfo& frame, FrameText& tex
 }
 
 int OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
-    jvmtiEnv* jvmti = jvm_.jvmti;
+    jvmtiEnv* jvmti = agent_.jvmti;
     if (jvmti == nullptr) {
-        walker_.add_frames(threads_.current(), text, depth);
+        walk_(text, depth);
         return 0;
     }
     jvmtiFrameInfo frames[deepest];
@@ -117,4 +138,4 @@ int OwnStack::add_frames(JNIEnv* jni, StackText& text, int depth) const {
     return count;
 }
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -1,18 +1,13 @@
 #include "allocation_sampler.h"
 
-#include <bit>
 #include <gctap/events.hpp>
 #include <utility>
 
 #include "wrap.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 namespace {
 
-/// Before JDK 25 (JDK-8356372), the sampler can miscount by an interval whenever a thread goes from allocating inside
-/// its buffer to allocating outside it. At the usual intervals, that moves a fifth of some programs' bytes to the wrong
-/// site. A short interval keeps the error small.
-constexpr jint interval_bytes_before_25 = 48 << 10;
 /// Smaller objects hardly ever miss their thread's buffer. A program that makes few others needs no short interval.
 constexpr std::int64_t sizeable_bytes = 2 << 10;
 constexpr std::int64_t bytes_per_sizeable_byte = 30;
@@ -89,53 +84,27 @@ double chance_of_sample(double intervals) {
     return rest / (1 + rest);
 }
 
-/// The collector treats an object of more than this many bytes as a large one; 0 if it has no such objects.
-std::int64_t large_object_bytes(const Jvm& jvm) {
-    switch (jvm.collector) {
-        case Collector::g1: return jvm.structs.size_flag("G1HeapRegionSize") / 2;
-        case Collector::cms:
-        case Collector::serial: return jvm.structs.size_flag("PretenureSizeThreshold");
-        case Collector::z:
-        case Collector::generational_z: {
-            // An eighth of a medium page, which is a 32nd of the heap, within limits.
-            const auto share = static_cast<std::uint64_t>(jvm.structs.size_flag("MaxHeapSize") / 32);
-            return static_cast<std::int64_t>(std::bit_floor(std::clamp<std::uint64_t>(share, 2 << 20, 32 << 20)) / 8);
-        }
-        case Collector::shenandoah:
-        case Collector::generational_shenandoah: {
-            const Field region = jvm.structs.field({"ShenandoahHeapRegion::RegionSizeBytes"});
-            return region ? region.size() : 0;
-        }
-        default: return 0;
-    }
-}
-
 }  // namespace
 
 const char* AllocationSampler::why_not() const {
-    if (!jvm_.is_hotspot) return not_hotspot;
-    if (jvm_.jdk < 11) return "JDK 8 has no allocation sampler; JDK 11 and later have one";
+    if (*traits_.why_not != '\0') return traits_.why_not;
     jvmtiCapabilities possible = sampler_capability();
-    if (jvmtiEnv* jvmti = jvm_.jvmti) jvmti->GetPotentialCapabilities(&possible);
+    if (jvmtiEnv* jvmti = agent_.jvmti) jvmti->GetPotentialCapabilities(&possible);
     return has_sampler(possible) && !wanted_by_another ? "" : held_by_another;
 }
 
 const char* AllocationSampler::why_no_survivors() const {
-    return jvm_.collector == Collector::generational_z
-               ? "generational ZGC would keep each sampled object alive; a heap dump shows what survives"
-               : why_not();
+    return *traits_.why_no_survivors != '\0' ? traits_.why_no_survivors : why_not();
 }
 
 bool AllocationSampler::start() {
-    jvmtiEnv* jvmti = ours = jvm_.jvmti.load();
+    jvmtiEnv* jvmti = ours = agent_.jvmti.load();
     const jvmtiCapabilities capability = sampler_capability();
     if (jvmti == nullptr || !add_capabilities.entry(jvmti->functions->AddCapabilities, on_add_capabilities) ||
         !get_potential_capabilities.entry(jvmti->functions->GetPotentialCapabilities, on_get_potential_capabilities) ||
         *why_not() != '\0' || jvmti->AddCapabilities(&capability) != JVMTI_ERROR_NONE) {
         return false;
     }
-    least_interval_bytes_ = jvm_.jdk >= 25 ? StackPace::finest_bytes : interval_bytes_before_25;
-    large_bytes_ = large_object_bytes(jvm_);
     tracked.start();
     const std::int64_t now = gctap_now();
     chance_.seed(~now);
@@ -143,7 +112,7 @@ bool AllocationSampler::start() {
     big_pace_.start(now);
     skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;
     for (std::atomic<jint>& interval : drawn_intervals) interval = 0;
-    interval_bytes_ = least_interval_bytes_;
+    interval_bytes_ = traits_.least_interval_bytes;
     jvmti->SetHeapSamplingInterval(interval_bytes_);
     jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
     return true;
@@ -187,13 +156,12 @@ void AllocationSampler::send_survivors(const Link::Use& link, JNIEnv* jni) {
 }
 
 void AllocationSampler::choose_interval() {
-    const bool may_miscount = least_interval_bytes_ == interval_bytes_before_25 &&
-                              recent_sizeable_bytes_ * bytes_per_sizeable_byte > recent_bytes_;
+    const bool may_miscount = traits_.miscounts && recent_sizeable_bytes_ * bytes_per_sizeable_byte > recent_bytes_;
     recent_bytes_ -= recent_bytes_ / 8;
     recent_sizeable_bytes_ -= recent_sizeable_bytes_ / 8;
     // It stays well under what a stack stands for, so that stacks can become frequent again at once.
     const double least_weight = small_pace_.least_weight();
-    jint interval = least_interval_bytes_;
+    jint interval = traits_.least_interval_bytes;
     while (!may_miscount && 2 * interval <= most_interval_bytes && 8.0 * interval <= least_weight) interval *= 2;
     if (interval_bytes_.exchange(interval) != interval) ours.load()->SetHeapSamplingInterval(interval);
 }
@@ -206,19 +174,18 @@ jint AllocationSampler::interval_of_sample(const JNIEnv* jni) {
 }
 
 void AllocationSampler::before_pause() const {
-    if (sampling_) tracked.before_pause(*jvm_.heap);
+    if (sampling_ && traits_.large_objects != nullptr) tracked.before_pause(*traits_.large_objects);
 }
 
 void AllocationSampler::after_pause() const {
-    if (sampling_) tracked.after_pause(*jvm_.heap);
+    if (sampling_ && traits_.large_objects != nullptr) tracked.after_pause(*traits_.large_objects);
 }
 
 std::int64_t AllocationSampler::track(JNIEnv* jni, jobject object, const StackHeader& sample, double weight) const {
-    // Generational ZGC's minor cycles take a weak reference for a strong one.
-    if (jvm_.collector == Collector::generational_z) return unread;
+    if (*traits_.why_no_survivors != '\0') return unread;
     // A local reference points to the object's address.
-    const Address region = sample.needs_marking != 0 ? peek<Address>(reinterpret_cast<Address>(object)) : nullptr;
-    if (sample.needs_marking != 0 && !jvm_.heap->starts_large_object(region)) return unread;
+    const char* region = sample.needs_marking != 0 ? *reinterpret_cast<const char* const volatile*>(object) : nullptr;
+    if (sample.needs_marking != 0 && !traits_.large_objects->starts_large_object(region)) return unread;
     return tracked.add(jni, object, region, sample.time, sample.object_bytes, weight);
 }
 
@@ -234,11 +201,11 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
         ++skipped_;
         return;
     }
-    StackHeader header = header_now(Occasion::sample);
+    StackHeader header = header_now(StackReason::sample);
     header.object_bytes = bytes;
     header.weight = static_cast<std::int64_t>(weight);
-    header.large = large_bytes_ > 0 && bytes > large_bytes_;
-    header.needs_marking = jvm_.collector == Collector::g1 && header.large != 0;
+    header.large = traits_.large_bytes > 0 && bytes > traits_.large_bytes;
+    header.needs_marking = traits_.large_objects != nullptr && header.large != 0;
     header.skipped = skipped_.exchange(0);
     JvmtiText signature(ours);
     ours.load()->GetClassSignature(type, signature.place(), nullptr);
@@ -249,4 +216,4 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     pace.charge(frames, gctap_now() - header.time);
 }
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 namespace {
 
 /// In place of the region of an object that a full collection has moved.
@@ -70,7 +70,7 @@ void TrackedObjects::make_room(JNIEnv* jni) {
     }
 }
 
-std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, Address region, std::int64_t time, std::int64_t bytes,
+std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, const char* region, std::int64_t time, std::int64_t bytes,
                                  double weight) {
     if (!lock()) return unread;
     std::int64_t slot = unread;
@@ -94,13 +94,13 @@ std::int64_t TrackedObjects::add(JNIEnv* jni, jobject object, Address region, st
     return slot;
 }
 
-void TrackedObjects::before_pause(const Heap& heap) { humongous_before_pause_ = heap.large_object_bytes(); }
+void TrackedObjects::before_pause(const LargeObjects& heap) { humongous_before_pause_ = heap.large_object_bytes(); }
 
 // From JDK 21, the last full collection before an OutOfMemoryError moves humongous objects. If more have left their
 // regions than the pause has freed, they are taken to live on until half of all such bytes have been freed.
-void TrackedObjects::after_pause(const Heap& heap) {
+void TrackedObjects::after_pause(const LargeObjects& heap) {
     if (humongous_count_ == 0) return;
-    const auto has_left = [&](Address region) {
+    const auto has_left = [&](const char* region) {
         return region != nullptr && region != &somewhere && !heap.starts_large_object(region);
     };
     std::int64_t left_bytes = 0;
@@ -109,7 +109,7 @@ void TrackedObjects::after_pause(const Heap& heap) {
     const bool moved = left_bytes > 0 && left_bytes > humongous_before_pause_ - remaining;
     if (moved) humongous_when_moved_ = remaining;
     for (Entry& entry : entries_) {
-        Address region = entry.region;
+        const char* region = entry.region;
         if (has_left(region) || (region == &somewhere && remaining < humongous_when_moved_ / 2))
             entry.region.compare_exchange_strong(region, moved ? &somewhere : nullptr);
     }
@@ -132,4 +132,4 @@ void TrackedObjects::sweep(const Link::Use& link, JNIEnv* jni) {
     busy_ = false;
 }
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "jvm.h"
 #include "own_stack.h"
 #include "stack_pace.h"
 #include "tracked_objects.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
+
+/// How one JVM's sampler and collector differ from others.
+struct SamplerTraits {
+    const char* why_not = "";
+    const char* why_no_survivors = "";
+    jint least_interval_bytes = StackPace::finest_bytes;
+    bool miscounts = false;        ///< at longer intervals, while objects miss their thread's buffer
+    std::int64_t large_bytes = 0;  ///< the collector treats larger objects apart; 0 if it has no such objects
+    const LargeObjects* large_objects = nullptr;  ///< if a weak reference would keep those alive
+};
 
 /// Samples allocations with the JVM's sampler, for as long as there is demand. Only one agent can hold it, so the probe
 /// gives it up for good as soon as another asks for it.
@@ -14,7 +23,9 @@ namespace gctap::hotspot {
 /// much more weight. While most are passed over, the JVM is asked for fewer.
 class AllocationSampler {
 public:
-    constexpr AllocationSampler(const Jvm& jvm, const OwnStack& stack) : jvm_(jvm), stack_(stack) {}
+    constexpr AllocationSampler(const Agent& agent, const OwnStack& stack) : agent_(agent), stack_(stack) {}
+
+    void open(const SamplerTraits& traits) { traits_ = traits; }
 
     /// Why this JVM cannot be sampled now, and why its samples cannot be followed; or "".
     const char* why_not() const;
@@ -38,15 +49,14 @@ private:
     void choose_interval();
     jint interval_of_sample(const JNIEnv* jni);
 
-    const Jvm& jvm_;
+    const Agent& agent_;
     const OwnStack& stack_;
-    jint least_interval_bytes_ = 0;
+    SamplerTraits traits_;
     std::atomic<jint> interval_bytes_ = 0;
     std::atomic<std::int64_t> recent_bytes_ = 0;
     std::atomic<std::int64_t> recent_sizeable_bytes_ = 0;
     std::atomic<bool> sampling_ = false;
     bool refusal_told_ = false;
-    std::int64_t large_bytes_ = 0;
     std::int64_t swept_at_ = 0;
     std::uint64_t swept_after_ = 0;
     std::atomic<std::int64_t> skipped_ = 0;
@@ -56,4 +66,4 @@ private:
     Chance chance_;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

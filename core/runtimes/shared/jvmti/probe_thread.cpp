@@ -3,13 +3,19 @@
 
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <unistd.h>
+
+#include <iterator>
+
+#include "java_class.h"
+#include "records.h"
 
 // glibc 2.34 moved these from libpthread, so they have no version, for the reason that any_libc.h gives.
 #pragma weak pthread_create
 #pragma weak pthread_attr_setstacksize
 __asm__(".symver pthread_create,pthread_create@; .symver pthread_attr_setstacksize,pthread_attr_setstacksize@");
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 namespace {
 
 constexpr jlong poll_ms = 100;
@@ -116,13 +122,13 @@ bool start_attached(JavaVM* vm, JNIEnv* jni, jobject group) {
 
 }  // namespace
 
-bool start_probe_thread(const Jvm& jvm, JNIEnv* jni, bool (*poll)(JNIEnv*)) {
+bool start_probe_thread(const Agent& agent, JNIEnv* jni, bool (*poll)(JNIEnv*)) {
     poll_once = poll;
     jobject group = system_thread_group(jni);
     if (group == nullptr) return false;
-    return jvm.jvmti != nullptr ? start_as_agent(jvm.jvmti, jni, group) : start_attached(jvm.vm, jni, group);
+    return agent.jvmti != nullptr ? start_as_agent(agent.jvmti, jni, group) : start_attached(agent.vm, jni, group);
 }
 
 bool on_probe_thread() { return thread_id.load() == pthread_self(); }
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

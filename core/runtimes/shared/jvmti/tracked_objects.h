@@ -3,10 +3,11 @@
 #include <jni.h>
 
 #include "chance.h"
-#include "heap.h"
+#include "large_objects.h"
 #include "link.h"
+#include "records.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Follows a bounded number of sampled objects, without keeping any alive. Their weights add up to an unbiased estimate
 /// of the bytes that the collector has not yet found dead, however many those are.
@@ -20,11 +21,12 @@ public:
 
     /// Returns the object's slot, or `unread` if it is not tracked. `time` identifies the sample. `region` is the
     /// address of a humongous object, and null for any other.
-    std::int64_t add(JNIEnv* jni, jobject object, Address region, std::int64_t time, std::int64_t bytes, double weight);
+    std::int64_t add(JNIEnv* jni, jobject object, const char* region, std::int64_t time, std::int64_t bytes,
+                     double weight);
 
     /// These two are for the VM thread.
-    void before_pause(const Heap& heap);
-    void after_pause(const Heap& heap);
+    void before_pause(const LargeObjects& heap);
+    void after_pause(const LargeObjects& heap);
 
     /// Forgets the dead, and sends the rest.
     void sweep(const Link::Use& link, JNIEnv* jni);
@@ -35,7 +37,7 @@ private:
         double weight;
         jweak object;
         std::atomic<std::int64_t> bytes;
-        std::atomic<Address> region;  ///< null once the object is dead
+        std::atomic<const char*> region;  ///< null once the object is dead
     };
 
     bool lock();
@@ -55,4 +57,4 @@ private:
     std::int64_t humongous_when_moved_ = 0;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

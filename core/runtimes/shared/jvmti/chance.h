@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 
 /// Random numbers for any thread, by SplitMix64.
 class Chance {
@@ -32,4 +32,4 @@ private:
     std::atomic<std::uint64_t> state_ = 0;
 };
 
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti
