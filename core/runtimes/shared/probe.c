@@ -238,9 +238,9 @@ void probe_end_cycle(const probe_cycle* cycle, int64_t began, int64_t time, cons
     GCTAP_SET(&end, duration_ns, time - began);
     GCTAP_SET(&end, outcome, pause != NULL ? GCTAP_OUTCOME_COMPLETE : GCTAP_OUTCOME_ABANDONED);
     if (pause != NULL) {
-        GCTAP_SET(&end, heap_before_bytes, pause->heap_before_bytes);
-        GCTAP_SET(&end, heap_used_bytes, pause->heap_used_bytes);
-        GCTAP_SET(&end, heap_committed_bytes, pause->heap_committed_bytes);
+        if (GCTAP_HAS(pause, heap_before_bytes)) GCTAP_SET(&end, heap_before_bytes, pause->heap_before_bytes);
+        if (GCTAP_HAS(pause, heap_used_bytes)) GCTAP_SET(&end, heap_used_bytes, pause->heap_used_bytes);
+        if (GCTAP_HAS(pause, heap_committed_bytes)) GCTAP_SET(&end, heap_committed_bytes, pause->heap_committed_bytes);
     }
     probe_publish(&end.event);
 }
