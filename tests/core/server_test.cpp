@@ -55,9 +55,9 @@ TEST(HotSpotAdapter, DoesNotCallRecordsMalformedThatOvertookTheDescriptionOfTheJ
     const Demand demand;
     const auto adapter = hotspot::adapt({sink, ring, demand, Fd(), getpid()});
     const std::string line = std::string(sizeof(hotspot::LineHeader), '\0') + "[1ns][2] GC(0) Pause Young\n";
-    EXPECT_TRUE(adapter->on_record(hotspot::line_record, line));
+    EXPECT_TRUE(adapter->on_record(hotspot::lines_record, line));
     EXPECT_TRUE(adapter->on_record(hotspot::waits_record, std::string(sizeof(hotspot::StopWaitFacts), '\0')));
-    EXPECT_FALSE(adapter->on_record(hotspot::line_record + 99, line));
+    EXPECT_FALSE(adapter->on_record(hotspot::lines_record + 99, line));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ public:
         if (type == vm_record) return read_vm(bytes);
         // On a later attach the probe's hooks are in place already, so other threads can send before it has described
         // the JVM. What they send is from before the start of the trace.
-        if (!publisher_ && type != line_record) return type < line_record;
+        if (!publisher_ && type != lines_record) return type < lines_record;
         switch (type) {
             case edge_record: return read_edge(bytes);
             case regions_record: return read_regions(bytes);
