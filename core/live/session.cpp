@@ -61,7 +61,8 @@ bool Session::drain(bool writers_gone) {
         bool understood = false;
         if (type >= GCTAP_RECORD_PRIVATE) {
             understood = adapter_->on_record(type, bytes);
-        } else if (const gctap_event* event = decoder_.decode(type, bytes); event && Ns(event->time_ns) < latest) {
+        } else if (gctap_event* event = decoder_.decode(type, bytes); event && Ns(event->time_ns) < latest) {
+            old_events_.upgrade(*event);
             adapter_->on_event(*event);
             understood = true;
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "events/old_events.h"
 #include "live/feed.h"
 #include "live/loop.h"
 #include "live/runtime.h"
@@ -49,6 +50,7 @@ private:
     Feed feed_;
     std::unique_ptr<Adapter> adapter_;
     Decoder decoder_;
+    OldEvents old_events_;
     Loop::Watch tick_timer_;
     std::map<std::uint32_t, std::int64_t> records_;  ///< by type
     std::int64_t malformed_ = 0;

@@ -2,6 +2,7 @@
 
 #include <gctap/schema.h>
 
+#include "events/old_events.h"
 #include "recording/format.h"
 #include "replay/playback.h"
 #include "system/error.h"
@@ -103,6 +104,7 @@ private:
     struct Replayed {
         Playback playback;
         CycleSet missed;  ///< cycles that began in a part that is not here
+        OldEvents old_events;
     };
 
     static bool at_magic(Bytes& bytes) { return bytes.peek(magic.size()).starts_with(magic); }
@@ -212,6 +214,7 @@ private:
             playback.end(event_cast<ProcessEnd>(*event));
             processes_.erase(found);
         } else if (!found->second.missed.claims(*event)) {
+            found->second.old_events.upgrade(*event);
             playback.publish(*event);
         }
     }

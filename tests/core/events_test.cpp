@@ -4,6 +4,7 @@
 #include <random>
 
 #include "events/demand.h"
+#include "events/old_events.h"
 #include "events/timeline.h"
 #include "system/clock.h"
 
@@ -14,6 +15,32 @@ std::string bytes_of(const Event auto& event) {
     std::string bytes;
     encode(event.raw.event, bytes);
     return bytes;
+}
+
+TEST(OldEvents, WordsBecomeTypedFields) {
+    OldEvents old;
+    const auto upgraded = [&](const auto& event) {
+        Kept kept(event);
+        old.upgrade(kept->raw.event);
+        return kept;
+    };
+    EXPECT_EQ(upgraded(Stall().kind("assist"))->reason(), StallReason::assist);
+    EXPECT_EQ(upgraded(Stall().kind("pacing").reason(StallReason::assist))->reason(), StallReason::assist);
+    EXPECT_TRUE(upgraded(CycleEnd().kind("mixed"))->mixed());
+    EXPECT_TRUE(upgraded(PauseEnd().kind("mixed"))->mixed());
+    EXPECT_TRUE(upgraded(PauseEnd().kind("degenerated"))->degenerated());
+    EXPECT_TRUE(upgraded(PauseEnd().cause("System.gc()").trigger(Trigger::external_memory))->in_explicit_call());
+    const std::array phases{PausePhase().name("Heap Dump"), PausePhase().name("Mark")};
+    const auto pause = upgraded(PauseEnd().kind("full").phases(phases));
+    EXPECT_TRUE(pause->phases()[0].inspection());
+    EXPECT_FALSE(pause->phases()[1].inspection() || pause->mixed() || pause->degenerated());
+
+    const std::array items{Item().key("heap_goal_bytes").number(8), Item().key("background_cpu_ns").number(5)};
+    upgraded(Custom().name("go.cycle").items(items));
+    const auto cycle = upgraded(CycleEnd());
+    EXPECT_EQ(cycle->heap_goal_bytes(), 8);
+    EXPECT_EQ(cycle->background_cpu(), Ns(5));
+    EXPECT_EQ(upgraded(CycleEnd())->heap_goal_bytes(), std::nullopt);
 }
 
 TEST(Codec, KeepsValuesListsAndAbsence) {

@@ -60,11 +60,13 @@ public:
         playback_.publish(of_cycle(CycleStart(start), "concurrent"));
         pause("sweep termination", line.sweep_termination, line.start_bytes, line.start_bytes);
         now_ += line.marking;
-        if (line.assist_cpu > Ns{}) playback_.publish(Stall(now_).kind("assist").duration(line.assist_cpu));
+        if (line.assist_cpu > Ns{})
+            playback_.publish(Stall(now_).kind("assist").reason(StallReason::assist).duration(line.assist_cpu));
         pause("mark termination", line.mark_termination, line.end_bytes, line.live_bytes);
         publish_other_figures(line);
         CycleEnd end = of_cycle(CycleEnd(now_), "concurrent");
         end.duration(now_ - start).title("Concurrent GC").outcome(Outcome::complete);
+        end.heap_goal_bytes(line.goal_bytes).background_cpu(line.background_cpu);
         playback_.publish(end.heap_before_bytes(line.end_bytes).heap_used_bytes(line.live_bytes));
     }
 

@@ -16,7 +16,7 @@
 /* The version of these headers. A plugin runs on any host of the same major version whose minor version is at least
  * the one that its manifest asks for, which is 0 unless the plugin says otherwise. */
 #define GCTAP_ABI_MAJOR 1
-#define GCTAP_ABI_MINOR 1
+#define GCTAP_ABI_MINOR 2
 
 typedef struct gctap_list {
     const void* items;

@@ -26,7 +26,8 @@
 /* clang-format off */
 
 #define GCTAP_ENUMS(E) \
-    E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss) E(PhaseRole) E(Chooser) E(MemoryKind)
+    E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss) E(PhaseRole) E(Chooser) E(MemoryKind) \
+    E(StallReason)
 
 #define GCTAP_VALUES_Scope(V) \
     V(GCTAP_SCOPE_UNKNOWN, unknown, 0) \
@@ -110,6 +111,15 @@
     V(GCTAP_MEMORY_DIRECT, direct, 3)     /* for buffers outside the heap */ \
     V(GCTAP_MEMORY_NATIVE, native, 4)     /* the kernel refused memory or a thread */ \
     V(GCTAP_MEMORY_SYSTEM, system, 5)     /* the cgroup's or the machine's, so the kernel killed the process */
+
+/* Why a thread was held, in terms that hold for every runtime; `kind` has the runtime's own words. */
+#define GCTAP_VALUES_StallReason(V) \
+    V(GCTAP_STALL_UNKNOWN, unknown, 0) \
+    V(GCTAP_STALL_ALLOCATION, allocation, 1)             /* it waited for free memory */ \
+    V(GCTAP_STALL_PACING, pacing, 2)                     /* it was slowed, so that the collector could keep up */ \
+    V(GCTAP_STALL_RELOCATION, relocation, 3)             /* it waited for an object to be moved */ \
+    V(GCTAP_STALL_CRITICAL_SECTION, critical_section, 4) /* native code held off the collection that it needed */ \
+    V(GCTAP_STALL_ASSIST, assist, 5)                     /* it was made to do some of the collector's work */
 
 /* The elements of lists. */
 #define GCTAP_RECORDS(R) \
@@ -200,7 +210,8 @@
 #define GCTAP_FIELDS_pause_phase(F, S) \
     F(S, TEXT, name, ) /* in the runtime's own words */ \
     F(S, ENUM, role, PhaseRole) \
-    F(S, SPAN, duration, ) /* by the clock; of work that several threads share, their mean */
+    F(S, SPAN, duration, ) /* by the clock; of work that several threads share, their mean */ \
+    F(S, FLAG, inspection, ) /* it dumps the heap or counts its objects, and collects nothing */
 
 #define GCTAP_FIELDS_gc_setting(F, S) \
     F(S, TEXT, name, )  /* the runtime's own, without its prefix: "MaxHeapSize", "max-old-space-size" */ \
@@ -329,7 +340,10 @@
     F(S, INT, heap_used_bytes, ) \
     F(S, INT, heap_committed_bytes, ) \
     F(S, LIST, requester_stack, StackFrame) /* of the call or the allocation that started it; detail "stacks" */ \
-    F(S, LIST, spaces, Space)          /* the generations after a concurrent cycle */
+    F(S, LIST, spaces, Space)          /* the generations after a concurrent cycle */ \
+    F(S, FLAG, mixed, )          /* it is local, and also collects old regions that a global cycle has marked */ \
+    F(S, INT, heap_goal_bytes, ) /* the size at which the collector meant this cycle to end */ \
+    F(S, NS, background_cpu, )   /* of GC threads between its pauses, where there is no cpu_sample */
 
 /* The world has stopped, and GC work begins. `scope`, `cause` and `trigger` are the cycle's; `kind` is the pause's. */
 #define GCTAP_FIELDS_pause_start(F, S) \
@@ -354,7 +368,7 @@
     GCTAP_GROUP_STOPPING(F, S) \
     F(S, SPAN, duration, )   /* of the GC work, as the runtime's log times it */ \
     F(S, NS, stopped_from, ) /* when the program began to stop, on the clock of time_ns */ \
-    F(S, NS, stopped, )      /* how long it stood still from then; it may resume after this event's time */ \
+    F(S, NS, stopped, )      /* how long it was stopped from then; it may resume after this event's time */ \
     F(S, LIST, spaces, Space) \
     F(S, INT, heap_before_bytes, ) \
     F(S, INT, heap_used_bytes, ) \
@@ -374,7 +388,10 @@
     F(S, NS, cpu_wait, ) /* the part of the stop in which the collector could have run, and had no CPU; this and \
                             the next two need detail "pause_waits" */ \
     F(S, NS, blocked, )  /* the part in which it could not run, as when it waits for I/O */ \
-    F(S, INT, major_faults, ) /* page faults that had to read from a disk */
+    F(S, INT, major_faults, ) /* page faults that had to read from a disk */ \
+    F(S, FLAG, mixed, )            /* as in cycle_end */ \
+    F(S, FLAG, degenerated, )      /* a concurrent cycle fell behind, and this pause finishes its work */ \
+    F(S, FLAG, in_explicit_call, ) /* it ran within an explicit call, though `trigger` gives another reason */
 
 /* The end of a stop of the world that was not for GC. */
 #define GCTAP_FIELDS_stop(F, S) \
@@ -394,7 +411,8 @@
     F(S, INT, tid, ) \
     F(S, TEXT, thread, ) \
     F(S, LIST, stack, StackFrame) /* of the stalled thread; detail "stacks" */ \
-    F(S, TEXT, holder, )     /* the thread whose native critical section held the collection off */
+    F(S, TEXT, holder, )     /* the thread whose native critical section held the collection off */ \
+    F(S, ENUM, reason, StallReason)
 
 /* At global cycles, at exit, and about once a second while threads allocate. */
 #define GCTAP_FIELDS_threads(F, S) \

@@ -1,4 +1,4 @@
-// How much of the time a program stood still, and its minimum mutator utilisation (Cheng and Blelloch, 2001).
+// How much of the time a program was stopped, and its minimum mutator utilisation (Cheng and Blelloch, 2001).
 #pragma once
 
 #include <algorithm>
@@ -68,7 +68,7 @@ private:
     Ns forgotten_to_ = Ns::min();
 };
 
-/// For each length of window, the one in which the program stood still longest. It is exact, and keeps only the
+/// For each length of window, the one in which the program was stopped longest. It is exact, and keeps only the
 /// stops of the last two longest windows plus `lateness`.
 class MinimumUtilisation {
 public:

@@ -70,8 +70,8 @@ constexpr Label labels[] = {
     phase("scrub symbol & string tables", PhaseRole::unloading),
     {"Unloading class", Bracket::other},
     phase("Unloading", PhaseRole::unloading),
-    phase("Heap Dump", PhaseRole::unknown),
-    phase("Class Histogram", PhaseRole::unknown),
+    {.text = "Heap Dump", .bracket = Bracket::phase, .inspection = true},
+    {.text = "Class Histogram", .bracket = Bracket::phase, .inspection = true},
 
     g1_phase("Root Region Scan Waiting", PhaseRole::unknown),
     g1_phase("Ext Root Scanning", PhaseRole::roots),

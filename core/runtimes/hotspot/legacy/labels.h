@@ -32,6 +32,7 @@ struct Label {
     Collector collector = Collector::unknown;
     PauseRecord::Type type = PauseRecord::Type::young;  ///< of a pause
     PhaseRole role = PhaseRole::unknown;                ///< of a phase
+    bool inspection = false;                            ///< likewise
 };
 
 /// The label of the bracket whose "[" comes just before `text`. One that is not known is Bracket::other.

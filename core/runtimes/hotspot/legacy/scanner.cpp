@@ -199,7 +199,8 @@ void Scanner::close_bracket(std::string_view text) {
     const auto is_phase = [](const Label* each) { return each->bracket == Bracket::phase; };
     if (is_phase(&label) && wants_phases_ && record_.phases.size() < most_phases &&
         std::none_of(open_.begin(), open_.end(), is_phase)) {
-        record_.phases.push_back(PausePhase().name(label.text.data()).role(label.role).duration(*duration));
+        record_.phases.push_back(
+            PausePhase().name(label.text.data()).role(label.role).duration(*duration).inspection(label.inspection));
     }
 }
 

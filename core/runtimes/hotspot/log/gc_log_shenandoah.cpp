@@ -124,7 +124,8 @@ bool GcLog::read_pacing(const LogLine& line) {
     if (!held || !eat(text, " of ")) return false;
     const std::string thread(after(text, "%): "));
     in_pacing_ = thread != "<total>";
-    if (in_pacing_ && *held > Ns{}) enqueue(Kept(Stall(line.time).kind("pacing").duration(*held).thread(thread)));
+    if (in_pacing_ && *held > Ns{})
+        enqueue(Kept(Stall(line.time).kind("pacing").reason(StallReason::pacing).duration(*held).thread(thread)));
     return true;
 }
 

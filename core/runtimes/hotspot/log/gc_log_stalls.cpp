@@ -17,19 +17,26 @@ std::string thread_in(std::string_view text) {
 
 bool GcLog::read_z_stall(const LogLine& line) {
     std::string_view text = line.message;
-    const char* kind = eat(text, "Allocation Stall (")   ? "allocation"
-                       : eat(text, "Relocation Stall (") ? "relocation"
-                                                         : "";
-    const auto duration = *kind != 0 ? take_duration(text) : std::nullopt;
+    Stall stall(line.time);
+    if (eat(text, "Allocation Stall (")) {
+        stall.kind("allocation").reason(StallReason::allocation);
+    } else if (eat(text, "Relocation Stall (")) {
+        stall.kind("relocation").reason(StallReason::relocation);
+    } else {
+        return false;
+    }
+    const auto duration = take_duration(text);
     if (!duration || !text.ends_with(')')) return false;
     const std::string thread(text.substr(0, text.size() - 1));
-    enqueue(Kept(Stall(line.time).kind(kind).duration(*duration).tid(line.tid).thread(thread)));
+    enqueue(Kept(stall.duration(*duration).tid(line.tid).thread(thread)));
     return true;
 }
 
 // No collection can start while a thread is in a JNI critical section. A stall is the wait before the pause.
 bool GcLog::read_gc_locker(const LogLine& line) {
-    const auto stall = [&](Ns duration) { return Stall(line.time).kind("critical section").duration(duration); };
+    const auto stall = [&](Ns duration) {
+        return Stall(line.time).kind("critical section").reason(StallReason::critical_section).duration(duration);
+    };
     std::string_view text = line.message;
     if (eat(text, "Allocation failed. Thread stalled by JNI critical section.")) {
         // If the last holder has just left, its line is already written, and this thread waits only for the pause.

@@ -127,8 +127,11 @@ void PhaseLog::move_to(Pause& pause, std::int64_t cycle) {
             if (inner.phase->role == role) role = unknown;
         }
         if (duration <= Ns{}) continue;
-        pause.phases.push_back(
-            PausePhase().name(phase->dump != nullptr ? phase->dump : phase->name.data()).role(role).duration(duration));
+        pause.phases.push_back(PausePhase()
+                                   .name(phase->dump != nullptr ? phase->dump : phase->name.data())
+                                   .role(role)
+                                   .duration(duration)
+                                   .inspection(phase->dump != nullptr));
         total += duration;
     }
     read_.clear();

@@ -96,7 +96,7 @@ void Publisher::cycle_ended(Cycle& cycle) {
     at_moment(cycle, Moment::end, cycle.end);
     CycleEnd end;
     of_cycle(end, cycle.end, cycle, cycle.kind);
-    end.duration(cycle.end - cycle.start).title(cycle.title).outcome(cycle.outcome);
+    end.duration(cycle.end - cycle.start).title(cycle.title).outcome(cycle.outcome).mixed(cycle.kind == "mixed");
     if (!cycle.requester_stack.empty()) end.requester_stack(cycle.requester_stack);
     if (!cycle.spaces.empty()) end.spaces(cycle.spaces);
     sink_.publish(end.heap_before_bytes(cycle.heap.before)
@@ -144,6 +144,8 @@ void Publisher::publish_work(Pause& pause) {
     end.user_cpu(pause.times.user).system_cpu(pause.times.system).real_time(pause.times.real);
     end.promoted_bytes(promoted_in(pause)).tenuring_threshold(pause.tenuring_threshold);
     end.cpu_wait(pause.waits.cpu_wait).blocked(pause.waits.blocked).major_faults(pause.waits.major_faults);
+    end.mixed(pause.kind == "mixed").degenerated(pause.kind.starts_with("degenerated"));
+    end.in_explicit_call(end.trigger() != Trigger::program && cycle.cause == "System.gc()");
     sink_.publish(end);
 
     publish_cards(sink_, pause);
