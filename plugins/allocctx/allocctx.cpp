@@ -1,7 +1,7 @@
 #include <gctap/plugin.hpp>
 
-#include "analysis/ledger.hpp"
 #include "analysis/pools.hpp"
+#include "analysis/thread_allocations.hpp"
 #include "contexts.hpp"
 
 namespace allocctx {
@@ -24,7 +24,7 @@ public:
 
     void on(const ProcessStart& start) {
         reported_at_ = start.time();
-        ledger_.start(start);
+        allocations_.start(start);
     }
 
     void on(const Unavailable& event) { report_unavailable(out_, name, event); }
@@ -41,14 +41,14 @@ public:
     }
 
     void on(const Threads& event) {
-        if (ledger_.awaits_baseline()) reported_at_ = event.time();
-        ledger_.add(event);
+        if (allocations_.awaits_baseline()) reported_at_ = event.time();
+        allocations_.add(event);
         if (is_due(event)) {
             report(event, event.at(), event.cycle());
             return;
         }
         // Months can pass between global cycles, while threads come and go.
-        for (const Allocator& allocator : ledger_.take_overflow(out_.json() ? 0 : top_)) {
+        for (const Allocator& allocator : allocations_.take_overflow(out_.json() ? 0 : top_)) {
             if (out_.json()) out_.write(record(event, Moment::tick, std::nullopt, allocator));
             if (!out_.json()) add_row(allocator, rows_.size() < most_pools);
         }
@@ -87,7 +87,7 @@ private:
     }
 
     void report(const Event auto& event, Moment at, std::optional<std::int64_t> cycle) {
-        const std::vector<Allocator> allocators = ledger_.take();
+        const std::vector<Allocator> allocators = allocations_.take();
         if (out_.json()) {
             for (const Allocator& allocator : allocators) out_.write(record(event, at, cycle, allocator));
         } else if (!allocators.empty()) {
@@ -135,7 +135,7 @@ private:
     Output out_;
     bool all_cycles_;
     std::size_t top_;
-    Ledger ledger_;
+    ThreadAllocations allocations_;
     std::map<std::string, Row> rows_;  // by pool
     Row unnamed_;                      // threads for which there was no row left
     Ns reported_at_{};

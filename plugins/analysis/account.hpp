@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "allocation.hpp"
+#include "gauge.hpp"
 #include "stop_parts.hpp"
 
 namespace analysis {
@@ -24,30 +25,6 @@ inline Json durations_json(const Histogram& durations, Json json = {}) {
 inline bool collects(const PauseEnd& pause) {
     return !pause.concurrent() || pause.heap_before_bytes() > pause.heap_used_bytes();
 }
-
-/// Adds to a total that is absent until something has been added.
-template <class T>
-void accumulate(std::optional<T>& total, std::optional<T> more) {
-    if (more) total = total.value_or(T{}) + *more;
-}
-
-/// The latest value of a figure, and its highest.
-struct Gauge {
-    std::optional<std::int64_t> last;
-    std::optional<std::int64_t> most;
-    std::optional<std::int64_t> limit;
-
-    void set(std::optional<std::int64_t> value, std::optional<std::int64_t> new_limit = {}) {
-        if (value) *this = {value, std::max(most, value), new_limit};
-    }
-};
-
-struct RanOut {
-    MemoryKind memory = MemoryKind::unknown;
-    Ns time{};
-    std::string thread;
-    bool fatal = false;
-};
 
 struct HeapAfter {
     std::int64_t used = 0;

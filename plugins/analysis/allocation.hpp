@@ -1,7 +1,7 @@
 // How much a process allocated, from whichever facts its runtime gives.
 #pragma once
 
-#include "ledger.hpp"
+#include "thread_allocations.hpp"
 
 namespace analysis {
 
@@ -41,7 +41,7 @@ private:
         return std::max(by_pauses_, by_threads_) - before;
     }
 
-    Ledger threads_;
+    ThreadAllocations threads_;
     std::int64_t by_pauses_ = 0;
     std::int64_t by_threads_ = 0;
     Ns first_pause_{};

@@ -23,7 +23,7 @@ public:
         const auto used = cycle.heap_used_bytes();
         if (!used || cycle.outcome() == Outcome::abandoned) return;
         if (open_ && *used < open_->bytes) open_ = {*used, cycle.time()};
-        if (cycle.scope() == Scope::local && cycle.kind() != "mixed") ++young_cycles_since_;
+        if (cycle.scope() == Scope::local && !cycle.mixed()) ++young_cycles_since_;
         if (cycle.scope() != Scope::global || cycle.outcome() == Outcome::increment) return;
         if (open_) close(*open_);
         open_ = {*used, cycle.time()};

@@ -19,7 +19,7 @@ public:
           from_(std::max(start.time(), warm_up)),
           account_(from_, joined_late(start) || warm_up > start.time()),
           mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_),
-          growth_(diagnosis::Setup(start).is(diagnosis::Collector::g1)) {
+          growth_(diagnosis::runtime_of(start)->traits.concurrent_cycle == diagnosis::ConcurrentCycle::only_marks) {
         if (limits.findings.empty()) return;
         ProcessStart warm = start;
         warm.raw.event.time_ns = from_.count();

@@ -1,11 +1,13 @@
-# Each file in findings/ defines the Rule of its name, and these two lists follow from the files.
-file(GLOB findings CONFIGURE_DEPENDS findings/*.hpp)
-list(TRANSFORM findings REPLACE ".*/(.*)\\.hpp" "\\1" OUTPUT_VARIABLE names)
-list(TRANSFORM names REPLACE ".+" "#include \"findings/\\0.hpp\"" OUTPUT_VARIABLE includes)
-list(JOIN includes "\n" includes)
-list(JOIN names ", " names)
-file(CONFIGURE OUTPUT rules.inc CONTENT "${includes}\n#define ALL_RULES ${names}\n")
-
-add_library(diagnosis STATIC examination.cpp judge.cpp pauses.cpp)
-target_include_directories(diagnosis PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(diagnosis STATIC ${sources})
+target_include_directories(diagnosis PRIVATE .)
 target_link_libraries(diagnosis PUBLIC analysis)
+
+# A finding is so short that parsing its headers would be most of its compile time.
+target_precompile_headers(diagnosis PRIVATE case.hpp)
+
+# clang-tidy and clangd cannot read GCC's precompiled header, so they get the commands of a twin that is never built.
+set_target_properties(diagnosis PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_library(diagnosis_for_tools OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(diagnosis_for_tools PRIVATE .)
+target_link_libraries(diagnosis_for_tools PRIVATE analysis)

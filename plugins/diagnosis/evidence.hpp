@@ -2,8 +2,8 @@
 // of two stretches adds up to that of both.
 #pragma once
 
-#include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "analysis/gauge.hpp"
 #include "long_stops.hpp"
 #include "lost_time.hpp"
 #include "shares.hpp"
@@ -76,6 +76,7 @@ struct WorstStop {
     Cause cause;        // of most of it
     std::string phase;  // its longest
     Ns in_phase{};
+    bool phase_is_inspection = false;
 };
 
 struct Evidence {
@@ -134,30 +135,13 @@ struct Evidence {
         if constexpr (std::same_as<Ended, PauseEnd>) {
             for (const PausePhase& phase : event.phases()) {
                 if (phase.duration() > longest->in_phase)
-                    longest = {longest->detail, cause, std::string(phase.name()), phase.duration()};
+                    longest = {longest->detail, cause, std::string(phase.name()), phase.duration(), phase.inspection()};
             }
         }
     }
 
     /// `later` is the stretch that follows.
-    void add(const Evidence& later) {
-        const auto add_all = [&](auto... members) { ((this->*members).add(later.*members), ...); };
-        using E = Evidence;
-        add_all(&E::lost, &E::pauses, &E::pause_kinds, &E::phases, &E::allocators, &E::large_allocators,
-                &E::explicit_callers, &E::direct_callers, &E::large_callers, &E::metadata_callers, &E::tools,
-                &E::operations, &E::triggers, &E::slow_stops, &E::last_to_stop, &E::stalled, &E::held_off, &E::holders,
-                &E::ordinary_marking, &E::goals, &E::tight_goals, &E::flow, &E::cards);
-        const auto sum_all = [&](auto... members) { ((this->*members += later.*members), ...); };
-        sum_all(&E::with_phases, &E::explicit_full_pauses, &E::pause_cpu, &E::cpu_wait, &E::known_blocked,
-                &E::major_faults, &E::throttled, &E::futile_freed, &E::failed_evacuations, &E::missed);
-        cpu = {cpu.period + later.cpu.period, cpu.gc + later.cpu.gc, cpu.mutators + later.cpu.mutators,
-               later.cpu.processors ? later.cpu.processors : cpu.processors};
-        accumulate(promoted, later.promoted);
-        if (later.active) cover(*later.active);
-        largest_object = std::max(largest_object, later.largest_object);
-        if (later.longest && (!longest || later.longest->detail.stopped > longest->detail.stopped))
-            longest = later.longest;
-    }
+    void add(const Evidence& later);
 
     /// The CPU time that GC threads took beside the program, in concurrent cycles of this total length.
     Ns concurrent_cpu(Ns length) const {

@@ -25,10 +25,10 @@ Depth ask_for_evidence(const Host& host) {
 }
 
 Examination::Examination(const ProcessStart& start, Depth depth)
-    : setup_(start), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
+    : runtime_(runtime_of(start)), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
     allocated_.start(start);
     from_log_ = !start.file().empty();
-    if (setup_.is(Collector::shenandoah) && !start.joined_late() && start.unobserved_cycles().value_or(0) == 0)
+    if (runtime_->traits.leaves_garbage && !start.joined_late() && start.unobserved_cycles().value_or(0) == 0)
         memory_.sampled_heap.emplace(start.heap_max_bytes());
     const auto needs = [&](const std::string& level, std::initializer_list<const char*> names) {
         for (const char* name : names) unavailable_[name] = "it costs more; set the option evidence: " + level;
@@ -43,30 +43,35 @@ void Examination::add(const Unavailable& event) {
         event.reason().empty() ? std::string(event.name()) + " is unavailable" : event.reason();
 }
 
+std::optional<std::string> Examination::why_pauses_are_unknown() const {
+    const auto found = unavailable_.find(PauseEnd::hook_name);
+    return found != unavailable_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 std::vector<Gap> Examination::gaps() const {
     std::map<std::string, std::string> unavailable = unavailable_;
-    // No tag makes a JVM's log tell who called System.gc(). Direct memory takes a probe, as CPU samples do.
-    if (from_log_ && setup_.is_hotspot() && unavailable.contains(CpuSample::hook_name))
+    // No setting of such a log would help. Direct memory takes a probe, as CPU samples do.
+    if (from_log_ && runtime_->traits.log_hides_direct_memory && unavailable.contains(CpuSample::hook_name))
         unavailable[MemoryUse::hook_name] = unavailable.at(CpuSample::hook_name);
     std::vector<Gap> gaps = gaps_given(unavailable);
     // Pauses can give their time to stop where other stops are unknown.
     if (knows_waits_)
         std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "slow-to-stop" && !gap.thread_only; });
-    // Ruby tells which collections malloc forced, though not how much memory is outside the heap.
-    if (setup_.is(Collector::ruby)) std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "direct-memory"; });
+    if (runtime_->traits.collects_for_malloc)
+        std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "direct-memory"; });
     if (knows_card_time_) std::erase_if(gaps, [](const Gap& gap) { return gap.finding == "card-storm"; });
     return gaps;
 }
 
 void Examination::add(const Stall& stall) {
-    if (stall.kind() == "relocation") return;
+    if (stall.reason() == StallReason::relocation) return;
     Evidence& evidence = stretches_.at(stall.time());
     const Ns length = stall.duration();
     evidence.cover({stall.time() - length, stall.time()});
     // Helping to mark is a part of the cycle's work, and no wait for memory.
-    if (stall.kind() == "assist")
+    if (stall.reason() == StallReason::assist)
         return evidence.lost[heap_is_full_ ? Cause::full_heap : Cause::garbage].stalled.add(length, length);
-    const bool held_off = stall.kind() == "critical section";
+    const bool held_off = stall.reason() == StallReason::critical_section;
     evidence.lost[held_off ? Cause::critical_section : Cause::no_memory].stalled.add(length, length);
     (held_off ? evidence.held_off : evidence.stalled).add(stall.thread(), stall.stack(), length.count());
     if (!stall.holder().empty()) evidence.holders.add(stall.holder(), length.count());
@@ -117,45 +122,24 @@ void Examination::add(const CpuSample& sample) {
     if (unpaused > Ns{}) weigh_waits(std::min(1.0, ratio(now.mutators - before.mutators, unpaused)), sample.time());
 }
 
-// A log can give a cycle's goal and CPU time without the program's own CPU time, which a cpu_sample would need.
-void Examination::add(const Custom& figures) {
-    if (figures.name() != "go.cycle") return;
-    const auto number = [&](std::string_view key) -> std::int64_t {
-        for (const Item& item : figures.items()) {
-            if (item.key() == key) return std::clamp<std::int64_t>(item.number().value_or(0), 0, std::int64_t{1} << 50);
-        }
-        return 0;
-    };
-    Evidence& evidence = stretches_.at(figures.time());
-    evidence.cpu.gc += Ns(number("background_cpu_ns")) + std::exchange(paused_since_sample_, {});
-    evidence.cpu.processors = setup_.processors;
-    const std::int64_t goal = number("heap_goal_bytes");
-    const auto live = memory_.heap.live();
-    has_goals_ = true;
-    heap_is_full_ = goal > 0 && live && goal < *live / 2 * 3;
-    if (goal == 0 || !live) return;
-    (heap_is_full_ ? evidence.tight_goals : evidence.goals)
-        .add({1, static_cast<double>(goal), static_cast<double>(*live)});
-}
-
 void Examination::add(const Lost& lost) {
     if (lost.what() != Loss::output) stretches_.at(lost.time()).missed += lost.count();
 }
 
 Verdict Examination::end_interval(Ns now) {
     const auto [evidence, worst] = stretches_.end_interval(now);
-    return judge(evidence, worst, {memory_, setup_, true}, now);
+    return judge(evidence, worst, {memory_, *runtime_, true}, now);
 }
 
 Verdict Examination::so_far(Ns now) {
     stretches_.close(now);
-    return judge(whole(), std::nullopt, {memory_, setup_, true}, now);
+    return judge(whole(), std::nullopt, {memory_, *runtime_, true}, now);
 }
 
 Verdict Examination::finish(const ProcessEnd& end) {
     weigh_waits(std::nullopt, end.time());
     stretches_.close(end.time());
-    return judge(whole(), stretches_.worst(), {memory_, setup_, end.ending() == Ending::detached}, end.time());
+    return judge(whole(), stretches_.worst(), {memory_, *runtime_, end.ending() == Ending::detached}, end.time());
 }
 
 }  // namespace diagnosis

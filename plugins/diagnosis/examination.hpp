@@ -3,7 +3,7 @@
 
 #include <gctap/host.hpp>
 
-#include "analysis/ledger.hpp"
+#include "analysis/thread_allocations.hpp"
 #include "judge.hpp"
 
 namespace diagnosis {
@@ -35,7 +35,6 @@ public:
     void add(const AllocationSample& sample);
     void add(const CpuSample& sample);
     void add(const Lost& lost);
-    void add(const Custom& figures);
     void add(const AllocContexts& contexts) { memory_.add(contexts); }
     void add(const Survivors& survivors);
     void add(const MemoryUse& use) { memory_.add(use); }
@@ -55,6 +54,9 @@ public:
 
     std::vector<Gap> gaps() const;
     bool knows_stops() const { return !unavailable_.contains(Stop::hook_name); }
+
+    /// Why the process's pauses are unknown, if they are. To have no finding then says nothing of its health.
+    std::optional<std::string> why_pauses_are_unknown() const;
 
 private:
     struct Wait {
@@ -77,15 +79,16 @@ private:
     Cause book_collecting(const PauseEnd& pause, Cause cause, Cost cost, Evidence& evidence);
     void follow_flow(const PauseEnd& pause, Evidence& evidence) const;
     void follow_old_generation(const PauseEnd& pause, Evidence& evidence);
+    void follow_goal(const CycleEnd& cycle, Evidence& evidence);
     void add_wait(const auto& event);
     void weigh_waits(std::optional<double> running, Ns now);
     void add_collection(const auto& event);
 
-    Setup setup_;
+    std::unique_ptr<const Runtime> runtime_;
     Stretches stretches_;
     Memory memory_;
     StoppedTime stopped_;
-    Ledger allocated_;
+    ThreadAllocations allocated_;
     std::map<std::string, std::string> unavailable_;  // the reason, by hook or detail
 
     std::vector<Wait> waits_;  // for threads to stop, since the last sample of CPU time

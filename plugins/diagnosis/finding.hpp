@@ -8,7 +8,7 @@
 
 namespace diagnosis {
 
-/// A change that has been tried on this ill, with values worked out for this process.
+/// A change that has been tried on this problem, with values worked out for this process.
 struct Remedy {
     std::vector<std::string> flags;
     std::string code;                                // for a runtime that is tuned by a call
@@ -17,21 +17,9 @@ struct Remedy {
     bool empty() const { return flags.empty() && code.empty() && environment.empty(); }
 
     /// As a shell takes it before a command: "GOGC=400 GOMEMLIMIT=2GiB".
-    std::string environment_text() const {
-        std::string text;
-        for (const auto& [name, value] : environment)
-            text.append(text.empty() ? "" : " ").append(name + "=").append(value);
-        return text;
-    }
+    std::string environment_text() const;
 
-    Json json() const {
-        Json json;
-        if (!flags.empty()) json.add_texts("flags", flags);
-        Json variables;
-        for (const auto& [name, value] : environment) variables.add(name, value);
-        if (!variables.empty()) json.add("environment", variables);
-        return json.add("code", code);
-    }
+    Json json() const;
 };
 
 struct Finding {
@@ -47,18 +35,7 @@ struct Finding {
     std::optional<Interval> during;  // if the harm was in one stretch
     std::optional<Ns> worst_at;      // when its longest stop began
 
-    Json json(Json record = {}) const {
-        record.add("finding", name)
-            .add("severity", fatal ? "fatal" : "harm")
-            .add("thread", thread)
-            .add("cost_ms", cost);
-        record.add("evidence", evidence).add("advice", advice);
-        if (code) record.add("class", code->object_class).add("stack", stack_json(code->frames_that_matter()));
-        if (!figures.empty()) record.add("figures", figures);
-        if (!remedy.empty()) record.add("remedy", remedy.json());
-        if (during) record.add("from_ms", during->from).add("to_ms", during->to);
-        return record.add("worst_at_ms", worst_at);
-    }
+    Json json(Json record = {}) const;
 };
 
 /// One cause's line of the ledger.
@@ -69,11 +46,7 @@ struct LedgerLine {
     std::optional<Ns> concurrent_cpu;
     std::string_view finding;  // that explains it
 
-    Json json() const {
-        Json json = Json().add("cause", names_of(cause).key).add("description", names_of(cause).text);
-        json.add("stopped_ms", stopped).add("stall_ms", stalled);
-        return json.add("concurrent_cpu_ms", concurrent_cpu).add("finding", finding);
-    }
+    Json json() const;
 };
 
 struct Verdict {

@@ -1,40 +1,30 @@
 #include "judge.hpp"
 
-#include "rules.inc"
+#include "rules.hpp"
 
 namespace diagnosis {
 namespace {
 
-const std::vector<Rule>& rules() {
-    static const std::vector<Rule> all = [] {
-        std::vector<Rule> sorted{ALL_RULES};
-        std::sort(sorted.begin(), sorted.end(), [](const Rule& a, const Rule& b) { return a.order < b.order; });
-        return sorted;
-    }();
-    return all;
-}
-
-using Explanations = std::map<Cause, std::string_view>;
-
-Explanations apply_rules(Case& c) {
-    Explanations explained;
-    for (const Rule& rule : rules()) {
-        auto found = rule.find(c);
-        if (!found) continue;
-        found->name = rule.name;
-        for (const Cause cause : c.claimed) explained.try_emplace(cause, rule.name);
-        const auto& longest = c.evidence.longest;
-        const auto its = longest ? explained.find(longest->cause) : explained.end();
-        if (longest && !found->worst_at &&
-            (its != explained.end() ? its->second == rule.name : found->name == costly_gc.name)) {
-            found->worst_at = longest->detail.time;
+void apply_rules(Case& c) {
+    for (const Rule& rule : rules) {
+        const Decision claims = rule.decide(c);
+        if (!claims) continue;
+        Finding& finding = c.found.emplace_back(rule.describe(c));
+        finding.name = rule.name;
+        for (const Cause cause : *claims) {
+            c.unclaimed[cause] = {};
+            c.claimed.try_emplace(cause, rule.name);
         }
-        c.found.push_back(std::move(*found));
+        const auto& longest = c.evidence.longest;
+        if (!longest || finding.worst_at) continue;
+        const auto owner = c.claimed.find(longest->cause);
+        if (finding.name == (owner != c.claimed.end() ? owner->second : "costly-gc"))
+            finding.worst_at = longest->detail.time;
     }
-    return explained;
 }
 
-std::vector<LedgerLine> ledger_of(const Evidence& evidence, const Explanations& explained) {
+std::vector<LedgerLine> ledger_of(const Case& c) {
+    const Evidence& evidence = c.evidence;
     std::vector<LedgerLine> lines;
     for (std::size_t index = 0; index < cause_names.size(); ++index) {
         const auto cause = static_cast<Cause>(index);
@@ -42,7 +32,7 @@ std::vector<LedgerLine> ledger_of(const Evidence& evidence, const Explanations& 
         LedgerLine line{cause, entry.stopped.wall, entry.stalled.wall};
         if (evidence.cpu.period > Ns{} || evidence.cpu.gc > Ns{})
             line.concurrent_cpu = evidence.concurrent_cpu(entry.concurrent);
-        if (explained.contains(cause)) line.finding = explained.at(cause);
+        if (c.claimed.contains(cause)) line.finding = c.claimed.at(cause);
         if (line.stopped > Ns{} || line.stalled > Ns{} || line.concurrent_cpu > Ns{}) lines.push_back(line);
     }
     std::stable_sort(lines.begin(), lines.end(),
@@ -51,15 +41,15 @@ std::vector<LedgerLine> ledger_of(const Evidence& evidence, const Explanations& 
 }
 
 bool is_symptom_of(const Finding& finding, const Finding& cause) {
-    const auto rule =
-        std::find_if(rules().begin(), rules().end(), [&](const Rule& each) { return finding.name == each.name; });
+    const Rule* rule =
+        std::find_if(std::begin(rules), std::end(rules), [&](const Rule& each) { return finding.name == each.name; });
     return std::count(rule->symptom_of.begin(), rule->symptom_of.end(), cause.name) > 0;
 }
 
 // A rule's causes all come before it in the order of rules, so moving causes up comes to an end.
 void rank(std::vector<Finding>& findings) {
     const auto key = [](const Finding& each) {
-        return std::tuple(each.fatal && each.name == out_of_memory.name, each.fatal, each.cost);
+        return std::tuple(each.fatal && each.name == "out-of-memory", each.fatal, each.cost);
     };
     std::stable_sort(findings.begin(), findings.end(),
                      [&](const Finding& a, const Finding& b) { return key(a) > key(b); });
@@ -76,18 +66,18 @@ void rank(std::vector<Finding>& findings) {
 }
 
 void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& subject) {
-    const bool is_large = ratio(worst.window.stopped, worst.window.window) >= large_share;
+    const bool is_large = ratio(worst.window.stopped, worst.window.window) >= large_harm.share;
     if (!is_large || worst.to - worst.evidence.from >= whole.now - whole.evidence.from) return;
-    Case c(worst.evidence, subject.memory, subject.setup, worst.to, subject.runs_on);
+    Case c(worst.evidence, subject.memory, subject.runtime, worst.to, subject.runs_on);
     // Unlike a whole log, a stretch can truly be all stops.
     if (whole.length > Ns{}) c.elapsed = c.length = worst.to - worst.evidence.from;
     // Its whole slices must not dilute the window's share.
     const Ns all = worst.evidence.lost.total().stopped.wall;
-    if (c.elapsed > Ns{} && ratio(all, c.elapsed) < large_share)
+    if (c.elapsed > Ns{} && ratio(all, c.elapsed) < large_harm.share)
         c.elapsed = scaled(worst.window.window, ratio(all, worst.window.stopped));
     apply_rules(c);
     for (Finding& finding : c.found) {
-        if (whole.earlier(finding.name) != nullptr || finding.name == heap_growth.name) continue;
+        if (whole.has_found(finding.name) || finding.name == "heap-growth") continue;
         finding.during = {worst.evidence.from, worst.to};
         if (finding.during->length() > worst.window.window) {
             append(finding.evidence,
@@ -101,16 +91,16 @@ void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& su
 }  // namespace
 
 Verdict judge(const Evidence& evidence, const std::optional<WorstStretch>& worst, const Subject& subject, Ns now) {
-    Case c(evidence, subject.memory, subject.setup, now, subject.runs_on);
-    const Explanations explained = apply_rules(c);
+    Case c(evidence, subject.memory, subject.runtime, now, subject.runs_on);
+    apply_rules(c);
     if (worst) add_worst_stretch(c, *worst, subject);
     rank(c.found);
-    return {now - evidence.from, std::move(c.found), ledger_of(evidence, explained), evidence.missed};
+    return {now - evidence.from, std::move(c.found), ledger_of(c), evidence.missed};
 }
 
 std::vector<Gap> gaps_given(const std::map<std::string, std::string>& unavailable) {
     std::vector<Gap> gaps;
-    for (const Rule& rule : rules()) {
+    for (const Rule& rule : rules) {
         if (unavailable.contains(rule.needs)) {
             gaps.push_back({rule.name, false, unavailable.at(rule.needs)});
         } else if (rule.needs_for_thread != nullptr && unavailable.contains(rule.needs_for_thread)) {
@@ -126,7 +116,7 @@ std::vector<Gap> gaps_given(const std::map<std::string, std::string>& unavailabl
 
 std::vector<std::string_view> finding_names() {
     std::vector<std::string_view> names;
-    for (const Rule& rule : rules()) names.emplace_back(rule.name);
+    for (const Rule& rule : rules) names.emplace_back(rule.name);
     return names;
 }
 

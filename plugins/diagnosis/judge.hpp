@@ -1,9 +1,9 @@
-// From evidence to a verdict, by the rules in findings/.
+// From evidence to a verdict, by the rules of rules.hpp.
 #pragma once
 
 #include "finding.hpp"
 #include "memory.hpp"
-#include "setup.hpp"
+#include "runtime.hpp"
 #include "stretches.hpp"
 
 namespace diagnosis {
@@ -11,7 +11,7 @@ namespace diagnosis {
 /// What is the same for every stretch of a process.
 struct Subject {
     const Memory& memory;
-    const Setup& setup;
+    const Runtime& runtime;
     bool runs_on;  // it has not ended
 };
 

@@ -1,24 +1,13 @@
 // Books the time of each stop and cycle under its cause.
+#include "analysis/account.hpp"
 #include "analysis/naming.hpp"
 #include "examination.hpp"
+#include "rules.hpp"
 
 namespace diagnosis {
-
-using namespace std::chrono_literals;
-
 namespace {
 
-/// A wait for the last thread is slow if that thread may have run for this long in it: more than a time slice.
-constexpr Ns slow_wait = 15ms;
-/// A wait this long is not the scheduler's doing even if the thread did not run, as in a page fault.
-constexpr Ns endless_wait = 500ms;
 constexpr std::size_t most_waits = 1024;
-
-/// At 512 bytes a card, 4 MB of old objects.
-constexpr std::int64_t many_cards = 8192;
-
-/// A collector walks several thousand objects in a millisecond. If it frees fewer than this, nearly all were alive.
-constexpr double few_objects_per_ms = 500;
 
 /// The cause that a trigger names by itself.
 std::optional<Cause> cause_named_by(Trigger trigger) {
@@ -68,7 +57,7 @@ std::optional<Ns> time_in(const PauseEnd& pause, PhaseRole role) {
 Ns time_in_dumps(const PauseEnd& pause) {
     Ns time{};
     for (const PausePhase& phase : pause.phases()) {
-        if (phase.name() == "Heap Dump" || phase.name() == "Class Histogram") time += phase.duration();
+        if (phase.inspection()) time += phase.duration();
     }
     return time;
 }
@@ -89,10 +78,12 @@ bool Examination::leaves_heap_full(const auto& event) const {
     if (has_goals_) return heap_is_full_;
     const auto used = event.heap_used_bytes();
     if (!used) return false;
-    if (const auto limit = memory_.heap.limit()) return *used >= setup_.room_for_old(*limit) / 5 * 4;
+    if (const auto limit = memory_.heap.limit())
+        return *used >= gc_thrash::nearly_all_of(runtime_->room_for_old(*limit));
     // With no known limit: a collector that avoids full pauses had to make one, and freed little.
-    return has_generations_ && !event.concurrent() && event.trigger() == Trigger::allocation && setup_.is_jvm() &&
-           *used >= event.heap_before_bytes().value_or(0) / 5 * 4;
+    return has_generations_ && !event.concurrent() && event.trigger() == Trigger::allocation &&
+           runtime_->traits.always_has_heap_limit &&
+           *used >= gc_thrash::nearly_all_of(event.heap_before_bytes().value_or(0));
 }
 
 Cause Examination::cause_of(const PauseEnd& pause) const {
@@ -102,11 +93,11 @@ Cause Examination::cause_of(const PauseEnd& pause) const {
         return *named;
     if (is_full) return Cause::full_heap;
     // A collector that could not keep up finishes its cycle with the world stopped.
-    if (pause.kind().starts_with("degenerated")) return Cause::no_memory;
+    if (pause.degenerated()) return Cause::no_memory;
     if (pause.evacuation_failed() || (after_failure_ && whole_heap && !pause.concurrent()))
         return Cause::evacuation_failure;
     if (const auto freed = pause.freed_objects();
-        freed && static_cast<double>(*freed) < few_objects_per_ms * in_ms(pause.duration())) {
+        freed && static_cast<double>(*freed) < futile_collections::few_objects_per_ms * in_ms(pause.duration())) {
         return Cause::futile;
     }
     return whole_heap && has_generations_ ? Cause::old_generation : Cause::garbage;
@@ -125,7 +116,7 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
     evidence.lost[Cause::references].stopped.add(references);
     // Only the end of a log shows that it has no counts of cards.
     knows_card_time_ = knows_card_time_ || last_pause_.in_cards;
-    if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, 5ms) &&
+    if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, card_storm::least_scan) &&
         (from_log_ || unavailable_.contains(CardCleaning::hook_name))) {
         evidence.lost[Cause::cards].stopped.add(split_off(cost, last_pause_.in_cards.value_or(Ns{})));
         last_pause_.cards_booked = true;
@@ -163,7 +154,7 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
     const auto after = pause.heap_used_bytes();
     if (!before || !after || !heap_used_ || !collects(pause)) return;
     Flow& flow = evidence.flow;
-    if (pause.scope() != Scope::local || pause.kind() == "mixed")
+    if (pause.scope() != Scope::local || pause.mixed())
         flow.died_old += std::max<std::int64_t>(*heap_used_ - *after, 0);
     // A young collection that frees nothing has given up, and leaves its work to a full one.
     if (pause.scope() != Scope::local || *after >= *before) return;
@@ -176,9 +167,8 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
 void Examination::add_collection(const auto& event) {
     if (!event.heap_used_bytes()) return;
     heap_used_ = event.heap_used_bytes();
-    // These commit what they need, so a heap that keeps one size is not at a limit.
-    const bool grows_freely = setup_.sizes_heap_by_live_data() || setup_.is(Collector::dotnet);
-    memory_.heap.add(event.time(), *heap_used_, grows_freely ? std::nullopt : event.heap_committed_bytes());
+    memory_.heap.add(event.time(), *heap_used_,
+                     runtime_->traits.commits_on_demand ? std::nullopt : event.heap_committed_bytes());
     collected_cycle_ = event.cycle();
 }
 
@@ -225,14 +215,31 @@ void Examination::add(const PauseEnd& pause) {
     if (!pause.concurrent()) after_failure_ = pause.evacuation_failed();
     paused_since_sample_ += pause.duration();
     add_wait(pause);
-    if (setup_.is(Collector::dotnet)) follow_old_generation(pause, evidence);
+    if (runtime_->traits.frees_old_between_pauses) follow_old_generation(pause, evidence);
     follow_flow(pause, evidence);
     memory_.most_committed = std::max(memory_.most_committed, pause.heap_committed_bytes());
     if (collects(pause)) add_collection(pause);
 }
 
+// A collector that sets its heap a goal is short of room when that goal is near the live data.
+void Examination::follow_goal(const CycleEnd& cycle, Evidence& evidence) {
+    const std::int64_t goal = cycle.heap_goal_bytes().value_or(0);
+    const auto live = memory_.heap.live();
+    has_goals_ = has_goals_ || cycle.heap_goal_bytes();
+    if (!has_goals_) return;
+    heap_is_full_ = goal > 0 && live && goal < gc_thrash::tight_goal_for(*live);
+    if (goal <= 0 || !live) return;
+    (heap_is_full_ ? evidence.tight_goals : evidence.goals)
+        .add({1, static_cast<double>(goal), static_cast<double>(*live)});
+}
+
 void Examination::add(const CycleEnd& cycle) {
     Evidence& evidence = stretches_.at(cycle.time());
+    if (const auto cpu = cycle.background_cpu()) {
+        evidence.cpu.gc += std::max(*cpu, Ns{}) + std::exchange(paused_since_sample_, {});
+        evidence.cpu.processors = runtime_->setup.processors;
+    }
+    follow_goal(cycle, evidence);
     evidence.cover({cycle.time(), cycle.time()});
     const bool whole_heap = cycle.scope() == Scope::global;
     Cause cause = heap_is_full_                    ? Cause::full_heap
@@ -241,8 +248,7 @@ void Examination::add(const CycleEnd& cycle) {
     if (cycle.cycle() == futile_cycle_) cause = Cause::futile;
     cause = cause_named_by(cycle.trigger()).value_or(cause);
     const Ns concurrent = cycle.concurrent() ? cycle.duration() : Ns{};
-    // G1's marking follows the pause that was asked for, with that pause's cause, and is no second request.
-    const bool follows_request = cycle.concurrent() && setup_.is(Collector::g1);
+    const bool follows_request = cycle.concurrent() && runtime_->traits.marking_repeats_cause;
     evidence.lost[cause].add({.concurrent = concurrent, .cycles = follows_request ? 0 : 1});
     if (Blame* callers = callers_of(cause, evidence)) {
         callers->add(cycle.requester(), cycle.requester_stack(), std::max<std::int64_t>(cycle.duration().count(), 1));
@@ -253,14 +259,15 @@ void Examination::add(const CycleEnd& cycle) {
     // Threads that were waiting for memory have taken it by the time that a concurrent cycle ends.
     if (std::exchange(stalled_since_cycle_, {}) > concurrent / 10 && cycle.concurrent()) return;
     if (cycle.cycle() != collected_cycle_) add_collection(cycle);
-    if (const auto size = cycle.heap_committed_bytes(); size && !heap_used_ && setup_.sizes_heap_by_live_data()) {
+    if (const auto size = cycle.heap_committed_bytes();
+        size && !heap_used_ && runtime_->traits.sizes_heap_by_live_data) {
         memory_.heap.add(cycle.time(), *size, std::nullopt);
         memory_.trend_is_of_size = true;
     }
     const auto live = memory_.heap.live();
     if (whole_heap) {
-        memory_.heap.add_global(cycle.concurrent() && setup_.is({Collector::g1, Collector::unknown}));
-    } else if (cycle.kind() != "mixed") {
+        memory_.heap.add_global(cycle.concurrent() && runtime_->traits.concurrent_cycle != ConcurrentCycle::frees);
+    } else if (!cycle.mixed()) {
         memory_.heap.add_young();
     }
     if (whole_heap && !cycle.concurrent()) {
@@ -286,7 +293,7 @@ void Examination::add(const Stop& stop) {
 void Examination::add_wait(const auto& event) {
     const auto length = event.time_to_stop();
     knows_waits_ = knows_waits_ || length;
-    if (length < slow_wait) return;
+    if (length < slow_to_stop::slow_wait) return;
     waits_.push_back({*length, std::string(event.last_thread()), stack_of(event.last_stack())});
     if (waits_.size() >= most_waits || unavailable_.contains(CpuSample::hook_name))
         weigh_waits(std::nullopt, event.time());
@@ -297,8 +304,9 @@ void Examination::add_wait(const auto& event) {
 void Examination::weigh_waits(std::optional<double> running, Ns now) {
     Evidence& evidence = stretches_.at(now);
     for (Wait& wait : std::exchange(waits_, {})) {
-        const Ns ran = wait.length >= endless_wait ? wait.length : scaled(wait.length, running.value_or(0.5));
-        if (ran < slow_wait) continue;
+        const Ns ran =
+            wait.length >= slow_to_stop::endless_wait ? wait.length : scaled(wait.length, running.value_or(0.5));
+        if (ran < slow_to_stop::slow_wait) continue;
         evidence.slow_stops.add(wait.length, ran);
         if (!wait.thread.empty()) evidence.last_to_stop.threads.add(wait.thread, wait.length.count());
         evidence.last_to_stop.code.add(Code{std::move(wait.stack), "", wait.length.count()});
@@ -307,7 +315,7 @@ void Examination::weigh_waits(std::optional<double> running, Ns now) {
 
 // The count of cards comes after the pause, so its time moves from where the pause was booked.
 void Examination::add(const CardCleaning& cards) {
-    if (cards.cards() < many_cards) return;
+    if (cards.cards() < card_storm::many_cards) return;
     Evidence& evidence = stretches_.at(cards.time());
     evidence.cards.add({1, cards.cards().value_or(0)});
     if (std::exchange(last_pause_.cards_booked, true)) return;
@@ -328,9 +336,9 @@ void Examination::add(const CardCleaning& cards) {
 
 void Examination::add(const CardRefinement& cards) {
     const std::int64_t refined = cards.cards().value_or(0) + cards.mutator_cards().value_or(0);
-    if (refined < many_cards) return;
+    if (refined < card_storm::many_cards) return;
     // GC threads refine beside the program, and take one processor of all that it has.
-    const double processors = std::max(1.0, setup_.processors.value_or(1));
+    const double processors = std::max(1.0, runtime_->setup.processors.value_or(1));
     const Ns wall = cards.mutator_duration().value_or(Ns{}) + scaled(cards.duration().value_or(Ns{}), 1 / processors);
     Evidence& evidence = stretches_.at(cards.time());
     evidence.cards.refinement.add(wall, scaled(wall, ratio(evidence.pauses.work, evidence.pauses.wall)));

@@ -42,7 +42,6 @@ public:
     void on(const Survivors& event) { add(event); }
     void on(const MemoryUse& event) { add(event); }
     void on(const Lost& event) { add(event); }
-    void on(const Custom& event) { add(event); }
 
     void on(const CycleEnd& cycle) {
         add(cycle);
@@ -59,7 +58,8 @@ public:
         if (std::exchange(watched.heap_is_unjudged, false)) alert(tick);
         if (!watched.every.due(tick.time())) return;
         const Report judged{watched.examination.end_interval(tick.time()), watched.examination.gaps(),
-                            std::exchange(watched.recent_pauses, no_pauses_)};
+                            std::exchange(watched.recent_pauses, no_pauses_),
+                            watched.examination.why_pauses_are_unknown()};
         if (out_.json()) return write_records(tick, Moment::tick, judged);
         const std::string when = moment_of_process_text(tick.process(), tick.time());
         out_.write(
@@ -68,7 +68,8 @@ public:
 
     void on(const ProcessEnd& end) {
         Watched& watched = watched_of(end);
-        const Report verdict{watched.examination.finish(end), watched.examination.gaps(), watched.all_pauses};
+        const Report verdict{watched.examination.finish(end), watched.examination.gaps(), watched.all_pauses,
+                             watched.examination.why_pauses_are_unknown()};
         if (out_.json()) {
             write_records(end, Moment::exit, verdict);
         } else if (verdict.duration >= long_run || !end.process().file().empty()) {
@@ -85,6 +86,12 @@ public:
         std::string more;
         for (const auto& [name, count] : held_.unshown) more = joined(more, ", ", fmt::format("{} in {}", name, count));
         if (!more.empty()) out_.line("doctor: in further short-lived processes: " + more);
+        if (held_.without_verdict == 1) out_.write(held_.report_without_verdict);
+        if (held_.without_verdict > 1) {
+            std::string text = fmt::format("doctor: no verdict on {} short-lived processes\n", held_.without_verdict);
+            for (const std::string& reason : held_.reasons) text += unknown_pauses_text(reason);
+            out_.write(text);
+        }
         if (held_.healthy == 1) out_.write(held_.healthy_report);
         if (held_.healthy <= 1) return;
         const std::string pauses =
@@ -116,12 +123,18 @@ private:
     struct Report : Verdict {
         std::vector<Gap> gaps;
         LongPauses pauses;
+        std::optional<std::string> why_pauses_are_unknown;
+
+        bool is_inconclusive() const { return findings.empty() && why_pauses_are_unknown; }
     };
 
     /// The reports of short-lived processes wait for the end, so that a build that starts hundreds fills no terminal.
     struct Held {
         std::vector<std::string> reports;
         std::map<std::string, std::int64_t> unshown;  // processes, by finding
+        std::int64_t without_verdict = 0;
+        std::string report_without_verdict;
+        std::set<std::string> reasons;  // why they have none
         std::int64_t healthy = 0;
         std::string healthy_report;
         std::int64_t long_pauses = 0;
@@ -180,10 +193,16 @@ private:
 
     std::string report(const ProcessStart& process, const std::string& subject, const Report& verdict) const {
         const std::size_t count = verdict.findings.size();
-        const std::string outcome =
-            count == 0 ? "no findings" : fmt::format("{} finding{}", count, count > 1 ? "s" : "");
+        const std::string outcome = verdict.is_inconclusive() ? "no verdict"
+                                    : count == 0              ? "no findings"
+                                                 : fmt::format("{} finding{}", count, count > 1 ? "s" : "");
         std::string text =
             "doctor: " + joined(subject, ": ", outcome) + '\n' + findings_text(process, verdict.findings);
+        std::set<Gap> gaps(verdict.gaps.begin(), verdict.gaps.end());
+        if (verdict.is_inconclusive()) {
+            text += unknown_pauses_text(*verdict.why_pauses_are_unknown);
+            std::erase_if(gaps, [&](const Gap& gap) { return gap.reason == verdict.why_pauses_are_unknown; });
+        }
         text += ledger_text(verdict, processes_.at(process.id()).examination.knows_stops());
         if (const auto& [longest, pauses] = verdict.pauses; pauses > 0) {
             const bool some = !longest.all().empty() && std::ssize(longest.all()) < pauses;
@@ -191,12 +210,15 @@ private:
                                 some ? ", of which the longest" : "");
             for (const StopDetail& stop : longest.all()) text += stop_text(process, stop);
         }
-        return text + missed_text(verdict.missed) +
-               gaps_text({verdict.gaps.begin(), verdict.gaps.end()}, verdict.findings);
+        return text + missed_text(verdict.missed) + gaps_text(gaps, verdict.findings);
     }
 
     void hold_back(std::string text, const Report& verdict) {
-        if (verdict.findings.empty()) {
+        if (verdict.is_inconclusive()) {
+            ++held_.without_verdict;
+            held_.report_without_verdict = std::move(text);
+            if (held_.reasons.size() < most_gaps) held_.reasons.insert(*verdict.why_pauses_are_unknown);
+        } else if (verdict.findings.empty()) {
             ++held_.healthy;
             held_.healthy_report = std::move(text);
             held_.long_pauses += verdict.pauses.count;

@@ -8,11 +8,12 @@
 
 #include "analysis/naming.hpp"
 #include "diagnosis/examination.hpp"
-#include "diagnosis/rule.hpp"
+#include "diagnosis/phrases.hpp"
 
 namespace doctor {
 
 using namespace diagnosis;
+using namespace std::chrono_literals;
 
 /// Lines of at most 116 columns. The first begins with `lead`, and the others are indented as far.
 inline std::string paragraph(std::string lead, std::string_view raw) {
@@ -109,6 +110,11 @@ inline std::string stop_text(const ProcessStart& process, const StopDetail& stop
     if (stop.rest > stop.stopped / 100) parts += ", " + ms(stop.rest) + " other";
     const std::string what = joined(moment_text(process, stop.time), ", ", joined(stop.kind, ": ", stop.cause));
     return "    " + printable(fmt::format("{} ms at {}: {}", ms(stop.stopped), what, parts)) + '\n';
+}
+
+/// Why there is no verdict.
+inline std::string unknown_pauses_text(const std::string& reason) {
+    return paragraph("  Pauses are unknown: ", reason);
 }
 
 /// A line for each reason that the user can do something about.

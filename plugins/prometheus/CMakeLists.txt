@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 gctap_add_plugin(prometheus prometheus.cpp)
-target_link_libraries(prometheus PRIVATE analysis PkgConfig::PROMETHEUS Threads::Threads)
+target_link_libraries(prometheus PRIVATE diagnosis PkgConfig::PROMETHEUS Threads::Threads)
 install(FILES gctap-alerts.yml DESTINATION ${GCTAP_DATA_DIR} COMPONENT plugins)

@@ -23,7 +23,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) stands still over a tenth of the time"
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) is stopped for over a tenth of the time"
 
       - alert: GcUsesManyProcessors
         expr: gctap_gcu_ratio > 0.25 and gctap_process_running == 1

@@ -3,6 +3,7 @@
 
 #include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "diagnosis/runtime.hpp"
 #include "families.hpp"
 
 namespace exporter {
@@ -18,7 +19,7 @@ public:
                  {"version", printable(start.version())},
                  {"collector", printable(start.collector())},
                  {"title", printable(start.title())}},
-          can_fail_to_evacuate_(start.collector() == "G1"),
+          can_fail_to_evacuate_(diagnosis::runtime_of(start)->traits.can_fail_to_evacuate),
           heap_max_(start.heap_max_bytes()),
           windows_(std::move(windows)),
           period_(period),
@@ -130,7 +131,7 @@ private:
         if (!account_.knows_pauses()) return;
         out.histogram("gctap_pause_seconds", "Stop-the-world GC pauses.", labels_, pauses_);
         if (!account_.knows_stopped()) return;
-        out.counter("gctap_stopped_seconds_total", "All the time that the program stood still.", labels_,
+        out.counter("gctap_stopped_seconds_total", "All the time that the program was stopped.", labels_,
                     tally().stopped);
         for (const auto& worst : older_.mmu.worst(now_)) {
             out.gauge("gctap_mmu_ratio", "The least share of any recent window in which the program ran.",

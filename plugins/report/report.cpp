@@ -1,7 +1,7 @@
 #include <gctap/plugin.hpp>
 
-#include "dossier.hpp"
 #include "page.hpp"
+#include "process_report.hpp"
 
 namespace report {
 
@@ -18,7 +18,7 @@ public:
         if (depth_ == Depth::cheap) host.ignore<NumaPlacement>();
     }
 
-    void on(const ProcessStart& start) { dossiers_.try_emplace(start.id(), start, depth_, points_); }
+    void on(const ProcessStart& start) { running_.try_emplace(start.id(), start, depth_, points_); }
     void on(const Unavailable& event) { add(event); }
     void on(const PauseStart& event) { add(event); }
     void on(const PauseEnd& event) { add(event); }
@@ -36,10 +36,9 @@ public:
     void on(const MemoryUse& event) { add(event); }
     void on(const OutOfMemory& event) { add(event); }
     void on(const Lost& event) { add(event); }
-    void on(const Custom& event) { add(event); }
 
     void on(const ProcessEnd& end) {
-        auto ended = dossiers_.extract(end.process().id());
+        auto ended = running_.extract(end.process().id());
         Finished finished = ended.mapped().finish(out_.record("report", end), end);
         if (out_.json()) return out_.write(finished.record);
         ++processes_;
@@ -76,12 +75,12 @@ private:
                (process.has_findings ? for_findings : 0);
     }
 
-    void add(const Event auto& event) { dossiers_.at(event.process().id()).add(event); }
+    void add(const Event auto& event) { running_.at(event.process().id()).add(event); }
 
     Output out_;
     std::size_t points_;
     Depth depth_;
-    std::map<std::int64_t, Dossier> dossiers_;
+    std::map<std::int64_t, ProcessReport> running_;
     std::vector<Finished> finished_;  // heaviest first
     std::int64_t processes_ = 0;
 };

@@ -118,7 +118,7 @@ private:
             return out_.write(
                 json.add("time_to_stop_ms", event.time_to_stop()).add("last_thread", event.last_thread()));
         }
-        std::string text = fmt::format("summary: stood still for {} ms {}; {}", ms(stop.length()),
+        std::string text = fmt::format("summary: stopped for {} ms {}; {}", ms(stop.length()),
                                        moment_of_process_text(event.process(), stop.from), printable(what));
         if (const auto wait = event.time_to_stop()) text += "; " + ms(*wait) + " ms to stop";
         out_.write(joined(text, "; last to stop: ", printable(event.last_thread())) + '\n');

@@ -139,7 +139,7 @@ enum class Reason { af, sys, con };
 inline Reason reason_of(const PauseEnd& pause) {
     if (pause.trigger() == Trigger::program || pause.trigger() == Trigger::tool) return Reason::sys;
     // HotSpot may run a collection of its own choice on the way to the one that was asked for.
-    if (pause.cause() == "System.gc()") return Reason::sys;
+    if (pause.in_explicit_call()) return Reason::sys;
     return pause.concurrent() ? Reason::con : Reason::af;
 }
 

@@ -146,6 +146,6 @@ def test_production_prints_long_stops_reports_by_interval_and_rotates(start):
     until(lambda: all(list(Path("logs").glob(f"{name}-*.log.1")) for name in ("mmu", "doctor")), "rotated files")
     service.tell("gc")
     assert service.finish() == 0
-    assert re.search(r"^summary: stood still for .*System\.gc", service.stderr(), re.MULTILINE)
+    assert re.search(r"^summary: stopped for .*System\.gc", service.stderr(), re.MULTILINE)
     assert "summary: interval of" in service.stderr()
     assert "Not looked for: card-storm" in the(list(Path("logs").glob("doctor-*.log.1"))).read_text()

@@ -84,7 +84,7 @@ def test_a_command_keeps_its_status_when_an_output_cannot_be_written(status):
 @pytest.mark.parametrize("plugin, form, pause, mark", [
     ("verbose", "text", r"<gc ", r'<lost what="output" count="(\d+)"|<!-- gctap: (\d+) record'),
     ("verbose", "json", r'"type":"pause"', r'{"plugin":"verbose","type":"lost","what":"output","count":(\d+)}()'),
-    ("summary", "text", r"stood still for", r"gctap: (\d+) records? w\w+ dropped here()")],
+    ("summary", "text", r"summary: stopped for", r"gctap: (\d+) records? w\w+ dropped here()")],
     ids=["xml", "json", "lines"])
 def test_a_gap_is_marked_where_it_is_with_its_size(start, plugin, form, pause, mark, isolate):
     """The file may not grow for a while. The pauses that it holds and those that its marks count are the JVM's."""

@@ -172,4 +172,4 @@ def test_a_program_with_subinterpreters_does_not_pass_for_healthy(version):
     assert "subinterpreters" in reasons("verbose")["pause_end"]
     assert "stopped_percent" not in summary()
     said = run(*SHIPPED["default"], program(version, "python3"), "-c", script).stderr
-    assert "no findings" not in said and "subinterpreters" in the(said.split("doctor: ")[1:])
+    assert "no findings" not in said and "no verdict" in said and "subinterpreters" in the(said.split("doctor: ")[1:])

@@ -94,7 +94,7 @@ TEST_F(DoctorPlugin, AdviceForAnUnknownCollectorNamesNoFlag) {
     EXPECT_THAT(text.finish(), testing::AllOf(HasSubstr("Try: Remove the call"), Not(HasSubstr("-X"))));
 }
 
-TEST_F(DoctorPlugin, ABusyMachineIsNoIllButItsLongPausesAreExplained) {
+TEST_F(DoctorPlugin, ABusyMachineIsNoFindingButItsLongPausesAreExplained) {
     start();
     for (int i = 1; i <= 20; ++i) {
         collect(young(i * 1s, i * 10ms).cycle(i).kind("young").gc_cpu(3ms).time_to_stop(40ms).last_thread("starved"));
@@ -184,7 +184,7 @@ TEST(DoctorSawtooth, IsNoLeakWhereverTheRunEnds) {
             const bool marking = i % 100 == 0;
             CycleEnd cycle =
                 CycleEnd(i * 1s).cycle(i).scope(marking ? Scope::global : Scope::local).concurrent(marking);
-            host.feed(cycle.kind(i % 100 <= 10 ? "mixed" : "young").heap_used_bytes(100 + (i + 90) % 100 * 7));
+            host.feed(cycle.mixed(i % 100 <= 10).heap_used_bytes(100 + (i + 90) % 100 * 7));
         }
         EXPECT_THAT(host.finish(), HasSubstr("no findings")) << seconds;
     }
@@ -249,6 +249,30 @@ TEST_F(DoctorPlugin, TimeInScanningCardsIsNeitherAHogNorThrashing) {
 TEST_F(DoctorPlugin, HundredsOfHealthyProcessesGetOneLine) {
     for (int id = 1; id <= 300; ++id) feed(ProcessStart().id(id).pid(id), young(1s, 1ms), ProcessEnd(2s));
     EXPECT_EQ(text.finish(), "doctor: no findings in 300 short-lived processes\n");
+}
+
+TEST_F(DoctorPlugin, AProcessWhosePausesAreUnknownGetsNoVerdict) {
+    feed(ProcessStart().id(1).pid(7), Unavailable().name("pause_end").reason("they are hidden; show them"));
+    EXPECT_EQ(text.finish(), "doctor: pid 7: no verdict\n  Pauses are unknown: they are hidden; show them\n");
+}
+
+TEST_F(DoctorPlugin, ShortLivedProcessesWithoutAVerdictAreNotCountedAsHealthy) {
+    for (int id = 1; id <= 5; ++id) {
+        feed(ProcessStart().id(id).pid(id));
+        if (id <= 3) feed(Unavailable().name("pause_end").reason("they are hidden"));
+        feed(ProcessEnd(2s));
+    }
+    EXPECT_EQ(text.finish(),
+              "doctor: no verdict on 3 short-lived processes\n"
+              "  Pauses are unknown: they are hidden\n"
+              "doctor: no findings in 2 short-lived processes\n");
+}
+
+TEST_F(DoctorPlugin, AFindingStandsThoughLaterPausesAreUnknown) {
+    start();
+    collect(young(1s, 500ms).trigger(Trigger::program));
+    feed(Unavailable(2s).name("pause_end").reason("they are hidden"));
+    EXPECT_THAT(lines_of(text.finish(), "doctor"), ElementsAre("doctor: G1, pid 7: 1 finding"));
 }
 
 TEST(Diagnosis, MemoryIsFlatWhateverTheThreadsAreCalled) {

@@ -159,7 +159,7 @@ struct RubyFindings : Findings {
     json variables() { return all().at(0).value("/remedy/environment"_json_pointer, json::object()); }
 };
 
-TEST_F(RubyFindings, DearMarkingGetsTheVariablesOfItsVersionThatFitInMemory) {
+TEST_F(RubyFindings, ExpensiveMarkingGetsTheVariablesOfItsVersionThatFitInMemory) {
     start_ruby("3.3.6", 300 * mb);
     mark_for(10ms);
     EXPECT_THAT(names(), ElementsAre("small-heap"));
@@ -342,7 +342,7 @@ TEST_F(Findings, ToolsAndCriticalSectionsNameTheirThreads) {
     start("G1");
     for (int i = 1; i <= 10; ++i) {
         feed(Stop(i * 1s).duration(90ms).operation("ThreadDump").requester("poller"),
-             Stall(i * 1s).duration(60ms).kind("critical section").thread("main").holder("zip"));
+             Stall(i * 1s).duration(60ms).reason(StallReason::critical_section).thread("main").holder("zip"));
     }
     EXPECT_THAT(names(), ElementsAre("tool-stops", "gc-locker"));
     EXPECT_EQ(all().at(0)["thread"], "poller");

@@ -117,19 +117,21 @@ TEST_F(BudgetPlugin, FailsIfNoLimitIsSet) {
 }
 
 TEST(Budget, HeapGrowthCountsTheLastCycleOnceItsGarbageIsFreed) {
-    const auto growth = [](const char* collector, const std::vector<std::pair<const char*, std::int64_t>>& later) {
+    const auto growth = [](const char* collector, const std::vector<std::pair<bool, std::int64_t>>& later) {
         TestHost host(shipped("budget"), GCTAP_FORMAT_JSON);
         host.set("max_heap_growth", Bytes{100}).feed(ProcessStart().id(1).collector(collector));
         Ns now{};
         for (const std::int64_t used : {8, 22, 62, 168})
             host.feed(CycleEnd(now += 1s).scope(Scope::global).concurrent(true).heap_used_bytes(used));
-        for (const auto& [kind, used] : later)
-            host.feed(CycleEnd(now += 1s).scope(Scope::local).kind(kind).heap_used_bytes(used));
+        for (const auto& [is_mixed, used] : later)
+            host.feed(CycleEnd(now += 1s).scope(Scope::local).mixed(is_mixed).heap_used_bytes(used));
         return records_of<json>(host.finish(), "limit").at(0).value("measured_bytes", 0);
     };
+    constexpr bool young = false;
+    constexpr bool mixed = true;
     EXPECT_EQ(growth("V8", {}), 168 - 8);
-    EXPECT_EQ(growth("G1", {{"young", 170}, {"mixed", 150}, {"young", 155}}), 150 - 8);
-    EXPECT_EQ(growth("G1", {{"young", 170}}), 62 - 8);
+    EXPECT_EQ(growth("G1", {{young, 170}, {mixed, 150}, {young, 155}}), 150 - 8);
+    EXPECT_EQ(growth("G1", {{young, 170}}), 62 - 8);
 }
 
 TEST_F(BudgetPlugin, HundredsOfShortProcessesShowOnlyTheirBreaches) {

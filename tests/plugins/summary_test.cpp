@@ -209,11 +209,10 @@ TEST_F(SummaryPlugin, ReportsLongStopsAtOnceAndAtNoCost) {
     set("long_stop", 10ms);
     feed(young(1s, 10ms), young(2s, 1ms).time_to_stop(20ms).last_thread("a\x1b"),
          Stop(3s).duration(11ms).operation("Dump"));
-    EXPECT_EQ(
-        text.output(),
-        "summary: stood still for 21.000 ms at 1.979s (00:00:01.979), pid 4242; young pause of cycle 0: Full eden; "
-        "20.000 ms to stop; last to stop: a\\x1b\n"
-        "summary: stood still for 11.000 ms at 2.989s (00:00:02.989), pid 4242; stop not for GC: Dump\n");
+    EXPECT_EQ(text.output(),
+              "summary: stopped for 21.000 ms at 1.979s (00:00:01.979), pid 4242; young pause of cycle 0: Full eden; "
+              "20.000 ms to stop; last to stop: a\\x1b\n"
+              "summary: stopped for 11.000 ms at 2.989s (00:00:02.989), pid 4242; stop not for GC: Dump\n");
     EXPECT_EQ(records_of<json>(data.output(), "long_stop").at(0)["stopped_ms"], 21);
     EXPECT_FALSE(text.wants(Detail::last_thread));
     EXPECT_TRUE(text.tick_periods().empty());

@@ -29,7 +29,7 @@ export function reportHeader(report, {clock}) {
             ["Allocation", maybe(report.allocation_bytes_per_s, rate => `${estimated}${size(rate)}/s`)]]),
         make("p.quiet.words-used",
             "A ", make("b", "pause"), " is the collector's work while every thread is stopped. A ", make("b", "stop"),
-            " is all the time that they stand still: waiting for the last thread, the pause or other work, and " +
+            " is all the time that they are stopped: waiting for the last thread, the pause or other work, and " +
             "resuming. In a ", make("b", "stall"), ", one thread waits for the collector while the others run."));
 }
 

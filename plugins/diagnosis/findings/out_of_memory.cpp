@@ -1,0 +1,65 @@
+// Memory of some kind ran out. It has no cost, so one that the program survived ranks after its cause.
+#include "rules.hpp"
+
+namespace diagnosis::out_of_memory {
+namespace {
+
+/// What happened, and what to try.
+std::pair<const char*, const char*> describe_exhaustion(MemoryKind memory) {
+    switch (memory) {
+        case MemoryKind::heap: return {"The heap ran out", "Find what holds the memory, and bound it."};
+        case MemoryKind::metadata:
+            return {"Memory for classes ran out",
+                    "Look for class loaders that are never let go, or raise the limit on metaspace."};
+        case MemoryKind::direct:
+            return {"Direct memory ran out", "Release or pool the direct buffers, or raise their limit."};
+        case MemoryKind::native:
+            return {"The kernel refused memory or a thread",
+                    "Check the limits on threads and on address space, and how many threads the program starts."};
+        case MemoryKind::system:
+            return {"The kernel killed the process for its memory",
+                    "Raise the memory limit, or lower the heap's maximum so that it leaves a quarter of that limit for "
+                    "the rest."};
+        default: return {"Memory ran out", "Find what holds the memory, and bound it."};
+    }
+}
+
+}  // namespace
+
+Decision decide(const Case& c) {
+    if (!c.memory.exhausted || c.memory.exhausted->time < c.evidence.from) return {};
+    return claim({});
+}
+
+Finding describe(const Case& c) {
+    const Exhaustion& out = c.memory.exhausted.value();
+    const auto [what, advice] = describe_exhaustion(out.memory);
+    Finding finding{.thread = out.thread, .evidence = what, .advice = advice, .fatal = out.fatal, .worst_at = out.time};
+    if (!out.message.empty()) finding.evidence += fmt::format(" (\"{}\")", out.message);
+    finding.evidence +=
+        out.fatal && out.memory != MemoryKind::system ? ", and that ended a thread or the process." : ".";
+    finding.figures.add("memory", name_of(out.memory));
+
+    // The allocation that failed is rarely the one that used the memory up.
+    const bool of_heap = out.memory == MemoryKind::heap || out.memory == MemoryKind::system;
+    const auto& holder = c.memory.sites.growing();
+    if (of_heap && holder && holder->amount >= c.memory.heap.most_live().value_or(0) / 10) {
+        finding.code = holder;
+        append(finding.evidence, growing_line_text(c.memory.sites));
+    } else if (!out.stack.empty()) {
+        finding.code = Code{out.stack};
+        append(finding.evidence, "This is the allocation that failed.");
+    }
+    if (out.memory == MemoryKind::metadata) c.runtime.advise_higher_class_limit(finding, c);
+    if (out.memory == MemoryKind::heap) {
+        finding.figures.add("limit_bytes", c.memory.heap.limit());
+        if (!c.has_found("heap-growth")) c.runtime.advise_larger_heap(finding, c, 2 * c.heap_limit());
+    }
+    if (const auto limit = c.runtime.setup.memory_limit_bytes; limit && out.memory == MemoryKind::system) {
+        append(finding.evidence, fmt::format("It was allowed {}.", bytes_text(*limit)));
+        finding.figures.add("limit_bytes", limit);
+    }
+    return finding;
+}
+
+}  // namespace diagnosis::out_of_memory

@@ -1,0 +1,60 @@
+// Finalizers or weak references take much of the pauses, or the queue of finalizers backs up.
+#include "rules.hpp"
+
+namespace diagnosis::slow_references {
+namespace {
+
+/// Objects that wait for their finalizer are copied and promoted like any that stay.
+constexpr Causes with_copying{Cause::references, Cause::survivors, Cause::old_generation, Cause::full_heap};
+
+bool has_backlog(const Case& c) {
+    const Gauge& queue = c.memory.finalizers;
+    return queue.last >= least_backlog && queue.last >= queue.most.value_or(0) / 2;
+}
+
+bool slows_pauses(const Case& c) {
+    const Cost& references = c.unclaimed[Cause::references].stopped;
+    return ratio(references.wall, c.evidence.pauses.wall) >= least_share_of_pauses && c.harms(references, harm);
+}
+
+}  // namespace
+
+Decision decide(const Case& c) {
+    if (!has_backlog(c)) return slows_pauses(c) ? claim({Cause::references}) : Decision();
+    const bool backlog_harms =
+        c.harms(c.unclaimed.sum(with_copying).stopped, harm_of_backlog) || c.memory.finalizers.last >= harmful_backlog;
+    return backlog_harms || slows_pauses(c) ? claim(with_copying) : Decision();
+}
+
+Finding describe(const Case& c) {
+    const Cost& references = c.unclaimed[Cause::references].stopped;
+    const auto waiting = c.memory.finalizers.last;
+    const bool backlog = has_backlog(c);
+    const Ns cost = backlog ? c.unclaimed.sum(with_copying).stopped.wall : references.wall;
+    Finding finding{.cost = cost};
+    if (backlog) {
+        finding.thread = c.evidence.allocators.threads.to_blame();
+        finding.code = c.memory.sites.growing();
+        finding.evidence = fmt::format(
+            "{} objects wait for the finalizer thread, and stay in the heap until it has run them. Pauses spent {} on "
+            "objects that stay.",
+            waiting.value_or(0), c.took(cost));
+    }
+    if (references.count > 0) {
+        append(finding.evidence,
+               fmt::format("Processing references took {}, which is {} of the pauses.", c.took(references.wall),
+                           percent_text(ratio(references.wall, c.evidence.pauses.wall))));
+        finding.figures.add("references_ms", references.wall);
+    }
+    finding.figures.add("pending_finalizers", waiting);
+
+    finding.advice =
+        backlog
+            ? "Close these objects yourself and remove their finalize(), or make it quick: one thread runs them all."
+            : "Make fewer objects that have finalizers, or that weak, soft or phantom references point to; caches and "
+              "handles are the usual source.";
+    if (slows_pauses(c)) c.runtime.advise_parallel_references(finding);
+    return finding;
+}
+
+}  // namespace diagnosis::slow_references

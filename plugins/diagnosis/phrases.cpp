@@ -1,0 +1,33 @@
+#include "phrases.hpp"
+
+namespace diagnosis {
+
+using namespace std::chrono_literals;
+
+std::string time_text(Ns time) {
+    return time < 10s ? fixed(in_ms(time), time < 10ms ? 1 : 0) + " ms" : fixed(in_seconds(time), 1) + " s";
+}
+
+std::string percent_text(double part) { return fixed(100 * part, part < 0.1 ? 1 : 0) + "%"; }
+
+std::string bytes_text(std::int64_t bytes) { return size_text(static_cast<double>(bytes)); }
+
+std::string counted(std::int64_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void append(std::string& text, std::string_view sentence) {
+    text.append(text.empty() || sentence.empty() ? "" : " ").append(sentence);
+}
+
+std::string growing_line_text(const LiveSites& sites) {
+    return fmt::format("This line's objects grew most, by about {}{}.", bytes_text(sites.growing()->amount),
+                       sites.growing_for() ? " in " + time_text(*sites.growing_for()) : "");
+}
+
+std::string longest_waiter_text(const Shares& threads) {
+    const auto most = threads.top_pools(1);
+    return most.empty() ? "" : fmt::format("\"{}\" waited most: {}.", most[0].name, time_text(Ns(most[0].amount)));
+}
+
+}  // namespace diagnosis

@@ -1,0 +1,25 @@
+// The phrases of which findings and remedies make their sentences.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "memory.hpp"
+
+namespace diagnosis {
+
+std::string time_text(Ns time);
+std::string percent_text(double part);
+std::string bytes_text(std::int64_t bytes);
+
+/// "1 pause", "2 pauses"
+std::string counted(std::int64_t count, const char* noun);
+
+void append(std::string& text, std::string_view sentence);
+
+/// For a process in which some line's objects are known to grow.
+std::string growing_line_text(const LiveSites& sites);
+
+/// Names the thread or the pool that waited most; empty if none is known.
+std::string longest_waiter_text(const Shares& threads);
+
+}  // namespace diagnosis

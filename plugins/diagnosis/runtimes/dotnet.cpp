@@ -1,0 +1,78 @@
+// The traits of .NET, and its remedies, which are environment variables.
+#include <bit>
+
+#include "case.hpp"
+
+namespace diagnosis {
+namespace {
+
+/// Adds a size to the remedy, in whole megabytes, and returns it as text. The runtime reads hexadecimal.
+std::string set_size(Finding& finding, const std::string& setting, std::int64_t bytes) {
+    const std::int64_t size = std::max(bytes / megabyte * megabyte, megabyte);
+    finding.remedy.environment["DOTNET_" + setting] = fmt::format("{:#x}", size);
+    return bytes_text(size);
+}
+
+class Dotnet : public Runtime {
+public:
+    explicit Dotnet(const ProcessStart& process)
+        : Runtime(process, {.frees_old_between_pauses = true, .commits_on_demand = true}),
+          is_server_(process.collector() == "Server GC") {}
+
+    void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const override {
+        const auto limit = c.memory.heap.limit();
+        if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
+        if (const auto size = larger_heap(finding, *limit, wanted)) {
+            append(finding.advice, fmt::format("Raise the heap's limit from {} to {}.", bytes_text(*limit),
+                                               set_size(finding, "GCHeapHardLimit", *size)));
+        }
+    }
+
+    // The setting is for each heap, and server GC has one for each processor.
+    void advise_larger_young(Finding& finding, const Case& /*c*/, std::int64_t eden) const override {
+        const auto heaps = static_cast<std::int64_t>(
+            is_server_ ? setup.number("GCHeapCount").value_or(std::ceil(setup.processors.value_or(1))) : 1);
+        // Generation 0 must leave room for the rest of the heap.
+        const std::int64_t room = setup.heap_max_bytes.value_or(setup.memory_limit_bytes.value_or(8 * eden)) / 4;
+        const std::int64_t size = std::min(std::max(4 * eden, 32 * megabyte), room);
+        if (size < 2 * eden || heaps < 1)
+            return append(finding.advice, "The heap has no room for one, so allow it more.");
+        const std::string each = set_size(finding, "GCgen0size", size / heaps);
+        if (setup.number("GCgen0MaxBudget") > 0) set_size(finding, "GCgen0MaxBudget", size / heaps);
+        append(finding.advice, fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : ""));
+    }
+
+    // Objects that have not died yet move to generation 1, which does not count as promotion.
+    void advise_fewer_young_collections(Finding& finding, const Case& c, std::int64_t eden) const override {
+        advise_larger_young(finding, c, eden);
+    }
+
+    // Only a collection of the whole heap frees large objects. From a megabyte, they are too expensive to copy.
+    void advise_on_large_objects(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
+        append(finding.advice, "ArrayPool<T>.Shared keeps buffers for that.");
+        if (size == 0 || size >= megabyte) return;
+        const auto threshold = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size) + 1));
+        finding.remedy.environment["DOTNET_GCLOHThreshold"] = fmt::format("{:#x}", threshold);
+        append(finding.advice, fmt::format("A threshold of {} makes these ordinary objects.", bytes_text(threshold)));
+    }
+
+    void advise_finding_leak(Finding& finding, const Case& /*c*/) const override {
+        append(finding.advice, "Two runs of dotnet-gcdump, some time apart, show which types grow.");
+    }
+
+    void advise_cheaper_explicit_gc(Finding& finding, const Case& /*c*/) const override {
+        append(finding.advice,
+               "If it must stay, GC.Collect(2, GCCollectionMode.Optimized, blocking: false) stops the program least.");
+    }
+
+private:
+    bool is_server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> recognise_dotnet(const ProcessStart& process) {
+    return runs(process, ".NET") ? std::make_unique<Dotnet>(process) : nullptr;
+}
+
+}  // namespace diagnosis
