@@ -61,7 +61,7 @@ def report(title, launches, targets):
     digits = 0 if median(launches, "bare") > 99 else 1
     for name in CASES:
         figure = with_interval(functools.partial(median, name=name), launches, digits)
-        print(f"    {name} {'stands still for' if name == 'bare' else 'adds'} {figure}")
+        print(f"    {name} {'is stopped for' if name == 'bare' else 'adds'} {figure}")
     for (ours, peer), target in targets.items():
         def share(some):
             return median(some, ours) / max(median(some, peer), 1e-3)

@@ -1,4 +1,4 @@
-"""Does the doctor put each planted ill first, find nothing in its control, and give a remedy that works?
+"""Does the doctor put each planted problem first, find nothing in its control, and give a remedy that works?
 
 A remedy works if the program, run again with it, loses 30% less time to stops and stalls. For default-serial the
 measure is the longest pause, which is what another collector promises. For Go it includes the collector's CPU time.
@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 
 from harness import GCTAP, parse_records
-from ills import GO_ILLS, ILLS, go_program
+from planted import GO_PROBLEMS, PROBLEMS, go_program
 
 GO_TRACE = "GODEBUG=gctrace=1"
 
@@ -89,14 +89,14 @@ def try_case(case, options):
 
 
 def own_cases(version):
-    for ill in ILLS:
-        if version is None or version in ill.jdks:
-            known = {"thread": ill.thread, "lines": ill.line() and [ill.line()]}
-            yield {"name": str(ill), "finding": ill.finding, "command": ill.command(False, version),
-                   "control": ill.command(True, version), **{key: value for key, value in known.items() if value}}
+    for problem in PROBLEMS:
+        if version is None or version in problem.jdks:
+            known = {"thread": problem.thread, "lines": problem.line() and [problem.line()]}
+            yield {"name": str(problem), "finding": problem.finding, "command": problem.command(False, version),
+                   "control": problem.command(True, version), **{key: value for key, value in known.items() if value}}
     with tempfile.TemporaryDirectory() as folder:
         program = go_program("ills.go", folder)
-        for finding, variables in GO_ILLS.items() if version is None else ():
+        for finding, variables in GO_PROBLEMS.items() if version is None else ():
             yield {"name": f"{finding}-ills.go", "finding": finding,
                    "command": ["env", GO_TRACE, "GOMAXPROCS=2", *variables, program, finding],
                    "control": ["env", GO_TRACE, "GOMAXPROCS=2", program, finding, "control"]}
@@ -105,7 +105,7 @@ def own_cases(version):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="*", help="just the cases whose names hold one of these words")
-    parser.add_argument("--runs", type=int, default=10, help="of each ill")
+    parser.add_argument("--runs", type=int, default=10, help="of each problem")
     parser.add_argument("--controls", type=int, default=3, help="runs of each control")
     parser.add_argument("--remedies", type=int, default=3, help="runs with and without each remedy")
     parser.add_argument("--jdk", type=int, help="its version; else the distribution's")

@@ -1,4 +1,4 @@
-"""Checks that `gctap tune` finds a remedy that helps each ill program, and none for its healthy control.
+"""Checks that `gctap tune` finds a remedy that helps each program with a problem, and none for its healthy control.
 
 usage: remedies.py [FOLDER] [NAME...]
 
@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from harness import gctap, jdk, parse_records, run, the
-from ills import ILLS
+from planted import PROBLEMS
 
 SERIAL = "-XX:+UseSerialGC", "-Xms128m", "-Xmx128m", "-Xmn16m"
 SMALL_OLD_SPACE = "--max-old-space-size=80", "--no-detect-ineffective-gcs-near-heap-limit"
@@ -24,10 +24,10 @@ def with_control(*command):
 
 
 def our_cases():
-    ills = {str(ill): ill for ill in ILLS}
+    problems = {str(problem): problem for problem in PROBLEMS}
     names = {"promotion": "premature-promotion-ServiceIlls", "humongous": "large-objects-Ills",
              "old-space": "gc-thrash-ills.js"}
-    return {name: (ills[ill].command(), ills[ill].command(control=True)) for name, ill in names.items()}
+    return {name: (problems[key].command(), problems[key].command(control=True)) for name, key in names.items()}
 
 
 def cases_in(folder, scratch):
@@ -69,8 +69,8 @@ def main(names):
             return f"the cases are {', '.join(cases)}"
         wrong = []
         for name in names or cases:
-            ill, control = cases[name]
-            if not best_change(name, ill):
+            problem, control = cases[name]
+            if not best_change(name, problem):
                 wrong.append(name)
             if best_change(f"{name}'s control", control):
                 wrong.append(f"{name}'s control")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import gctap, java, parse_records, records, the, tool, trace
-from ills import RECORDINGS
+from planted import RECORDINGS
 from replays import summaries
 
 

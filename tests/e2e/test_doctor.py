@@ -1,4 +1,4 @@
-"""doctor puts each planted ill first, and finds nothing in its control.
+"""doctor puts each planted problem first, and finds nothing in its control.
 
 A verdict depends on the machine's speed, so verdicts are asserted on the runs in tests/recordings. The live tests
 assert what holds at any speed.
@@ -9,23 +9,23 @@ import pytest
 
 from cgroups import cpu_quota
 from harness import SYSTEM_JDK, gctap, other_version, parse_records, records, the, trace
-from ills import ILLS, QUOTAS, THROTTLED
+from planted import PROBLEMS, QUOTAS, THROTTLED
 from replays import replay
 
 pytestmark = pytest.mark.usefixtures("two_processors")
 
-BY_NAME = {str(ill): ill for ill in ILLS}
-RECORDED = pytest.mark.parametrize("ill", [*ILLS, THROTTLED], ids=str)
-LIVE = [pytest.param(ill, id=str(ill), marks=other_version(needed=ill.program.endswith(".cs")))
-        for ill in ILLS if SYSTEM_JDK in ill.jdks]
-# The ledger's cause of each ill whose program brings it about itself, however fast it runs.
+BY_NAME = {str(problem): problem for problem in PROBLEMS}
+RECORDED = pytest.mark.parametrize("problem", [*PROBLEMS, THROTTLED], ids=str)
+LIVE = [pytest.param(problem, id=str(problem), marks=other_version(needed=problem.program.endswith(".cs")))
+        for problem in PROBLEMS if SYSTEM_JDK in problem.jdks]
+# The ledger's cause of each problem whose program brings it about itself, however fast it runs.
 CAUSES = {"explicit-gc": "explicit", "large-objects": "large-objects", "direct-memory": "direct-memory",
           "metaspace-growth": "metadata", "tool-stops": "other-stops"}
 
 
-def assert_blames_the_culprit(finding, ill):
-    assert ill.thread in (None, finding.get("thread"))
-    assert ill.line() in (None, *(frame.get("line") for frame in finding.get("stack", [])[:5]))
+def assert_blames_the_culprit(finding, problem):
+    assert problem.thread in (None, finding.get("thread"))
+    assert problem.line() in (None, *(frame.get("line") for frame in finding.get("stack", [])[:5]))
 
 
 def assert_the_ledger_adds_up(verdict, summary):
@@ -33,27 +33,27 @@ def assert_the_ledger_adds_up(verdict, summary):
 
 
 @RECORDED
-def test_the_planted_ill_is_the_verdict_with_its_thread_and_line(ill):
-    output = replay(ill.recording(), tracers="doctor,summary").stdout
+def test_the_planted_problem_is_the_verdict_with_its_thread_and_line(problem):
+    output = replay(problem.recording(), tracers="doctor,summary").stdout
     findings, verdict = parse_records(output, "finding"), the(parse_records(output, "verdict"))
     # It is a leak that runs that program out of memory.
-    expected = [ill.finding, *(["heap-growth"] if ill.finding == "out-of-memory" else [])]
+    expected = [problem.finding, *(["heap-growth"] if problem.finding == "out-of-memory" else [])]
     assert [(each["rank"], each["finding"]) for each in findings] == list(enumerate(expected, 1))
     assert {each["severity"] for each in findings} == {"fatal" if "heap-growth" in expected else "harm"}
     assert verdict["findings"] == len(expected)
-    assert_blames_the_culprit(findings[0], ill)
+    assert_blames_the_culprit(findings[0], problem)
     assert_the_ledger_adds_up(verdict, the(parse_records(output, "summary")))
 
 
 @RECORDED
-def test_the_control_has_no_finding(ill):
-    output = replay(ill.recording(control=True), tracers="doctor").stdout
+def test_the_control_has_no_finding(problem):
+    output = replay(problem.recording(control=True), tracers="doctor").stdout
     assert (parse_records(output, "finding"), the(parse_records(output, "verdict"))["findings"]) == ([], 0)
 
 
-@pytest.mark.parametrize("ill", [ill for ill in ILLS if ill.finding == "premature-promotion"], ids=str)
-def test_a_finding_and_the_summary_agree_on_the_bytes_promoted(ill):
-    output = replay(ill.recording(), tracers="doctor,summary").stdout
+@pytest.mark.parametrize("problem", [each for each in PROBLEMS if each.finding == "premature-promotion"], ids=str)
+def test_a_finding_and_the_summary_agree_on_the_bytes_promoted(problem):
+    output = replay(problem.recording(), tracers="doctor,summary").stdout
     assert the(parse_records(output, "finding"))["figures"]["promoted_bytes"] == \
         the(parse_records(output, "summary"))["promoted_bytes"]
 
@@ -63,17 +63,17 @@ def test_the_text_names_the_thread_and_the_remedy():
     assert re.search(r'1\. explicit-gc, thread "culprit".*Flags: -XX:\+ExplicitGCInvokesConcurrent', text, re.DOTALL)
 
 
-@pytest.mark.parametrize("ill", LIVE)
-def test_a_live_run_books_all_stopped_time_and_replays_the_same(ill):
-    trace("doctor,summary", ill.command(), "--record", "run.gctap")
+@pytest.mark.parametrize("problem", LIVE)
+def test_a_live_run_books_all_stopped_time_and_replays_the_same(problem):
+    trace("doctor,summary", problem.command(), "--record", "run.gctap")
     verdict, findings = the(records("doctor", "verdict")), records("doctor", "finding")
     assert_the_ledger_adds_up(verdict, the(records("summary", "summary")))
     assert parse_records(replay("run.gctap", tracers="doctor").stdout, "finding") == findings
-    if ill.finding in CAUSES:
-        assert CAUSES[ill.finding] in [line["cause"] for line in verdict["ledger"]]
+    if problem.finding in CAUSES:
+        assert CAUSES[problem.finding] in [line["cause"] for line in verdict["ledger"]]
         for finding in findings:
-            if finding["finding"] == ill.finding:
-                assert_blames_the_culprit(finding, ill)
+            if finding["finding"] == problem.finding:
+                assert_blames_the_culprit(finding, problem)
 
 
 def test_a_quota_that_cannot_be_used_up_is_no_finding():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, gctap, parse_records, run, the, tool, until
-from ills import go_program
+from planted import go_program
 from test_replay_incident import Follower
 from test_replay_logs import figures, of_text, replay, summaries
 
@@ -110,7 +110,7 @@ def test_a_log_as_an_editor_saves_it_gives_the_same_findings():
     (paced(100, 50, 100, cpu="0/20/0", end=" (forced)"), ["explicit-gc"]),
     ("".join(paced(n, 10 * n, 20 * n, 1000).splitlines(True)[-1] for n in range(1, 100)), ["heap-growth"]),
 ], ids=["rare", "rare near the limit", "idle", "forced", "leak"])
-def test_assists_alone_are_no_ill_and_hide_none(trace, expected):
+def test_assists_alone_are_no_problem_and_hide_none(trace, expected):
     assert [found["finding"] for found in findings(trace)] == expected
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTAP, gctap, java, run, summary, tool, trace
-from ills import RECORDINGS
+from planted import RECORDINGS
 from runtimes import program
 
 WAITING = "import os, sys; print('ready', os.getpid(), flush=True); sys.stdin.read()"

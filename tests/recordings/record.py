@@ -1,4 +1,4 @@
-"""Records the programs of tests/e2e/ills.py and their controls, for the tests of the doctor's verdicts.
+"""Records the programs of tests/e2e/planted.py and their controls, for the tests of the doctor's verdicts.
 
 Run it on a quiet machine: PYTHONPATH=tests/e2e python3 tests/recordings/record.py [WORD...]
 """
@@ -12,21 +12,21 @@ from pathlib import Path
 
 from cgroups import cpu_quota
 from harness import ROOT, gctap
-from ills import ILLS, QUOTAS, THROTTLED, WORKLOADS
+from planted import PROBLEMS, QUOTAS, THROTTLED, WORKLOADS
 
 
-def record(ill, control):
-    quota = cpu_quota(QUOTAS[control]) if ill is THROTTLED else contextlib.nullcontext([])
+def record(problem, control):
+    quota = cpu_quota(QUOTAS[control]) if problem is THROTTLED else contextlib.nullcontext([])
     with tempfile.TemporaryDirectory() as folder, quota as enter:
         # Stacks name a script by its path, which must not be that of anybody's checkout.
         command = enter + [shutil.copy(word, folder) if Path(word).parent == WORKLOADS else word
-                           for word in ill.command(control and ill is not THROTTLED)]
+                           for word in problem.command(control and problem is not THROTTLED)]
         done = gctap("run", "-t", "doctor,summary", "--record", "run.gctap", "--", *command, cwd=folder, status=None)
         recorded = Path(folder, "run.gctap").read_bytes()
     for private in ROOT, Path.home():
-        assert f"{private}/".encode() not in recorded, f"the recording of {ill} names {private}"
-    ill.recording(control).write_bytes(lzma.compress(recorded))
-    print(ill.recording(control).name, done.stderr.partition("doctor: ")[2].partition("\n")[0], flush=True)
+        assert f"{private}/".encode() not in recorded, f"the recording of {problem} names {private}"
+    problem.recording(control).write_bytes(lzma.compress(recorded))
+    print(problem.recording(control).name, done.stderr.partition("doctor: ")[2].partition("\n")[0], flush=True)
 
 
 def main():
@@ -35,10 +35,10 @@ def main():
     words = parser.parse_args().only or [""]
     # The programs are sized for two GC threads.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
-    for ill in *ILLS, THROTTLED:
+    for problem in *PROBLEMS, THROTTLED:
         for control in False, True:
-            if any(word in ill.recording(control).name for word in words):
-                record(ill, control)
+            if any(word in problem.recording(control).name for word in words):
+                record(problem, control)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Has the ill that its first argument names, in a heap of 128 MB. With a second argument, "control", it does the same
+ * Has the problem named by its first argument, in a heap of 128 MB. With a second argument, "control", it does the same
  * kind of work in a way that does no harm. The property "culprit" names the thread that does the work.
  */
 public class Ills {
@@ -15,7 +15,7 @@ public class Ills {
     static final String CULPRIT = System.getProperty("culprit", "culprit");
     static volatile Object sink;
     static volatile long digest;
-    static boolean ill;
+    static boolean faulty;
 
     static void rest(int milliseconds) {
         LockSupport.parkNanos(milliseconds * 1_000_000L);
@@ -48,13 +48,13 @@ public class Ills {
         for (int i = 0; i < 30_000; i++) digest = mix(1000, digest);
         Thread other = new Thread(() -> bystander(500, 1), "bystander");
         other.start();
-        while (other.isAlive()) digest = mix(ill ? 80_000_000 : 1000, digest);
+        while (other.isAlive()) digest = mix(faulty ? 80_000_000 : 1000, digest);
     }
 
     static void explicitGc() {
-        Link index = chain(ill ? 20_000 : 100);
+        Link index = chain(faulty ? 20_000 : 100);
         for (int request = 0; request < 8; request++) {
-            if (ill || request == 0) System.gc(); // the line of explicit-gc
+            if (faulty || request == 0) System.gc(); // the line of explicit-gc
             bystander(10, 10);
         }
         sink = index;
@@ -62,18 +62,18 @@ public class Ills {
 
     static void allocationHog() {
         new Thread(() -> bystander(300, 2), "bystander").start();
-        Link[] pending = new Link[ill ? 100 : 1];
-        for (int i = 0; i < (ill ? 72_000 : 1000); i++) {
+        Link[] pending = new Link[faulty ? 100 : 1];
+        for (int i = 0; i < (faulty ? 72_000 : 1000); i++) {
             pending[i % pending.length] = chain(100);
-            if (!ill) rest(1);
+            if (!faulty) rest(1);
         }
     }
 
     static void largeObjects() {
-        Link index = chain(ill ? 6000 : 100);
-        for (int frame = 0; frame < (ill ? 2400 : 40); frame++) {
+        Link index = chain(faulty ? 6000 : 100);
+        for (int frame = 0; frame < (faulty ? 2400 : 40); frame++) {
             sink = new int[1_300_000]; // the line of large-objects
-            if (!ill) rest(30);
+            if (!faulty) rest(30);
         }
         sink = index;
     }
@@ -82,7 +82,7 @@ public class Ills {
     static void heapGrowth() {
         Map<Integer, byte[]> sessions = new HashMap<>();
         for (int id = 0; id < 25_000; id++) {
-            sessions.put(ill ? id : id % 2500, new byte[4000]); // the line of heap-growth
+            sessions.put(faulty ? id : id % 2500, new byte[4000]); // the line of heap-growth
             litter(16);
             if (id % 16 == 0) rest(1);
         }
@@ -94,33 +94,33 @@ public class Ills {
         var random = new SplittableRandom(7);
         for (int step = 0; step < 300; step++) {
             Object mark = new Object();
-            for (int i = 0; i < (ill ? 6000 : 5); i++) grid[random.nextInt(1000)][random.nextInt(10_000)] = mark;
+            for (int i = 0; i < (faulty ? 6000 : 5); i++) grid[random.nextInt(1000)][random.nextInt(10_000)] = mark;
             litter(3000);
-            if (!ill) rest(5);
+            if (!faulty) rest(5);
         }
     }
 
     /** Allocates flat out beside live data that is slow to mark, or at its ease. */
     static void allocationStall() {
-        Link index = chain(ill ? 40_000 : 100);
-        bystander(ill ? 1000 : 100, ill ? 0 : 15);
+        Link index = chain(faulty ? 40_000 : 100);
+        bystander(faulty ? 1000 : 100, faulty ? 0 : 15);
         sink = index;
     }
 
     static void gcThrash() {
         List<Link> live = new ArrayList<>();
-        for (int i = 0; i < (ill ? 104 : 2); i++) live.add(chain(1024));
-        bystander(200, ill ? 0 : 5);
+        for (int i = 0; i < (faulty ? 104 : 2); i++) live.add(chain(1024));
+        bystander(200, faulty ? 0 : 5);
         sink = live;
     }
 
-    /** Wants a whole processor, however fast that is. The ill is a quota, which the test sets. */
+    /** Wants a whole processor, however fast that is. The problem is a quota, which the test sets. */
     static void cpuThrottled() {
         for (long end = System.nanoTime() + 2_000_000_000L; System.nanoTime() < end;) digest = mix(1000, digest);
     }
 
     public static void main(String[] args) throws InterruptedException {
-        ill = args.length == 1;
+        faulty = args.length == 1;
         Thread culprit = new Thread(Map.<String, Runnable>of(
                 "slow-to-stop", Ills::slowToStop, "explicit-gc", Ills::explicitGc,
                 "allocation-hog", Ills::allocationHog, "large-objects", Ills::largeObjects,

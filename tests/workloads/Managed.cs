@@ -148,19 +148,19 @@ static class Sites {
     }
 }
 
-// One planted ill each. A control does the same work without it.
+// One planted problem each. A control does the same work without it.
 static class Ills {
     static object kept;
     static long sum;
 
-    public static void Run(string ill, bool control) {
-        Action<bool> body = ill switch {
+    public static void Run(string problem, bool control) {
+        Action<bool> body = problem switch {
             "explicit-gc" => ExplicitGc,
             "large-objects" => LargeObjects,
             "premature-promotion" => PrematurePromotion,
             "gc-thrash" => GcThrash,
             "out-of-memory" => OutOfMemory,
-            _ => throw new ArgumentException(ill),
+            _ => throw new ArgumentException(problem),
         };
         var culprit = new Thread(() => body(control)) { Name = "culprit" };
         culprit.Start();

@@ -10,10 +10,10 @@ import java.util.function.IntConsumer;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
 
-/** As Ills, for the ills of services. tests/e2e/ills.py has the flags that each needs. */
+/** As Ills, for the problems of services. tests/e2e/planted.py has the flags that each needs. */
 public class ServiceIlls {
     static volatile Object sink;
-    static boolean ill;
+    static boolean faulty;
 
     /** Runs `requests` on a pool of three threads. */
     static void serve(int requests, IntConsumer request) {
@@ -44,11 +44,11 @@ public class ServiceIlls {
 
     /** Each deployment loads its own copy of a class, and a registry holds on to all of them. */
     static void metaspaceGrowth() {
-        Ills.Link model = Ills.chain(ill ? 30_000 : 100);
+        Ills.Link model = Ills.chain(faulty ? 30_000 : 100);
         List<Class<?>> registry = new ArrayList<>();
         try (var file = ServiceIlls.class.getResourceAsStream("ServiceIlls.class")) {
             byte[] code = file.readAllBytes();
-            for (int count = 0; count < (ill ? 4000 : 5); count++) registry.add(new Deployment().load(code));
+            for (int count = 0; count < (faulty ? 4000 : 5); count++) registry.add(new Deployment().load(code));
         } catch (IOException error) {
             throw new IllegalStateException(error);
         }
@@ -58,14 +58,14 @@ public class ServiceIlls {
     static void directMemory() {
         Ills.Link model = Ills.chain(10_000);
         for (int message = 0; message < 400; message++) {
-            if (ill || message == 0) sink = ByteBuffer.allocateDirect(512 << 10); // the line of direct-memory
+            if (faulty || message == 0) sink = ByteBuffer.allocateDirect(512 << 10); // the line of direct-memory
             Ills.rest(2);
         }
         sink = model;
     }
 
     static void gcLocker() {
-        byte[] page = new byte[ill ? 3 << 20 : 2000];
+        byte[] page = new byte[faulty ? 3 << 20 : 2000];
         var random = new SplittableRandom(3);
         for (int i = 0; i < page.length; i++) page[i] = (byte) random.nextInt(8);
         Thread other = new Thread(() -> Ills.bystander(100, 1), "bystander");
@@ -76,7 +76,7 @@ public class ServiceIlls {
             } catch (IOException error) {
                 throw new IllegalStateException(error);
             }
-            if (!ill) Ills.rest(50);
+            if (!faulty) Ills.rest(50);
         }
     }
 
@@ -90,7 +90,7 @@ public class ServiceIlls {
 
     static void slowReferences() {
         for (int batch = 0; batch < 400; batch++) {
-            for (int i = 0; i < 1500; i++) sink = ill ? new Connection() : new Object();
+            for (int i = 0; i < 1500; i++) sink = faulty ? new Connection() : new Object();
             Ills.litter(300);
             Ills.rest(2);
         }
@@ -101,9 +101,9 @@ public class ServiceIlls {
         for (int export = 0; export < 20; export++) {
             List<Ills.Link> rows = new ArrayList<>();
             for (int i = 0; i < 520; i++) {
-                if (!ill) rows.clear();
+                if (!faulty) rows.clear();
                 rows.add(Ills.chain(100));
-                if (!ill && i % 5 == 0) Ills.rest(1);
+                if (!faulty && i % 5 == 0) Ills.rest(1);
             }
             sink = rows.get(0);
         }
@@ -112,7 +112,7 @@ public class ServiceIlls {
 
     /** Requests in flight outlive one collection of a small young generation. */
     static void prematurePromotion() {
-        Ills.Link[] inFlight = new Ills.Link[ill ? 60 : 1];
+        Ills.Link[] inFlight = new Ills.Link[faulty ? 60 : 1];
         serve(4000, id -> {
             inFlight[id % inFlight.length] = Ills.chain(100);
             Ills.rest(1);
@@ -120,17 +120,17 @@ public class ServiceIlls {
     }
 
     static void hotLine() {
-        Object[] recent = new Object[ill ? 100_000 : 10];
-        serve(ill ? 27_000 : 300, id -> {
+        Object[] recent = new Object[faulty ? 100_000 : 10];
+        serve(faulty ? 27_000 : 300, id -> {
             for (int i = 0; i < 10_000; i++) {
                 recent[(id * 10_000 + i) % recent.length] = new long[6]; // the line of allocation-hog
             }
-            if (!ill) Ills.rest(10);
+            if (!faulty) Ills.rest(10);
         });
     }
 
     static void defaultSerial() {
-        Ills.Link[] sessions = new Ills.Link[ill ? 900 : 5];
+        Ills.Link[] sessions = new Ills.Link[faulty ? 900 : 5];
         serve(4000, id -> {
             sessions[id % sessions.length] = Ills.chain(100);
             Ills.rest(1);
@@ -152,7 +152,7 @@ public class ServiceIlls {
         }
         while (deep.getCount() > 0) Ills.rest(1);
         for (int scrape = 0; scrape < 40; scrape++) {
-            sink = ill ? Thread.getAllStackTraces() : Thread.activeCount(); // the line of tool-stops
+            sink = faulty ? Thread.getAllStackTraces() : Thread.activeCount(); // the line of tool-stops
             Ills.rest(10);
         }
     }
@@ -160,7 +160,7 @@ public class ServiceIlls {
     static void outOfMemory() {
         List<long[]> history = new ArrayList<>();
         for (int event = 0; event < 40_000; event++) {
-            if (ill) history.add(new long[500]); // the line of out-of-memory
+            if (faulty) history.add(new long[500]); // the line of out-of-memory
             Ills.litter(8);
             if (event % 40 == 0) Ills.rest(1);
         }
@@ -168,7 +168,7 @@ public class ServiceIlls {
     }
 
     public static void main(String[] args) {
-        ill = args.length == 1;
+        faulty = args.length == 1;
         Thread culprit = new Thread(Map.<String, Runnable>of(
                 "metaspace-growth", ServiceIlls::metaspaceGrowth, "direct-memory", ServiceIlls::directMemory,
                 "gc-locker", ServiceIlls::gcLocker, "slow-references", ServiceIlls::slowReferences,

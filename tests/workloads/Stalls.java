@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * For each byte on stdin, causes 21 young collections and prints the median time, in microseconds, that the allocating
- * thread stood still for them. The property "threads" adds idle threads.
+ * thread was stopped for them. The property "threads" adds idle threads.
  */
 public class Stalls {
     static volatile Object sink;

@@ -1,4 +1,4 @@
-// Makes garbage beside live data, which is an ill if the heap has little room. usage: ills FINDING [control]
+// Makes garbage beside live data, which is a problem if the heap has little room. usage: ills FINDING [control]
 package main
 
 import (

@@ -1,5 +1,5 @@
-// Has the ill that its first argument names. With a second argument, "control", it does like work that does no harm.
-const ill = process.argv.length === 3;
+// Has the problem that its first argument names. With a second argument, "control", it does like work without harm.
+const faulty = process.argv.length === 3;
 const order = id => ({id, lines: Array.from({length: 20}, (_, line) => ({line, price: id + 0.5}))});
 
 async function turnOver(open, orders, burst) {
@@ -10,5 +10,5 @@ async function turnOver(open, orders, burst) {
     }
 }
 
-if (process.argv[2] === "gc-thrash") turnOver(ill ? 44000 : 100, 100000, 200);
-if (process.argv[2] === "premature-promotion") turnOver(ill ? 4000 : 10, 1600000, 800);
+if (process.argv[2] === "gc-thrash") turnOver(faulty ? 44000 : 100, 100000, 200);
+if (process.argv[2] === "premature-promotion") turnOver(faulty ? 4000 : 10, 1600000, 800);

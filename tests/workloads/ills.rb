@@ -1,4 +1,4 @@
-# Programs with one planted ill each. usage: ills.rb FINDING [control]
+# Programs with one planted problem each. usage: ills.rb FINDING [control]
 finding, control = ARGV
 
 def flush(table)

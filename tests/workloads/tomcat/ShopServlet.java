@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A page with two ills: a cache that has no bound, and a buffer of 3 MB for each request. "?healthy" has neither. */
+/** A page with two problems: a cache without a bound, and a buffer of 3 MB for each request. "?healthy" has neither. */
 @WebServlet("/*")
 public class ShopServlet extends HttpServlet {
     private static final AtomicLong REQUESTS = new AtomicLong();
