@@ -100,7 +100,11 @@ private:
         // The probe knows how long finalizers waited, but not when. So the stall comes first, and then the pause.
         const Ns waited(record.waited);
         if (waited > Ns{})
-            publish_wanted(Stall(Ns(open_->time) + waited).kind("finalizers").duration(waited).tid(record.tid));
+            publish_wanted(Stall(Ns(open_->time) + waited)
+                               .kind("finalizers")
+                               .reason(StallReason::finalizers)
+                               .duration(waited)
+                               .tid(record.tid));
         PauseEnd pause = of_collection<PauseEnd>(record).duration(duration - waited).freed_objects(record.freed);
         account_cpu(pause, *open_, record);
         publish_pause(pause, record);

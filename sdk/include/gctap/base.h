@@ -14,7 +14,7 @@
 /* The version of these headers. A plugin runs on every gctap of the same major version and the same or a later minor
  * version. An older gctap refuses it. */
 #define GCTAP_ABI_MAJOR 1
-#define GCTAP_ABI_MINOR 1
+#define GCTAP_ABI_MINOR 2
 
 typedef struct gctap_list {
     const void* items;
