@@ -4,7 +4,6 @@
 //   E, R  a record: an event with that hook, or the runtime's private record of that number
 //   U     a record that is never committed
 //   S, H  bytes over the records or over the header, at that many words from their start
-//   L     text for the private log
 //   P     gctap polls
 //
 // The parent stands in for the process under /proc. It began before the seeds were made, so their times lie in its
@@ -35,7 +34,6 @@ public:
             case 'U': return push(GCTAP_RECORD_UNFINISHED, bytes);
             case 'S': bytes.copy(memory_.get() + GCTAP_RING_HEADER_BYTES + 8 * number, 64); break;
             case 'H': bytes.copy(memory_.get() + 8 * (number % 32), 64); break;
-            case 'L': write_all(log_.get(), bytes); break;
             case 'P': session_.poll(); break;
             default: break;
         }
@@ -48,7 +46,6 @@ private:
     }
 
     Loop loop_;
-    Fd log_{memfd_create("log", MFD_CLOEXEC)};
     Session session_;
     std::uint64_t capacity_;
     Mapping memory_;

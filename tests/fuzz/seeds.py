@@ -1,5 +1,4 @@
 """First inputs for the fuzzers, most of them from real runs. It works in the current folder."""
-import fcntl
 import json
 import mmap
 import os
@@ -20,7 +19,7 @@ from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
 
 AUDIENCES = 20
-BRINGS_RING = 1
+LOG_LINES = b"R\x09"
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
 COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
@@ -53,12 +52,10 @@ def steps_of(command):
                                     *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         with server.accept()[0] as probe:
             hello, gifts, _, _ = socket.recv_fds(probe, 64, 1)
-            if struct.unpack_from("I", hello, 4)[0] == BRINGS_RING:
+            if gifts:
                 ring = mmap.mmap(gifts.pop(), 0)
                 struct.pack_into("qq", ring, 8, -1, -1)
             else:
-                for gift in gifts:
-                    fcntl.lockf(gift, fcntl.LOCK_SH)
                 socket.send_fds(probe, [struct.pack("Q", capacity)], [file.fileno()])
         process.wait()
     steps, at = [], header
@@ -70,9 +67,8 @@ def steps_of(command):
     # Samples would fill a seed before the first collection.
     samples = [step for step in steps if hello[40:].startswith(b"dotnet") and step[:2] == b"R\2" and step[10] == 10]
     steps = [step for step in steps if step not in samples[3:]]
-    records = b"\n@@".join(steps)[:SEED_BYTES // 2 if gifts else None]
-    log = b"".join(b"\n@@L0" + os.pread(gift, SEED_BYTES // 2 - 20, 0) for gift in gifts)
-    return bytes([ADAPTERS.index(hello[40:].rstrip(b"\0"))]) + records + log + b"\n@@P0"
+    records = b"\n@@".join(steps)[:SEED_BYTES - 20]
+    return bytes([ADAPTERS.index(hello[40:].rstrip(b"\0"))]) + records + b"\n@@P0"
 
 
 def ring():
@@ -91,7 +87,7 @@ def ring():
     random = Random(1)
 
     def stretched(step):
-        change = {b"R": extremes.in_words, b"L": extremes.in_text}.get(step[:1])
+        change = extremes.in_text if step[:2] == LOG_LINES else {b"R": extremes.in_words}.get(step[:1])
         return step[:2] + change(random, step[2:]) if change else step
 
     def invented():

@@ -15,7 +15,10 @@ public:
         if (file_ >= 0) close(file_);
     }
 
-    bool usable() const { return file_ >= 0; }
+    bool usable() {
+        if (file_ < 0) file_ = open_own_memory();
+        return file_ >= 0;
+    }
 
     template <class T>
     T read(Address address) {
@@ -49,14 +52,14 @@ private:
         std::uintptr_t& held = numbers_[number % line_count];
         if (held == number + 1) return line;
         const bool whole =
-            read_own_memory(file_, reinterpret_cast<Address>(number * line_bytes), line, line_bytes) != 0;
+            usable() && read_own_memory(file_, reinterpret_cast<Address>(number * line_bytes), line, line_bytes) != 0;
         if (!whole) std::memset(line, 0, line_bytes);
         held = whole ? number + 1 : 0;
         failed_ = failed_ || !whole;
         return line;
     }
 
-    int file_ = open_own_memory();
+    int file_ = -1;
     bool failed_ = false;
     std::uintptr_t numbers_[line_count]{};  ///< of the lines held, plus one
     char lines_[line_count][line_bytes];
