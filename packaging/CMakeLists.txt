@@ -2,7 +2,7 @@ install(FILES completions/gctap.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-c
   COMPONENT runtime)
 install(FILES completions/_gctap DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions COMPONENT runtime)
 install(DIRECTORY recipes TYPE DOC COMPONENT runtime)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT runtime)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT runtime PATTERN *.py EXCLUDE)
 
 find_program(SCDOC scdoc)
 if(NOT SCDOC)
