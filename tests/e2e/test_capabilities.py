@@ -1,4 +1,4 @@
-"""The table in docs/runtimes.md is what each runtime says of itself."""
+"""The table in docs/reference/runtimes.md is what each runtime says of itself."""
 import re
 
 import pytest
@@ -57,7 +57,8 @@ def asker(tmp_path_factory):
 def test_the_table_says_no_to_exactly_what_is_unavailable(asker, column, tmp_path):
     gctap("run", "-t", asker, "-o", "out", "--", *COLUMNS[column]())
     [output] = (tmp_path / "out").iterdir()
-    table = re.search(r"^\| Hook or detail .*?\n\n", (ROOT / "docs/runtimes.md").read_text(), re.M | re.S)[0]
+    page = (ROOT / "docs/reference/runtimes.md").read_text()
+    table = re.search(r"^\| Hook or detail .*?\n\n", page, re.M | re.S)[0]
     header, _, *rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().splitlines()]
     assert [row[0] for row in rows] == HOOKS + DETAILS
     assert set(output.read_text().split()) == {row[0] for row in rows if row[header.index(column)] == "no"}

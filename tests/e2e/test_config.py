@@ -161,7 +161,7 @@ def test_the_schema_has_each_shipped_option_with_its_type():
 
 def test_the_schema_and_gctap_agree_on_what_is_valid():
     validator = jsonschema.Draft202012Validator(SCHEMA)
-    examples = [block for page in ROOT.glob("docs/*.md")
+    examples = [block for page in ROOT.glob("docs/**/*.md")
                 for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S)
                 if re.search("^plugins:", block, re.M) and "path:" not in block.replace("plugin_path:", "")]
     shipped = [file.read_text() for file in ROOT.glob("config/*.yaml")]

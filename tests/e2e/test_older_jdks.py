@@ -156,8 +156,8 @@ def test_the_doctor_names_jdk_8s_caller_and_gives_a_flag_that_it_takes():
 
 @pytest.mark.parametrize("column", ["8, G1", "8, others", "11, G1", "11, others"])
 def test_the_manual_lists_what_they_lack(tap, column):
-    page = (ROOT / "docs/runtimes.md").read_text()
-    names = re.findall(r"^\| `(\w+)` \|", page.split("\n## ")[0], re.MULTILINE)
+    table, page = ((ROOT / f"docs/reference/{name}.md").read_text() for name in ("runtimes", "hotspot"))
+    names = re.findall(r"^\| `(\w+)` \|", table.split("\n## ")[0], re.MULTILINE)
     first_detail = names.index("last_thread")
     version, collector = column.split(", ")
     gctap("run", "-t", tap(" ".join(names[:first_detail]), " ".join(names[first_detail:])), "-o", "out", "--",

@@ -135,7 +135,7 @@ def assembly():
 
 
 def config():
-    examples = [text for page in sorted((ROOT / "docs").glob("*.md"))
+    examples = [text for page in sorted((ROOT / "docs").rglob("*.md"))
                 for text in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
     every_key = ("plugin_path: [&here a, *here]\nrecord: {output: r, rotate: {size: 1MB, keep: 2}}\nplugins:\n"
                  "- {name: mmu, enabled: yes, isolate: no, format: json, output: '%L/%p', options: {windows: [1ms]}}\n"
