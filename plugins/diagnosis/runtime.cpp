@@ -2,25 +2,16 @@
 
 #include "case.hpp"
 
-// The first that recognises a process is its runtime.
-#define RUNTIMES(R) \
-    R(boehm)        \
-    R(cpython)      \
-    R(dotnet)       \
-    R(go)           \
-    R(openj9)       \
-    R(ruby)         \
-    R(v8)           \
-    R(hotspot)
-
 namespace diagnosis {
 
-#define DECLARE(name) Recognise recognise_##name;
-RUNTIMES(DECLARE)
+// The build defines RUNTIMES as RUNTIME(name) for each file in runtimes/ that is not the shared part of others.
+#define RUNTIME(name) Recognise recognise_##name;
+RUNTIMES
+#undef RUNTIME
 
 std::unique_ptr<Runtime> runtime_of(const ProcessStart& process) {
-#define LIST(name) recognise_##name,
-    for (Recognise* recognise : {RUNTIMES(LIST)}) {
+#define RUNTIME(name) recognise_##name,
+    for (Recognise* recognise : {RUNTIMES}) {
         if (auto runtime = recognise(process)) return runtime;
     }
     return std::make_unique<Runtime>(process, Traits{.concurrent_cycle = ConcurrentCycle::unknown});
