@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, JDKS, gctap, java, needs_jdk, on_jdks, run, the, until
+from harness import GCTAP, JDKS, gctap, java, jdk, needs_jdk, on_jdks, run, the, until
 from jvm_events import events, line_of, own_frame
 from jvm_log import GENERATIONAL_SHENANDOAH
 
@@ -194,4 +194,14 @@ def test_a_concurrent_cycle_gives_its_generations(tapped, collector):
     else:
         logged = [int(size) << 10 * "BKM".index(unit)
                   for size, unit in re.findall(r"At end of .*? Old generation used: (\d+)([BKM])", log)]
-    assert logged and max(logged) in ours
+    # The JVM can exit in the middle of the last cycle that it logs.
+    assert max(ours) > 0 and set(ours) <= set(logged)
+
+
+@pytest.mark.parametrize("version", JDKS)
+def test_the_main_thread_keeps_its_name_when_it_dies_of_a_heap_that_stays_full(tapped, version):
+    Path("Hoard.java").write_text("class Hoard { static Object kept; public static void main(String[] none) {"
+                                  " for (;;) kept = new Object[] {kept}; } }")
+    run(jdk() / "bin/javac", "--release", "17", "Hoard.java")
+    tapped("out_of_memory", "", [jdk(version) / "bin/java", "-XX:+UseG1GC", "-Xmx8m", "Hoard"], status=1)
+    assert {each["thread"] for each in events("out_of_memory")} == {"main"}

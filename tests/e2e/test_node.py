@@ -133,7 +133,25 @@ def test_a_script_may_set_its_own_options_and_a_child_may_be_restricted(node):
     done = trace("summary", ["sh", "-c", f"NODE_OPTIONS=--title=mine {node} parent.js"])
     plain, restricted = done.stdout.splitlines()
     assert plain == restricted == "--title=mine"
-    assert len(records("summary", "summary")) == 2
+    assert sorted("pauses" in each for each in records("summary", "summary")) == [False, True, True]
+
+
+def test_a_gate_does_not_pass_a_node_that_may_load_no_addon(node):
+    gate = "budget", ["sh", "-c", f"{node} -e 0; {node} --no-addons -e 0"], "-s", "budget.max_pause=1h"
+    trace(*gate, status=1)
+    assert "no addon" in str(records("budget"))
+    trace(*gate, "-s", "budget.unavailable=pass")
+
+
+def test_a_worker_that_runs_out_of_memory_is_reported_and_no_other(node):
+    Path("main.js").write_text("""
+        const work = `const kept = []; (function more() {
+            if (kept.push(new Array(10000).fill(0)) < ${process.argv[2]}) setImmediate(more); })()`;
+        const limits = {resourceLimits: {maxOldGenerationSizeMb: 32, maxYoungGenerationSizeMb: 3}};
+        new (require('worker_threads').Worker)(work, {eval: true, ...limits}).on('error', () => console.log('died'));""")
+    for arrays, status in (100, 0), (10_000, 1):
+        done = trace("budget", [node, "main.js", arrays], "-s", "budget.findings=out-of-memory", status=status)
+        assert done.stdout == "died\n" * status
 
 
 def test_its_helpers_count_as_gc_threads(node, start):

@@ -4,6 +4,7 @@
  * pid. That call comes here, in the context in which the program is about to run, and loads the probe if it can. */
 #include "v8.h"
 
+#include <link.h>
 #include <stdio.h>
 
 #include "runtimes/shared/imports.h"
@@ -69,14 +70,33 @@ static int is_in_filler(const char* code) {
     return code > filler && code < filler + MOST_BYTES && dladdr(code, &place) != 0 && place.dli_saddr == filler;
 }
 
+static int is_probe(struct dl_phdr_info* library, size_t size, void* data) {
+    (void)size, (void)data;
+    return strcmp(probe_file_name(library->dlpi_name), "node.so") == 0;
+}
+
+/* A gate must not pass a process of which it has seen nothing. */
+static void say_untraced(void) {
+    static const char reason[] = "this Node may load no addon, or cannot read gctap's probe";
+    if (!probe_connect("node")) return;
+    gctap_process_start start;
+    GCTAP_BEGIN(&start, GCTAP_HOOK_PROCESS_START, gctap_now());
+    GCTAP_SET(&start, runtime, "Node");
+    GCTAP_SET(&start, collector, "V8");
+    probe_announce_blind(&start, reason);
+    gctap_disconnect(&probe_source);
+}
+
 static pid_t on_getpid(void) {
     void* isolate = !tried && is_in_filler(__builtin_return_address(0)) ? scripts.isolate() : NULL;
     if (isolate != NULL && scripts.in_context(isolate)) {
         tried = 1;
         void* context = scripts.context(isolate);
-        void* source = scripts.string(isolate, script, 0, -1);
+        void* source = script != NULL ? scripts.string(isolate, script, 0, -1) : NULL;
         void* compiled = source != NULL ? scripts.compile(context, source, NULL) : NULL;
         if (compiled != NULL) scripts.run(compiled, context);
+        static int is_known;
+        if (!__atomic_exchange_n(&is_known, 1, __ATOMIC_RELAXED) && !dl_iterate_phdr(is_probe, NULL)) say_untraced();
     }
     return WRAPPED(wrapped_getpid, getpid)();
 }
@@ -103,7 +123,7 @@ __attribute__((constructor)) static void look_for_node(int count, char** argumen
     filler = probe_symbol(RTLD_DEFAULT, fills_in_process);
 #define SCRIPT_FIND(result, name, parameters, symbol) PROBE_FIND(scripts.name, RTLD_DEFAULT, symbol)&&
     /* Where libuv is a part of the program, its function jumps straight on to libc's. */
-    if (SCRIPT_FUNCTIONS(SCRIPT_FIND) filler != NULL && may_load(given, count, arguments) && write_script() &&
+    if (SCRIPT_FUNCTIONS(SCRIPT_FIND) filler != NULL && (!may_load(given, count, arguments) || write_script()) &&
         !wrap_import(&wrapped_getpid, filler, "uv_os_getpid", (void*)on_getpid)) {
         wrap_import(&wrapped_getpid, filler, "getpid", (void*)on_getpid);
     }

@@ -45,6 +45,7 @@ typedef struct isolate_state {
     probe_cycle marking_cycle, cycle;
     int64_t marking_began, began, used_before;
     int64_t tenured_before;
+    size_t first_limit; /* of its heap */
     node_sampler sampler;
     probe_stopwatch watch;
     int64_t helpers_cpu; /* as this pause began, if they were read; else 0 */
@@ -395,11 +396,34 @@ static void on_epilogue(void* isolate, int type, int flags, void* data) {
     if (state->depth > 0) state->depth--;
 }
 
+static void publish_out_of_memory(int memory, const char* message) {
+    gctap_out_of_memory event;
+    GCTAP_BEGIN(&event, GCTAP_HOOK_OUT_OF_MEMORY, gctap_now());
+    GCTAP_SET(&event, memory, memory);
+    if (message != NULL) GCTAP_SET(&event, message, message);
+    GCTAP_SET(&event, fatal, 1);
+    GCTAP_SET(&event, tid, probe_tid());
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        const isolate_state* state = &node.isolates[i];
+        if (LOAD(state->slot) == SLOT_LISTED && state->tid == event.tid) GCTAP_SET(&event, thread, state->name);
+    }
+    probe_publish(&event.event);
+}
+
+static size_t limit_of(void* isolate) {
+    v8_heap heap;
+    v8.heap(isolate, &heap);
+    return heap.limit;
+}
+
 /* It is a cleanup hook, which runs while Node-API still works, and a hook for the exit, which process.exit() runs too.
  * The slot can have changed hands between the two. */
 static void on_exit_of_thread(void* data) {
     isolate_state* state = data;
     if (LOAD(state->slot) != SLOT_LISTED || state->tid != probe_tid()) return;
+    /* When a worker's heap is full, Node raises its limit a little, and ends the worker. */
+    if (state->id != 0 && limit_of(state->isolate) > state->first_limit)
+        publish_out_of_memory(GCTAP_MEMORY_HEAP, "ERR_WORKER_OUT_OF_MEMORY");
     v8.remove_prologue(state->isolate, on_prologue, state);
     v8.remove_epilogue(state->isolate, on_epilogue, state);
     read_samples(state, state->id == 0 ? NODE_AT_EXIT : NODE_AT_WORKER_EXIT);
@@ -425,17 +449,7 @@ static void leave_parent(void) { gctap_disconnect(&probe_source); }
 /* V8 calls this when it has given up on an allocation. Node's own handler then prints its message and aborts. */
 static void on_out_of_memory(const char* location, const void* details) {
     const int of_heap = node.has_oom_details ? *(const _Bool*)details : ((uintptr_t)details & 0xff) != 0;
-    gctap_out_of_memory event;
-    GCTAP_BEGIN(&event, GCTAP_HOOK_OUT_OF_MEMORY, gctap_now());
-    GCTAP_SET(&event, memory, of_heap ? GCTAP_MEMORY_HEAP : GCTAP_MEMORY_NATIVE);
-    if (location != NULL) GCTAP_SET(&event, message, location);
-    GCTAP_SET(&event, fatal, 1);
-    GCTAP_SET(&event, tid, probe_tid());
-    for (int i = 0; i < LOAD(node.slots_used); i++) {
-        const isolate_state* state = &node.isolates[i];
-        if (LOAD(state->slot) == SLOT_LISTED && state->tid == event.tid) GCTAP_SET(&event, thread, state->name);
-    }
-    probe_publish(&event.event);
+    publish_out_of_memory(of_heap ? GCTAP_MEMORY_HEAP : GCTAP_MEMORY_NATIVE, location);
     node.oom_handler(location, details);
 }
 
@@ -488,6 +502,7 @@ PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
     state->isolate = isolate;
     state->id = ADD(node.isolate_ids, 1) - 1;
     state->tid = probe_tid();
+    state->first_limit = limit_of(isolate);
     snprintf(state->name, sizeof state->name, state->id == 0 ? "main" : "worker %d", (int)state->id);
     heap_reading heap;
     state->allocated = state->allocated_at_pause = read_heap(state, &heap);

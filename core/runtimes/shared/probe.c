@@ -175,6 +175,21 @@ void probe_announce(gctap_process_start* start, const probe_capability* capabili
     probe_publish_cpu(whole.event.time_ns, forked.time != 0 ? forked.cpu : probe_clock(CLOCK_PROCESS_CPUTIME_ID), 0);
 }
 
+void probe_announce_blind(gctap_process_start* start, const char* reason) {
+    static const char* const hooks[] = {"cycle_start", "cycle_end",  "pause_start", "pause_end",    "stop",
+                                        "stall",       "cpu_sample", "threads",     "out_of_memory"};
+    gctap_capability list[PROBE_COUNT(hooks)];
+    memset(list, 0, sizeof list);
+    size_t count = 0;
+    for (; count < PROBE_COUNT(hooks); count++) {
+        GCTAP_SET(&list[count], name, hooks[count]);
+        GCTAP_SET(&list[count], reason, reason);
+    }
+    GCTAP_SET_LIST(start, capabilities, list, count);
+    probe_publish(&start->event);
+    start->capabilities = (gctap_list){NULL, 0, 0};
+}
+
 void probe_withdraw(const char* hook, const char* reason) {
     gctap_unavailable news;
     GCTAP_BEGIN(&news, GCTAP_HOOK_UNAVAILABLE, gctap_now());

@@ -44,6 +44,8 @@ typedef struct probe_capability {
 
 /* Publishes `start` with these capabilities, and with the hooks of cycles, pauses and CPU time. */
 void probe_announce(gctap_process_start* start, const probe_capability* capabilities, size_t count);
+/* Publishes `start` for a process whose collector cannot be watched at all. */
+void probe_announce_blind(gctap_process_start* start, const char* reason);
 void probe_withdraw(const char* hook, const char* reason);
 
 /* A setting of the collector. */

@@ -56,12 +56,16 @@ void ThreadTable::update(Entry& entry, std::int64_t bytes) {
 
 // The JVM goes on listing a thread for a moment after it has reported its end.
 bool ThreadTable::has_just_ended(std::int64_t tid) const {
-    return !alive_.contains(tid) &&
-           std::ranges::any_of(recently_ended_, [&](auto& ended) { return ended.first == tid; });
+    return !alive_.contains(tid) && std::ranges::any_of(recently_ended_, [&](auto& ended) { return ended.tid == tid; });
 }
 
 void ThreadTable::apply(const ThreadName& thread, std::string name) {
     if (thread.change == ThreadChange::seen && has_just_ended(thread.tid)) return;
+    if (thread.change == ThreadChange::seen_by_kernel) {
+        const auto found = alive_.find(thread.tid);
+        if (found != alive_.end() && !found->second.is_named && !name.empty()) found->second.name = std::move(name);
+        return;
+    }
     if (alive_.size() == most_alive && !alive_.contains(thread.tid)) return;
     const auto [found, is_new] = alive_.try_emplace(thread.tid);
     Entry& entry = found->second;
@@ -69,13 +73,15 @@ void ThreadTable::apply(const ThreadName& thread, std::string name) {
     if (is_new && from_now_ && thread.change != ThreadChange::started) {
         entry.baseline = entry.bytes = std::max<std::int64_t>(0, thread.bytes);
     }
-    const bool was_named = !entry.name.empty();
-    if (!was_named || (!name.empty() && thread.change != ThreadChange::ended_unnamed)) entry.name = std::move(name);
+    if (!name.empty()) {
+        entry.name = std::move(name);
+        entry.is_named = true;
+    }
     update(entry, thread.bytes);
-    if (thread.change != ThreadChange::ended && thread.change != ThreadChange::ended_unnamed) return;
+    if (thread.change != ThreadChange::ended) return;
     if (recently_ended_.size() == most_recently_ended) recently_ended_.pop_back();
-    recently_ended_.emplace_front(entry.tid, entry.name);
-    if (was_named || thread.change == ThreadChange::ended || entry.bytes > 0) ended_.push_back(std::move(entry));
+    recently_ended_.push_front(entry);
+    if (entry.is_named || entry.bytes > 0) ended_.push_back(std::move(entry));
     alive_.erase(found);
     changed_ = true;
 }
@@ -87,29 +93,27 @@ void ThreadTable::apply(std::span<const ThreadBytes> readings) {
     }
 }
 
-std::string ThreadTable::name_of(std::int64_t tid) const {
-    // The main thread ends, and comes back as "DestroyJavaVM" to wait for the others.
-    const auto found = alive_.find(tid);
-    if (found != alive_.end() && !found->second.name.empty() && found->second.name != "DestroyJavaVM")
-        return found->second.name;
-    for (const auto& [ended, name] : recently_ended_) {
-        if (ended == tid && name != "DestroyJavaVM") return name;
-    }
-    if (found != alive_.end() && !found->second.name.empty()) return found->second.name;
-    // It has only just started.
-    for (const Update& update : queue_) {
-        if (!update.readings && update.thread.tid == tid && !update.name.empty()) return update.name;
-    }
-    return "";
-}
-
-std::string ThreadTable::newest_name_of(std::int64_t tid) const {
-    for (auto each = queue_.rbegin(); each != queue_.rend(); ++each) {
-        const Update& update = *each;
-        const bool is_whole = update.thread.change != ThreadChange::ended_unnamed && update.name != "DestroyJavaVM";
-        if (!update.readings && update.thread.tid == tid && is_whole && !update.name.empty()) return update.name;
-    }
-    return name_of(tid);
+// The main thread ends, and comes back as "DestroyJavaVM" to wait for the others. So a Java name of the thread's own
+// goes before that one, and any before the kernel's.
+std::string ThreadTable::find_name(std::int64_t tid, bool queue_first) const {
+    std::string best;
+    int best_rank = 0;
+    const auto consider = [&](const std::string& name, bool is_java_name) {
+        const int rank = name.empty() ? 0 : !is_java_name ? 1 : name == "DestroyJavaVM" ? 2 : 3;
+        if (rank > best_rank) std::tie(best, best_rank) = std::pair(name, rank);
+        return best_rank == 3;
+    };
+    const auto in_queue = [&](const Update& update) {
+        return !update.readings && update.thread.tid == tid &&
+               consider(update.name, update.thread.change != ThreadChange::seen_by_kernel);
+    };
+    const auto in_entry = [&](const Entry& entry) { return entry.tid == tid && consider(entry.name, entry.is_named); };
+    const auto alive = alive_.find(tid);
+    bool found = (queue_first && std::any_of(queue_.rbegin(), queue_.rend(), in_queue)) ||
+                 (alive != alive_.end() && in_entry(alive->second)) || std::ranges::any_of(recently_ended_, in_entry);
+    // It may have only just started.
+    for (auto each = queue_.begin(); !found && each != queue_.end(); ++each) found = in_queue(*each);
+    return best;
 }
 
 void ThreadTable::publish(Threads event, Sink& sink) {
@@ -122,9 +126,9 @@ void ThreadTable::publish(Threads event, Sink& sink) {
     };
     for (const Entry& entry : ended_) list(entry, true);
     for (auto& [tid, entry] : alive_) {
-        if (entry.name.empty() && entry.bytes > 0) entry.name = name_of(tid);
+        if (!entry.is_named && entry.bytes > 0) entry.name = name_of(tid);
         // The JVM's own hidden threads, such as its compilers, are never seen.
-        if (!entry.name.empty() || entry.bytes > 0) list(entry, false);
+        if (entry.is_named || entry.bytes > 0) list(entry, false);
     }
     sink.publish(event.threads(threads));
     ended_.clear();

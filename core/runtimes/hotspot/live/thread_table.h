@@ -29,10 +29,10 @@ public:
     Ns named_until() const { return unnamed_.empty() ? Ns::max() : unnamed_.front(); }
 
     /// Empty if it is no Java thread. A thread that has just ended is still known.
-    std::string name_of(std::int64_t tid) const;
+    std::string name_of(std::int64_t tid) const { return find_name(tid, false); }
 
-    /// The same, but with the names in the queue.
-    std::string newest_name_of(std::int64_t tid) const;
+    /// The same, but the latest name in the queue goes first.
+    std::string newest_name_of(std::int64_t tid) const { return find_name(tid, true); }
 
     /// The bytes of all threads, those that have ended included.
     std::int64_t allocated() const { return allocated_; }
@@ -50,6 +50,7 @@ private:
         std::string name;
         std::int64_t baseline = 0;
         std::int64_t bytes = 0;
+        bool is_named = false;  ///< by the JVM, and not just by the kernel
     };
 
     struct Update {
@@ -60,6 +61,7 @@ private:
 
     void enqueue(Update next);
     void apply(const ThreadName& thread, std::string name);
+    std::string find_name(std::int64_t tid, bool queue_first) const;
     bool has_just_ended(std::int64_t tid) const;
     void update(Entry& entry, std::int64_t bytes);
 
@@ -68,7 +70,7 @@ private:
     std::size_t queue_weight_ = 0;
     std::map<std::int64_t, Entry> alive_;
     std::vector<Entry> ended_;  ///< since the last threads event
-    std::deque<std::pair<std::int64_t, std::string>> recently_ended_;
+    std::deque<Entry> recently_ended_;
     std::int64_t next_id_ = 1;
     std::int64_t allocated_ = 0;
     bool from_now_ = false;

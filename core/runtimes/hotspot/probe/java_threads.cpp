@@ -3,11 +3,13 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "checked_memory.h"
 #include "runtimes/shared/jvmti/probe_thread.h"
+#include "thread_files.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -128,15 +130,25 @@ void JavaThreads::send_unnamed_change(const Link::Use& link, Address thread, Thr
         has_unnamed_ = true;
         return;
     }
-    char kernel_name[16] = {};
-    // A thread that failed to start is removed by its parent.
-    if (tid == syscall(SYS_gettid)) prctl(PR_GET_NAME, kernel_name);
-    Name name;
-    for (const char* at = kernel_name; *at > 0; ++at) name.text[name.length++] = static_cast<unsigned char>(*at);
-    // The kernel keeps only 15 bytes, and those that are no ASCII may be a part of a character.
-    if (name.length == sizeof kernel_name - 1 || kernel_name[name.length] != '\0') name.text[name.length++] = u'…';
-    link.send(name_record, ThreadName{gctap_now(), ThreadChange::ended_unnamed, tid, bytes}, name.text,
-              name.length * sizeof(jchar));
+    send_kernel_name(link, tid);
+    link.send(name_record, ThreadName{gctap_now(), change, tid, bytes});
+}
+
+void JavaThreads::send_kernel_name(const Link::Use& link, std::int64_t tid) {
+    constexpr std::size_t most_kept_bytes = 15;
+    char own[most_kept_bytes + 1] = {};
+    std::optional<ThreadFile> file;
+    const bool is_own = tid == syscall(SYS_gettid) && prctl(PR_GET_NAME, own) == 0;
+    std::string_view text = is_own ? own : file.emplace(static_cast<pid_t>(tid), "comm").text();
+    if (!is_own && text.ends_with('\n')) text.remove_suffix(1);
+    // A byte that is no ASCII may be a part of a character that has been cut.
+    const auto* end = std::find_if(text.begin(), text.end(), [](unsigned char byte) { return byte > 0x7f; });
+    jchar name[most_kept_bytes + 1];
+    const std::size_t ascii = std::min<std::size_t>(end - text.begin(), most_kept_bytes);
+    jchar* last = std::copy_n(text.begin(), ascii, name);
+    if (ascii < text.size() || ascii == most_kept_bytes) *last++ = u'…';
+    link.send(name_record, ThreadName{gctap_now(), ThreadChange::seen_by_kernel, tid, unread}, name,
+              (last - name) * sizeof(jchar));
 }
 
 void JavaThreads::send_bytes_in_pause(const Link::Use& link, std::int64_t time) const {
@@ -211,10 +223,20 @@ void JavaThreads::for_each_object(JNIEnv* jni, Visit visit) const {
 }
 
 void JavaThreads::send_names(const Link::Use& link, JNIEnv* jni) {
-    if (!has_tids_ || (jvm_->jvmti == nullptr && !has_room_for_list())) return;
-    if (jni->PushLocalFrame(16) != 0) return jni->ExceptionClear();
+    if (!has_tids_) return;
     const std::int64_t began = gctap_now();
     const bool had_unnamed = has_unnamed_.exchange(false);
+    if (jvm_->jvmti != nullptr || has_room_for_list()) {
+        send_whole_names(link, jni);
+    } else if (had_unnamed && has_list_) {
+        CheckedMemory memory;
+        walk([&](Address thread) { send_kernel_name(link, bytes_of(thread, through(memory)).tid); }, through(memory));
+    }
+    if (had_unnamed) link.send(name_record, ThreadName{began, ThreadChange::all_seen});
+}
+
+void JavaThreads::send_whole_names(const Link::Use& link, JNIEnv* jni) {
+    if (jni->PushLocalFrame(16) != 0) return jni->ExceptionClear();
     CheckedMemory memory;
     for_each_object(jni, [&](jthread thread) {
         const Address native = native_thread(jni, thread);
@@ -236,7 +258,6 @@ void JavaThreads::send_names(const Link::Use& link, JNIEnv* jni) {
         link.send(name_record, ThreadName{gctap_now(), ThreadChange::seen, tid, bytes}, name.text,
                   name.length * sizeof(jchar));
     });
-    if (had_unnamed) link.send(name_record, ThreadName{began, ThreadChange::all_seen});
     jni->PopLocalFrame(nullptr);
 }
 

@@ -34,6 +34,9 @@ public:
     /// Inside the JVM, on the thread itself or on the one that starts it.
     void send_unnamed_change(const Link::Use& link, Address thread, ThreadChange change);
 
+    /// On any thread, also inside the JVM.
+    static void send_kernel_name(const Link::Use& link, std::int64_t tid);
+
     void send_bytes_in_pause(const Link::Use& link, std::int64_t time) const;
     /// On any one thread, while the others run. It sends nothing unless a thread of the program's has allocated
     /// since the last call, and returns whether one has.
@@ -78,6 +81,7 @@ private:
     template <class Visit>
     void for_each_object(JNIEnv* jni, Visit visit) const;
     bool has_room_for_list() const;
+    void send_whole_names(const Link::Use& link, JNIEnv* jni);
     void read_name(JNIEnv* jni, jthread thread, Name& name) const;
     Address native_thread(JNIEnv* jni, jthread thread) const;
 

@@ -16,6 +16,7 @@ void report_last_words(std::string_view message) {
     StackText text("", message);
     const Address thread = link.wants_detail(GCTAP_DETAIL_STACKS) ? parts.threads.current() : nullptr;
     if (thread != nullptr) parts.walker.add_frames(thread, text);
+    JavaThreads::send_kernel_name(link, syscall(SYS_gettid));
     text.send(link, header_now(StackReason::terminal_failure));
 }
 
@@ -55,6 +56,7 @@ void report_thrown(Parts& parts, MemoryKind memory, std::string_view message) {
     if (!link.wants(GCTAP_HOOK_OUT_OF_MEMORY) || thread == nullptr || on_probe_thread()) return;
     StackText text("", message);
     parts.walker.add_frames(thread, text);
+    JavaThreads::send_kernel_name(link, syscall(SYS_gettid));
     send_failure(link, text, memory);
     // Inside the JVM the thread cannot read its name, which may have changed.
     parts.threads.ask_for_names();

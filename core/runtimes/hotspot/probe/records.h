@@ -128,8 +128,8 @@ enum class ThreadChange : std::int64_t {
     started,  ///< without JVMTI, it has no name until it is seen
     seen,
     ended,
-    ended_unnamed,  ///< with the kernel's name, which serves only if the thread has never been seen
-    all_seen,       ///< of no one thread: those that had started by this time have been seen, if they ever will be
+    seen_by_kernel,  ///< with the kernel's name, which serves only until the thread has been seen
+    all_seen,        ///< of no one thread: those that had started by this time have been seen, if they ever will be
 };
 
 struct ThreadName {

@@ -107,9 +107,8 @@ bool AllocationSampler::start() {
     }
     tracked.start();
     const std::int64_t now = gctap_now();
-    chance_.seed(~now);
     small_pace_.start(now);
-    big_pace_.start(now);
+    big_pace_.start(now + 1);
     skipped_ = recent_bytes_ = recent_sizeable_bytes_ = 0;
     for (std::atomic<jint>& interval : drawn_intervals) interval = 0;
     interval_bytes_ = traits_.least_interval_bytes;
@@ -196,7 +195,7 @@ void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject ob
     recent_bytes_ += static_cast<std::int64_t>(weight);
     if (bytes >= sizeable_bytes) recent_sizeable_bytes_ += static_cast<std::int64_t>(weight);
     StackPace& pace = bytes >= big_bytes ? big_pace_ : small_pace_;
-    if (!chance_.keeps(weight, pace.least_weight()) || jni->ExceptionCheck() != 0) return;
+    if (!pace.keeps(weight) || jni->ExceptionCheck() != 0) return;
     if (!link.has_room_to_spare()) {
         ++skipped_;
         return;

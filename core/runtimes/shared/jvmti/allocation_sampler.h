@@ -19,7 +19,7 @@ struct SamplerTraits {
 /// Samples allocations with the JVM's sampler, for as long as there is demand. Only one agent can hold it, so the probe
 /// gives it up for good as soon as another asks for it.
 ///
-/// The cost is bounded by passing over samples at random before their stacks are walked, and giving the others that
+/// The cost is bounded by passing over samples before their stacks are walked, and giving the others that
 /// much more weight. While most are passed over, the JVM is asked for fewer.
 class AllocationSampler {
 public:
@@ -63,7 +63,6 @@ private:
     /// Big buffers can make up nearly all bytes. Under one budget they would leave no stacks for a leak beside them.
     StackPace small_pace_;
     StackPace big_pace_;
-    Chance chance_;
 };
 
 }  // namespace gctap::jvmti

@@ -18,6 +18,7 @@ public:
         adjusted_at_ = now;
         allowance_ns_ = most_allowance_ns;
         least_weight_ = finest_bytes;
+        progress_ = static_cast<std::uint32_t>(static_cast<std::uint64_t>(now) * 0x9e3779b97f4a7c15 >> 32U);
     }
 
     void adjust(std::int64_t now) {
@@ -28,6 +29,17 @@ public:
         const std::int64_t affordable = std::max(earned + allowance_ns_ / 5, earned / 2 + 1);
         const double excess = static_cast<double>(spent) / static_cast<double>(affordable);
         least_weight_ = std::max<double>(least_weight_ * std::clamp(excess, 0.5, 16.0), finest_bytes);
+    }
+
+    /// Raises a weight that is under the least to that, or passes over the sample. Samples are kept at even steps of
+    /// their weights, which leaves far less error in the total than a draw for each would. The JVM has picked them at
+    /// random.
+    bool keeps(double& weight) {
+        const double least = least_weight_;
+        if (weight >= least) return true;
+        const auto share = static_cast<std::uint32_t>(weight / least * 0x1p32);
+        weight = least;
+        return progress_.fetch_add(share, std::memory_order_relaxed) > UINT32_MAX - share;
     }
 
     void charge(int frames, std::int64_t took_ns) {
@@ -52,6 +64,7 @@ private:
     std::int64_t allowance_ns_ = 0;
     std::atomic<std::int64_t> spent_ns_ = 0;
     std::atomic<double> least_weight_ = 0;
+    std::atomic<std::uint32_t> progress_ = 0;  ///< towards the next stack, from a random start
 };
 
 }  // namespace gctap::jvmti
