@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIVE, java, records, summary, trace
+from harness import FIVE, JDKS, java, records, summary, trace
 from jvm_log import EVERY_COLLECTOR, assert_pauses_match, find, logging, safepoints_ms, within
 from runtimes import cpu_ms
 
@@ -115,3 +115,15 @@ def check_gc_cpu():
     before, after = gc_threads_ms("cpu-before.txt"), gc_threads_ms("cpu-after.txt")
     print("GC threads' milliseconds before, by GCU and after:", before, cpu_ms("gcu_percent", cycles), after)
     assert 0 < 0.98 * before <= cpu_ms("gcu_percent", cycles) <= 1.02 * after
+
+
+@pytest.mark.parametrize("collector, threads", [("G1", 0), ("G1", 100), ("Z", 0), ("Shenandoah", 0)])
+def test_figures_hold_when_the_probe_does_least_inside_pauses(collector, threads):
+    command = java(logging(), "-Dlive=35", f"-Dthreads={threads}", "TimedChurn", version=JDKS[-1], collector=collector,
+                   heap=f"{HEAP_MB}m")
+    trace("summary,mmu", command)
+    assert_pauses_match()
+    assert summary()["events_lost"] == 0
+    assert summary()["allocated_bytes"] == pytest.approx(int(Path("allocated.txt").read_text()), rel=0.02)
+    check_cycles()
+    check_gc_cpu()

@@ -194,8 +194,8 @@ def test_a_concurrent_cycle_gives_its_generations(tapped, collector):
     else:
         logged = [int(size) << 10 * "BKM".index(unit)
                   for size, unit in re.findall(r"At end of .*? Old generation used: (\d+)([BKM])", log)]
-    # The JVM can exit in the middle of the last cycle that it logs.
-    assert max(ours) > 0 and set(ours) <= set(logged)
+    # ZGC logs this table for its major cycles alone. Shenandoah can exit in the middle of the last cycle that it logs.
+    assert max(logged) in ours if collector == "Z" else max(ours) > 0 and set(ours) <= set(logged)
 
 
 @pytest.mark.parametrize("version", JDKS)

@@ -1,7 +1,9 @@
 import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 
 /** Runs Churn, and writes the CPU time of each thread to a file just before its last collection and just after it. */
 public class TimedChurn {
@@ -25,6 +27,11 @@ public class TimedChurn {
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
+        for (int i = Integer.getInteger("threads", 0); i > 0; i--) {
+            Thread idle = new Thread(LockSupport::park);
+            idle.setDaemon(true);
+            idle.start();
+        }
         Churn.main(args);
         // This leaves the last collection little to do, so that the two readings are close.
         System.gc();
@@ -35,5 +42,8 @@ public class TimedChurn {
         long now = System.currentTimeMillis();
         writeCpuTimes("cpu-after.txt");
         Files.writeString(Path.of("cpu-after-time.txt"), Long.toString(now));
+        if (System.getProperty("threads") == null) return;
+        var counts = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        Files.writeString(Path.of("allocated.txt"), Long.toString(counts.getCurrentThreadAllocatedBytes()));
     }
 }

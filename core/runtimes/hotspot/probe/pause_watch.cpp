@@ -66,10 +66,14 @@ void PauseWatch::read_cpu_at_finish(const Link::Use& link, Edge& edge) {
     }
     threads_at_start_ = 0;
     edge.gc_cpu = gc_clock_.read(GcClock::in_pauses);
-    if (edge.gc_cpu == unread) return;
-    CpuSample reading = CpuSample(Ns(edge.time)).gc_cpu(Ns(edge.gc_cpu));
+    send_cpu(link, edge.time, edge.gc_cpu);
+}
+
+void PauseWatch::send_cpu(const Link::Use& link, std::int64_t time, std::int64_t gc_cpu) const {
+    if (gc_cpu == unread) return;
+    CpuSample reading = CpuSample(Ns(time)).gc_cpu(Ns(gc_cpu));
     const std::int64_t total = reads_each_thread(link) ? GcClock::read_process() : unread;
-    if (total >= edge.gc_cpu) reading.mutator_cpu(Ns(total - edge.gc_cpu));
+    if (total >= gc_cpu) reading.mutator_cpu(Ns(total - gc_cpu));
     gctap_publish(&link.source, &reading.raw.event);
 }
 
@@ -116,6 +120,12 @@ void PauseWatch::finish(const Link::Use& link, PauseFacts facts) {
 
 void PauseWatch::read_once(const Link::Use& link, std::int64_t time, bool is_stopped) {
     ++pauses_;
+    if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) {
+        // By the first pause, the workers that the JVM started with have run, and so have their names.
+        if (pauses_ == 1) gc_clock_.look();
+        const std::int64_t gc_cpu = gc_clock_.read(GcClock::always);
+        send_cpu(link, gctap_now(), gc_cpu);
+    }
     Edge edge{time};
     if (jvm_.heap->has_spaces) jvm_.heap->spaces(edge.spaces);
     if (is_stopped) send_regions(link, time, false);

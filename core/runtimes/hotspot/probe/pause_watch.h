@@ -39,6 +39,7 @@ private:
     void send_regions(const Link::Use& link, std::int64_t time, bool at_exit);
     bool reads_each_thread(const Link::Use& link) const;
     void send_thread_bytes(const Link::Use& link, std::int64_t time);
+    void send_cpu(const Link::Use& link, std::int64_t time, std::int64_t gc_cpu) const;
     void read_cpu_at_start(Edge& edge);
     void read_cpu_at_finish(const Link::Use& link, Edge& edge);
 
