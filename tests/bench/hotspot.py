@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import os
 import signal
 import statistics
 import subprocess
@@ -94,12 +95,15 @@ def sampling_from_start(count):
 
 
 def virtual_threads(count):
-    """Two JVMs compile different code, so a launch gives one ratio, and a second bare JVM shows the noise."""
+    """Two JVMs compile different code, so a launch gives one ratio, and a second bare JVM shows the noise. On
+    several CPUs, where the scheduler's queues happen to lie in the heap changes the time by a fifth either way."""
+    one_cpu = "taskset", "-c", max(os.sched_getaffinity(0))
     cases = {"bare": (), "bare again": (), "production": PRODUCTION, "default": DEFAULT}
 
     def launch(version):
+        command = java("-Xmx256m", "Switches", version=version)
         with contextlib.ExitStack() as stack:
-            jvms = {name: stack.enter_context(running(*prefix, *java("-Xmx256m", "Switches", version=version)))
+            jvms = {name: stack.enter_context(running(*prefix, *one_cpu, *command))
                     for name, prefix in cases.items()}
             warm = in_turns(24, **{name: functools.partial(next_figure, jvm) for name, jvm in jvms.items()})[8:]
         return {name: median(warm, name) for name in cases}
