@@ -17,8 +17,7 @@ constexpr double most_count = 1e15;
 
 constexpr Option max_pause{"max_pause", unset<Ns>, "The longest GC pause allowed"};
 constexpr Option p99_pause{"p99_pause", unset<Ns>, "The limit on the 99th percentile of GC pauses"};
-constexpr Option max_stop{"max_stop", unset<Ns>,
-                          "The longest stop allowed, with time to stop and stops not for GC"};
+constexpr Option max_stop{"max_stop", unset<Ns>, "The longest stop allowed, with time to stop and stops not for GC"};
 constexpr auto min_mmu =
     Option{"min_mmu", unset<double>, "The least mutator utilisation allowed in any mmu_window, in percent"}.between(
         0, 100);
