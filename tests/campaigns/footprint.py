@@ -26,7 +26,8 @@ IN_WORKERS = f"""
     function compile() {{
         const source = require('fs').readFileSync({str(COMPILER.with_name('typescript.d.ts'))!r}, 'utf8');
         const ts = require({str(COMPILER)!r});
-        const text = ts.createPrinter().printFile(ts.createSourceFile('a.ts', source.repeat(4), ts.ScriptTarget.Latest));
+        const tree = ts.createSourceFile('a.ts', source.repeat(4), ts.ScriptTarget.Latest);
+        const text = ts.createPrinter().printFile(tree);
         return require('crypto').hash?.('sha1', text) ?? text.length;
     }}
     if (!isMainThread) parentPort.postMessage(compile());
@@ -103,8 +104,8 @@ def main():
             traced, peak = measure(case, prefix)
             same, fits = traced == bare, peak - bare_peak <= max(10, bare_peak / 20)
             failures += not (same and fits)
-            print(f"    {config}.yaml: {'the same' if same else 'ANOTHER'} output and status, {peak - bare_peak:+.1f} MB"
-                  f"{'' if fits else ', WHICH IS TOO MUCH'}", flush=True)
+            print(f"    {config}.yaml: {'the same' if same else 'ANOTHER'} output and status, "
+                  f"{peak - bare_peak:+.1f} MB{'' if fits else ', WHICH IS TOO MUCH'}", flush=True)
     return 1 if failures else 0
 
 

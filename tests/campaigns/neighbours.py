@@ -95,11 +95,15 @@ def flight_recorder(stack, version, order):
     jvm.jcmd("JFR.start", "settings=profile", f"filename={os.getcwd()}/run.jfr")
     jvm.work()
     jvm.end()
-    printed = run(jdk(version) / "bin/jfr", "print", "--events", "ObjectAllocationSample,GCPhasePause", "run.jfr").stdout
-    assert "Service.allocate" in printed
-    assert printed.count("jdk.GCPhasePause ") == the(records("summary", "summary"))["pauses"]["count"] or order == "after"
-    assert '"gctap"' not in run(jdk(version) / "bin/jfr", "print", "--events", "ThreadSleep,JavaMonitorWait",
-                                "run.jfr").stdout
+
+    def printed(events):
+        return run(jdk(version) / "bin/jfr", "print", "--events", events, "run.jfr").stdout
+
+    assert "Service.allocate" in printed("ObjectAllocationSample")
+    assert '"gctap"' not in printed("ThreadSleep,JavaMonitorWait")
+    if order == "before":
+        pauses = the(records("summary", "summary"))["pauses"]["count"]
+        assert printed("GCPhasePause").count("jdk.GCPhasePause ") == pauses
 
 
 def jcmd(stack, version, order):
@@ -249,7 +253,8 @@ datadog_pprof = node_profiler(
 
 def tracemalloc(_stack, _version, order):
     report = "print(tracemalloc.take_snapshot().statistics('lineno')[0])"
-    Path("work.py").write_text(f"import tracemalloc; tracemalloc.is_tracing() or tracemalloc.start()\n{PYTHON_WORK}{report}")
+    start = "import tracemalloc; tracemalloc.is_tracing() or tracemalloc.start()"
+    Path("work.py").write_text(f"{start}\n{PYTHON_WORK}{report}")
     for version in versions("python", "python313"):
         command = program(version, "python3"), *(["-X", "tracemalloc"] if order == "before" else []), "work.py"
         assert run(*RUN, *command).stdout == run(*command).stdout

@@ -148,7 +148,8 @@ def test_a_worker_that_runs_out_of_memory_is_reported_and_no_other(node):
         const work = `const kept = []; (function more() {
             if (kept.push(new Array(10000).fill(0)) < ${process.argv[2]}) setImmediate(more); })()`;
         const limits = {resourceLimits: {maxOldGenerationSizeMb: 32, maxYoungGenerationSizeMb: 3}};
-        new (require('worker_threads').Worker)(work, {eval: true, ...limits}).on('error', () => console.log('died'));""")
+        new (require('worker_threads').Worker)(work, {eval: true, ...limits})
+            .on('error', () => console.log('died'));""")
     for arrays, status in (100, 0), (10_000, 1):
         done = trace("budget", [node, "main.js", arrays], "-s", "budget.findings=out-of-memory", status=status)
         assert done.stdout == "died\n" * status
