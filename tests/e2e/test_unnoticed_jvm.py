@@ -171,6 +171,19 @@ def test_generational_zgc_keeps_no_garbage_for_the_sampler():
     assert "Orphans.document" in str(records("sites", "site")[0])
 
 
+@needs_jdk(25)
+def test_on_generational_zgc_the_doctor_says_why_it_names_no_line():
+    Path("Hoard.java").write_text("""class Hoard { static Object kept; public static void main(String[] none) {
+        for (int round = 0; round < 20; round++) {
+            for (int i = 0; i < 5000; i++) kept = new Object[] {kept, new byte[1000]};
+            System.gc();
+        } } }""")
+    run(jdk(25) / "bin/javac", "Hoard.java")
+    trace("doctor", [jdk(25) / "bin/java", "-XX:+UseZGC", "-Xmx128m", "Hoard"])
+    assert "generational ZGC would keep" in str(records("doctor"))
+    assert "evidence: full" not in str(records("doctor"))
+
+
 def test_g1_keeps_no_humongous_garbage_for_the_sampler():
     no_marking = "G1 -Xmn4m -XX:G1HeapRegionSize=1m -XX:InitiatingHeapOccupancyPercent=90 -XX:-G1UseAdaptiveIHOP"
     command = java("Orphans", "large", collector=no_marking, heap="512m")

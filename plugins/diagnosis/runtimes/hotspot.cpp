@@ -57,7 +57,8 @@ public:
     explicit HotSpot(const ProcessStart& process)
         : Jvm(process, traits_of(collector_of(process), Jdk(process.version()))),
           collector_(collector_of(process)),
-          jdk_(process.version()) {}
+          jdk_(process.version()),
+          follows_survivors_(!runs(process, "Generational ZGC")) {}
 
     std::int64_t room_for_old(std::int64_t heap) const override {
         if (!uses({Collector::serial, Collector::parallel, Collector::cms})) return heap;
@@ -146,7 +147,7 @@ public:
     }
 
     void advise_finding_leak(Finding& finding, const Case& c) const override {
-        if (!traits.can_sample_allocations) {
+        if (!traits.can_sample_allocations || (!finding.code && !follows_survivors_)) {
             append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
         } else if (!finding.code && !c.memory.sites.is_sampled()) {
             append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");
@@ -248,6 +249,7 @@ private:
 
     Collector collector_;
     Jdk jdk_;
+    bool follows_survivors_;
 };
 
 }  // namespace
