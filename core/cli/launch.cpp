@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include <gctap/source.h>
+#include <sys/prctl.h>
 
 #include "cli/runtimes.h"
 #include "ring/handover.h"
@@ -29,6 +30,9 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
     Launch launch = plain_launch(command);
     launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
     launch.environment[PROBE_FALLBACK_VARIABLE] = fallback_address;
+    const std::string status = prctl(PR_GET_SECCOMP) > 0 ? read_file("/proc/self/status").value_or("") : "";
+    if (const auto filters = integer_after(status, "Seccomp_filters:\t"))
+        launch.environment[PROBE_FILTERS_VARIABLE] = std::to_string(*filters);
     // One preloaded library serves several runtimes, and an outer gctap run may have left its probes and its choice.
     if (!only.empty() || std::getenv("GCTAP_ONLY") != nullptr) launch.environment["GCTAP_ONLY"] = only;
     const std::string probes = Installation::find().probes;

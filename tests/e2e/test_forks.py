@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIVE, GCTAP, gctap, records, summary, trace
+from harness import BUILD, FIVE, GCTAP, gctap, records, summary, trace
 from runtimes import cpu_ms, program
 
 # Forks once its input ends. Each child prints how often it slept, which it would do to wait for gctap.
@@ -35,8 +35,9 @@ def test_a_child_that_never_collects_has_no_output(python):
     assert summary()["command"] == "python3"
 
 
-def test_children_that_come_and_go_while_gctap_is_stopped_are_traced_in_full(python, start):
-    running = start(GCTAP, "run", "-t", "summary,mmu", "-o", "out", "--format", "json", "--",
+@pytest.mark.parametrize("container", [(), (BUILD / "workloads/sandbox", "--mild")])
+def test_children_that_come_and_go_while_gctap_is_stopped_are_traced_in_full(python, start, container):
+    running = start(*container, GCTAP, "run", "-t", "summary,mmu", "-o", "out", "--format", "json", "--",
                     python, "-c", FORKING, 5, 3).ready()
     os.kill(running.tracing_child(), signal.SIGSTOP)
     assert running.finish() == 0

@@ -16,6 +16,7 @@ static struct {
     char address[GCTAP_TOKEN_LENGTH + sizeof(struct sockaddr_un)];
     char fallback[GCTAP_TOKEN_LENGTH + sizeof(struct sockaddr_un)];
     char only[24];
+    char filters[8];
 } settings;
 
 /* What the child of a fork keeps of its parent's connection. */
@@ -35,6 +36,7 @@ int probe_enabled(const char* runtime) {
         keep_variable(settings.address, sizeof settings.address, GCTAP_ADDRESS_VARIABLE);
         keep_variable(settings.fallback, sizeof settings.fallback, PROBE_FALLBACK_VARIABLE);
         keep_variable(settings.only, sizeof settings.only, "GCTAP_ONLY");
+        keep_variable(settings.filters, sizeof settings.filters, PROBE_FILTERS_VARIABLE);
         settings.read = 1;
     }
     return dlopen != NULL && settings.address[0] != '\0' &&
@@ -93,6 +95,20 @@ static int connect_without_waiting(const char* runtime) {
     return probe_source.ring != NULL;
 }
 
+/* A filter of system calls may kill a process for that, as systemd's does without @ipc. */
+static int may_make_memory_file(void) {
+    if (prctl(PR_GET_SECCOMP) == 0) return 1;
+    static const char label[] = "Seccomp_filters:\t";
+    char status[4096];
+    const int file = settings.filters[0] != '\0' ? open("/proc/self/status", O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0) return 0;
+    const ssize_t length = read(file, status, sizeof status - 1);
+    close(file);
+    status[length > 0 ? length : 0] = '\0';
+    const char* line = strstr(status, label);
+    return line != NULL && probe_number(line + strlen(label)) == probe_number(settings.filters);
+}
+
 int probe_connect(const char* runtime) {
     if (probe_source.ring != NULL) {
         /* The fork went unnoticed, so the child is watched from now. */
@@ -100,8 +116,7 @@ int probe_connect(const char* runtime) {
         forked.cpu = probe_clock(CLOCK_PROCESS_CPUTIME_ID);
     }
     connected_pid = getpid();
-    /* A filter of system calls may kill a process that makes a memory file, as systemd's does without @ipc. */
-    if (forked.time != 0 && prctl(PR_GET_SECCOMP) == 0) return connect_without_waiting(runtime);
+    if (forked.time != 0 && may_make_memory_file()) return connect_without_waiting(runtime);
     return reach_gctap(&probe_source, settings.address, settings.fallback, runtime);
 }
 

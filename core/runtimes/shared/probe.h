@@ -21,7 +21,7 @@ int probe_enabled(const char* runtime);
 /* Call it in the child of a fork. It lets go of the parent's ring, and notes the time. */
 void probe_leave_parent(void);
 /* Returns whether this process now has a ring. The child of a traced process does not wait for gctap's answer,
- * unless its system calls are filtered. */
+ * unless it has a filter of system calls that gctap has not. */
 int probe_connect(const char* runtime);
 /* The same for any process, with no wait at all. `hooks` is the demand until gctap has taken the ring up. An `address`
  * that is not null takes the place of the environment's. */
