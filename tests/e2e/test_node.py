@@ -165,9 +165,10 @@ def test_a_node_that_may_not_load_the_probe_runs_untraced(node):
     assert flags
     for flag in flags:
         assert trace("summary", ["sh", "-c", f"{node} {flag} -p 6*7"]).stdout == "42\n"
-    assert not records("summary")
+    assert ["pauses" in each for each in records("summary", "summary")] == [False] * len(flags)
+    shutil.rmtree("out")
     trace("summary", [node, "-e", "0", "--", "--permission-mode"])
-    assert summary()["runtime"] == "Node"
+    assert "pauses" in summary()
 
 
 @other_version
