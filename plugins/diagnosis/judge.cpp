@@ -107,7 +107,7 @@ std::vector<Gap> gaps_given(const std::map<std::string, std::string>& unavailabl
             gaps.push_back({rule.name, true, unavailable.at(rule.needs_for_thread)});
         }
     }
-    for (const char* source : {name_of(Detail::stacks), name_of(Detail::sampling), Survivors::hook_name}) {
+    for (const char* source : {name_of(Detail::stacks), name_of(Detail::sampling)}) {
         if (unavailable.contains(source) && (gaps.empty() || gaps.back().finding != "stack"))
             gaps.push_back({"stack", false, unavailable.at(source)});
     }

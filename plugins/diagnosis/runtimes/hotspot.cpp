@@ -147,7 +147,10 @@ public:
     }
 
     void advise_finding_leak(Finding& finding, const Case& c) const override {
-        if (!traits.can_sample_allocations || (!finding.code && !follows_survivors_)) {
+        const bool lacks_survivors = !finding.code && !follows_survivors_;
+        if (lacks_survivors)
+            append(finding.advice, "No line is named, because generational ZGC would keep each sampled object alive.");
+        if (!traits.can_sample_allocations || lacks_survivors) {
             append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
         } else if (!finding.code && !c.memory.sites.is_sampled()) {
             append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");
