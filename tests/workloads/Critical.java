@@ -1,16 +1,17 @@
 import java.util.SplittableRandom;
 import java.util.zip.Deflater;
 
-/** One thread compresses inside JNI critical sections, while main allocates until several collections have run. */
+/** One thread compresses inside JNI critical sections, while main allocates until both have done some rounds. */
 public class Critical {
     static volatile Object sink;
+    static volatile int packed;
 
     public static void main(String[] args) {
         Thread packer = new Thread(Critical::pack, "packer");
         packer.setDaemon(true);
         packer.start();
         var young = java.lang.management.ManagementFactory.getGarbageCollectorMXBeans().get(0);
-        while (young.getCollectionCount() < 12) sink = new byte[4096];
+        while (young.getCollectionCount() < 12 || packed < 12) sink = new byte[4096];
     }
 
     static void pack() {
@@ -23,6 +24,7 @@ public class Critical {
             deflater.setInput(input);
             deflater.finish();
             deflater.deflate(output);
+            packed++;
         }
     }
 }
