@@ -16,6 +16,7 @@ std::atomic<bool> is_prompt = false;
 
 // The JVM holds the lock of our log while it writes a line, which guards these too.
 constinit TimeBudget walks;
+constinit TimeBudget walks_for_stalls;        ///< which follow closely on the requests for collections
 constinit TimeBudget walks_for_biased_locks;  ///< which are revoked so often that they would leave none for the rest
 std::int64_t stop_began = 0;
 Address last_running = nullptr;
@@ -62,7 +63,9 @@ void on_request(const Link::Use& link, std::string_view line) {
     send_own_stack(link, StackReason::stop_request, line.ends_with("RevokeBias") ? walks_for_biased_locks : walks);
 }
 
-void on_stall(const Link::Use& link, std::string_view /*line*/) { send_own_stack(link, StackReason::stall, walks); }
+void on_stall(const Link::Use& link, std::string_view /*line*/) {
+    send_own_stack(link, StackReason::stall, walks_for_stalls);
+}
 
 void on_stopping(const Link::Use& /*link*/, std::string_view /*line*/) {
     stop_began = gctap_now();
