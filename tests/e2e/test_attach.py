@@ -88,7 +88,10 @@ def test_a_hundred_attaches_leave_no_growth(start, version):
                              if not link.startswith(("/sys", f"/proc/{service.pid}/fd"))]), kilobytes
 
     threads, descriptors, kilobytes = footprint_after(10)
-    after = footprint_after(90)
+    footprint_after(90)
+    # A thread that is ending is counted until the kernel has reaped it.
+    until(lambda: footprint_after(0)[0] <= threads)
+    after = footprint_after(0)
     assert after[:2] == (threads, descriptors)
     assert after[2] - kilobytes < 1024
     service.tell("gc")
