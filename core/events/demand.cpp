@@ -37,7 +37,8 @@ void Demand::add(const Demand& other) {
 
 std::vector<std::string_view> Demand::capabilities() const {
     Demand ours;
-    ours.add<ProcessStart, ProcessEnd, Unavailable, Tick, Lost, Custom, OutputOpen, OutputClose>();
+    ours.add<ProcessStart, ProcessEnd, Unavailable, Tick, Lost, Custom, OutputOpen, OutputClose, SettingsChanged,
+             HeapHolders>();
     std::vector<std::string_view> names;
     for (std::uint32_t hook = 0; hook < hook_limit; ++hook) {
         const gctap_schema* schema = gctap_schema_of(hook);

@@ -20,7 +20,7 @@ const std::string& plain_file(const std::string& path) {
 Recorder::Recorder(const RecordingPlan& plan, const Bus& bus, Console& console)
     : RecordingWriter(bus), console_(console), file_(plain_file(plan.path), plan.rotation, console) {
     demand_.add<ProcessStart, ProcessEnd, Unavailable, CycleStart, CycleEnd, PauseStart, PauseEnd, Stop, Stall, Threads,
-                CpuSample, MemoryUse, OutOfMemory, Tick, Lost, Custom>();
+                CpuSample, MemoryUse, OutOfMemory, Tick, Lost, Custom, ResidentMemory, SettingsChanged, HeapHolders>();
     demand_.periods.insert(1s);
     if (file_.path() != plan.path) console_.say("{} is taken, so the recording goes to {}", plan.path, file_.path());
     open_part();

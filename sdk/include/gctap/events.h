@@ -27,7 +27,7 @@
 
 #define GCTAP_ENUMS(E) \
     E(Scope) E(Trigger) E(Outcome) E(Moment) E(SpaceRole) E(ThreadRole) E(Ending) E(Loss) E(PhaseRole) E(Chooser) E(MemoryKind) \
-    E(StallReason)
+    E(StallReason) E(MemoryPart)
 
 #define GCTAP_VALUES_Scope(V) \
     V(GCTAP_SCOPE_UNKNOWN, unknown, 0) \
@@ -95,7 +95,8 @@
     V(GCTAP_PHASE_COMPACTING, compacting, 6) \
     V(GCTAP_PHASE_REFERENCES, references, 7) /* weak, soft, phantom and final references */ \
     V(GCTAP_PHASE_UNLOADING, unloading, 8)   /* unloading classes and code */ \
-    V(GCTAP_PHASE_RECOVERY, recovery, 9)     /* undoing an evacuation that failed */
+    V(GCTAP_PHASE_RECOVERY, recovery, 9)     /* undoing an evacuation that failed */ \
+    V(GCTAP_PHASE_WEAK_ROOTS, weak_roots, 10) /* the runtime's own weak tables, such as that of interned strings */
 
 /* Who chose a setting's value. */
 #define GCTAP_VALUES_Chooser(V) \
@@ -122,12 +123,28 @@
     V(GCTAP_STALL_ASSIST, assist, 5)                     /* it was made to do some of the collector's work */ \
     V(GCTAP_STALL_FINALIZERS, finalizers, 6)             /* finalizers that it ran were waiting, while others could run */
 
+/* What a process's resident memory holds. */
+#define GCTAP_VALUES_MemoryPart(V) \
+    V(GCTAP_PART_UNKNOWN, unknown, 0) \
+    V(GCTAP_PART_HEAP, heap, 1)               /* the collected heap, in use */ \
+    V(GCTAP_PART_HEAP_FREE, heap_free, 2)     /* the rest of that heap */ \
+    V(GCTAP_PART_COLLECTOR, collector, 3)     /* the collector's tables */ \
+    V(GCTAP_PART_CLASSES, classes, 4)         /* metadata */ \
+    V(GCTAP_PART_CODE, code, 5)               /* code that the runtime has compiled */ \
+    V(GCTAP_PART_STACKS, stacks, 6) \
+    V(GCTAP_PART_BUFFERS, buffers, 7)         /* direct buffers and ArrayBuffers */ \
+    V(GCTAP_PART_MALLOC, malloc, 8)           /* other native memory in use */ \
+    V(GCTAP_PART_MALLOC_FREE, malloc_free, 9) /* what the allocator keeps, though it is free */ \
+    V(GCTAP_PART_FILES, files, 10)            /* mapped files, which the kernel can take back */ \
+    V(GCTAP_PART_SHARED, shared, 11)          /* shared memory */ \
+    V(GCTAP_PART_OTHER, other, 12)            /* what cannot be told apart */
+
 /* The elements of lists. */
 #define GCTAP_RECORDS(R) \
     R(capability, Capability) R(space, Space) R(thread, Thread) R(region, Region) R(card_worker, CardWorker) \
     R(region_count, RegionCount) R(context, Context) R(node, Node) R(item, Item) \
     R(stack_frame, StackFrame) R(allocation_site, AllocationSite) R(pause_phase, PausePhase) \
-    R(gc_setting, GcSetting)
+    R(gc_setting, GcSetting) R(resident_part, ResidentPart) R(holder, Holder)
 
 #define GCTAP_FIELDS_capability(F, S) \
     F(S, TEXT, name, )   /* of a hook or a detail */ \
@@ -197,7 +214,9 @@
     F(S, TEXT, function, ) /* qualified as the language writes it: "com.shop.Cart.add" */ \
     F(S, TEXT, file, ) \
     F(S, INT, line, ) \
-    F(S, FLAG, builtin, ) /* it is of the runtime's own library, not of the program */
+    F(S, FLAG, builtin, ) /* it is of the runtime's own library, not of the program */ \
+    F(S, TEXT, library, ) /* the framework or package that it is of, if that is a third party's */ \
+    F(S, FLAG, function_line, ) /* `line` is where the function begins, and the place within it is unknown */
 
 /* The objects of one class that one stack allocated. Its figures are estimates for the whole process. */
 #define GCTAP_FIELDS_allocation_site(F, S) \
@@ -219,6 +238,18 @@
     F(S, INT, number, ) /* a size is in bytes, and a switch is 0 or 1 */ \
     F(S, TEXT, text, )  /* for a value that is no number */ \
     F(S, ENUM, chosen_by, Chooser)
+
+#define GCTAP_FIELDS_resident_part(F, S) \
+    F(S, ENUM, part, MemoryPart) \
+    F(S, ID, bytes, )
+
+/* An object in which memory accumulates: all that it retains would be freed with it. Holders do not overlap. */
+#define GCTAP_FIELDS_holder(F, S) \
+    F(S, TEXT, name, )         /* the field, variable or property by which the program knows it: "Shop.sessions" */ \
+    F(S, TEXT, object_class, ) \
+    F(S, ID, retained_bytes, ) \
+    F(S, TEXT, element_class, ) /* of what it is a collection of */ \
+    F(S, INT, elements, )
 
 /* H(name, C++ class, CONSTANT, number) */
 #define GCTAP_HOOKS(H) \
@@ -246,7 +277,12 @@
     H(allocation_sample, AllocationSample, ALLOCATION_SAMPLE, 22) \
     H(survivors, Survivors, SURVIVORS, 23) \
     H(memory_use, MemoryUse, MEMORY_USE, 24) \
-    H(out_of_memory, OutOfMemory, OUT_OF_MEMORY, 25)
+    H(out_of_memory, OutOfMemory, OUT_OF_MEMORY, 25) \
+    H(resident_memory, ResidentMemory, RESIDENT_MEMORY, 26) \
+    H(native_sites, NativeSites, NATIVE_SITES, 27) \
+    H(thread_sites, ThreadSites, THREAD_SITES, 28) \
+    H(settings_changed, SettingsChanged, SETTINGS_CHANGED, 29) \
+    H(heap_holders, HeapHolders, HEAP_HOLDERS, 30)
 
 /* Details cost the traced process something, so they are gathered only when some plugin asks for them. */
 #define GCTAP_DETAILS(D) \
@@ -259,7 +295,9 @@
     D(stacks, STACKS, 6)                 /* the stacks of threads that ask for, wait for or hold up the collector */ \
     D(sampling, SAMPLING, 7)             /* sampling of allocations, for allocation_sample and survivors */ \
     D(phases, PHASES, 8)                 /* the phases of each pause */ \
-    D(pause_waits, PAUSE_WAITS, 9)       /* what each pause waited for */
+    D(pause_waits, PAUSE_WAITS, 9)       /* what each pause waited for */ \
+    D(memory_parts, MEMORY_PARTS, 10)    /* the parts of resident_memory */ \
+    D(native, NATIVE, 11)                /* sampling of malloc, for native_sites */
 
 /* The three groups that follow cannot grow, because other fields come after them in the events that use them. */
 #define GCTAP_GROUP_CYCLE(F, S) \
@@ -340,7 +378,8 @@
     F(S, LIST, spaces, Space)          /* the generations after a concurrent cycle */ \
     F(S, FLAG, mixed, )          /* it is local, and also collects old regions that a global cycle has marked */ \
     F(S, INT, heap_goal_bytes, ) /* the size at which the collector meant this cycle to end */ \
-    F(S, NS, background_cpu, )   /* of GC threads between its pauses, where there is no cpu_sample */
+    F(S, NS, background_cpu, )   /* of GC threads between its pauses, where there is no cpu_sample */ \
+    F(S, INT, root_bytes, )      /* in the stacks and globals that it scanned, where they count towards the goal */
 
 /* The world has stopped, and GC work begins. `scope`, `cause` and `trigger` are the cycle's; `kind` is the pause's. */
 #define GCTAP_FIELDS_pause_start(F, S) \
@@ -388,7 +427,9 @@
     F(S, INT, major_faults, ) /* page faults that had to read from a disk */ \
     F(S, FLAG, mixed, )            /* as in cycle_end */ \
     F(S, FLAG, degenerated, )      /* a concurrent cycle fell behind, and this pause finishes its work */ \
-    F(S, FLAG, in_explicit_call, ) /* it ran within an explicit call, though `trigger` gives another reason */
+    F(S, FLAG, in_explicit_call, ) /* it ran within an explicit call, though `trigger` gives another reason */ \
+    F(S, INT, soft_references_cleared, ) /* detail "phases" */ \
+    F(S, INT, freed_malloc_bytes, )      /* that the freed objects had from malloc */
 
 /* The end of a stop of the world that was not for GC. */
 #define GCTAP_FIELDS_stop(F, S) \
@@ -521,6 +562,46 @@
     F(S, INT, tid, ) \
     F(S, TEXT, thread, ) \
     F(S, LIST, stack, StackFrame) /* of the allocation that failed; detail "stacks" */
+
+/* The process's memory as the kernel counts it. It comes four times a second at first, then once a second, and at
+ * exit, when it is the last reading. */
+#define GCTAP_FIELDS_resident_memory(F, S) \
+    F(S, ENUM, at, Moment) \
+    F(S, ID, resident_bytes, ) \
+    F(S, INT, peak_resident_bytes, ) \
+    F(S, INT, proportional_bytes, ) /* with each page that it shares with its forks divided among them; detail \
+                                       "memory_parts" */ \
+    F(S, INT, file_bytes, )         /* the resident bytes of mapped files, which the kernel can take back */ \
+    F(S, INT, swapped_bytes, ) \
+    F(S, INT, limit_bytes, )        /* the tightest of its cgroup and those above it; absent if there is none */ \
+    F(S, INT, charged_bytes, )      /* what counts against that limit and cannot be taken back, of all processes */ \
+    F(S, INT, threads, ) \
+    F(S, LIST, parts, ResidentPart) /* they add up to resident_bytes; detail "memory_parts", and only as often as \
+                                       their cost allows */ \
+    F(S, TEXT, pool, )              /* with the parts: the commonest name of its threads, with * for numbers */ \
+    F(S, INT, pool_threads, ) \
+    F(S, TEXT, problem, )           /* why there are no parts, or why some are counted as other */
+
+/* Sampled allocations outside the collected heap that have not been freed, by site. Each event replaces the one
+ * before. It needs detail "native". */
+#define GCTAP_FIELDS_native_sites(F, S) \
+    F(S, LIST, sites, AllocationSite) /* the largest ones */ \
+    F(S, ID, bytes, )                 /* of all sites, listed or not */
+
+/* The code that started the threads that are alive, of those that began since it was first asked for. `objects` counts
+ * the threads, and `bytes` is absent. Each event replaces the one before. It needs detail "stacks". */
+#define GCTAP_FIELDS_thread_sites(F, S) \
+    F(S, LIST, sites, AllocationSite)
+
+/* The program has changed some settings of its collector. */
+#define GCTAP_FIELDS_settings_changed(F, S) \
+    F(S, LIST, settings, GcSetting)
+
+/* What a dump of the process's heap showed: one that `gctap heap` took, or that the runtime wrote as memory ran out. */
+#define GCTAP_FIELDS_heap_holders(F, S) \
+    F(S, LIST, holders, Holder) /* the largest ones, largest first */ \
+    F(S, ID, reachable_bytes, ) \
+    F(S, TEXT, file, ) /* the dump, if it was kept */
 
 /* What follows makes the C declarations: gctap_pause_end, GCTAP_HOOK_PAUSE_END, GCTAP_SCOPE_LOCAL and so on. */
 
