@@ -81,6 +81,7 @@ public:
         if (tracer_status_ == SIGKILL && kills > 0) {
             complain(fmt::format("during the run, the kernel killed {} {} for lack of memory", kills,
                                  kills == 1 ? "process" : "processes"));
+            if (const std::string account = last_account_.text(); !account.empty()) complain(account);
         }
         unlink(socket_file_.c_str());
 
@@ -125,7 +126,7 @@ private:
         if (tracer_ == 0) {
             socket_ = Fd();
             // The end of a process unloads plugins and runs their static destructors, which only risks a hang.
-            _exit(trace_for_parent(flags_, std::move(theirs), socket_file_, inherited_));
+            _exit(trace_for_parent(flags_, std::move(theirs), socket_file_, inherited_, last_account_));
         }
         theirs = Fd();
 
@@ -245,6 +246,7 @@ private:
 
     RunFlags flags_;
     InheritedDescriptors inherited_;
+    LastAccount last_account_;
     sighandler_t child_handler_;
     sigset_t all_signals_{};
     sigset_t given_mask_{};

@@ -8,6 +8,8 @@
 
 #include "cli/top_screen.h"
 #include "runtimes/hotspot/counters/jvm_monitor.h"
+#include "samplers/memory_account.h"
+#include "samplers/memory_limits.h"
 #include "system/clock.h"
 #include "system/error.h"
 #include "viewers/viewer_client.h"
@@ -18,6 +20,15 @@ namespace {
 constexpr Ns period = 1s;
 /// Rates need two readings, so the first table waits this long.
 constexpr Ns first_period = 500ms;
+
+void read_memory(ProcessStatus& status) {
+    const Process process(static_cast<pid_t>(status.pid));
+    const auto totals = ResidentTotals::of(process);
+    if (!totals) return;
+    status.resident_bytes = totals->resident();
+    status.peak_resident_bytes = std::max(totals->peak, status.resident_bytes);
+    if (const auto cgroup = MemoryLimits(process).cgroup_memory()) status.memory_limit_bytes = cgroup->limit_bytes;
+}
 
 /// A JVM's own counters cover all of its life, so they come before the totals of a gctap that traces it.
 std::vector<ProcessStatus> read_all(hotspot::JvmMonitor& jvms, const std::vector<int>& only) {
@@ -36,6 +47,7 @@ std::vector<ProcessStatus> read_all(hotspot::JvmMonitor& jvms, const std::vector
             }
         }
     }
+    std::ranges::for_each(all, read_memory);
     return all;
 }
 

@@ -70,9 +70,12 @@ public:
           lineup_(bus_, console, flags.config, Installation::find()) {}
 
     /// Returns the exit status.
-    int run(const std::string& socket_file, const InheritedDescriptors& inherited) {
+    int run(const std::string& socket_file, const InheritedDescriptors& inherited, const LastAccount& last_account) {
         if (!inherited.release(lineup_.outputs())) console_.follow_stdout();
-        return finish(trace(socket_file));
+        Tracer& keeper = bus_.add(std::make_unique<LastAccountTracer>(last_account));
+        const Traced traced = trace(socket_file);
+        bus_.remove(keeper);
+        return finish(traced);
     }
 
 private:
@@ -146,14 +149,14 @@ private:
 }  // namespace
 
 int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file,
-                     const InheritedDescriptors& inherited) {
+                     const InheritedDescriptors& inherited, const LastAccount& last_account) {
     yield_to_the_command();
     Console console(Pace::live);
     console.share_with_command();
     ParentLink link(std::move(parent));
     int status = cannot_start;
     try {
-        status = TracingChild(flags, link, console).run(socket_file, inherited);
+        status = TracingChild(flags, link, console).run(socket_file, inherited, last_account);
     } catch (const Error& error) {
         console.say("{}", error.what());
     } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/last_account.h"
 #include "output/inherited.h"
 #include "system/fd.h"
 
@@ -21,6 +22,6 @@ inline std::string log_folder_of(const std::string& socket_file) { return socket
 
 /// Returns its exit status. It listens at `socket_file` too, and whichever process ends last removes that.
 int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file,
-                     const InheritedDescriptors& inherited);
+                     const InheritedDescriptors& inherited, const LastAccount& last_account);
 
 }  // namespace gctap

@@ -87,6 +87,7 @@ private:
         take("pause_p99_ms", "/pauses/p99_ms");
         take("pause_max_ms", "/pauses/max_ms");
         take("allocation_bytes_per_s", "/allocation_bytes_per_s");
+        take("max_resident_bytes", "/peak_resident_bytes");
         take("heap_after_gc_bytes", "/heap_after_gc/used_bytes");
     }
 

@@ -5,6 +5,7 @@
 #include "events/demand.h"
 #include "events/sink.h"
 #include "ring/ring_reader.h"
+#include "samplers/memory_layout.h"
 
 namespace gctap {
 
@@ -51,6 +52,10 @@ public:
 
     /// By the kernel's name for the thread, which has at most 15 bytes.
     virtual bool is_gc_thread(std::string_view /*name*/) const { return false; }
+
+    /// Adds what the runtime knows of the process's areas, for the account of its resident memory.
+    virtual void describe_memory(MemoryLayout& /*layout*/, std::span<const Area> /*areas*/,
+                                 const AddressSpace& /*space*/) const {}
 
 protected:
     Sink& sink_;

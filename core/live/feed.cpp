@@ -12,7 +12,8 @@ constexpr std::size_t most_held_bytes = std::size_t{128} << 20;
 
 }  // namespace
 
-Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread, Lookup feed_of)
+Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread,
+           MemoryAccount::Describe describe_memory, Lookup feed_of)
     : bus_(bus),
       process_(process),
       id_(id),
@@ -23,7 +24,8 @@ Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread 
       tasks_(process, std::move(is_gc_thread)),
       limits_(process),
       memory_(process),
-      cpu_(process, tasks_, limits_) {}
+      cpu_(process, tasks_, limits_),
+      resident_(process, memory_, std::move(describe_memory)) {}
 
 NumaSampler& Feed::numa() { return numa_ ? *numa_ : numa_.emplace(process_, tasks_); }
 
@@ -34,6 +36,7 @@ void Feed::take(const gctap_event& event) {
         return;
     }
     latest_ = std::max<std::optional<Ns>>(latest_, Ns(event.time_ns));
+    resident_.note(event);
     switch (event.hook) {
         case ProcessStart::hook:
             if (!started()) start(event_cast<ProcessStart>(event));
@@ -41,6 +44,7 @@ void Feed::take(const gctap_event& event) {
         case CpuSample::hook: return take_reading(event_cast<CpuSample>(event));
         case HeapRegions::hook: return derive(event_cast<HeapRegions>(event));
         case Threads::hook: note_gc_threads(event_cast<Threads>(event)); return timeline_.take(event);
+        case ResidentMemory::hook:
         case ProcessEnd::hook:
         case OutputOpen::hook:
         case OutputClose::hook: return;
@@ -65,8 +69,10 @@ void Feed::start(const ProcessStart& given) {
     };
     const Capability* cpu = listed(CpuSample::hook_name);
     gives_cpu_ = cpu != nullptr && cpu->reason().empty();
-    // Whatever the source can tell, gctap can tell of the kernel's kill.
-    if (listed(OutOfMemory::hook_name) == nullptr) capabilities.emplace_back().name(OutOfMemory::hook_name);
+    // Whatever the source can tell, gctap can tell of resident memory, and of the kernel's kill.
+    for (const char* name : {OutOfMemory::hook_name, ResidentMemory::hook_name, name_of(Detail::memory_parts)}) {
+        if (listed(name) == nullptr) capabilities.emplace_back().name(name);
+    }
     gives_contexts_ = listed(AllocContexts::hook_name) != nullptr;
     if (const Capability* regions = listed(HeapRegions::hook_name)) {
         if (listed(NumaPlacement::hook_name) == nullptr) {
@@ -136,6 +142,8 @@ void Feed::read_cpu_and_limits() {
 
 void Feed::sample() {
     if (bus_.demand().wants<OutOfMemory>()) oom_.look(monotonic_now());
+    if (started() && bus_.demand().wants<ResidentMemory>())
+        resident_.sample(timeline_, bus_.demand().wants(Detail::memory_parts), paused_since_.has_value());
     if (!samples_cpu()) return;
     if (std::exchange(generation_, bus_.generation()) != bus_.generation()) {
         read_cpu_and_limits();
@@ -211,6 +219,8 @@ void Feed::sample_cpu_at(Moment at) {
 void Feed::end(const ProcessEnd& end) {
     if (!started()) return;
     read_cpu_and_limits();
+    if (bus_.demand().wants<ResidentMemory>())
+        resident_.finish(timeline_, std::max(end.time(), monotonic_now()), bus_.demand().wants(Detail::memory_parts));
     release(end.time());
     // Only a source that lies about the time has anything later.
     timeline_.release(Ns::max(), [this](gctap_event& event) {

@@ -5,6 +5,7 @@
 #include "samplers/cpu_sampler.h"
 #include "samplers/memory_limits.h"
 #include "samplers/numa_sampler.h"
+#include "samplers/resident_sampler.h"
 
 namespace gctap {
 
@@ -14,7 +15,8 @@ public:
     /// The feed of another traced process; null if there is none.
     using Lookup = std::function<const Feed*(pid_t)>;
 
-    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread, Lookup feed_of);
+    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread,
+         MemoryAccount::Describe describe_memory, Lookup feed_of);
 
     void take(const gctap_event& event) override;
 
@@ -32,8 +34,8 @@ public:
     /// If the process was gone before we first looked, the time of its last event is all that we know of its end.
     std::optional<Ns> ended_unseen() const { return began_ ? std::nullopt : latest_; }
     bool started() const { return channel_ != nullptr; }
-    /// Whether events wait, or a cycle is under way.
-    bool busy() const { return !timeline_.empty() || !open_cycles_.empty(); }
+    /// Whether events wait, a cycle is under way, or the process grows fast.
+    bool busy() const { return !timeline_.empty() || !open_cycles_.empty() || resident_.is_rising(); }
     std::size_t waiting_bytes() const { return timeline_.bytes(); }
     std::int64_t cpu_samples() const { return cpu_.readings(); }
     std::int64_t placement_samples() const { return numa_ ? numa_->samples() : 0; }
@@ -68,6 +70,7 @@ private:
     std::optional<std::int64_t> memory_limit_ = memory_.bytes();
     OomWatch oom_{process_, memory_};
     CpuSampler cpu_;
+    ResidentSampler resident_;
     std::optional<NumaSampler> numa_;
     Timeline timeline_;
     Channel* channel_ = nullptr;

@@ -22,7 +22,7 @@ Session::Session(const Services& services, pid_t pid, std::int64_t id, Adapter::
       ring_(own_ring ? RingReader(*own_ring) : RingReader()),
       feed_(
           services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); },
-          services.feed_of),
+          [this](auto&&... arguments) { adapter_->describe_memory(arguments...); }, services.feed_of),
       adapter_(adapt != nullptr ? adapt({feed_, ring_, demand_, pid}) : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
@@ -33,6 +33,7 @@ void Session::follow_demand() {
     demand_.add<ProcessStart, Unavailable>();
     // A sample of CPU time must know whether it falls inside a collection.
     if (demand_.wants<CpuSample>()) demand_.add<CycleStart, CycleEnd>();
+    if (demand_.wants(Detail::memory_parts)) demand_.add<CycleEnd, MemoryUse>();
     if (demand_.wants<NumaPlacement>()) demand_.add<HeapRegions>();
     // Where a source gives no contexts of its own, they are made from its regions.
     if (demand_.wants<AllocContexts>() && plain_source_) demand_.add<HeapRegions>();

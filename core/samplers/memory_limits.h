@@ -4,6 +4,13 @@
 
 namespace gctap {
 
+/// The tightest limit of a cgroup and those above it.
+struct CgroupMemory {
+    std::int64_t limit_bytes;
+    /// What all the processes under that limit hold, but for the files that the kernel can take back.
+    std::optional<std::int64_t> charged_bytes;
+};
+
 /// The memory that a process may use, and the kills with which the kernel enforces that.
 class MemoryLimits {
 public:
@@ -13,11 +20,17 @@ public:
     /// The lesser of its cgroups' limits and the machine's memory.
     std::optional<std::int64_t> bytes() const;
 
+    /// Nothing if no cgroup limits it to less than the machine has.
+    std::optional<CgroupMemory> cgroup_memory() const;
+
     /// How many processes of its cgroup the kernel has killed for lack of memory, ever. Where no cgroup counts that,
     /// it is the count for the whole machine.
     std::optional<std::int64_t> oom_kills() const;
 
 private:
+    /// The limit, and the folder of the cgroup that sets it, which is null if none does.
+    std::pair<std::int64_t, const std::string*> tightest() const;
+
     Cgroup cgroup_;
     std::string kills_file_ = "/proc/vmstat";
 };

@@ -18,6 +18,9 @@ struct ProcessStatus {
     std::optional<std::int64_t> allocated_bytes;  ///< since some moment, so that only its change means anything
     std::optional<std::int64_t> pauses;
     std::optional<Ns> stopped;
+    std::optional<std::int64_t> resident_bytes;  ///< `top` reads these three itself
+    std::optional<std::int64_t> peak_resident_bytes;
+    std::optional<std::int64_t> memory_limit_bytes;
     bool traced = false;
     std::string problem;  ///< why it has no figures
 };

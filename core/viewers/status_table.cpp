@@ -21,10 +21,13 @@ constexpr StatusColumn columns[] = {
     {'v', "AVG%", 5, value_of<&StatusRow::stopped_percent>, percent_text},
     {'n', "PAUSES", 7, value_of<&StatusRow::pauses>, count_text},
     {'h', "HEAP", 9, value_of<&StatusRow::heap_used_bytes>, size_text},
+    {'r', "RESIDENT", 9, value_of<&StatusRow::resident_bytes>, size_text},
     {'a', "ALLOC/s", 9, value_of<&StatusRow::allocation_rate>, size_text},
     {'y', "YOUNG", 9, value_of<&StatusRow::young_used_bytes>, size_text},
     {'o', "OLD", 9, value_of<&StatusRow::old_used_bytes>, size_text},
     {'c', "COMMITTED", 9, value_of<&StatusRow::heap_committed_bytes>, size_text},
+    {'k', "PEAK", 9, value_of<&StatusRow::peak_resident_bytes>, size_text},
+    {'l', "LIMIT", 9, value_of<&StatusRow::memory_limit_bytes>, size_text},
 };
 
 /// Fills a line from the left with the columns that leave room for the title.
@@ -55,6 +58,8 @@ Json StatusRow::json() const {
     record.add("young_used_bytes", young_used_bytes).add("old_used_bytes", old_used_bytes);
     record.add("allocation_bytes_per_s", allocation_rate).add("pauses", pauses).add("stopped_ms", stopped);
     record.add("stopped_percent", stopped_percent).add("recent_stopped_percent", recent_stopped_percent);
+    record.add("resident_bytes", resident_bytes).add("peak_resident_bytes", peak_resident_bytes);
+    record.add("memory_limit_bytes", memory_limit_bytes);
     return record.add("traced", traced).add("reason", problem);
 }
 

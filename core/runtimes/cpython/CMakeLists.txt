@@ -2,4 +2,4 @@ gctap_add_library(cpython PUBLIC gctap_shared)
 
 # The probe is a part of the preloaded library, whose folder is read after this one.
 cmake_language(DEFER DIRECTORY .. CALL target_sources preload PRIVATE
-  cpython/reserve.c cpython/stack.c cpython/title.c cpython/waits.c)
+  cpython/freed_bytes.c cpython/native.c cpython/reserve.c cpython/stack.c cpython/title.c cpython/waits.c)

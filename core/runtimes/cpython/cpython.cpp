@@ -6,6 +6,7 @@
 #include "runtimes/cpython/descriptor.h"
 #include "runtimes/cpython/records.h"
 #include "runtimes/shared/edge_adapter.h"
+#include "runtimes/shared/native_sites.h"
 #include "system/scan.h"
 
 namespace gctap::cpython {
@@ -39,9 +40,40 @@ E at_collection(const cpython_record& record, Moment at) {
 
 class PythonAdapter : public EdgeAdapter {
 public:
-    using EdgeAdapter::EdgeAdapter;
+    explicit PythonAdapter(const Context& context)
+        : EdgeAdapter(context), ring_(context.ring), native_(context, [this](Frames& frames) { describe(frames); }) {}
+
+    Ns settle(Ns now) override {
+        native_.settle(now);
+        return now;
+    }
+
+    void finish(Ns now) override {
+        native_.finish(now);
+        EdgeAdapter::finish(now);
+    }
+
+    // What is free within an arena is not known without a walk of its pools.
+    void describe_memory(MemoryLayout& layout, std::span<const Area> /*areas*/,
+                         const AddressSpace& space) const override {
+        constexpr std::uint64_t most_arenas = 1 << 20;
+        const std::uint64_t bytes = std::min<std::uint64_t>(ring_.shared(CPYTHON_ARENA_BYTES), 1 << 20);
+        std::vector<std::uint64_t> arenas(std::min(ring_.shared(CPYTHON_ARENA_LIST_LENGTH), most_arenas));
+        if (!space.read(ring_.shared(CPYTHON_ARENA_LIST), arenas.data(), arenas.size() * sizeof arenas[0])) {
+            layout.heap_committed_bytes = std::min(ring_.shared(CPYTHON_ARENA_COUNT), most_arenas) * bytes;
+            return;
+        }
+        std::ranges::sort(arenas);
+        for (const std::uint64_t arena : arenas) {
+            if (arena == 0 || arena >= std::uint64_t{1} << 60) continue;
+            if (layout.ranges.empty() || layout.ranges.back().to != arena)
+                layout.ranges.push_back({{arena, arena}, MemoryPart::heap});
+            layout.ranges.back().to += bytes;
+        }
+    }
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
+        if (NativeSiteTable::takes(type)) return native_.add(type, bytes);
         if (type > CPYTHON_RECORD_STOP) return StackAdapter::on_record(type, bytes);
         const auto record = eat_struct<cpython_record>(bytes);
         if (!record || !plausible(*record) || record->addresses > bytes.size() / sizeof(std::int64_t)) return false;
@@ -59,6 +91,7 @@ private:
         for (Frame& frame : frames) {
             frame.builtin = frame.file.starts_with("<frozen ") ||
                             is_standard_library(frame.file, "python3.", {"/site-packages/", "/dist-packages/"});
+            frame.library = package_in(frame.file, {"/site-packages/", "/dist-packages/"});
         }
     }
 
@@ -106,6 +139,7 @@ private:
                                .duration(waited)
                                .tid(record.tid));
         PauseEnd pause = of_collection<PauseEnd>(record).duration(duration - waited).freed_objects(record.freed);
+        if (within(record.freed_bytes)) pause.freed_malloc_bytes(record.freed_bytes);
         account_cpu(pause, *open_, record);
         publish_pause(pause, record);
         publish_survey(record, Moment::end, survey);
@@ -148,6 +182,8 @@ private:
         if (!contexts.empty()) on_event(event.contexts(contexts).raw.event);
     }
 
+    const RingReader& ring_;
+    NativeSiteTable native_;
     std::optional<cpython_record> open_;
 };
 

@@ -15,6 +15,8 @@ static struct {
     int timing;
     probe_stopwatch watch;
     probe_allowance surveys[2]; /* of local collections, and of global ones */
+    int64_t thresholds[3];      /* as gctap last heard them */
+    int64_t thresholds_read_at;
 } python;
 
 static PROBE_THREAD_LOCAL int own_tid;
@@ -39,6 +41,15 @@ static void look_for_subinterpreters(void) {
     probe_withdraw("cpu_sample", reason);
 }
 
+static void share_arenas(void) {
+    if (!python.connected || probe_source.ring == NULL) return;
+    uint64_t* shared = probe_source.ring->shared;
+    shared[CPYTHON_ARENA_LIST] = (uintptr_t)arenas.slots;
+    shared[CPYTHON_ARENA_LIST_LENGTH] = __atomic_load_n(&arenas.slots_used, __ATOMIC_RELAXED);
+    shared[CPYTHON_ARENA_BYTES] = UINT64_C(1) << arenas.shift;
+    shared[CPYTHON_ARENA_COUNT] = __atomic_load_n(&arenas.count, __ATOMIC_RELAXED);
+}
+
 static void* allocate_arena(void* context, size_t size) {
     look_for_subinterpreters();
     void* arena = arenas.next.allocate(context, size);
@@ -54,6 +65,7 @@ static void* allocate_arena(void* context, size_t size) {
         }
         break;
     }
+    share_arenas();
     return arena;
 }
 
@@ -63,6 +75,7 @@ static void release_arena(void* context, void* arena, size_t size) {
         uint32_t i = __atomic_load_n(&arenas.slots_used, __ATOMIC_RELAXED);
         while (i > 0 && arenas.slots[i - 1] != (uintptr_t)arena) i--;
         if (i > 0) __atomic_store_n(&arenas.slots[i - 1], 0, __ATOMIC_RELAXED);
+        share_arenas();
     }
     arenas.next.release(context, arena, size);
 }
@@ -104,6 +117,24 @@ static size_t read_thresholds(gctap_gc_setting settings[3]) {
     return count;
 }
 
+/* Programs set them as they start, which is after the probe has come. */
+static void follow_thresholds(int64_t now) {
+    enum { PERIOD_NS = 10000000 };
+    if (!probe_wants(GCTAP_HOOK_SETTINGS_CHANGED) || now - python.thresholds_read_at < PERIOD_NS) return;
+    python.thresholds_read_at = now;
+    gctap_gc_setting settings[3];
+    const size_t count = read_thresholds(settings);
+    int changed = 0;
+    for (size_t i = 0; i < count; i++) {
+        changed |= settings[i].number != python.thresholds[i];
+        python.thresholds[i] = settings[i].number;
+    }
+    gctap_settings_changed event;
+    GCTAP_BEGIN(&event, GCTAP_HOOK_SETTINGS_CHANGED, now);
+    GCTAP_SET_LIST(&event, settings, settings, count);
+    if (changed) probe_publish(&event.event);
+}
+
 static void announce(int64_t earlier) {
     static const char no_cards[] = "CPython has no cards or remembered set: it counts references";
     static const char no_samples[] = "CPython has no sampler of allocations";
@@ -111,6 +142,10 @@ static void announce(int64_t earlier) {
     python.free_threaded = strstr(full_version, "free-threading") != NULL;
     const char* no_arenas = arenas.count == 0 ? "this interpreter does not allocate with pymalloc" : NULL;
     const char* no_classes = py.print_allocator == NULL ? "this interpreter does not export its size classes" : NULL;
+    const char* no_stacks =
+        cpython_prepare_stacks() ? NULL : "CPython 3.8 does not export its frames; use 3.9 or later";
+    const char* no_native =
+        python.free_threaded ? "gctap takes the stack of an allocation only under the GIL" : no_stacks;
     const probe_capability capabilities[] = {
         {"stop", python.free_threaded ? "CPython does not tell when it stops all threads for other reasons" : NULL},
         {"stall"},
@@ -124,7 +159,9 @@ static void announce(int64_t earlier) {
         {"last_thread", python.free_threaded ? "CPython does not tell which thread stopped last"
                                              : "the thread that collects holds the GIL, so there is none to wait for"},
         {"buffers", "CPython has no thread-local allocation buffers"},
-        {"stacks", cpython_prepare_stacks() ? NULL : "CPython 3.8 does not export its frames; use 3.9 or later"},
+        {"stacks", no_stacks},
+        {"native", no_native},
+        {"native_sites", no_native},
         {"sampling", no_samples},
         {"allocation_sample", no_samples},
         {"survivors", no_samples},
@@ -141,7 +178,9 @@ static void announce(int64_t earlier) {
     GCTAP_SET(&start, collector, "cycle collector");
     if (cpython_title[0] != '\0') GCTAP_SET(&start, title, cpython_title);
     gctap_gc_setting settings[3];
-    GCTAP_SET_LIST(&start, settings, settings, read_thresholds(settings));
+    const size_t thresholds = read_thresholds(settings);
+    for (size_t i = 0; i < thresholds; i++) python.thresholds[i] = settings[i].number;
+    GCTAP_SET_LIST(&start, settings, settings, thresholds);
     if (earlier >= 0) GCTAP_SET(&start, unobserved_cycles, earlier);
     probe_announce(&start, capabilities, PROBE_COUNT(capabilities));
 }
@@ -154,6 +193,8 @@ int cpython_connect(int64_t earlier) {
     announce(earlier);
     python.record.cycle = earlier > 0 ? earlier : 0;
     python.record.arena_shift = arenas.count > 0 ? arenas.shift : 0;
+    share_arenas();
+    cpython_follow_native(!python.free_threaded);
     return 1;
 }
 
@@ -221,6 +262,7 @@ static void start_collection(py_object* info) {
     if (record->cause != CPYTHON_BY_EXIT && probe_wants_detail(GCTAP_DETAIL_STACKS)) {
         cpython_send_stack(record->cycle, cpython_asked);
     }
+    cpython_count_frees();
     record->time = gctap_now();
     python.surveying = record->arena_shift != 0 && (probe_wants(GCTAP_HOOK_HEAP_REGIONS) || wants_classes()) &&
                        probe_can_afford(&python.surveys[record->global], record->time);
@@ -238,6 +280,7 @@ static void start_collection(py_object* info) {
 
 static void stop_collection(py_object* info) {
     python.record.time = gctap_now();
+    python.record.freed_bytes = cpython_freed_bytes();
     const long collected = item_at(info, 1);
     python.record.freed = collected > 0 ? collected : 0;
     python.record.waited = cpython_time_waited(python.began, python.record.time);
@@ -252,6 +295,7 @@ static void stop_collection(py_object* info) {
     } else {
         send_record(CPYTHON_RECORD_STOP, 0, NULL, 0);
     }
+    if (python.record.cause != CPYTHON_BY_EXIT) follow_thresholds(python.record.time);
 }
 
 py_object* cpython_on_collection(py_object* self, py_object* const* arguments, ssize_t count, py_object* names) {
@@ -263,6 +307,7 @@ py_object* cpython_on_collection(py_object* self, py_object* const* arguments, s
         py.PyErr_Clear();
     } else if (strcmp(phase, "start") == 0) {
         if (python.forked) cpython_connect(0);
+        cpython_follow_native(!python.free_threaded);
         if (probe_source.ring != NULL && probe_source.ring->hooks != 0) start_collection(arguments[1]);
     } else if (python.began != 0) {
         stop_collection(arguments[1]);

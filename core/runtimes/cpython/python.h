@@ -8,7 +8,7 @@
 typedef struct py_object py_object;
 typedef py_object* py_function(py_object* self, py_object* const* arguments, ssize_t count, py_object* names);
 
-enum { PY_FASTCALL_WITH_KEYWORDS = 0x82, PY_RAW_MEMORY = 0 };
+enum { PY_FASTCALL_WITH_KEYWORDS = 0x82, PY_RAW_MEMORY = 0, PY_MEMORY = 1, PY_OBJECTS = 2 };
 
 typedef struct py_method {
     const char* name;
@@ -20,7 +20,9 @@ typedef struct py_method {
 typedef struct py_allocator {
     void* context;
     void* (*allocate)(void* context, size_t size);
-    void* others[3];
+    void* (*allocate_zeroed)(void* context, size_t count, size_t size);
+    void* (*reallocate)(void* context, void* block, size_t size);
+    void (*release)(void* context, void* block);
 } py_allocator;
 
 typedef struct py_arena_allocator {
@@ -103,6 +105,19 @@ void cpython_watch_waits(int64_t now, int tid);
  * whole program is then stopped. */
 int64_t cpython_time_waited(int64_t began, int64_t now);
 
+/* In freed_bytes.c. */
+
+/* From the first to the second, it counts what this thread gives back to malloc. The count is negative if it cannot. */
+void cpython_count_frees(void);
+int64_t cpython_freed_bytes(void);
+/* What the interpreter calls in place of free. */
+void cpython_on_free(void* block);
+
+/* In native.c. */
+
+/* Starts or stops the sampling of allocations, as gctap now wants. Call it with the GIL. */
+void cpython_follow_native(int is_possible);
+
 /* In title.c. */
 
 /* Call it before the program runs, with the process's own arguments. */
@@ -116,3 +131,5 @@ extern char cpython_title[256];
 int cpython_prepare_stacks(void);
 /* Sends this thread's stack as that of a collection which is about to start. */
 void cpython_send_stack(int64_t cycle, int asked);
+/* Adds this thread's frames, and clears any exception. */
+void cpython_add_frames(probe_stack* stack, int most);

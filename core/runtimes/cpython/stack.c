@@ -41,13 +41,24 @@ static const char* text_of(py_object* code, py_object* attribute) {
     return text;
 }
 
-static int add_frame(py_object* frame) {
+static int add_frame(probe_stack* stack, py_object* frame) {
     py_object* code = frames.PyFrame_GetCode(frame);
     const int line = frames.PyFrame_GetLineNumber(frame);
-    const int added = probe_add_frame(frames.stack, text_of(code, frames.function_attribute),
+    const int added = probe_add_frame(stack, text_of(code, frames.function_attribute),
                                       text_of(code, frames.file_attribute), line > 0 ? line : 0);
     py.Py_DecRef(code);
     return added;
+}
+
+void cpython_add_frames(probe_stack* stack, int most) {
+    py_object* frame = frames.PyEval_GetFrame();
+    py.Py_IncRef(frame);
+    for (int depth = 1; frame != NULL; depth++) {
+        py_object* caller = add_frame(stack, frame) && depth < most ? frames.PyFrame_GetBack(frame) : NULL;
+        py.Py_DecRef(frame);
+        frame = caller;
+    }
+    py.PyErr_Clear();
 }
 
 void cpython_send_stack(int64_t cycle, int asked) {
@@ -56,15 +67,7 @@ void cpython_send_stack(int64_t cycle, int asked) {
     probe_allowance* allowance = &frames.allowances[asked != 0];
     const probe_stack_record record = {cycle, !probe_can_afford(allowance, began)};
     frames.stack->size = 0;
-    py_object* frame = frames.PyEval_GetFrame();
-    py.Py_IncRef(frame);
-    for (int depth = 1; frame != NULL; depth++) {
-        const int goes_on = add_frame(frame) && !record.leaf_only && depth < PROBE_MOST_FRAMES;
-        py_object* caller = goes_on ? frames.PyFrame_GetBack(frame) : NULL;
-        py.Py_DecRef(frame);
-        frame = caller;
-    }
-    py.PyErr_Clear();
+    cpython_add_frames(frames.stack, record.leaf_only ? 1 : PROBE_MOST_FRAMES);
     if (frames.stack->size > 0) probe_send_stack(PROBE_RECORD_STACK, &record, sizeof record, frames.stack);
     /* A walk takes microseconds. One that seems to take much longer has lost its processor, which is not its cost. */
     const int64_t elapsed = gctap_now() - began;

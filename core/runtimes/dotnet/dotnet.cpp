@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtimes/dotnet/descriptor.h"
+#include "runtimes/dotnet/memory_areas.h"
 #include "runtimes/dotnet/publisher.h"
 #include "runtimes/dotnet/settings.h"
 #include "runtimes/dotnet/utf16.h"
@@ -87,6 +88,11 @@ public:
     Ns settle(Ns now) override {
         if (now - published_at_ >= publishing_period) publish_samples(now);
         return std::clamp(collections_.open_since().value_or(now), now - longest_wait, now);
+    }
+
+    void describe_memory(MemoryLayout& layout, std::span<const Area> areas,
+                         const AddressSpace& /*space*/) const override {
+        describe_areas(layout, areas);
     }
 
     void prepare_to_detach() override { runs_on_ = true; }

@@ -48,7 +48,13 @@ Frame Modules::frame_of(Module& module, std::uint64_t token) {
     Assembly::Method method = assembly_of(module).method(token);
     if (method.name.empty()) method.name = fmt::format("{}+{:#010x}", file, token);
     const bool builtin = file.starts_with("System.") || contains(path, "/shared/Microsoft.");
-    return {std::move(method.name), std::move(method.file), method.line, builtin};
+    const bool is_library = !builtin && (file.starts_with("Microsoft.") || file.starts_with("Newtonsoft."));
+    return {std::move(method.name),
+            std::move(method.file),
+            method.line,
+            builtin,
+            is_library ? file.substr(0, file.rfind('.')) : "",
+            true};
 }
 
 Frames Modules::frames_of(const std::vector<dotnet_frame>& frames) {

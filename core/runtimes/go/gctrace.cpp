@@ -66,7 +66,7 @@ public:
         publish_other_figures(line);
         CycleEnd end = of_cycle(CycleEnd(now_), "concurrent");
         end.duration(now_ - start).title("Concurrent GC").outcome(Outcome::complete);
-        end.heap_goal_bytes(line.goal_bytes).background_cpu(line.background_cpu);
+        end.heap_goal_bytes(line.goal_bytes).root_bytes(line.root_bytes).background_cpu(line.background_cpu);
         playback_.publish(end.heap_before_bytes(line.end_bytes).heap_used_bytes(line.live_bytes));
     }
 

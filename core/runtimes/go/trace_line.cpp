@@ -78,6 +78,11 @@ std::optional<TraceLine> parse_trace(std::string_view text) {
     if (const std::int64_t goal = cursor.count(" MB goal, ", INT64_MAX); goal >> 30 == 0) line.goal_bytes = goal << 20;
     // Go 1.18 and later add the sizes of stacks and globals here.
     while (cursor.rest.substr(0, cursor.rest.find(" P")).find(", ") != std::string_view::npos) {
+        for (const char* label : {" MB stacks", " MB globals"}) {
+            Cursor size(cursor.rest);
+            if (const std::int64_t bytes = size.megabytes(label); size.good)
+                line.root_bytes = line.root_bytes.value_or(0) % (std::int64_t{1} << 52) + bytes;
+        }
         cursor.rest = after(cursor.rest, ", ");
     }
     line.processors = cursor.count(" P", 1 << 20);

@@ -24,6 +24,7 @@ struct TraceLine {
     std::int64_t end_bytes = 0;
     std::int64_t live_bytes = 0;
     std::optional<std::int64_t> goal_bytes;
+    std::optional<std::int64_t> root_bytes;  ///< in stacks and globals, from Go 1.18
     std::int64_t processors = 0;
     bool forced = false;
 };

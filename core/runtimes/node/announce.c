@@ -91,7 +91,7 @@ void node_announce(void* env, void* exports, int sees_oom) {
         {"allocation_sample", no_samples},
         {"survivors", no_samples},
         {"out_of_memory", sees_oom ? NULL : "this build of Node does not export its handler for running out of memory"},
-        {"memory_use", "gctap does not read V8's memory outside the heap"},
+        {"memory_use"},
         {"phases", "V8 does not tell its callbacks the phases of a pause"},
         {"pause_waits", "gctap measures what pauses wait for only in a JVM"},
     };

@@ -23,7 +23,7 @@ std::int64_t whole(double bytes) { return static_cast<std::int64_t>(std::min(byt
 
 class NodeAdapter : public StackAdapter {
 public:
-    explicit NodeAdapter(const Context& context) : StackAdapter(context.sink) {}
+    explicit NodeAdapter(const Context& context) : StackAdapter(context.sink), ring_(context.ring) {}
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type == NODE_RECORD_SAMPLE) return take_sample(bytes);
@@ -38,6 +38,21 @@ public:
     Ns settle(Ns now) override {
         if (has_news_ && now - published_at_ >= publishing_period) publish(now);
         return now;
+    }
+
+    // V8 asks for each page of its heaps at a random address, far below where the kernel puts other mappings.
+    void describe_memory(MemoryLayout& layout, std::span<const Area> areas,
+                         const AddressSpace& /*space*/) const override {
+        constexpr std::uint64_t page_bytes = 256 << 10;
+        constexpr std::uint64_t end_of_random_addresses = std::uint64_t{1} << 46;
+        for (const Area& area : areas) {
+            if (area.is_anonymous() && area.writable && !area.executable && area.from % page_bytes == 0 &&
+                area.from < end_of_random_addresses) {
+                layout.ranges.push_back({area, MemoryPart::heap});
+            }
+        }
+        const auto used = static_cast<std::int64_t>(ring_.shared(NODE_HEAPS_USED) % (std::uint64_t{1} << 50));
+        if (layout.heap_used_bytes && used > 0) layout.heap_used_bytes = used;
     }
 
     void finish(Ns now) override {
@@ -55,6 +70,7 @@ private:
     void describe(Frames& frames) override {
         for (Frame& frame : frames) {
             frame.builtin = frame.file.empty() || frame.file.starts_with("node:");
+            frame.library = package_in(frame.file, {"/node_modules/"});
             if (frame.function.empty()) frame.function = "(anonymous)";
         }
     }
@@ -71,6 +87,7 @@ private:
         if (!frames) return nullptr;
         std::reverse(frames->begin(), frames->end());
         describe(*frames);
+        for (Frame& frame : *frames) frame.function_line = true;
         return sites_.emplace(bytes, std::make_shared<const Frames>(std::move(*frames))).first->second;
     }
 
@@ -139,6 +156,7 @@ private:
         sink_.publish(Survivors(now).sites(sites).bytes(whole(total)));
     }
 
+    const RingReader& ring_;
     std::map<std::int64_t, Isolate> isolates_;
     std::map<std::string, Site, std::less<>> sites_;  ///< by the bytes that the probe sends
     bool has_news_ = false;

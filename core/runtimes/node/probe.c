@@ -22,6 +22,7 @@ typedef struct heap_reading {
     int64_t used;
     int64_t tenured; /* the part of `used` outside the nursery */
     int64_t committed;
+    int64_t young_room; /* that is left in the new space */
 } heap_reading;
 
 typedef struct isolate_state {
@@ -32,10 +33,11 @@ typedef struct isolate_state {
     int64_t allocated;
     char name[24];
     heap_size after_pause;
+    int64_t external;
     int64_t cpu_counted; /* in a pause, the CPU time of its thread up to which gc_cpu holds it; else 0 */
 
     void* isolate;
-    int64_t allocated_at_pause;
+    int64_t allocated_at_pause, external_read_at;
     int roles[MOST_SPACES]; /* 0 until looked up */
     int listed[MOST_SPACES];
     int64_t used_after[MOST_SPACES]; /* at the last reading */
@@ -77,7 +79,7 @@ static int role_of(const char* space) {
 static int64_t read_heap(isolate_state* state, heap_reading* heap) {
     int64_t grown = 0;
     heap->count = 0;
-    heap->used = heap->tenured = heap->committed = 0;
+    heap->used = heap->tenured = heap->committed = heap->young_room = 0;
     const size_t count = v8.space_count(state->isolate);
     for (size_t i = 0; i < count && i < MOST_SPACES; i++) {
         v8_space given;
@@ -101,12 +103,14 @@ static int64_t read_heap(isolate_state* state, heap_reading* heap) {
         GCTAP_SET(space, committed_bytes, (int64_t)given.size);
         heap->used += used;
         if (state->roles[i] != GCTAP_SPACE_NURSERY) heap->tenured += used;
+        if (strcmp(given.name, "new_space") == 0) heap->young_room = (int64_t)given.available;
         heap->committed += (int64_t)given.size;
     }
     return grown;
 }
 
 static void share_heap(isolate_state* state, int64_t used, int64_t committed) {
+    if (probe_source.ring != NULL) ADD(probe_source.ring->shared[NODE_HEAPS_USED], used - state->after_pause.used);
     STORE(state->after_pause.used, used);
     STORE(state->after_pause.committed, committed);
 }
@@ -264,8 +268,36 @@ static void note_flags(probe_cycle* cycle, int flags) {
         cycle->cause = "all available garbage";
     } else if (flags & V8_EXTERNAL_MEMORY) {
         cycle->cause = "external memory";
-        cycle->trigger = GCTAP_TRIGGER_HEURISTIC;
+        cycle->trigger = GCTAP_TRIGGER_EXTERNAL_MEMORY;
     }
+}
+
+static int64_t external_bytes(void* isolate) {
+    v8_heap heap;
+    v8.heap(isolate, &heap);
+    return (int64_t)heap.external;
+}
+
+/* V8 also collects the young generation when the buffers that it holds come to twice a semi-space's usual size, and
+ * does not tell its callbacks that. Nothing else has it collect a new space that is less than half full. */
+static int is_for_buffers(const isolate_state* state, const heap_reading* heap) {
+    enum { LEAST_BUFFER_BYTES = 16 << 20 };
+    return heap->young_room > heap->used - heap->tenured && external_bytes(state->isolate) >= LEAST_BUFFER_BYTES;
+}
+
+static void publish_external(isolate_state* state, int64_t now) {
+    enum { PERIOD_NS = 200000000 };
+    if (!probe_wants(GCTAP_HOOK_MEMORY_USE) || now - state->external_read_at < PERIOD_NS) return;
+    state->external_read_at = now;
+    STORE(state->external, external_bytes(state->isolate));
+    int64_t all = 0;
+    for (int i = 0; i < LOAD(node.slots_used); i++) {
+        if (LOAD(node.isolates[i].slot) == SLOT_LISTED) all += LOAD(node.isolates[i].external);
+    }
+    gctap_memory_use use;
+    GCTAP_BEGIN(&use, GCTAP_HOOK_MEMORY_USE, now);
+    GCTAP_SET(&use, direct_bytes, all);
+    probe_publish(&use.event);
 }
 
 /* V8 tells callbacks less than its log: not whether an allocation failed, for one. */
@@ -314,7 +346,8 @@ static void start_pause(isolate_state* state, int type, int flags) {
         state->cycle.kind = "full";
         note_flags(&state->cycle, flags);
     } else {
-        state->cycle = new_cycle(state, type, flags);
+        const int for_buffers = (type & V8_YOUNG) && is_for_buffers(state, &heap);
+        state->cycle = new_cycle(state, type, for_buffers ? flags | V8_EXTERNAL_MEMORY : flags);
     }
     state->began = gctap_now();
     start_timing(state, state->began);
@@ -361,6 +394,7 @@ static void end_pause(isolate_state* state) {
     }
     publish_moment(now, &state->cycle, GCTAP_AT_END, state, &heap);
     probe_end_cycle(&state->cycle, state->began, now, &pause);
+    publish_external(state, now);
 }
 
 static void read_samples(isolate_state* state, int moment) {
@@ -430,6 +464,7 @@ static void on_exit_of_thread(void* data) {
     node_stop_sampling(&state->sampler);
     heap_reading heap;
     ADD(state->allocated, read_heap(state, &heap));
+    share_heap(state, 0, 0);
     /* Before the time is read, so that no later list holds this thread. */
     STORE(state->slot, SLOT_TAKEN);
     const int64_t now = gctap_now();

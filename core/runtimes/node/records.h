@@ -6,6 +6,9 @@
 
 enum { NODE_RECORD_SAMPLE = GCTAP_RECORD_PRIVATE, NODE_RECORD_CENSUS };
 
+/* The word of gctap_ring::shared that holds the bytes in use in all heaps, each as of its last collection. */
+enum { NODE_HEAPS_USED };
+
 /* The mean number of bytes between samples. */
 enum { NODE_SAMPLING_INTERVAL = 256 * 1024 };
 

@@ -17,8 +17,8 @@ typedef struct v8_space {
 } v8_space;
 
 typedef struct v8_heap {
-    size_t total, executable, physical, available, used, limit;
-    size_t later[42];
+    size_t total, executable, physical, available, used, limit, malloced, external;
+    size_t later[40];
 } v8_heap;
 
 typedef struct node_version {

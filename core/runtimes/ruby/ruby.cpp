@@ -80,6 +80,7 @@ private:
             if (frame.file == "<internal:gc>" && frame.function == "start") frame.function = "GC.start";
             frame.builtin = frame.file.empty() || frame.file.starts_with("<internal:") ||
                             is_standard_library(frame.file, "ruby/", {"/gems/", "/vendor_ruby/", "/site_ruby/"});
+            frame.library = package_in(frame.file, {"/gems/"});
         }
     }
 

@@ -4,7 +4,7 @@ gctap_add_library(shared PUBLIC gctap_live)
 set(jvm_wrapper ../hotspot/probe/create_vm.c ../hotspot/probe/interposed_dlsym.c ../hotspot/probe/trial.c)
 set(trials trial.c ../node/trial.c ../cpython/trial.c ../hotspot/probe/launcher_trial.c)
 gctap_add_probe(preload probe.c sanitizer.c ${trials} ${jvm_wrapper}
-  ../boehm/attach.c imports.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/attach.c)
+  ../boehm/attach.c imports.c malloc_sampler.c ../boehm/probe.c ../boehm/survey.c ../cpython/attach.c ../cpython/probe.c ../node/attach.c)
 # Two mappings instead of four, in every program that starts.
 target_link_options(preload PRIVATE LINKER:-z,noseparate-code)
 

@@ -124,14 +124,24 @@ int wrap_pointer(wrapping* state, void** place, void* wrapper) {
     return is_in_place(state) || wrap_places(state, &place, 1, found, found, wrapper);
 }
 
+/* Until its first call, a slot leads to a stub that would bind it, and so write over a wrapper. */
+static void* target_of(const import_search* search, void* found) {
+    return holds(&search->library, (uintptr_t)found) ? look_up(search) : found;
+}
+
+void* imported_function(const void* inside, const char* name) {
+    import_search search = {(uintptr_t)inside, name};
+    dl_iterate_phdr(search_library, &search);
+    return search.count > 0 ? target_of(&search, __atomic_load_n(search.places[0], __ATOMIC_SEQ_CST)) : NULL;
+}
+
 int wrap_import(wrapping* state, const void* inside, const char* name, void* wrapper) {
     if (is_in_place(state)) return 1;
     import_search search = {(uintptr_t)inside, name};
     dl_iterate_phdr(search_library, &search);
     if (search.count == 0) return 0;
     void* found = __atomic_load_n(search.places[0], __ATOMIC_SEQ_CST);
-    /* Until its first call, a slot leads to a stub that would bind it, and so write over the wrapper. */
-    void* next = holds(&search.library, (uintptr_t)found) ? look_up(&search) : found;
+    void* next = target_of(&search, found);
     return next != NULL && wrap_places(state, search.places, search.count, found, next, wrapper);
 }
 

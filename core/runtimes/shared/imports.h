@@ -24,7 +24,10 @@ typedef struct wrapping {
  * library binds the name in a way that cannot be changed. It does nothing if the wrapper is still in place. */
 int wrap_import(wrapping* state, const void* inside, const char* name, void* wrapper);
 
-/* The same for one entry of a table of functions. */
+/* The function that such a call reaches now; null if the library does not import the name. */
+void* imported_function(const void* inside, const char* name);
+
+/* Like wrap_import(), for one entry of a table of functions. */
 int wrap_pointer(wrapping* state, void** place, void* wrapper);
 
 /* Puts back what was there. Where another tool has wrapped our wrapper since, that stays, as the tool calls it. */

@@ -24,6 +24,17 @@ std::optional<Frames> parse_frames(std::string_view bytes) {
     return frames;
 }
 
+std::string package_in(std::string_view path, std::initializer_list<std::string_view> folders) {
+    for (const std::string_view folder : folders) {
+        const std::size_t at = path.rfind(folder);
+        if (at == std::string_view::npos) continue;
+        path.remove_prefix(at + folder.size());
+        // npm's packages can have a scope, as in "@babel/core".
+        return std::string(path.substr(0, path.find('/', path.starts_with('@') ? path.find('/') + 1 : 0)));
+    }
+    return "";
+}
+
 std::vector<StackFrame> listed(const Frames& frames) {
     std::vector<StackFrame> stack;
     for (const Frame& frame : frames) {
@@ -31,7 +42,7 @@ std::vector<StackFrame> listed(const Frames& frames) {
         if (!frame.function.empty()) added.function(frame.function);
         if (!frame.file.empty()) added.file(frame.file);
         if (frame.line > 0) added.line(frame.line);
-        if (frame.builtin) added.builtin(true);
+        added.builtin(frame.builtin).library(frame.library).function_line(frame.function_line && frame.line > 0);
     }
     return stack;
 }

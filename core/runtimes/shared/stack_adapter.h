@@ -13,6 +13,8 @@ struct Frame {
     std::string file;
     std::int64_t line = 0;  ///< 0 if it is unknown
     bool builtin = false;
+    std::string library;         ///< empty unless it is a third party's
+    bool function_line = false;  ///< `line` is where the function begins
 
     auto operator<=>(const Frame&) const = default;
 };
@@ -22,6 +24,10 @@ using Frames = std::vector<Frame>;
 
 /// Nothing if the bytes are not frames in the form of stack_record.h.
 std::optional<Frames> parse_frames(std::string_view bytes);
+
+/// The name that follows the last of these folders in a path, such as "express" after "/node_modules/". Empty if none
+/// is there.
+std::string package_in(std::string_view path, std::initializer_list<std::string_view> folders);
 
 /// For an event. The result points into `frames`.
 std::vector<StackFrame> listed(const Frames& frames);

@@ -5,13 +5,16 @@
 #include <thread>
 
 #include "runtimes/hotspot/jvm_identity.h"
+#include "runtimes/hotspot/libraries.h"
 #include "runtimes/hotspot/live/hotspot.h"
+#include "runtimes/hotspot/live/jvm_memory.h"
 #include "runtimes/hotspot/live/live_publisher.h"
 #include "runtimes/hotspot/live/log_lines.h"
 #include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "runtimes/hotspot/log/gc_log.h"
+#include "runtimes/shared/native_sites.h"
 #include "system/clock.h"
 
 namespace gctap::hotspot {
@@ -21,6 +24,8 @@ namespace {
 constexpr Ns log_timeout = 2s;
 /// How long a thread that has started without a name waits for the probe to find one.
 constexpr Ns name_timeout = 300ms;
+/// The same for a thread that has run out of memory. One full collection after another then holds the probe up.
+constexpr Ns failure_name_timeout = 10s;
 constexpr std::size_t most_unnamed_failures = 256;
 
 template <class T>
@@ -30,10 +35,18 @@ std::vector<T> array_of(std::string_view bytes) {
     return items;
 }
 
+void name_libraries(Frames& frames) {
+    for (Frame& frame : frames) frame.library = frame.builtin ? "" : library_of(frame.function);
+}
+
 class HotSpotAdapter : public Adapter {
 public:
     explicit HotSpotAdapter(const Context& context)
-        : Adapter(context.sink), ring_(context.ring), demand_(context.demand), pid_(context.pid) {
+        : Adapter(context.sink),
+          ring_(context.ring),
+          demand_(context.demand),
+          pid_(context.pid),
+          native_(context, name_libraries) {
         std::error_code unknown;
         if (std::filesystem::equivalent("/proc/self/ns/pid", fmt::format("/proc/{}/ns/pid", pid_), unknown))
             ring_.share(reader_pid, getpid());
@@ -41,9 +54,10 @@ public:
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
         if (type == vm_record) return read_vm(bytes);
+        if (NativeSiteTable::takes(type)) return native_.add(type, bytes);
         // On a later attach the probe's hooks are in place already, so other threads can send before it has described
         // the JVM. What they send is from before the start of the trace.
-        if (!publisher_ && type != lines_record) return type < lines_record;
+        if (!publisher_ && type != lines_record) return type <= tracking_record;
         switch (type) {
             case edge_record: return read_edge(bytes);
             case regions_record: return read_regions(bytes);
@@ -54,14 +68,26 @@ public:
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
             case lines_record: lines_.add(bytes); return true;
+            case tracking_record:
+                memory_->read_tracking(bytes.substr(std::min<std::size_t>(bytes.size(), 8)));
+                return true;
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"stack",      "sweep",       "vm",    "pause edge", "regions",
-                                              "allocation", "thread name", "waits", "stop",       "log line"};
-        return names[type - stack_record];
+        constexpr std::string_view names[] = {"stack",
+                                              "sweep",
+                                              "vm",
+                                              "pause edge",
+                                              "regions",
+                                              "allocation",
+                                              "thread name",
+                                              "waits",
+                                              "stop",
+                                              "log line",
+                                              "native memory tracking"};
+        return NativeSiteTable::takes(type) ? "native stack" : names[type - stack_record];
     }
 
     std::string take_note() override { return std::exchange(note_, {}); }
@@ -71,7 +97,8 @@ public:
         // A thread that has lost its CPU holds up the records behind its own, which may be earlier than `now`.
         if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
         // Lines can name a thread that has only just started, and so they wait for its name.
-        const Ns named_until = std::max(threads_.named_until(), now - name_timeout);
+        const Ns timeout = unnamed_failures_.empty() ? name_timeout : failure_name_timeout;
+        const Ns named_until = std::max(threads_.named_until(), now - timeout);
         read_log(named_until);
         publish_failures(named_until);
         now = std::min(now, named_until);
@@ -86,6 +113,7 @@ public:
         AllocationSites& sites = publisher_->sites();
         sites.publish_until(complete, false);
         ring_.share(cycles_ended, sites.cycles_ended());
+        native_.settle(complete);
         return complete;
     }
 
@@ -105,7 +133,15 @@ public:
         log_->finish(now);
         threads_.advance(Ns::max());
         publisher_->sites().publish_until(now, true);
+        native_.finish(now);
         publisher_->publish_exit(now, exit_regions_);
+    }
+
+    void describe_memory(MemoryLayout& layout, std::span<const Area> areas,
+                         const AddressSpace& /*space*/) const override {
+        if (memory_) memory_->describe(layout, areas);
+        if (const std::uint64_t used = ring_.shared(heap_in_use); used > 0 && used < std::uint64_t{1} << 50)
+            layout.heap_used_bytes = used;
     }
 
     bool is_gc_thread(std::string_view name) const override { return is_gc_thread_name(name); }
@@ -117,6 +153,7 @@ private:
         const auto vm = eat_struct<VmFacts>(bytes);
         if (!vm || publisher_) return false;
         has_log_ = vm->has_log != 0;
+        memory_.emplace(*vm);
         if (vm->attached != 0) threads_.count_from_now();
         log_.emplace(publisher_.emplace(sink_, demand_, threads_, pid_, *vm), vm->collector);
         if (vm->jdk == 8 && has_log_) probed_pauses_.emplace(*log_, vm->collector);
@@ -184,7 +221,7 @@ private:
         if (reason < StackReason::sample || reason > StackReason::terminal_failure) return false;
         if (reason == StackReason::sample) return publisher_->sites().add_sample(*record);
         if (reason >= StackReason::memory_failure) {
-            if (reason == StackReason::memory_failure) threads_.await_names(record->time());
+            if (reason == StackReason::memory_failure && record->thread.empty()) threads_.await_names(record->time());
             unnamed_failures_.push_back(std::move(*record));
             if (unnamed_failures_.size() > most_unnamed_failures) publish_failures(Ns::max());
         } else {
@@ -238,6 +275,8 @@ private:
     RingReader& ring_;
     const Demand& demand_;
     pid_t pid_;
+    NativeSiteTable native_;
+    std::optional<JvmMemory> memory_;
     LogLines lines_;
     ThreadTable threads_;
     std::deque<StackRecord> unnamed_failures_;

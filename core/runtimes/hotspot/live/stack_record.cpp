@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "runtimes/hotspot/libraries.h"
 #include "runtimes/shared/sent_frame.h"
 #include "system/scan.h"
 
@@ -55,7 +56,7 @@ Stack frames_of(std::string_view frames) {
     while (const auto sent = eat_frame(frames)) {
         // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a zero byte follows each.
         StackFrame& frame = stack.emplace_back().function(sent->function.data()).file(sent->file.data());
-        frame.builtin(sent->head.builtin != 0);
+        frame.builtin(sent->head.builtin != 0).library(sent->head.builtin != 0 ? "" : library_of(sent->function));
         if (sent->head.line > 0) frame.line(static_cast<std::int64_t>(sent->head.line));
     }
     return stack;

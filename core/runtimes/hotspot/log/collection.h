@@ -97,6 +97,7 @@ struct Pause {
     Waits waits;
     std::optional<std::int64_t> promoted_bytes;
     std::optional<std::int64_t> tenuring_threshold;
+    std::optional<std::int64_t> soft_references_cleared;
     std::optional<std::int64_t> metadata_bytes;  ///< in use in the metaspace afterwards
 };
 

@@ -96,6 +96,27 @@ bool GcLog::read_pause_fact(Ns time, std::int64_t id, std::string_view text) {
     } else if (eat(text, "New tenuring threshold ") || eat(text, "Using tenuring threshold: ")) {
         in_pause_.tenuring_threshold = eat_integer(text);
     } else {
+        return read_soft_references(text);
+    }
+    return true;
+}
+
+// "SoftReference Discovered: 90, Dropped: 5, Processed: 85", or up to JDK 20 three lines, of which the last is
+// "Cleared: 5". Either way the five were found to be alive, and the others were cleared.
+bool GcLog::read_soft_references(std::string_view text) {
+    const auto add = [&](std::optional<std::int64_t> count, int sign) {
+        const std::int64_t more = sign * std::clamp<std::int64_t>(count.value_or(0), 0, std::int64_t{1} << 40);
+        in_pause_.soft_references = std::clamp<std::int64_t>(in_pause_.soft_references.value_or(0) + more, 0, 1L << 50);
+    };
+    if (text.starts_with("SoftReference Discovered: ")) {
+        add(integer_after(text, "Processed: "), 1);
+    } else if (text == "SoftReference:") {
+        in_pause_.lists_soft_references = true;
+    } else if (in_pause_.lists_soft_references && eat(text, "Discovered: ")) {
+        add(eat_integer(text), 1);
+    } else if (std::exchange(in_pause_.lists_soft_references, false) && eat(text, "Cleared: ")) {
+        add(eat_integer(text), -1);
+    } else {
         return false;
     }
     return true;
@@ -145,6 +166,7 @@ void GcLog::read_pause(const Message& message, Pause& pause) {
     const InPause inside = std::exchange(in_pause_, {});
     pause.evacuation_failed = pause.evacuation_failed || inside.evacuation_failed || phrase.has("Evacuation Failure");
     if (inside.tenuring_threshold) pause.tenuring_threshold = inside.tenuring_threshold;
+    pause.soft_references_cleared = inside.soft_references;
     if (inside.metadata_bytes) pause.metadata_bytes = inside.metadata_bytes;
     pause.is_cycle = phrase.name == "Pause Young" || phrase.name == "Pause Full" || phrase.name == "Pause Mixed" ||
                      phrase.name == "Pause Degenerated GC";

@@ -83,10 +83,13 @@ private:
         bool evacuation_failed = false;
         std::optional<std::int64_t> tenuring_threshold;
         std::optional<std::int64_t> metadata_bytes;
+        std::optional<std::int64_t> soft_references;  ///< that were cleared
+        bool lists_soft_references = false;           ///< on the lines that follow
     };
 
     bool read_of_cycle(Ns time, std::int64_t id, std::string_view text);
     bool read_without_cycle(const LogLine& line);
+    bool read_soft_references(std::string_view text);
     void read_pause(const Message& message, Pause& pause);
     void read_stopped_cycle(const Message& message, Pause& pause);
     bool read_pause_fact(Ns time, std::int64_t id, std::string_view text);

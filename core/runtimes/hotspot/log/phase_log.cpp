@@ -51,7 +51,8 @@ constexpr PhaseLog::Known known_phases[] = {
     {"Restore Preserved Marks", recovery, after_tracing, no_group, true},
     // Any pause. Weak processing is of the JVM's own weak roots, and not of the program's references.
     {"Reference Processing", references, after_tracing},
-    {"Weak Processing", roots, after_tracing},
+    {"Weak Processing", weak_roots, after_tracing},
+    {"Scrub String Table", weak_roots, after_tracing},
     {"Class Unloading", unloading, after_tracing},
     // Parallel's young pause, and the remarks of G1 and CMS.
     {"Scavenge", copying},
@@ -60,7 +61,7 @@ constexpr PhaseLog::Known known_phases[] = {
     // The full pauses of Serial, G1 and Shenandoah.
     {"Phase 1: Mark live objects", marking, no_group, after_tracing},
     {"Phase 1: Reference Processing", references, after_tracing},
-    {"Phase 1: Weak Processing", roots, after_tracing},
+    {"Phase 1: Weak Processing", weak_roots, after_tracing},
     {"Phase 1: Class Unloading and Cleanup", unloading, after_tracing},
     {"Phase 2: Compute new object addresses", compacting},
     {"Phase 2: Prepare for compaction", compacting},

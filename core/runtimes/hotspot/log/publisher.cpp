@@ -146,7 +146,7 @@ void Publisher::publish_work(Pause& pause) {
     end.cpu_wait(pause.waits.cpu_wait).blocked(pause.waits.blocked).major_faults(pause.waits.major_faults);
     end.mixed(pause.kind == "mixed").degenerated(pause.kind.starts_with("degenerated"));
     end.in_explicit_call(end.trigger() != Trigger::program && cycle.cause == "System.gc()");
-    sink_.publish(end);
+    sink_.publish(end.soft_references_cleared(pause.soft_references_cleared));
 
     publish_cards(sink_, pause);
     if (pause.metadata_bytes) memory_use(MemoryUse(pause.work.to).cycle(cycle.id).metadata_bytes(pause.metadata_bytes));

@@ -5,6 +5,7 @@
 #include "log_watch.h"
 #include "memory_failures.h"
 #include "memory_gauges.h"
+#include "native_memory.h"
 #include "private_log.h"
 #include "reader_watch.h"
 #include "runtimes/shared/jvmti/probe_thread.h"
@@ -124,10 +125,13 @@ void follow_demand(const Link::Use& link, JNIEnv* jni) {
     probe.gauges.follow(link, jni, probe.jvm, pauses != probe.pauses_at_last_poll);
     probe.pauses_at_last_poll = pauses;
     probe.sampler.follow(link, jni);
+    follow_native_memory(probe, link, jni, probe.log);
     if (link.wants(GCTAP_HOOK_CPU_SAMPLE)) probe.pauses.look_for_gc_threads();
 }
 
 void follow_threads(const Link::Use& link, JNIEnv* jni) {
+    // An event waits for these names, so they are not put off.
+    if (probe.threads.take_request_for_names()) probe.threads.send_names(link, jni);
     // Nothing tells us when a thread is renamed.
     bool names = link.wants_detail(GCTAP_DETAIL_LAST_THREAD) || link.wants_detail(GCTAP_DETAIL_REQUESTER) ||
                  link.wants_detail(GCTAP_DETAIL_STACKS) || probe.threads.has_unnamed();
@@ -161,6 +165,7 @@ void disconnect(JNIEnv* jni) {
     leave_stop_watch();
     stop_jvmti_events();
     probe.sampler.stop(jni);
+    stop_native_memory();
     probe.link.disconnect();
     stop_watching_library_failures();
     probe.last_thread.leave();

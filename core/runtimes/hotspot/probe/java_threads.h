@@ -43,7 +43,8 @@ public:
     bool send_bytes(const Link::Use& link);
 
     /// Whether a thread has started whose name has not been looked for, or somebody has asked for the names.
-    void ask_for_names() { has_unnamed_ = true; }
+    void ask_for_names() { has_unnamed_ = was_asked_ = true; }
+    bool take_request_for_names() { return was_asked_.exchange(false); }
     bool has_unnamed() const { return has_unnamed_; }
     /// On a Java thread, while the others run: sends each name that is new or has changed.
     void send_names(const Link::Use& link, JNIEnv* jni);
@@ -98,6 +99,7 @@ private:
     std::uint64_t bytes_sent_ = 0;
     std::atomic<std::int64_t> counted_ = 0;
     std::atomic<bool> has_unnamed_ = false;
+    std::atomic<bool> was_asked_ = false;
     std::uint32_t connections_ = 0;
     bool has_tids_ = false;
     bool has_list_ = false;

@@ -64,6 +64,17 @@ void read_version_of_8(JNIEnv* jni, char (&version)[80]) {
     if (text != nullptr) jni->ReleaseStringUTFChars(name, text);
 }
 
+void find_heap(const VmStructs& vm, VmFacts& facts) {
+    RequiredFields required(vm);
+    const Field heap = required.field({"Universe::_collectedHeap"});
+    const Field reserved = required.field({"CollectedHeap::_reserved"});
+    const Field start = required.field({"MemRegion::_start"});
+    const Field words = required.field({"MemRegion::_word_size"});
+    if (!required.all_found()) return;
+    facts.heap_from = start.size(reserved.in(heap.pointer()));
+    facts.heap_to = facts.heap_from + words.size(reserved.in(heap.pointer())) * sizeof(void*);
+}
+
 const char* either(const char* reason, const char* other) { return *reason != '\0' ? reason : other; }
 
 constexpr const char* only_in_logs_of_8 =
@@ -138,8 +149,9 @@ void Jvm::open(JavaVM* its_vm, JNIEnv* jni) {
 void Jvm::publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstacles& obstacles, bool attached) const {
     const char* no_log = obstacles.log;
     const char* no_stops = obstacles.stops;
-    link.send(vm_record,
-              VmFacts{collector, *no_stops == '\0', attached, static_cast<std::uint32_t>(is_hotspot ? jdk : 0)});
+    VmFacts facts{collector, *no_stops == '\0', attached, static_cast<std::uint32_t>(is_hotspot ? jdk : 0)};
+    find_heap(structs, facts);
+    link.send(vm_record, facts);
     const bool pausing = collects_in_pauses(collector);
     const auto logged_since = [&](int first, const char* reason) { return jdk < first ? reason : no_log; };
     const char* no_cards = why_no_cards(collector, *heap, logged_since(9, only_in_logs_of_8));
@@ -187,6 +199,9 @@ void Jvm::publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstac
         gives("allocation_sample", obstacles.sampler),
         gives("survivors", either(obstacles.survivors, pausing ? "" : no_log)),
         gives("stacks", *obstacles.gc_calls == '\0' ? "" : obstacles.stack_walker),
+        gives("native", obstacles.stack_walker),
+        gives("native_sites", obstacles.stack_walker),
+        gives("thread_sites", obstacles.stack_walker),
         gives("memory_use", is_hotspot ? "" : not_hotspot),
         gives("out_of_memory", obstacles.failures),
         gives("phases", pausing ? logged_since(9, only_in_logs_of_8) : "this collector's pauses have no phases"),

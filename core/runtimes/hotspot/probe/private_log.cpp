@@ -68,7 +68,7 @@ constexpr Need needs[] = {
     {only(Collector::g1), false, GCTAP_HOOK_CARD_REFINEMENT, refine, debug, first_jdk_logging_refinement},
     {only(Collector::g1), true, GCTAP_DETAIL_REMEMBERED_SET, remset, debug, first_jdk_logging_merged_cards},
     {pausing, true, GCTAP_DETAIL_PHASES, phases, debug},
-    {only(Collector::serial), true, GCTAP_DETAIL_PHASES, references, debug},
+    {pausing, true, GCTAP_DETAIL_PHASES, references, debug},
     {pausing, true, GCTAP_DETAIL_PAUSE_WAITS, cpu, info},
     {~0U, true, GCTAP_DETAIL_LAST_THREAD, safepoint, trace, first_jdk_logging_last_thread},
     {~0U, true, GCTAP_DETAIL_REQUESTER, vmthread, debug},
@@ -151,6 +151,13 @@ void PrivateLog::prepare(const Jvm& jvm, JNIEnv* jni, Reader* reader) {
     if (on_load == nullptr || on_load(jvm.vm, nullptr) < 0) return;
     execute_ = reinterpret_cast<Execute>(
         dlsym(library, "Java_com_sun_management_internal_DiagnosticCommandImpl_executeDiagnosticCommand"));
+}
+
+jstring PrivateLog::run(JNIEnv* jni, const char* command) const {
+    jstring text = execute_ != nullptr ? jni->NewStringUTF(command) : nullptr;
+    jstring answer = text != nullptr ? execute_(jni, nullptr, text) : nullptr;
+    jni->ExceptionClear();
+    return answer;
 }
 
 bool PrivateLog::select(JNIEnv* jni, const char* tags) {

@@ -28,6 +28,9 @@ public:
     /// Returns false if it must be tried again later.
     bool close(JNIEnv* jni);
 
+    /// Runs any other diagnostic command. Its answer is a local reference, which is null if it failed.
+    jstring run(JNIEnv* jni, const char* command) const;
+
 private:
     using Execute = jstring (*)(JNIEnv*, jobject, jstring);
 

@@ -20,13 +20,16 @@ enum HotSpotRecordType : std::uint32_t {
     waits_record,                  ///< StopWaitFacts
     stop_record,                   ///< StopFacts
     lines_record,                  ///< lines of the private log
+    tracking_record,               ///< the summary of Native Memory Tracking
 };
 
 struct VmFacts {
     Collector collector;
-    std::uint32_t has_log;   ///< or the probe stands in for it, with the kinds of pauses and with stop records
-    std::uint32_t attached;  ///< to a JVM that was already running
-    std::uint32_t jdk;       ///< its feature version; 0 if it is not HotSpot
+    std::uint32_t has_log;    ///< or the probe stands in for it, with the kinds of pauses and with stop records
+    std::uint32_t attached;   ///< to a JVM that was already running
+    std::uint32_t jdk;        ///< its feature version; 0 if it is not HotSpot
+    std::uint64_t heap_from;  ///< the addresses that are reserved for the heap; both are 0 if they are unknown
+    std::uint64_t heap_to;
 };
 
 struct SpaceFacts {

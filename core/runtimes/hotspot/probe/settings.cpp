@@ -26,6 +26,8 @@ constexpr const char* names[] = {
     "MetaspaceSize",
     "MaxMetaspaceSize",
     "MaxDirectMemorySize",
+    "MaxRAM",
+    "UseCompressedOops",
     "ActiveProcessorCount",
     "UseCountedLoopSafepoints",
     "DisableExplicitGC",

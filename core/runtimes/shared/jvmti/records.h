@@ -20,6 +20,7 @@ enum SharedWord {
     final_report_sent,
     cycles_ended,  ///< how many the adapter has seen
     reader_pid,    ///< gctap's, if the JVM knows it by that number
+    heap_in_use,   ///< in bytes, as the probe's thread last read it; 0 if it has not
 };
 
 enum RecordType : std::uint32_t {

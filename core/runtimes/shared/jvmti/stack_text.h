@@ -85,6 +85,13 @@ public:
 
     bool mentions(std::string_view function) const { return text_.view().find(function) != std::string_view::npos; }
 
+    /// What follows the two names.
+    std::string_view frames() const {
+        const std::string_view all = text_.view();
+        const std::size_t names = all.find('\0', all.find('\0') + 1) + 1;
+        return {all.data() + names, all.size() - names};
+    }
+
     void send(const Link::Use& link, const StackHeader& header) const {
         link.send(stack_record, header, text_.view().data(), text_.view().size());
     }

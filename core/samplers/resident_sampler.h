@@ -1,0 +1,64 @@
+#pragma once
+
+#include "events/sink.h"
+#include "samplers/memory_account.h"
+#include "samplers/memory_limits.h"
+
+namespace gctap {
+
+/// Makes resident_memory events.
+class ResidentSampler {
+public:
+    ResidentSampler(const Process& process, const MemoryLimits& limits, MemoryAccount::Describe describe);
+
+    /// Tell it of the runtime's events, from which it takes the sizes of the heap, of classes and of buffers.
+    void note(const gctap_event& event);
+
+    /// Call often. It publishes an event when one is due, with its parts if they are wanted and can be afforded.
+    void sample(Sink& sink, bool wants_parts, bool is_paused);
+
+    /// Whether the process grows so fast that it should be looked at again soon, lest its peak be missed.
+    bool is_rising() const { return is_rising_; }
+
+    /// Publishes the last reading, or a new one if the process runs on.
+    void finish(Sink& sink, Ns time, bool wants_parts);
+
+private:
+    /// Keeps a piece of work to one part in `parts` of the time, beyond a first 50 ms.
+    class Allowance {
+    public:
+        explicit Allowance(int parts) : parts_(parts) {}
+        void spend(const std::function<void()>& work);
+
+    private:
+        int parts_;
+        Ns repaid_at_{};
+    };
+
+    void read_parts();
+    void find_pool();
+    void publish(Sink& sink, Ns time, Moment at, bool with_parts) const;
+
+    const Process& process_;
+    const MemoryLimits& limits_;
+    MemoryAccount::Describe describe_;
+    MemoryAccount account_{process_};
+    Allowance readings_{400};
+    Allowance walks_{1000};
+    Ns began_;
+    Ns next_event_;
+    Ns next_look_{};
+    bool is_rising_ = false;
+
+    std::optional<ResidentTotals> totals_;
+    std::optional<CgroupMemory> cgroup_;
+    std::optional<MemoryAccount::Reading> reading_;
+    std::optional<std::int64_t> proportional_bytes_;
+    std::map<std::string, std::string> thread_pools_;  ///< by tid
+    std::string pool_;
+    std::int64_t pool_threads_ = 0;
+
+    std::optional<std::int64_t> heap_used_, heap_committed_, metadata_, direct_;
+};
+
+}  // namespace gctap
