@@ -10,6 +10,9 @@ retain: {size: 256MB, files: 5000}
 plugins:
   - summary
   - doctor
+  - name: memory
+    output: "%L/%n-%p.%e"
+    options: {interval: 10s}
   - name: numa
     output: "%L/%n-%p.%e"
   - name: cardcleaning

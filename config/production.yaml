@@ -12,6 +12,12 @@ plugins:
   - name: summary
     options: {long_stop: 100ms, interval: 1min}
 
+  # It warns on stderr as the memory limit nears. Its file outlives a kill of the whole cgroup.
+  - name: memory
+    output: "%L/%n-%p.%e"
+    rotate: {size: 20MB, keep: 5}
+    options: {interval: 1min}
+
   - name: mmu
     output: "%L/%n-%p.%e"
     rotate: {size: 20MB, keep: 5}

@@ -59,6 +59,8 @@ struct Tally {
     Gauge metadata;
     Gauge direct;
     Gauge pending_finalizers;
+    Gauge resident;
+    std::optional<std::int64_t> proportional_bytes;
     std::optional<RanOut> ran_out;  // the first time that it was fatal, or else the first time
     std::int64_t events_lost = 0;
     std::int64_t lines_unparsed = 0;
@@ -98,7 +100,7 @@ public:
     explicit Account(const ProcessStart& start) : Account(start.time(), joined_late(start)) {}
 
     /// If it `begins_late`, the runtime's totals hold time from before `begin`.
-    Account(Ns begin, bool begins_late) : allocation_(begins_late) {
+    Account(Ns begin, bool begins_late) : allocation_(begins_late), watches_from_start_(!begins_late) {
         whole_.from = interval_.from = begin;
         if (begin == Ns{} && !begins_late) heap_used_ = 0;
     }
@@ -107,7 +109,8 @@ public:
         if (event.name() == PauseEnd::hook_name) knows_pauses_ = false;
         if (event.name() == Stop::hook_name) knows_stops_ = false;
         // Few runtimes give these, and no figure is wrong without them.
-        for (const char* extra : {Threads::hook_name, MemoryUse::hook_name, OutOfMemory::hook_name}) {
+        for (const char* extra : {Threads::hook_name, MemoryUse::hook_name, OutOfMemory::hook_name,
+                                  ResidentMemory::hook_name, name_of(Detail::memory_parts)}) {
             if (event.name() == extra) return;
         }
         gaps_[std::string(event.name())] = unavailable_text(event);
@@ -143,6 +146,21 @@ public:
             tally.direct.set(use.direct_bytes(), use.direct_limit_bytes());
             tally.pending_finalizers.set(use.pending_finalizers());
         });
+    }
+
+    void add(const ResidentMemory& memory) {
+        both([&](Tally& tally) {
+            tally.resident.set(memory.resident_bytes(), memory.limit_bytes());
+            if (memory.proportional_bytes()) tally.proportional_bytes = memory.proportional_bytes();
+        });
+        // The kernel's peak is of the process's whole life. It is of a later stretch only if it has risen since.
+        const auto peak = memory.peak_resident_bytes();
+        const bool has_risen = earlier_peak_ && peak > earlier_peak_;
+        for (Tally* tally : {&whole_, &interval_}) {
+            if (has_risen || (watches_from_start_ && tally->from == whole_.from))
+                tally->resident.most = std::max(tally->resident.most, peak);
+        }
+        earlier_peak_ = peak;
     }
 
     void add(const OutOfMemory& event) {
@@ -217,6 +235,8 @@ private:
     Tally interval_;
     StoppedTime stopped_;
     AllocationCount allocation_;
+    bool watches_from_start_;
+    std::optional<std::int64_t> earlier_peak_;
     std::optional<std::int64_t> heap_used_;  // after the last collection
     Ns collected_at_{};
     std::optional<std::int64_t> collected_cycle_;

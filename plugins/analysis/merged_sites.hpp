@@ -15,7 +15,9 @@ public:
 
     void add(const Unavailable& event) {
         const bool samples = event.name() == AllocationSample::hook_name || event.name() == name_of(Detail::sampling);
+        const bool native = event.name() == NativeSites::hook_name || event.name() == name_of(Detail::native);
         const Profile profile = samples                                ? Profile::allocated
+                                : native                               ? Profile::native
                                 : event.name() == Survivors::hook_name ? Profile::live
                                                                        : Profile::triggers;
         gaps_.try_emplace(profile, unavailable_text(event));
@@ -39,7 +41,7 @@ public:
             return missed_ > 0 ? std::optional(std::to_string(missed_) + " events were missed") : std::nullopt;
         }
         const std::string empty = "the profile \"" + std::string(profile_name(profile)) + "\" is empty";
-        for (const Profile source : {profile, profile == Profile::triggers ? profile : Profile::allocated}) {
+        for (const Profile source : {profile, profile >= Profile::triggers ? profile : Profile::allocated}) {
             if (gaps_.contains(source)) return empty + ", because " + gaps_.at(source);
         }
         return empty;

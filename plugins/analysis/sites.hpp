@@ -61,8 +61,8 @@ public:
         other.for_each([&](const Site& site) {
             std::vector<StackFrame> frames;
             for (const Frame& frame : site.stack) {
-                frames.push_back(
-                    StackFrame().function(frame.function).file(frame.file).line(frame.line).builtin(frame.builtin));
+                frames.emplace_back().function(frame.function).file(frame.file).line(frame.line).builtin(frame.builtin);
+                frames.back().library(frame.library).function_line(frame.function_line);
             }
             add(site.object_class, AllocationSite().stack(frames).stack(), site.amount, site.objects,
                 site.largest_object_bytes, site.variance);
@@ -133,7 +133,7 @@ private:
         return node_bytes + sizeof(Entry) + key.object_class.size() + key.frames.capacity() * sizeof(void*);
     }
     static std::size_t size_of(const Frame& frame) {
-        return node_bytes + sizeof frame + frame.function.size() + frame.file.size();
+        return node_bytes + sizeof frame + frame.function.size() + frame.file.size() + frame.library.size();
     }
 
     std::vector<const Frame*> intern(const List<StackFrame>& stack) {
@@ -143,20 +143,21 @@ private:
             scratch_.file = frame.file();
             scratch_.line = line;
             scratch_.builtin = frame.builtin();
+            scratch_.library = frame.library();
+            scratch_.function_line = frame.function_line();
             const auto [entry, is_new] = frames_.try_emplace(scratch_, 0);
             if (is_new) bytes_ += size_of(scratch_);
             frames.push_back(&entry->first);
         };
-        std::size_t own = 0;
-        while (depth_ && own < stack.size() && stack[own].builtin()) ++own;
-        const bool own_only = depth_ && own < stack.size();
-        if (own_only && own > 0) keep(stack[own - 1], 0);
-        std::size_t left = depth_.value_or(SIZE_MAX);
-        for (const StackFrame& frame : stack) {
-            if (own_only && frame.builtin()) continue;
-            if (left-- == 0) break;
-            keep(frame, frame.line().value_or(0));
+        if (!depth_) {
+            for (const StackFrame& frame : stack) keep(frame, frame.line().value_or(0));
+            return frames;
         }
+        const auto shown = shown_frames(
+            stack.size(), *depth_, [&](std::size_t at) { return stack[at].builtin(); },
+            [&](std::size_t at) { return !stack[at].library().empty(); });
+        if (!shown.empty() && shown.front() > 0) keep(stack[shown.front() - 1], 0);
+        for (const std::size_t at : shown) keep(stack[at], stack[at].line().value_or(0));
         return frames;
     }
 
@@ -205,15 +206,17 @@ enum class Profile {
     live,       // what has survived a collection, and is still alive
     large,      // what it allocated in objects that the collector treats as large
     triggers,   // the collections that its calls or allocations started
+    native,     // what it has from malloc, and has not freed
 };
 
-constexpr std::array all_profiles{Profile::allocated, Profile::live, Profile::large, Profile::triggers};
+constexpr std::array all_profiles{Profile::allocated, Profile::live, Profile::large, Profile::triggers,
+                                  Profile::native};
 
 constexpr std::string_view profile_name(Profile profile) {
-    return std::array{"allocated", "live", "large", "triggers"}[static_cast<std::size_t>(profile)];
+    return std::array{"allocated", "live", "large", "triggers", "native"}[static_cast<std::size_t>(profile)];
 }
 
-/// The profiles of one process. They need the details `sampling` and, for `triggers`, `stacks`.
+/// The profiles of one process. They need the details `sampling`; for `triggers`, `stacks`; and for `native`, `native`.
 class Sites {
 public:
     /// See SiteTable; the memory is that of each profile.
@@ -230,15 +233,11 @@ public:
     }
 
     void add(const Survivors& survivors) {
-        SiteTable& live = table(Profile::live);
-        live.clear();
-        for (const AllocationSite& site : survivors.sites()) {
-            live.add(site.object_class(), site.stack(), site.bytes(), site.objects().value_or(0), {},
-                     variance_of(site));
-        }
-        live.add_unlisted(survivors.bytes() - live.total());
+        replace(table(Profile::live), survivors);
         survivors_at_ = survivors.time();
     }
+
+    void add(const NativeSites& blocks) { replace(table(Profile::native), blocks); }
 
     void add(const CycleEnd& cycle) {
         if (cycle.requester_stack().empty()) return table(Profile::triggers).add_unlisted(1);
@@ -263,6 +262,15 @@ public:
     std::optional<Ns> survivors_at() const { return survivors_at_; }
 
 private:
+    static void replace(SiteTable& alive, const auto& event) {
+        alive.clear();
+        for (const AllocationSite& site : event.sites()) {
+            alive.add(site.object_class(), site.stack(), site.bytes(), site.objects().value_or(0), {},
+                      variance_of(site));
+        }
+        alive.add_unlisted(event.bytes() - alive.total());
+    }
+
     SiteTable& table(Profile profile) { return tables_[static_cast<std::size_t>(profile)]; }
 
     std::array<SiteTable, all_profiles.size()> tables_;

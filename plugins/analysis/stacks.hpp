@@ -13,6 +13,8 @@ struct Frame {
     std::string file;
     std::int64_t line = 0;  // 0 if it is unknown
     bool builtin = false;
+    std::string library;         // empty unless it is a third party's
+    bool function_line = false;  // `line` is where the function begins
 
     auto operator<=>(const Frame&) const = default;
 };
@@ -20,13 +22,15 @@ struct Frame {
 /// Innermost frame first.
 using Stack = std::vector<Frame>;
 
+inline Frame frame_of(const StackFrame& frame) {
+    return {std::string(frame.function()), std::string(frame.file()), frame.line().value_or(0), frame.builtin(),
+            std::string(frame.library()),  frame.function_line()};
+}
+
 inline Stack stack_of(const List<StackFrame>& frames) {
     Stack stack;
     stack.reserve(frames.size());
-    for (const StackFrame& frame : frames) {
-        stack.push_back(
-            {std::string(frame.function()), std::string(frame.file()), frame.line().value_or(0), frame.builtin()});
-    }
+    for (const StackFrame& frame : frames) stack.push_back(frame_of(frame));
     return stack;
 }
 
@@ -38,6 +42,8 @@ inline std::optional<std::vector<Json>> stack_json(const Stack& stack) {
         Json& json = frames.emplace_back().add("function", frame.function).add("file", frame.file);
         if (frame.line > 0) json.add("line", frame.line);
         if (frame.builtin) json.add("builtin", true);
+        if (frame.function_line) json.add("function_line", true);
+        json.add("library", frame.library);
     }
     return frames;
 }
@@ -54,17 +60,45 @@ inline Stack::const_iterator first_own_frame(const Stack& stack) {
     return std::find_if(stack.begin(), stack.end(), [](const Frame& frame) { return !frame.builtin; });
 }
 
-/// The frames that matter, one line each: at most `most` of them from the program's innermost frame on, and then the
-/// function of the runtime's library that this frame had called.
+/// The places in a stack of the frames that matter. The first is the innermost that is not the runtime's. Up to `most`
+/// frames of the user's own code follow, however deep they lie, and of a library between them, only the frame that was
+/// called. A stack with none of the user's code is cut after `most` frames.
+inline std::vector<std::size_t> shown_frames(std::size_t size, std::size_t most, const auto& is_builtin,
+                                             const auto& is_library) {
+    std::size_t first = 0;
+    while (first < size && is_builtin(first)) ++first;
+    const bool has_program = first < size;
+    if (!has_program) first = 0;
+    std::size_t end_of_own = 0;
+    for (std::size_t at = first; has_program && at < size; ++at) {
+        if (!is_builtin(at) && !is_library(at)) end_of_own = at + 1;
+    }
+    std::vector<std::size_t> shown;
+    for (std::size_t at = first; at < (end_of_own > 0 ? end_of_own : size) && most > 0; ++at) {
+        if (has_program && is_builtin(at)) continue;
+        const bool is_folded = end_of_own > 0 && is_library(at);
+        if (is_folded && shown.size() > 1 && is_library(shown.back())) shown.pop_back();
+        shown.push_back(at);
+        if (!is_folded) --most;
+    }
+    return shown;
+}
+
+/// Those frames, one line each, with the function of the runtime's library that the first had called.
 inline std::string stack_text(const Stack& stack, const std::string& indent, std::size_t most = 5) {
-    const auto own = first_own_frame(stack) != stack.end() ? first_own_frame(stack) : stack.begin();
+    const auto is_library = [&](std::size_t at) { return !stack[at].library.empty(); };
+    const auto shown = shown_frames(
+        stack.size(), most, [&](std::size_t at) { return stack[at].builtin; }, is_library);
     std::string text;
-    for (auto frame = own; frame != stack.end() && most > 0; ++frame) {
-        if (frame->builtin && !own->builtin) continue;
-        text += indent + "at " + frame_text(*frame);
-        if (frame == own && own != stack.begin()) text += ", in its call of " + printable(std::prev(own)->function);
+    for (const std::size_t at : shown) {
+        const Frame& frame = stack[at];
+        if (at != shown.front() && is_library(at) && !is_library(shown.back())) {
+            text += indent + "... through " + printable(frame.library) + '\n';
+            continue;
+        }
+        text += indent + (frame.function_line ? "in " : "at ") + frame_text(frame);
+        if (at == shown.front() && at > 0) text += ", in its call of " + printable(stack[at - 1].function);
         text += '\n';
-        --most;
     }
     return text;
 }

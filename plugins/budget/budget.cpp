@@ -51,6 +51,8 @@ public:
     void on(const AllocContexts& event) { add(event); }
     void on(const AllocationSample& event) { add(event); }
     void on(const Survivors& event) { add(event); }
+    void on(const ResidentMemory& event) { add(event); }
+    void on(const SettingsChanged& event) { add(event); }
     void on(const Lost& event) { add(event); }
 
     void on(const ProcessEnd& end) {
@@ -84,12 +86,14 @@ private:
         if (!limits_.max_allocation_rate) host_.ignore<Threads>();
         if (!limits_.on_stalls()) host_.ignore<Stall>();
         if (!limits_.on_memory_use()) host_.ignore<MemoryUse>();
+        if (!limits_.max_resident) host_.ignore<ResidentMemory>();
         host_.ignore<OutOfMemory>();
         host_.ignore<CardCleaning>();
         host_.ignore<CardRefinement>();
         host_.ignore<AllocContexts>();
         host_.ignore<AllocationSample>();
         host_.ignore<Survivors>();
+        host_.ignore<SettingsChanged>();
     }
 
     void add(const Event auto& event) { processes_.at(event.process().id()).add(event); }
@@ -161,5 +165,5 @@ GCTAP_PLUGIN(Budget, "budget", PLUGIN_VERSION, "Fails the run if pauses, stalls,
              option::max_gcu, option::max_allocation_rate, option::max_stall, option::max_stall_percent,
              option::max_phase, option::phase, option::max_heap_after_gc, option::max_heap_growth,
              option::max_full_collections, option::max_evacuation_failures, option::max_promotion_rate,
-             option::max_metaspace, option::max_direct_memory, option::max_pending_finalizers, option::findings,
-             diagnosis::evidence_option, Budget::warm_up, Budget::unavailable)
+             option::max_metaspace, option::max_direct_memory, option::max_resident, option::max_pending_finalizers,
+             option::findings, diagnosis::evidence_option, Budget::warm_up, Budget::unavailable)

@@ -33,7 +33,7 @@ constexpr auto max_stall_percent =
         .between(0, 1e6);
 constexpr Option max_phase{"max_phase", unset<Ns>, "The longest that a pause may spend in the work that phase names"};
 constexpr auto phase = Option{"phase", "any", "The work that max_phase limits"}.one_of(
-    "any|roots|cards|copying|marking|sweeping|compacting|references|unloading|recovery");
+    "any|roots|cards|copying|marking|sweeping|compacting|references|unloading|recovery|weak_roots");
 constexpr Option max_heap_after_gc{"max_heap_after_gc", unset<Bytes>, "The most heap in use after any collection"};
 constexpr Option max_heap_growth{"max_heap_growth", unset<Bytes>,
                                  "The most that what survives global collections may grow, from the first of them"};
@@ -47,6 +47,7 @@ constexpr Option max_promotion_rate{"max_promotion_rate", unset<Bytes>,
                                     "The most that may be promoted in a second, on average"};
 constexpr Option max_metaspace{"max_metaspace", unset<Bytes>, "The most memory in use for classes"};
 constexpr Option max_direct_memory{"max_direct_memory", unset<Bytes>, "The most memory in buffers outside the heap"};
+constexpr Option max_resident{"max_resident", unset<Bytes>, "The most memory that a process may have resident"};
 constexpr auto max_pending_finalizers =
     Option{"max_pending_finalizers", unset<std::int64_t>, "The most objects that may wait for their finalizer"}.between(
         0, most_count);
@@ -96,6 +97,7 @@ struct Limits {
     std::optional<Bytes> max_promotion_rate = host.get(option::max_promotion_rate);
     std::optional<Bytes> max_metaspace = host.get(option::max_metaspace);
     std::optional<Bytes> max_direct_memory = host.get(option::max_direct_memory);
+    std::optional<Bytes> max_resident = host.get(option::max_resident);
     std::optional<std::int64_t> max_pending_finalizers = host.get(option::max_pending_finalizers);
     std::vector<std::string> findings = parse_findings(host.get(option::findings).value_or(""));
 
@@ -104,7 +106,7 @@ struct Limits {
     bool any() const {
         return max_pause || p99_pause || max_stop || min_mmu || max_gcu || max_allocation_rate || on_stalls() ||
                max_phase || max_heap_after_gc || max_heap_growth || max_full_collections || max_evacuation_failures ||
-               max_promotion_rate || on_memory_use() || !findings.empty();
+               max_promotion_rate || on_memory_use() || max_resident || !findings.empty();
     }
 };
 

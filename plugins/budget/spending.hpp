@@ -162,6 +162,8 @@ private:
         gauge("max_metaspace", Unit::bytes, limits_.max_metaspace, tally.metadata);
         gauge("max_direct_memory", Unit::bytes, limits_.max_direct_memory, tally.direct);
         gauge("max_pending_finalizers", Unit::count, limits_.max_pending_finalizers, tally.pending_finalizers);
+        check("max_resident", Unit::bytes, limits_.max_resident, tally.resident.most,
+              "it ended before that was measured", gap_in(ResidentMemory::hook_name));
     }
 
     void check_findings(const diagnosis::Verdict& verdict, const std::vector<diagnosis::Gap>& gaps) {

@@ -22,14 +22,19 @@ public:
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;
     static constexpr auto profile =
         Option{"profile", unset<std::string>, "What to count; else allocated, or triggers where there are no samples"}
-            .one_of("allocated|live|large|triggers");
+            .one_of("allocated|live|large|triggers|native");
     static constexpr Option lines{"lines", false, "Give each frame its file and line"};
 
     explicit Collapsed(Host& host) : host_(host), lines_(host.get(lines)) {
         for (const Profile each : all_profiles) {
             if (host.get(profile) == profile_name(each)) profile_ = each;
         }
-        if (profile_ == Profile::triggers) {
+        if (profile_ == Profile::native) {
+            host.want(Detail::native);
+        } else {
+            host.ignore<NativeSites>();
+        }
+        if (profile_ >= Profile::triggers) {
             host.ignore<AllocationSample>();
         } else {
             host.want(Detail::sampling);
@@ -42,6 +47,7 @@ public:
     void on(const Unavailable& event) { sites_.add(event); }
     void on(const AllocationSample& event) { sites_.add(event); }
     void on(const Survivors& event) { sites_.add(event); }
+    void on(const NativeSites& event) { sites_.add(event); }
     void on(const CycleEnd& event) { sites_.add(event); }
     void on(const Lost& event) { sites_.add(event); }
     void on(const ProcessEnd& event) { sites_.add(event); }

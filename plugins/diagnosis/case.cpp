@@ -16,14 +16,23 @@ Case::Case(const Evidence& facts, const Memory& state, const Runtime& its_runtim
 bool Case::reaches(Ns time, Harm harm) const { return time >= harm.total && ratio(time, elapsed) >= harm.share; }
 
 bool Case::harms(const Cost& cost, Harm harm) const {
-    if (is_large(cost) || reaches(cost.work, harm)) return true;
+    if ((is_large(cost) && !only_waited_for_cpu()) || reaches(cost.work, harm)) return true;
     const double more = std::min(2 * harm.share, harm.share + 0.1);
     return cost.work >= harm.total && ratio(cost.wall, elapsed) >= more &&
            ratio(cost.work, evidence.pauses.work + evidence.cpu.mutators) >= more;
 }
 
 bool Case::is_large(const Cost& cost) const {
-    return cost.longest_wall >= large_stop || reaches(cost.wall, large_harm);
+    const std::int64_t stops =
+        evidence.pauses.count + evidence.lost[Cause::other_stops].stopped.count + evidence.lost.total().stalled.count;
+    const Ns unless_few = stops < least_stops_for_share ? cost.longest_wall : Ns{};
+    return cost.longest_wall >= large_stop || reaches(cost.wall - unless_few, large_harm);
+}
+
+bool Case::only_waited_for_cpu() const {
+    const Cost& pauses = evidence.pauses;
+    return evidence.cpu_wait > pauses.wall / 2 && pauses.work < pauses.wall / 3 &&
+           ratio(pauses.work, elapsed) < large_harm.share / 2;
 }
 
 Ns Case::concurrent_cost(const Entry& entry) const {

@@ -33,6 +33,9 @@ public:
     bool harms(const Cost& cost, Harm harm) const;
     bool is_large(const Cost& cost) const;
 
+    /// Whether the pauses are known to have done little, and to have waited for a CPU most of their time.
+    bool only_waited_for_cpu() const;
+
     /// The CPU time of its concurrent cycles, and of the threads that were made to assist them, as time of all the
     /// processors.
     Ns concurrent_cost(const Entry& entry) const;
@@ -53,6 +56,9 @@ public:
     /// 0 if it is unknown.
     std::int64_t heap_limit() const { return memory.heap.limit().value_or(0); }
 
+    /// Whether some finding has shown that memory is never let go, so that no size would be enough.
+    bool leaks() const { return leaks_in_whole_run || has_found("heap-growth") || has_found("soft-references"); }
+
     const Evidence& evidence;
     const Memory& memory;
     const Runtime& runtime;
@@ -60,6 +66,7 @@ public:
     Ns length{};   // 0 if it is unknown
     Ns elapsed{};  // what harm is measured against: the length, or less if only a part of the stretch shows the harm
     bool runs_on;  // the process has not ended
+    bool leaks_in_whole_run = false;
     LostTime unclaimed;
     std::map<Cause, std::string_view> claimed;  // with the first finding that did
     std::vector<Finding> found;                 // by earlier rules

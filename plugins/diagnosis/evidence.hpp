@@ -32,10 +32,25 @@ struct Flow {
     std::int64_t committed = 0;  // the sum of the heap's size at each of them
     std::int64_t promoted = 0;   // or, if that is more, the heap's growth from one collection to the next
     std::int64_t died_old = 0;
+    std::optional<std::int64_t> copied;  // within the nursery or out of it, if the runtime gives its spaces
+    Ns longest{};                        // of those pauses
+    std::int64_t copied_in_longest = 0;
+
+    /// These two are for each of those pauses, of which there must be some.
+    std::int64_t mean_eden() const { return allocated / local_pauses; }
+    std::int64_t mean_survivors() const { return std::max(copied.value_or(0), promoted) / local_pauses; }
 
     void add(const Flow& more) {
-        *this = {local_pauses + more.local_pauses, allocated + more.allocated, committed + more.committed,
-                 promoted + more.promoted, died_old + more.died_old};
+        const Flow& slower = more.longest > longest ? more : *this;
+        *this = {local_pauses + more.local_pauses,
+                 allocated + more.allocated,
+                 committed + more.committed,
+                 promoted + more.promoted,
+                 died_old + more.died_old,
+                 copied,
+                 slower.longest,
+                 slower.copied_in_longest};
+        accumulate(copied, more.copied);
     }
 };
 
@@ -44,11 +59,14 @@ struct HeapGoals {
     std::int64_t cycles = 0;
     double goal_bytes = 0;  // the sums
     double live_bytes = 0;
+    double root_bytes = 0;
 
     std::int64_t mean_goal() const { return mean_of(goal_bytes); }
     std::int64_t mean_live() const { return mean_of(live_bytes); }
+    std::int64_t mean_roots() const { return mean_of(root_bytes); }
     void add(const HeapGoals& more) {
-        *this = {cycles + more.cycles, goal_bytes + more.goal_bytes, live_bytes + more.live_bytes};
+        *this = {cycles + more.cycles, goal_bytes + more.goal_bytes, live_bytes + more.live_bytes,
+                 root_bytes + more.root_bytes};
     }
 
 private:
@@ -101,6 +119,7 @@ struct Evidence {
     Blame explicit_callers;
     std::int64_t explicit_full_pauses = 0;
     Blame direct_callers;
+    CodeShares buffer_makers;
     Blame large_callers;
     Blame metadata_callers;
     Blame tools;
@@ -108,6 +127,8 @@ struct Evidence {
     Blame triggers;     // the allocations that started futile collections
     std::int64_t futile_freed = 0;
     std::int64_t failed_evacuations = 0;
+    std::int64_t soft_references_cleared = 0;
+    std::int64_t reliefs = 0;  // full collections that freed much, just after one that freed next to nothing
 
     Cost slow_stops;
     Blame last_to_stop;

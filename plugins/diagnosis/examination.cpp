@@ -8,6 +8,7 @@ Depth ask_for_evidence(const Host& host) {
     const std::string choice = host.get(evidence_option);
     // Samples of CPU time come with ticks, and tell a thread that would not stop from one that could not run.
     host.tick_every(1s);
+    host.want(Detail::memory_parts);
     if (choice == "full") {
         for (const Detail detail : {Detail::stacks, Detail::sampling, Detail::phases}) host.want(detail);
     } else {
@@ -33,7 +34,8 @@ Examination::Examination(const ProcessStart& start, Depth depth)
     const auto needs = [&](const std::string& level, std::initializer_list<const char*> names) {
         for (const char* name : names) unavailable_[name] = "it costs more; set the option evidence: " + level;
     };
-    if (depth != Depth::full) needs("full", {CardCleaning::hook_name, name_of(Detail::stacks)});
+    if (depth != Depth::full)
+        needs("full", {CardCleaning::hook_name, name_of(Detail::stacks), name_of(Detail::phases)});
     if (depth == Depth::cheap)
         needs("moderate", {AllocContexts::hook_name, name_of(Detail::last_thread), name_of(Detail::requester)});
 }
@@ -64,10 +66,11 @@ std::vector<Gap> Examination::gaps() const {
 }
 
 void Examination::add(const Stall& stall) {
-    if (stall.reason() == StallReason::relocation || stall.reason() == StallReason::finalizers) return;
+    if (stall.reason() == StallReason::relocation) return;
     Evidence& evidence = stretches_.at(stall.time());
     const Ns length = stall.duration();
     evidence.cover({stall.time() - length, stall.time()});
+    if (stall.reason() == StallReason::finalizers) return evidence.lost[Cause::finalizers].stalled.add(length, length);
     // Helping to mark is a part of the cycle's work, and no wait for memory.
     if (stall.reason() == StallReason::assist)
         return evidence.lost[heap_is_full_ ? Cause::full_heap : Cause::garbage].stalled.add(length, length);
@@ -90,6 +93,8 @@ void Examination::add(const Threads& threads) {
 void Examination::add(const AllocationSample& sample) {
     Evidence& evidence = stretches_.at(sample.time());
     evidence.allocators.code.add(sample.stack(), sample.bytes(), sample.object_class());
+    memory_.sites.add(sample);
+    if (runtime_->makes_buffer(sample)) evidence.buffer_makers.add(sample.stack(), sample.bytes());
     if (!sample.large()) return;
     evidence.large_allocators.code.add(sample.stack(), sample.bytes(), sample.object_class());
     evidence.large_allocators.threads.add(sample.thread(), sample.bytes());
@@ -97,7 +102,7 @@ void Examination::add(const AllocationSample& sample) {
 }
 
 void Examination::add(const Survivors& survivors) {
-    memory_.sites.add(survivors);
+    memory_.sites.add(survivors, runtime_->traits.soft_reference_class);
     // With generations, old garbage counts as alive until the old generation is collected.
     if (has_generations_) memory_.sampled_heap.reset();
     if (!memory_.sampled_heap) return;
@@ -120,6 +125,21 @@ void Examination::add(const CpuSample& sample) {
     evidence.cpu.processors = now.processors;
     const Ns unpaused = now.period - before.period - std::exchange(paused_since_sample_, {});
     if (unpaused > Ns{}) weigh_waits(std::min(1.0, ratio(now.mutators - before.mutators, unpaused)), sample.time());
+}
+
+// Not every buffer that a collection frees is counted, but a large one leaves the process at once.
+void Examination::add(const ResidentMemory& memory) {
+    const auto before = memory_.resident.latest();
+    memory_.resident.add(memory);
+    const std::int64_t objects = std::exchange(freed_since_reading_, 0);
+    const std::int64_t fall = before ? before->own_bytes - memory_.resident.latest()->own_bytes : 0;
+    Freed& freed = memory_.freed;
+    if (objects == 0 || memory.at() == Moment::exit) return;
+    const std::int64_t again = std::min(fall, std::exchange(freed.largest_fall, std::max(freed.largest_fall, fall)));
+    if (again > freed.most_at_once) {
+        freed.most_at_once = again;
+        freed.objects_then = objects;
+    }
 }
 
 void Examination::add(const Lost& lost) {

@@ -39,6 +39,11 @@ public:
     void add(const Survivors& survivors);
     void add(const MemoryUse& use) { memory_.add(use); }
     void add(const OutOfMemory& event) { memory_.add(event); }
+    void add(const ResidentMemory& memory);
+    void add(const NativeSites& blocks) { memory_.add(blocks); }
+    void add(const ThreadSites& threads) { memory_.add(threads); }
+    void add(const HeapHolders& holders) { memory_.add(holders); }
+    void add(const SettingsChanged& changed) { runtime_->setup.add(changed.settings()); }
 
     /// Judges the time since the last call.
     Verdict end_interval(Ns now);
@@ -79,12 +84,14 @@ private:
     Cause book_collecting(const PauseEnd& pause, Cause cause, Cost cost, Evidence& evidence);
     void follow_flow(const PauseEnd& pause, Evidence& evidence) const;
     void follow_old_generation(const PauseEnd& pause, Evidence& evidence);
+    void follow_full_pauses(const PauseEnd& pause, Evidence& evidence);
+    void follow_freed(const PauseEnd& pause);
     void follow_goal(const CycleEnd& cycle, Evidence& evidence);
     void add_wait(const auto& event);
     void weigh_waits(std::optional<double> running, Ns now);
     void add_collection(const auto& event);
 
-    std::unique_ptr<const Runtime> runtime_;
+    std::unique_ptr<Runtime> runtime_;
     Stretches stretches_;
     Memory memory_;
     StoppedTime stopped_;
@@ -102,6 +109,8 @@ private:
     Ordinary last_pause_;
     std::optional<std::int64_t> futile_cycle_;
     Ns stalled_since_cycle_{};
+    std::int64_t fruitless_fulls_ = 0;      // in a row
+    std::int64_t freed_since_reading_ = 0;  // objects, since resident memory was last read
     bool from_log_ = false;
     bool knows_card_time_ = false;
     bool has_generations_ = false;

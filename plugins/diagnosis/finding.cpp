@@ -3,9 +3,22 @@
 namespace diagnosis {
 
 std::string Remedy::environment_text() const {
-    std::string text;
-    for (const auto& [name, value] : environment) text.append(text.empty() ? "" : " ").append(name + "=").append(value);
-    return text;
+    std::string all;
+    for (const auto& [name, value] : environment) all.append(all.empty() ? "" : " ").append(name + "=").append(value);
+    return all;
+}
+
+bool Remedy::overlaps(const Remedy& other) const {
+    const auto setting_of = [](std::string_view flag) {
+        return flag.substr(
+            0, flag.find('=') != std::string_view::npos ? flag.find('=') : flag.find_first_of("0123456789"));
+    };
+    const auto is_in_other = [&](const std::string& flag) {
+        return std::ranges::count(other.flags, setting_of(flag), setting_of) > 0;
+    };
+    const auto is_set_by_other = [&](const auto& variable) { return other.environment.contains(variable.first); };
+    return std::ranges::any_of(flags, is_in_other) || std::ranges::any_of(environment, is_set_by_other) ||
+           (!code.empty() && !other.code.empty());
 }
 
 Json Remedy::json() const {
@@ -14,7 +27,9 @@ Json Remedy::json() const {
     Json variables;
     for (const auto& [name, value] : environment) variables.add(name, value);
     if (!variables.empty()) json.add("environment", variables);
-    return json.add("code", code);
+    const Json cost =
+        Json().add("more_memory_bytes", price.more_memory_bytes).add("longest_pause_ms", price.longest_pause);
+    return json.add("code", code).add("price", cost);
 }
 
 Json Finding::json(Json record) const {

@@ -8,11 +8,22 @@
 
 namespace diagnosis {
 
+/// What a remedy costs, at most.
+struct Price {
+    std::int64_t more_memory_bytes = 0;
+    Ns longest_pause{};
+};
+
 /// A change that has been tried on this problem, with values worked out for this process.
 struct Remedy {
     std::vector<std::string> flags;
     std::string code;                                // for a runtime that is tuned by a call
     std::map<std::string, std::string> environment;  // for one that is tuned by variables
+    std::string text;                                // that offers it; it ends the finding's advice
+    Price price;
+
+    /// Whether they have a flag, a variable or a call in common, whatever its values.
+    bool overlaps(const Remedy& other) const;
 
     bool empty() const { return flags.empty() && code.empty() && environment.empty(); }
 
@@ -31,6 +42,8 @@ struct Finding {
     Json figures;
     std::optional<Code> code;
     bool fatal = false;
+    bool has_happened = false;  // it is fatal, and no forecast
+    bool is_secondary = false;  // the other findings bring it about, whichever they are
     std::string_view name;
     std::optional<Interval> during;  // if the harm was in one stretch
     std::optional<Ns> worst_at;      // when its longest stop began
@@ -54,6 +67,7 @@ struct Verdict {
     std::vector<Finding> findings;   // what is fatal first, then by cost, with each cause before its symptoms
     std::vector<LedgerLine> ledger;  // by stopped time
     std::int64_t missed = 0;
+    std::vector<std::string> checked;  // if there is no finding: what was looked at, and what grew
 };
 
 /// What could not be looked for, and why.

@@ -1,7 +1,5 @@
 #include "heap_trend.hpp"
 
-#include "rules.hpp"
-
 namespace diagnosis {
 
 void HeapTrend::add(Ns time, std::int64_t used, std::optional<std::int64_t> committed) {
@@ -9,18 +7,22 @@ void HeapTrend::add(Ns time, std::int64_t used, std::optional<std::int64_t> comm
     if (committed != fixed_size_) fixed_size_.reset();
     last_ = Floor{time, used};
     floors_.add(*last_);
+    most_since_confirmed_ = std::max(most_since_confirmed_, used);
     if (marked_ && used < marked_->used) marked_ = last_;
 }
 
 void HeapTrend::confirm() {
     if (!marked_) return;
+    const std::int64_t most = std::exchange(most_since_confirmed_, 0);
+    found_old_garbage_ = most - marked_->used > (most - live().value_or(0)) / 2;
+    ++global_cycles_;
     live_.push_back(*marked_);
     most_live_ = std::max<std::optional<std::int64_t>>(most_live_, marked_->used);
     marked_.reset();
     if (live_.size() > enough_globals) live_.pop_front();
 }
 
-std::optional<Growth> HeapTrend::growth(Ns now, bool runs_on) const {
+std::optional<Growth> HeapTrend::growth(Ns now, const Matters& matters) const {
     if (live_.empty()) return std::nullopt;
     std::vector<Floor> floors = floors_.points();
     Ns confirmed = live_.back().time;
@@ -31,9 +33,7 @@ std::optional<Growth> HeapTrend::growth(Ns now, bool runs_on) const {
         confirmed = live_[live_.size() - 2].time;
         floors.erase(peak + 1, floors.end());
     }
-    // Garbage that a later collection freed was never growth.
-    for (std::size_t i = floors.size() - 1; i > 0; --i)
-        floors[i - 1].used = std::min(floors[i - 1].used, floors[i].used);
+    level_down(floors);
     // What came after the last global cycle may be garbage too. It shows only whether the growth has stopped.
     const Floor latest = floors.back();
     while (floors.size() > 1 && floors.back().time > confirmed) floors.pop_back();
@@ -42,17 +42,29 @@ std::optional<Growth> HeapTrend::growth(Ns now, bool runs_on) const {
     // A leak can begin late, so shorter and shorter ends of the run are tried, if they hold enough global cycles.
     for (Ns recent = span; recent > Ns{}; recent /= 2) {
         if (recent < span && (live_.size() < enough_globals || confirmed - recent > live_.front().time)) break;
-        const auto found = growth_since(floors, confirmed - recent, runs_on);
-        if (found && goes_on(*found, latest, now)) return found;
+        const auto found = steady_rise(floors, confirmed - recent, fill(floors.back().used) >= nearly_full ? 0.5 : 0.3);
+        if (found && matters(*found) && goes_on(*found, latest, now)) return found;
     }
     return std::nullopt;
 }
 
-bool HeapTrend::harms(std::int64_t from, std::int64_t to, bool runs_on) const {
-    using namespace heap_growth;
-    if (!limit()) return to - from >= least_bytes_without_limit && to / 2 >= from && live_.size() == enough_globals;
-    return (fill(to) >= least_fill && fill(to - from) >= least_growth) ||
-           (runs_on && live_.size() > 1 && fill(to - from) >= least_growth_if_running);
+std::optional<Growth> HeapTrend::unconfirmed_growth(Ns now, const Matters& matters) const {
+    std::vector<Floor> floors = floors_.points();
+    if (floors.empty() || found_old_garbage_) return std::nullopt;
+    level_down(floors);
+    const Ns span = floors.back().time - floors.front().time;
+    for (const Ns recent : {span, span / 2}) {
+        const auto found = steady_rise(floors, floors.back().time - recent);
+        if (found && matters(*found) && now - found->during.to <= found->during.length() / 2) return found;
+    }
+    return std::nullopt;
+}
+
+std::optional<Growth> HeapTrend::first_and_last() const {
+    std::vector<Floor> floors = floors_.points();
+    if (floors.size() < 2) return std::nullopt;
+    level_down(floors);
+    return Growth{{floors.front().time, floors.back().time}, floors.front().used, floors.back().used};
 }
 
 bool HeapTrend::goes_on(const Growth& growth, const Floor& latest, Ns now) const {
@@ -60,24 +72,6 @@ bool HeapTrend::goes_on(const Growth& growth, const Floor& latest, Ns now) const
     if (since <= growth.during.length() / 3) return true;
     if (fill(growth.to_bytes) >= nearly_full) return since <= growth.during.length();
     return static_cast<double>(latest.used - growth.to_bytes) >= growth.per_second() * in_seconds(since) / 3;
-}
-
-std::optional<Growth> HeapTrend::growth_since(const std::vector<Floor>& floors, Ns from, bool runs_on) const {
-    const auto first = std::partition_point(floors.begin(), floors.end() - 1, [&](auto& f) { return f.time < from; });
-    const Floor& last = floors.back();
-    if (last.time <= first->time || !harms(first->used, last.used, runs_on)) return std::nullopt;
-    const auto reaching = [&](double part) {
-        return std::partition_point(first, floors.end() - 1, [&](auto& f) {
-            return static_cast<double>(f.used - first->used) < part * static_cast<double>(last.used - first->used);
-        });
-    };
-    const auto begun = reaching(0.1);
-    const auto almost_done = reaching(0.9);
-    const Ns span = last.time - first->time;
-    const bool steady = almost_done - begun >= 2 && ratio(almost_done->time - std::prev(begun)->time, span) >= 0.4;
-    const bool ongoing = ratio(last.time - almost_done->time, span) <= (fill(last.used) >= nearly_full ? 0.5 : 0.3);
-    if (!steady || !ongoing) return std::nullopt;
-    return Growth{{first->time, last.time}, first->used, last.used, limit()};
 }
 
 }  // namespace diagnosis

@@ -2,20 +2,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "analysis/thinned.hpp"
-#include "shares.hpp"
+#include "trend.hpp"
 
 namespace diagnosis {
-
-struct Growth {
-    Interval during;
-    std::int64_t from_bytes = 0;
-    std::int64_t to_bytes = 0;
-    std::optional<std::int64_t> limit_bytes;
-
-    double per_second() const { return static_cast<double>(to_bytes - from_bytes) / in_seconds(during.length()); }
-};
 
 class HeapTrend {
 public:
@@ -45,31 +37,31 @@ public:
     std::optional<std::int64_t> live() const { return live_.empty() ? std::nullopt : std::optional(live_.back().used); }
     std::optional<std::int64_t> most_live() const { return most_live_; }
 
-    /// Growth of what survives global cycles, which is steady and has not stopped. A process that `runs_on` may fill
-    /// its heap long after, so less of it counts.
-    std::optional<Growth> growth(Ns now, bool runs_on) const;
+    std::int64_t global_cycles() const { return global_cycles_; }
+
+    /// The least that the heap held after a collection early in the run, and after the last one.
+    std::optional<Growth> first_and_last() const;
+
+    /// Whether some growth is enough to report.
+    using Matters = std::function<bool(const Growth&)>;
+
+    /// Growth of what survives global cycles, which is steady and has not stopped.
+    std::optional<Growth> growth(Ns now, const Matters& matters) const;
+
+    /// The same of what survives any collection. That includes old garbage, so there is none if the last global cycle
+    /// found much of that.
+    std::optional<Growth> unconfirmed_growth(Ns now, const Matters& matters) const;
 
 private:
     static constexpr std::size_t enough_globals = 3;
     static constexpr double nearly_full = 0.8;
 
-    struct Floor {
-        Ns time;
-        std::int64_t used;
-        void absorb(const Floor& later) { used = std::min(used, later.used); }
-    };
-
     void confirm();
 
     double fill(std::int64_t bytes) const { return fraction(bytes, limit().value_or(0)); }
 
-    bool harms(std::int64_t from, std::int64_t to, bool runs_on) const;
-
     /// Once the heap is nearly full, collections slow the program and so its leak, and stalls hide the live data.
     bool goes_on(const Growth& growth, const Floor& latest, Ns now) const;
-
-    /// `floors` never fall.
-    std::optional<Growth> growth_since(const std::vector<Floor>& floors, Ns from, bool runs_on) const;
 
     std::optional<std::int64_t> max_bytes_;
     std::optional<std::int64_t> fixed_size_;
@@ -79,6 +71,9 @@ private:
     int young_cycles_since_ = 0;
     std::deque<Floor> live_;  // after the last few global cycles
     std::optional<std::int64_t> most_live_;
+    std::int64_t global_cycles_ = 0;
+    std::int64_t most_since_confirmed_ = 0;
+    bool found_old_garbage_ = false;
 };
 
 }  // namespace diagnosis

@@ -1,5 +1,6 @@
 #include "judge.hpp"
 
+#include "checked.hpp"
 #include "rules.hpp"
 
 namespace diagnosis {
@@ -18,7 +19,7 @@ void apply_rules(Case& c) {
         const auto& longest = c.evidence.longest;
         if (!longest || finding.worst_at) continue;
         const auto owner = c.claimed.find(longest->cause);
-        if (finding.name == (owner != c.claimed.end() ? owner->second : "costly-gc"))
+        if (finding.name == (owner != c.claimed.end() ? owner->second : std::rbegin(rules)->name))
             finding.worst_at = longest->detail.time;
     }
 }
@@ -40,16 +41,16 @@ std::vector<LedgerLine> ledger_of(const Case& c) {
     return lines;
 }
 
+const Rule& rule_of(const Finding& finding) { return *std::ranges::find(rules, finding.name, &Rule::name); }
+
 bool is_symptom_of(const Finding& finding, const Finding& cause) {
-    const Rule* rule =
-        std::find_if(std::begin(rules), std::end(rules), [&](const Rule& each) { return finding.name == each.name; });
-    return std::count(rule->symptom_of.begin(), rule->symptom_of.end(), cause.name) > 0;
+    return std::ranges::count(rule_of(finding).symptom_of, cause.name) > 0;
 }
 
 // A rule's causes all come before it in the order of rules, so moving causes up comes to an end.
 void rank(std::vector<Finding>& findings) {
     const auto key = [](const Finding& each) {
-        return std::tuple(each.fatal && each.name == "out-of-memory", each.fatal, each.cost);
+        return std::tuple(each.has_happened, each.fatal, !each.is_secondary, each.cost);
     };
     std::stable_sort(findings.begin(), findings.end(),
                      [&](const Finding& a, const Finding& b) { return key(a) > key(b); });
@@ -65,10 +66,39 @@ void rank(std::vector<Finding>& findings) {
     }
 }
 
+std::string price_text(const Price& price, Ns longest_now) {
+    const bool is_longer = price.longest_pause > longest_now + longest_now / 10;
+    return fmt::format(
+        "The price: {}, and {}.",
+        price.more_memory_bytes >= megabyte ? fmt::format("up to {} more memory", bytes_text(price.more_memory_bytes))
+                                            : "no more memory",
+        is_longer ? fmt::format("pauses of up to {}, from {}", time_text(price.longest_pause), time_text(longest_now))
+                  : "no longer pauses");
+}
+
+/// A report gives each setting one value: that of the finding which ranks first.
+void offer_remedies(std::vector<Finding>& findings, Ns longest_now) {
+    for (auto each = findings.begin(); each != findings.end(); ++each) {
+        Remedy& remedy = each->remedy;
+        if (remedy.empty()) continue;
+        const auto first =
+            std::find_if(findings.begin(), each, [&](const Finding& other) { return other.remedy.overlaps(remedy); });
+        if (first != each) {
+            remedy = {};
+            append(each->advice, fmt::format("The settings for {} bear on this too, so try those first.", first->name));
+            continue;
+        }
+        remedy.price.longest_pause = std::max(remedy.price.longest_pause, longest_now);
+        append(each->advice, remedy.text);
+        append(each->advice, price_text(remedy.price, longest_now));
+    }
+}
+
 void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& subject) {
     const bool is_large = ratio(worst.window.stopped, worst.window.window) >= large_harm.share;
     if (!is_large || worst.to - worst.evidence.from >= whole.now - whole.evidence.from) return;
     Case c(worst.evidence, subject.memory, subject.runtime, worst.to, subject.runs_on);
+    c.leaks_in_whole_run = whole.leaks();
     // Unlike a whole log, a stretch can truly be all stops.
     if (whole.length > Ns{}) c.elapsed = c.length = worst.to - worst.evidence.from;
     // Its whole slices must not dilute the window's share.
@@ -77,7 +107,7 @@ void add_worst_stretch(Case& whole, const WorstStretch& worst, const Subject& su
         c.elapsed = scaled(worst.window.window, ratio(all, worst.window.stopped));
     apply_rules(c);
     for (Finding& finding : c.found) {
-        if (whole.has_found(finding.name) || finding.name == "heap-growth") continue;
+        if (whole.has_found(finding.name) || rule_of(finding).span == Span::whole_run) continue;
         finding.during = {worst.evidence.from, worst.to};
         if (finding.during->length() > worst.window.window) {
             append(finding.evidence,
@@ -95,7 +125,9 @@ Verdict judge(const Evidence& evidence, const std::optional<WorstStretch>& worst
     apply_rules(c);
     if (worst) add_worst_stretch(c, *worst, subject);
     rank(c.found);
-    return {now - evidence.from, std::move(c.found), ledger_of(c), evidence.missed};
+    offer_remedies(c.found, evidence.pauses.longest_wall);
+    std::vector<std::string> checked = c.found.empty() ? what_was_checked(c) : std::vector<std::string>();
+    return {now - evidence.from, std::move(c.found), ledger_of(c), evidence.missed, std::move(checked)};
 }
 
 std::vector<Gap> gaps_given(const std::map<std::string, std::string>& unavailable) {

@@ -25,12 +25,15 @@ enum class Cause {
     full_heap,
     references,
     cards,
+    roots,
+    weak_roots,
     futile,
     garbage,
     survivors,
     old_generation,
     critical_section,
     no_memory,
+    finalizers,
     count,
 };
 
@@ -53,12 +56,15 @@ inline constexpr std::array<CauseName, static_cast<std::size_t>(Cause::count)> c
     {"full-heap", "collections of a nearly full heap"},
     {"references", "finalizers and weak references"},
     {"cards", "scanning cards"},
+    {"roots", "scanning stacks and other roots"},
+    {"weak-roots", "interned strings and other weak tables"},
     {"futile", "collections that freed almost nothing"},
     {"garbage", "collecting garbage"},
     {"survivors", "moving data that stays"},
     {"old-generation", "collecting the whole heap"},
     {"critical-section", "waiting for native critical sections"},
     {"no-memory", "waiting for free memory"},
+    {"finalizers", "finalizers that waited"},
 }};
 
 inline const CauseName& names_of(Cause cause) { return cause_names.at(static_cast<std::size_t>(cause)); }

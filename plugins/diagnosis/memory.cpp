@@ -4,7 +4,7 @@
 
 namespace diagnosis {
 
-void LiveSites::add(const Survivors& survivors) {
+void LiveSites::add(const Survivors& survivors, std::string_view soft_class) {
     CodeShares now;
     Code all;
     for (const AllocationSite& site : survivors.sites()) {
@@ -12,6 +12,10 @@ void LiveSites::add(const Survivors& survivors) {
         now.add({stack_of(site.stack()), std::string(site.object_class()), site.bytes(), variance});
         all.amount += site.bytes();
         all.variance += variance;
+    }
+    if (std::exchange(measures_in_flight_, false)) {
+        const std::int64_t bytes = now.sum_where_far_below(allocated_);
+        in_flight_ = std::min(in_flight_.value_or(bytes) + bytes / 8, bytes);
     }
     if (!first_) first_ = survivors.time();
     // The baseline is renewed each time that the run's length doubles, and so is from its second quarter.
@@ -30,6 +34,40 @@ void LiveSites::add(const Survivors& survivors) {
     } else if (baseline_.total() > 0) {
         growing_for_ = survivors.time() - baseline_at_;
     }
+    if (!growing_) return;
+    kept_share_ = fraction(now.amount_of(growing_->stack), allocated_.amount_of(growing_->stack));
+    grows_softly_ = std::ranges::any_of(survivors.sites(), [&](const AllocationSite& site) {
+        if (soft_class.empty() || site.object_class().find(soft_class) == std::string_view::npos) return false;
+        const Stack stack = stack_of(site.stack());
+        const auto own = first_own_frame(stack);
+        const auto is_there = [&](const Frame& frame) { return frame.function == own->function; };
+        return own != stack.end() && std::ranges::any_of(growing_->stack, is_there);
+    });
+}
+
+void Memory::add(const NativeSites& blocks) {
+    samples_native = true;
+    CodeShares lines;
+    for (const AllocationSite& site : blocks.sites())
+        lines.add({stack_of(site.stack()), "", site.bytes(), variance_of(site).value_or(0)});
+    if (const auto top = lines.top(); top && top->amount >= (native_site ? native_site->amount / 2 : 0))
+        native_site = top;
+}
+
+void Memory::add(const ThreadSites& threads) {
+    CodeShares lines;
+    for (const AllocationSite& site : threads.sites())
+        lines.add(site.stack(), static_cast<std::int64_t>(std::clamp(site.objects().value_or(0), 0.0, 1e9)));
+    const auto top = lines.top();
+    thread_site = top && top->amount >= lines.total() / 2 ? top : std::nullopt;
+}
+
+void Memory::add(const HeapHolders& holders) {
+    if (holders.holders().empty()) return;
+    const Holder& top = holders.holders()[0];
+    holder = {
+        std::string(top.name()), std::string(top.object_class()), std::string(top.element_class()), top.elements(),
+        top.retained_bytes(),    holders.reachable_bytes()};
 }
 
 void Memory::add(const MemoryUse& use) {
@@ -50,7 +88,9 @@ void Memory::add(const OutOfMemory& event) {
 
 void Memory::add(const AllocContexts& contexts) {
     Placement now;
+    context_regions.clear();
     for (const Context& context : contexts.contexts()) {
+        if (context_regions.size() < 64) context_regions.push_back(context.regions().value_or(0));
         now.local += context.local().value_or(0);
         now.foreign += context.foreign().value_or(0);
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/gauge.hpp"
 #include "heap_trend.hpp"
+#include "resident_history.hpp"
 
 namespace diagnosis {
 
@@ -15,7 +16,9 @@ struct Placement {
 /// Which line's objects pile up. What was alive in the first part of the run is taken off, as it may be meant to stay.
 class LiveSites {
 public:
-    void add(const Survivors& survivors);
+    /// `soft_class` is a part of the name of each class of soft references; empty if there are none.
+    void add(const Survivors& survivors, std::string_view soft_class);
+    void add(const AllocationSample& sample) { allocated_.add(sample.stack(), sample.bytes()); }
 
     bool is_sampled() const { return first_.has_value(); }
 
@@ -26,8 +29,24 @@ public:
     /// The time in which growing() gained its amount; absent if that is all the time that was sampled.
     std::optional<Ns> growing_for() const { return growing_for_; }
 
+    /// Whether the code that makes growing()'s objects also makes soft references.
+    bool grows_softly() const { return grows_softly_; }
+
+    /// The share of all that growing()'s line has allocated that is still alive, or not yet found dead.
+    double kept_share() const { return kept_share_; }
+
+    /// The least that was alive, lately, of the lines whose objects come and go.
+    std::optional<std::int64_t> in_flight() const { return in_flight_; }
+    /// Call after a global cycle, which frees those of them that had been promoted.
+    void expect_in_flight() { measures_in_flight_ = true; }
+
 private:
     std::optional<Ns> first_;
+    CodeShares allocated_;
+    bool grows_softly_ = false;
+    double kept_share_ = 0;
+    bool measures_in_flight_ = false;
+    std::optional<std::int64_t> in_flight_;
     CodeShares baseline_;
     CodeShares next_baseline_;
     Ns baseline_at_{};
@@ -44,6 +63,26 @@ struct Exhaustion : RanOut {
     Stack stack;
 };
 
+/// The largest holder that a dump of the heap showed.
+struct TopHolder {
+    std::string name;
+    std::string object_class;
+    std::string element_class;
+    std::optional<std::int64_t> elements;
+    std::int64_t retained_bytes = 0;
+    std::int64_t reachable_bytes = 0;  // in all of that heap
+};
+
+/// What the collections that nobody asked for have freed, where the runtime counts it.
+struct Freed {
+    std::int64_t collections = 0;
+    std::int64_t objects = 0;
+    std::optional<std::int64_t> malloc_bytes;
+    std::int64_t most_at_once = 0;  // of those bytes, or the fall of resident memory at each of two collections
+    std::int64_t objects_then = 0;
+    std::int64_t largest_fall = 0;
+};
+
 struct Memory {
     HeapTrend heap;
     bool trend_is_of_size = false;  // what survives is not known, and the heap's size follows it
@@ -53,12 +92,24 @@ struct Memory {
     std::optional<HeapTrend> sampled_heap;
     LiveSites sites;
     Placement placement;
+    std::vector<std::int64_t> context_regions;  // of each allocation context, in their order
     Gauge metadata;
     std::optional<std::int64_t> first_metadata;
     std::optional<std::int64_t> classes;
     Gauge direct;
     Gauge finalizers;
     std::optional<Exhaustion> exhausted;
+    ResidentHistory resident;
+    std::optional<Code> native_site;  // that holds most of what malloc has handed out
+    bool samples_native = false;
+    std::optional<Code> thread_site;  // that started most of the threads
+    CodeShares triggers;              // the code that ran as collections began
+    Freed freed;
+    std::optional<TopHolder> holder;
+
+    void add(const NativeSites& blocks);
+    void add(const ThreadSites& threads);
+    void add(const HeapHolders& holders);
 
     void add(const MemoryUse& use);
 

@@ -76,6 +76,7 @@ Ns blocked_in(const PauseEnd& pause, const StopParts& parts) {
 
 bool Examination::leaves_heap_full(const auto& event) const {
     if (has_goals_) return heap_is_full_;
+    if (fruitless_fulls_ >= gc_thrash::least_fruitless) return true;
     const auto used = event.heap_used_bytes();
     if (!used) return false;
     if (const auto limit = memory_.heap.limit())
@@ -116,10 +117,16 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
     evidence.lost[Cause::references].stopped.add(references);
     // Only the end of a log shows that it has no counts of cards.
     knows_card_time_ = knows_card_time_ || last_pause_.in_cards;
-    if (last_pause_.in_cards >= std::max<Ns>(last_pause_.pause / 2, card_storm::least_scan) &&
-        (from_log_ || unavailable_.contains(CardCleaning::hook_name))) {
-        evidence.lost[Cause::cards].stopped.add(split_off(cost, last_pause_.in_cards.value_or(Ns{})));
-        last_pause_.cards_booked = true;
+    // Every pause spends a little in each of these phases, which is a cost of collecting at all.
+    std::pair most(references.wall, Cause::references);
+    for (const auto& [role, of_phase] : {std::pair{PhaseRole::cards, Cause::cards},
+                                         {PhaseRole::roots, Cause::roots},
+                                         {PhaseRole::weak_roots, Cause::weak_roots}}) {
+        const Ns time = time_in(pause, role).value_or(Ns{});
+        if (time < std::max(scaled(last_pause_.pause, least_share_of_phase), least_phase)) continue;
+        evidence.lost[of_phase].stopped.add(split_off(cost, time));
+        last_pause_.cards_booked = last_pause_.cards_booked || role == PhaseRole::cards;
+        most = std::max(most, {time, of_phase});
     }
     // Copying data that is being built up to stay is no fault of the garbage.
     const auto before = pause.heap_before_bytes();
@@ -132,9 +139,7 @@ Cause Examination::book_collecting(const PauseEnd& pause, Cause cause, Cost cost
     }
     if (cause == Cause::garbage) last_pause_.garbage = cost;
     evidence.lost[cause].stopped.add(cost);
-    if (last_pause_.cards_booked) return Cause::cards;
-    if (references.wall > last_pause_.pause / 2) return Cause::references;
-    return last_pause_.survivors.wall > cost.wall ? Cause::survivors : cause;
+    return std::max({most, {last_pause_.survivors.wall, Cause::survivors}, {cost.wall, cause}}).second;
 }
 
 // A background collection frees old objects between pauses. That shows as an old generation which is smaller after a
@@ -160,8 +165,49 @@ void Examination::follow_flow(const PauseEnd& pause, Evidence& evidence) const {
     if (pause.scope() != Scope::local || *after >= *before) return;
     // V8 allocates straight into the old generation at sites whose objects have survived, which is promotion too.
     const std::int64_t promoted = std::max<std::int64_t>({pause.promoted_bytes().value_or(0), *after - *heap_used_, 0});
+    std::optional<std::int64_t> copied;
+    for (const Space& space : pause.spaces()) {
+        if (space.role() == SpaceRole::nursery) accumulate(copied, space.used_bytes());
+    }
+    if (copied) *copied += pause.promoted_bytes().value_or(promoted);
     flow.add({1, std::max<std::int64_t>(*before - *heap_used_, 0), pause.heap_committed_bytes().value_or(*before),
-              promoted, 0});
+              promoted, 0, copied, pause.duration(), copied.value_or(promoted)});
+}
+
+// Full collections that come one after another and free nothing show a full heap, whatever is known of its limit. A
+// last one that frees much has cleared the soft references, unless the program has run out and let go.
+void Examination::follow_full_pauses(const PauseEnd& pause, Evidence& evidence) {
+    const auto before = pause.heap_before_bytes();
+    const auto after = pause.heap_used_bytes();
+    const auto named = cause_named_by(pause.trigger());
+    if (!before || !after || pause.concurrent() || (named && named != Cause::large_objects)) return;
+    const bool is_full =
+        pause.scope() == Scope::global && (runtime_->traits.always_has_heap_limit || memory_.heap.limit());
+    if (*after >= *before / 10 * 9) {
+        fruitless_fulls_ += is_full ? 1 : 0;
+        return;
+    }
+    const bool followed_at_once = *before - heap_used_.value_or(0) < *before / 50;
+    if (std::exchange(fruitless_fulls_, 0) > 0 && is_full && followed_at_once && *after < *before / 4 * 3)
+        ++evidence.reliefs;
+}
+
+void Examination::follow_freed(const PauseEnd& pause) {
+    if (!pause.freed_objects()) return;
+    // What a call or the runtime's exit frees has not waited.
+    if (pause.trigger() != Trigger::allocation) {
+        freed_since_reading_ = 0;
+        return;
+    }
+    Freed& freed = memory_.freed;
+    ++freed.collections;
+    freed.objects += *pause.freed_objects();
+    freed_since_reading_ += *pause.freed_objects();
+    accumulate(freed.malloc_bytes, pause.freed_malloc_bytes());
+    if (pause.freed_malloc_bytes() > freed.most_at_once) {
+        freed.most_at_once = pause.freed_malloc_bytes().value_or(0);
+        freed.objects_then = *pause.freed_objects();
+    }
 }
 
 void Examination::add_collection(const auto& event) {
@@ -197,6 +243,9 @@ void Examination::add(const PauseEnd& pause) {
     book(evidence, Cause::reaching, parts.reaching);
     book(evidence, Cause::around, around);
     book(evidence, Cause::blocked, blocked);
+    evidence.soft_references_cleared += pause.soft_references_cleared().value_or(0);
+    follow_full_pauses(pause, evidence);
+    follow_freed(pause);
     const Cause cause = cause_of(pause);
     Cost cost;
     cost.add(collecting, std::min(collecting, cpu));
@@ -227,10 +276,11 @@ void Examination::follow_goal(const CycleEnd& cycle, Evidence& evidence) {
     const auto live = memory_.heap.live();
     has_goals_ = has_goals_ || cycle.heap_goal_bytes();
     if (!has_goals_) return;
-    heap_is_full_ = goal > 0 && live && goal < gc_thrash::tight_goal_for(*live);
+    const std::int64_t roots = cycle.root_bytes().value_or(0);
+    heap_is_full_ = goal > 0 && live && goal + roots < gc_thrash::tight_goal_for(*live + roots);
     if (goal <= 0 || !live) return;
     (heap_is_full_ ? evidence.tight_goals : evidence.goals)
-        .add({1, static_cast<double>(goal), static_cast<double>(*live)});
+        .add({1, static_cast<double>(goal), static_cast<double>(*live), static_cast<double>(roots)});
 }
 
 void Examination::add(const CycleEnd& cycle) {
@@ -254,6 +304,9 @@ void Examination::add(const CycleEnd& cycle) {
         callers->add(cycle.requester(), cycle.requester_stack(), std::max<std::int64_t>(cycle.duration().count(), 1));
     }
 
+    if (runtime_->traits.counts_references && cycle.trigger() == Trigger::allocation)
+        memory_.triggers.add(cycle.requester_stack(), 1);
+
     has_generations_ = has_generations_ || cycle.scope() == Scope::local;
     if (cycle.outcome() == Outcome::abandoned || cycle.outcome() == Outcome::increment) return;
     // Threads that were waiting for memory have taken it by the time that a concurrent cycle ends.
@@ -266,6 +319,7 @@ void Examination::add(const CycleEnd& cycle) {
     }
     const auto live = memory_.heap.live();
     if (whole_heap) {
+        memory_.sites.expect_in_flight();
         memory_.heap.add_global(cycle.concurrent() && runtime_->traits.concurrent_cycle != ConcurrentCycle::frees);
     } else if (!cycle.mixed()) {
         memory_.heap.add_young();

@@ -21,8 +21,30 @@ void append(std::string& text, std::string_view sentence) {
 }
 
 std::string growing_line_text(const LiveSites& sites) {
-    return fmt::format("This line's objects grew most, by about {}{}.", bytes_text(sites.growing()->amount),
+    return fmt::format("This {}'s objects grew most, by about {}{}.", sites.growing()->noun(),
+                       bytes_text(sites.growing()->amount),
                        sites.growing_for() ? " in " + time_text(*sites.growing_for()) : "");
+}
+
+std::string allocating_line_text(const Code& code, const CodeShares& all) {
+    return fmt::format("This {} allocates most, {} of all.", code.noun(),
+                       percent_text(fraction(code.amount, all.total())));
+}
+
+std::string holder_text(const TopHolder& holder) {
+    std::string what = "a " + holder.object_class;
+    if (holder.elements && !holder.element_class.empty())
+        what += fmt::format(" of {} {} objects", *holder.elements, holder.element_class);
+    return fmt::format("In a dump of the heap, {} retains {}, {} of it.",
+                       holder.name.empty() ? what : fmt::format("{}, {},", holder.name, what),
+                       bytes_text(holder.retained_bytes),
+                       percent_text(fraction(holder.retained_bytes, holder.reachable_bytes)));
+}
+
+const char* ask_for_native_text(bool can_sample_malloc) {
+    return can_sample_malloc
+               ? "To name the line, run or attach with `-t doctor,sites -s sites.native=true`, which samples malloc."
+               : "";
 }
 
 std::string longest_waiter_text(const Shares& threads) {

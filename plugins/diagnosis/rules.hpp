@@ -20,6 +20,12 @@ using Describe = Finding(const Case& c);
 /// Large harm is this share of the time stopped, or one stop of this length. It is enough for every rule.
 inline constexpr Harm large_harm{0.2, 100ms};
 inline constexpr Ns large_stop = 1s;
+/// With fewer stops, as in a fragment of a log, the longest does not count towards that share.
+inline constexpr std::int64_t least_stops_for_share = 5;
+
+/// Scanning cards, roots or weak tables is a cause of its own in a pause of which it takes this much.
+inline constexpr double least_share_of_phase = 0.35;
+inline constexpr Ns least_phase = 1ms;
 
 // In what follows, a `long_` time is one that harms by itself, though it happens once.
 
@@ -92,12 +98,39 @@ Decide decide;
 Describe describe;
 }  // namespace large_objects
 
+namespace soft_references {
+/// Where the runtime counts them. The JDK itself keeps a few hundred.
+inline constexpr std::int64_t least_cleared = 5000;
+/// Else this many full collections must have freed much, each just after one that freed nothing.
+inline constexpr std::int64_t least_reliefs = 2;
+inline constexpr double least_fill = 0.5;  // of the room for old data
+inline constexpr Harm harm{0.04, 200ms};
+Decide decide;
+Describe describe;
+}  // namespace soft_references
+
+namespace string_table {
+inline constexpr std::int64_t least_pauses = 3;
+inline constexpr Harm harm{0.02, 100ms};
+Decide decide;
+Describe describe;
+}  // namespace string_table
+
+namespace cyclic_garbage {
+/// What one collection frees.
+inline constexpr std::int64_t least_bytes = 32 * megabyte;
+inline constexpr double least_share = 0.2;  // of the most that was resident
+Decide decide;
+Describe describe;
+}  // namespace cyclic_garbage
+
 namespace slow_references {
 inline constexpr double least_share_of_pauses = 0.2;
 inline constexpr Harm harm{0.02, 100ms};
 inline constexpr std::int64_t least_backlog = 20'000;
 inline constexpr Harm harm_of_backlog{0.01, 100ms};
 inline constexpr std::int64_t harmful_backlog = 200'000;  // whatever it has cost so far
+inline constexpr Harm harm_of_waiting{0.05, 200ms};
 Decide decide;
 Describe describe;
 }  // namespace slow_references
@@ -105,8 +138,6 @@ Describe describe;
 namespace card_storm {
 /// At 512 bytes a card, 4 MB of old objects.
 inline constexpr std::int64_t many_cards = 8192;
-/// Where cards are not counted, scanning them must take this long, and half of the pause.
-inline constexpr Ns least_scan = 5ms;
 inline constexpr std::int64_t least_cycles = 3;
 inline constexpr Harm harm{0.04, 100ms};
 Decide decide;
@@ -123,14 +154,20 @@ Describe describe;
 }  // namespace futile_collections
 
 namespace heap_growth {
-/// Shares of the heap's limit. A process that runs on may fill its heap long after, so less growth counts.
+/// Growth counts by itself if it is this much of the heap's limit, and reaches the next. A process that runs on may
+/// fill its heap long after, so less counts.
 inline constexpr double least_growth = 0.2;
 inline constexpr double least_fill = 0.5;
 inline constexpr double least_growth_if_running = 0.1;
-/// With no limit, the live data must double as well.
-inline constexpr std::int64_t least_bytes_without_limit = 256 * megabyte;
-/// Where there is a limit that a log does not show, a few seconds of growth are only the program's start.
-inline constexpr Ns least_time_with_unknown_limit = 30s;
+/// However far the limit is, this much counts if one line's samples show it, or if it lasts for the next.
+inline constexpr std::int64_t least_bytes = 24 * megabyte;
+inline constexpr Ns long_rise = 10min;
+/// Without samples, it counts if the live data doubles, by this much or for the next, over two global cycles.
+inline constexpr std::int64_t least_bytes_unsampled = 64 * megabyte;
+/// Where there is a limit that a log does not show, shorter growth is only the program's start.
+inline constexpr Ns least_time_unsampled = 30s;
+/// Until a global cycle has confirmed the growth, this much of all that the line has allocated must have stayed.
+inline constexpr double least_kept = 0.6;
 /// A leak is fatal if it has reached least_fill, and the heap would be full within this time.
 inline constexpr Ns soon = 10min;
 /// A leak has a few lines behind it. What a compiler or a batch job builds up comes from many, and has an end.
@@ -143,6 +180,8 @@ namespace gc_thrash {
 /// The heap is full if this much of the room for old data is alive, or if its goal is below this.
 inline constexpr std::int64_t nearly_all_of(std::int64_t room) { return room / 5 * 4; }
 inline constexpr std::int64_t tight_goal_for(std::int64_t live) { return live / 2 * 3; }
+/// Whatever its limit, it is full from this many full pauses in a row that each free under a tenth.
+inline constexpr std::int64_t least_fruitless = 2;
 inline constexpr std::int64_t least_pauses = 3;
 inline constexpr Harm harm{0.08, 200ms};
 Decide decide;
@@ -220,6 +259,38 @@ Decide decide;
 Describe describe;
 }  // namespace numa_remote
 
+namespace memory_growth {
+inline constexpr std::int64_t least_bytes = 64 * megabyte;
+/// Shares of what was resident as the rise began. A slow leak in a large process takes long to show.
+inline constexpr double least_growth = 0.3;
+inline constexpr double least_growth_if_long = 0.05;
+inline constexpr Ns long_rise = 10min;
+inline constexpr Ns least_time = 2s;
+/// Where the runtime counts references, a program that ended, and whose collections began at no line this often, was
+/// building up the data of its work.
+inline constexpr double least_share_of_line = 0.25;
+inline constexpr std::int64_t least_collections = 20;
+Decide decide;
+Describe describe;
+}  // namespace memory_growth
+
+namespace malloc_retention {
+/// Both must hold all through the last third of the time.
+inline constexpr std::int64_t least_bytes = 64 * megabyte;
+inline constexpr double least_share = 0.35;  // of what is resident
+inline constexpr Ns least_time = 3s;
+Decide decide;
+Describe describe;
+}  // namespace malloc_retention
+
+namespace over_limit {
+/// A maximum that does not fit counts once the heap has committed too much, or this much of the limit is in use.
+inline constexpr double least_use = 0.8;
+inline constexpr double fatal_use = 0.9;
+Decide decide;
+Describe describe;
+}  // namespace over_limit
+
 namespace out_of_memory {
 Decide decide;
 Describe describe;
@@ -228,9 +299,13 @@ Describe describe;
 namespace costly_gc {
 /// With fewer, the size of the young generation is not known well enough to advise another.
 inline constexpr std::int64_t least_young_pauses = 5;
+/// A phase or a line is named only if it has this much of the time, or of the bytes.
+inline constexpr double least_named_share = 0.2;
 Decide decide;
 Describe describe;
 }  // namespace costly_gc
+
+enum class Span { any_stretch, whole_run };
 
 struct Rule {
     const char* name;
@@ -239,9 +314,10 @@ struct Rule {
     const char* needs;                           // the hook without which it cannot be looked for
     std::array<std::string_view, 8> symptom_of;  // earlier rules that rank above it, whatever they cost
     const char* needs_for_thread = nullptr;      // the detail that names the thread to blame, if it takes one
+    Span span = Span::any_stretch;
 };
 
-/// In the order in which they claim time: the more specific the problem, the earlier.
+/// In the order in which they claim time: the more specific the problem, the earlier. The last takes what is left.
 // clang-format off
 inline constexpr Rule rules[] = {
     {"slow-to-stop", slow_to_stop::decide, slow_to_stop::describe, Stop::hook_name,
@@ -255,11 +331,15 @@ inline constexpr Rule rules[] = {
     {"metaspace-growth", metaspace_growth::decide, metaspace_growth::describe, PauseEnd::hook_name},
     {"gc-locker", gc_locker::decide, gc_locker::describe, Stall::hook_name},
     {"large-objects", large_objects::decide, large_objects::describe, PauseEnd::hook_name},
+    {"soft-references", soft_references::decide, soft_references::describe, PauseEnd::hook_name},
+    {"string-table", string_table::decide, string_table::describe, name_of(Detail::phases)},
+    {"cyclic-garbage", cyclic_garbage::decide, cyclic_garbage::describe, ResidentMemory::hook_name,
+     {}, nullptr, Span::whole_run},
     {"slow-references", slow_references::decide, slow_references::describe, PauseEnd::hook_name},
     {"card-storm", card_storm::decide, card_storm::describe, CardCleaning::hook_name},
     {"futile-collections", futile_collections::decide, futile_collections::describe, PauseEnd::hook_name},
     {"heap-growth", heap_growth::decide, heap_growth::describe, CycleEnd::hook_name,
-     {"slow-references"}},
+     {"slow-references"}, nullptr, Span::whole_run},
     {"gc-thrash", gc_thrash::decide, gc_thrash::describe, PauseEnd::hook_name,
      {"heap-growth", "slow-references"}},
     {"evacuation-failure", evacuation_failure::decide, evacuation_failure::describe, PauseEnd::hook_name,
@@ -277,6 +357,12 @@ inline constexpr Rule rules[] = {
      {"heap-growth", "gc-thrash", "allocation-hog", "slow-references"}},
     {"cpu-throttled", cpu_throttled::decide, cpu_throttled::describe, CpuSample::hook_name},
     {"numa-remote", numa_remote::decide, numa_remote::describe, AllocContexts::hook_name},
+    {"memory-growth", memory_growth::decide, memory_growth::describe, name_of(Detail::memory_parts),
+     {"heap-growth", "metaspace-growth", "slow-references"}, nullptr, Span::whole_run},
+    {"malloc-retention", malloc_retention::decide, malloc_retention::describe, name_of(Detail::memory_parts),
+     {"memory-growth", "cyclic-garbage", "direct-memory"}, nullptr, Span::whole_run},
+    {"over-limit", over_limit::decide, over_limit::describe, name_of(Detail::memory_parts),
+     {"heap-growth", "memory-growth", "malloc-retention"}, nullptr, Span::whole_run},
     {"out-of-memory", out_of_memory::decide, out_of_memory::describe, OutOfMemory::hook_name},
     {"costly-gc", costly_gc::decide, costly_gc::describe, PauseEnd::hook_name},
 };

@@ -1,7 +1,7 @@
 // All that the doctor knows of a runtime: its traits, and its remedy for each intent that a finding can state.
 //
-// A runtime is one file in runtimes/, which derives from Runtime and overrides what differs, and one line in
-// runtime.cpp. A process that no file recognises gets Runtime itself, whose advice names no setting.
+// A runtime is one file in runtimes/, which derives from Runtime and overrides what differs. A process that no file
+// recognises gets Runtime itself, whose advice names no setting.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,7 @@ namespace diagnosis {
 
 class Case;
 struct Finding;
+struct HeapGoals;
 struct Memory;
 
 /// What a concurrent cycle of the whole heap does with the garbage that it finds.
@@ -39,12 +40,21 @@ struct Traits {
     /// does not tell how much such memory there is.
     bool collects_for_malloc = false;
 
+    /// It frees most objects by counting references, so its heap's size is that of its live data, and its collections
+    /// are for cycles alone.
+    bool counts_references = false;
+
     /// Its log does not tell collections for direct memory from the program's own calls.
     bool log_hides_direct_memory = false;
     /// It reports only some of the phases of a pause.
     bool omits_phases = false;
     bool can_sample_allocations = true;
 
+    /// `gctap heap PID` can dump its heap.
+    bool has_live_dumps = false;
+    bool can_sample_malloc = false;
+
+    const char* soft_reference_class = "";                     // a part of the name of each such class
     const char* critical_section = "native critical section";  // what its users call one
 };
 
@@ -53,11 +63,17 @@ public:
     explicit Runtime(const ProcessStart& process, const Traits& its_traits = {}) : setup(process), traits(its_traits) {}
     virtual ~Runtime() = default;
 
-    const Setup setup;
+    Setup setup;
     const Traits traits;
 
     /// The part of a heap of this size in which long-lived data must fit.
     virtual std::int64_t room_for_old(std::int64_t heap) const { return heap; }
+
+    /// The memory that the process may have, by its limits and by its own settings.
+    virtual std::optional<std::int64_t> memory_limit() const { return setup.memory_limit_bytes; }
+
+    /// Whether the sampled objects stand for buffers outside the heap.
+    virtual bool makes_buffer(const AllocationSample&) const { return false; }
 
     /// If the runtime chose by itself a collector with long pauses, a sentence that says so, and why it did.
     virtual std::optional<std::string> poor_default_collector() const { return {}; }
@@ -65,24 +81,25 @@ public:
     /// What its users call the memory for classes, to begin a sentence.
     virtual const char* class_memory_name(const Memory&) const { return "Memory for classes"; }
 
-    // The intents. Each adds to a finding's advice and remedy, or replaces advice that it can better.
+    // The intents. Each gives a finding a remedy with its price, or adds to its advice, or replaces advice that it can
+    // better. It gives a setting only where the facts show that it is safe, and changes what the cost is made of.
 
     /// A heap of about `wanted` bytes.
     virtual void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const;
+    /// A heap of at most this `size`.
+    virtual void advise_smaller_heap(Finding&, const Case&, std::int64_t /*size*/) const {}
     /// Enough free heap for all the survivors of a young collection.
     virtual void advise_room_to_evacuate(Finding& finding, const Case& c) const;
     /// Fewer collections for the same garbage.
     virtual void advise_room_for_garbage(Finding&, const Case&) const {}
     /// More room above the live data, in a heap that is sized by it.
     virtual void advise_room_above_live_data(Finding&, const Case&) const {}
-    /// A goal for the heap of twice the `live` bytes.
-    virtual void advise_higher_heap_goal(Finding&, std::int64_t /*live*/) const {}
-    /// A young generation in which objects have time to die. It is now collected every `eden` bytes.
-    virtual void advise_larger_young(Finding&, const Case&, std::int64_t /*eden*/) const {}
-    /// Fewer young collections, where they are expensive though little of what they keep reaches the old generation.
-    virtual void advise_fewer_young_collections(Finding&, const Case&, std::int64_t /*eden*/) const {}
+    /// A goal for the heap with as much room again as the collector has to scan.
+    virtual void advise_higher_heap_goal(Finding&, const Case&, const HeapGoals&) const {}
+    /// A young generation in which objects have time to die. Some young collections must have run.
+    virtual void advise_larger_young(Finding&, const Case&) const {}
     /// Fewer collections that find all objects alive.
-    virtual void advise_fewer_futile_collections(Finding&) const {}
+    virtual void advise_fewer_futile_collections(Finding&, const Case&) const {}
     /// Objects of this `size`, which is 0 if it is unknown, should no longer count as large.
     virtual void advise_on_large_objects(Finding&, const Case&, std::int64_t /*size*/) const {}
     virtual void advise_more_direct_memory(Finding&, const Case&) const {}
@@ -94,7 +111,15 @@ public:
     virtual void advise_finding_leak(Finding& finding, const Case& c) const;
     /// Explicit calls that cannot be removed should cost less.
     virtual void advise_cheaper_explicit_gc(Finding&, const Case&) const {}
-    virtual void advise_collector_with_short_pauses(Finding&) const {}
+    virtual void advise_collector_with_short_pauses(Finding&, const Case&) const {}
+    /// The whole heap should be collected beside the program.
+    virtual void advise_concurrent_collector(Finding&) const {}
+    /// The allocator should be asked, now and then, to give back what is free.
+    virtual void advise_trimming_malloc(Finding& finding) const;
+    /// The usual causes of growth in this part.
+    virtual void advise_on_growing_part(Finding&, MemoryPart) const {}
+    /// Shorter scans of roots.
+    virtual void advise_fewer_roots(Finding&) const {}
     virtual void advise_parallel_references(Finding&) const {}
     /// Long loops should check for a stop.
     virtual void advise_checks_in_loops(Finding&) const {}
@@ -109,7 +134,8 @@ public:
 
 protected:
     /// The size to raise the heap to. It is absent if none would fit, and the advice then says so.
-    std::optional<std::int64_t> larger_heap(Finding& finding, std::int64_t has, std::int64_t wanted) const;
+    std::optional<std::int64_t> larger_heap(Finding& finding, const Case& c, std::int64_t has,
+                                            std::int64_t wanted) const;
 };
 
 /// Each file in runtimes/ defines one, which gives null for a process of another runtime.

@@ -3,12 +3,20 @@
 namespace diagnosis {
 
 Setup::Setup(const ProcessStart& process)
-    : version(process.version()),
+    : pid(process.pid()),
+      version(process.version()),
       heap_max_bytes(process.heap_max_bytes()),
       memory_limit_bytes(process.memory_limit_bytes()),
       processors(process.processors()) {
-    for (const GcSetting& setting : process.settings())
-        settings_[std::string(setting.name())] = {setting.number(), setting.chosen_by()};
+    add(process.settings());
+}
+
+void Setup::add(const List<GcSetting>& settings) {
+    constexpr std::size_t most_settings = 256;
+    for (const GcSetting& setting : settings) {
+        if (settings_.size() < most_settings || settings_.contains(setting.name()))
+            settings_[std::string(setting.name())] = {setting.number(), setting.chosen_by()};
+    }
 }
 
 std::optional<std::int64_t> Setup::number(std::string_view setting) const {
@@ -19,11 +27,6 @@ std::optional<std::int64_t> Setup::number(std::string_view setting) const {
 Chooser Setup::chooser(std::string_view setting) const {
     const auto found = settings_.find(setting);
     return found != settings_.end() ? found->second.chosen_by : Chooser::unknown;
-}
-
-std::optional<std::int64_t> Setup::affordable(std::int64_t wanted, std::int64_t now) const {
-    const std::int64_t size = std::min(wanted, memory_limit_bytes ? *memory_limit_bytes / 4 * 3 : 2 * now);
-    return size >= now + now / 4 ? std::optional(size) : std::nullopt;
 }
 
 }  // namespace diagnosis

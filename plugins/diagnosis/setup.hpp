@@ -26,13 +26,12 @@ class Setup {
 public:
     explicit Setup(const ProcessStart& process);
 
+    void add(const List<GcSetting>& settings);
+
     std::optional<std::int64_t> number(std::string_view setting) const;
     Chooser chooser(std::string_view setting) const;
 
-    /// As much of a `wanted` heap as leaves a quarter of the process's memory for the rest; at most twice what it has
-    /// `now` if that memory is unknown. Absent if that is not clearly more than it has `now`.
-    std::optional<std::int64_t> affordable(std::int64_t wanted, std::int64_t now) const;
-
+    std::optional<std::int64_t> pid;
     Version version;
     std::optional<std::int64_t> heap_max_bytes;
     std::optional<std::int64_t> memory_limit_bytes;

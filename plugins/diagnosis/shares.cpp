@@ -16,6 +16,11 @@ void keep_largest(Map& entries, std::size_t kept, const auto& amount_of) {
     for (std::size_t index = kept; index < all.size(); ++index) entries.erase(all[index]);
 }
 
+const Frame& line_of(const Stack& stack) {
+    const auto own = first_own_frame(stack);
+    return own != stack.end() ? *own : stack.front();
+}
+
 }  // namespace
 
 void Shares::add(std::string_view name, std::int64_t amount) {
@@ -74,8 +79,7 @@ void CodeShares::add(const List<StackFrame>& frames, std::int64_t amount, std::s
 void CodeShares::add(Code code) {
     total_ += code.amount;
     if (code.stack.empty()) return;
-    const auto own = first_own_frame(code.stack);
-    const Frame line = own != code.stack.end() ? *own : code.stack.front();
+    const Frame line = line_of(code.stack);
     const std::int64_t lead = code.amount;
     add(line, Entry{std::move(code), lead});
 }
@@ -95,6 +99,19 @@ void CodeShares::add(const Frame& line, Entry more) {
     entry.code.amount = amount;
     entry.code.variance = variance;
     keep_largest(lines_, 64, [](const Entry& each) { return each.code.amount; });
+}
+
+std::int64_t CodeShares::amount_of(const Stack& stack) const {
+    const auto found = stack.empty() ? lines_.end() : lines_.find(line_of(stack));
+    return found != lines_.end() ? found->second.code.amount : 0;
+}
+
+std::int64_t CodeShares::sum_where_far_below(const CodeShares& other) const {
+    std::int64_t sum = 0;
+    for (const auto& [line, entry] : lines_) {
+        if (entry.code.amount < other.amount_of(entry.code.stack) / 3) sum += entry.code.amount;
+    }
+    return sum;
 }
 
 std::optional<Code> CodeShares::top() const { return top(CodeShares()); }

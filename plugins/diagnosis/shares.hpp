@@ -61,6 +61,12 @@ struct Code {
     /// weight to reach zero.
     double sure_amount() const { return static_cast<double>(amount) - 2 * std::sqrt(variance); }
 
+    /// What the stack is known to point at.
+    const char* noun() const {
+        const auto own = first_own_frame(stack);
+        return own != stack.end() && own->function_line ? "function" : "line";
+    }
+
     /// The stack from the program's innermost frame outward, after the function of the runtime's library that it
     /// called.
     Stack frames_that_matter() const {
@@ -80,6 +86,12 @@ public:
     void add(const CodeShares& more);
 
     std::int64_t total() const { return total_; }
+
+    /// Of the line that this stack is counted under.
+    std::int64_t amount_of(const Stack& stack) const;
+
+    /// The sum of the lines that have under a third of their amounts in `other`.
+    std::int64_t sum_where_far_below(const CodeShares& other) const;
 
     std::optional<Code> top() const;
 

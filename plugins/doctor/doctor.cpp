@@ -22,7 +22,9 @@ public:
           every_(host, host.get(interval)),
           long_pause_(host.get(long_pause)),
           no_pauses_{Longest(host.get(listed))},
-          depth_(ask_for_evidence(host)) {}
+          depth_(ask_for_evidence(host)) {
+        if (depth_ != Depth::full) host.ignore<ThreadSites>();
+    }
 
     void on(const ProcessStart& start) {
         const auto added = processes_.emplace(start.id(), Watched{{start, depth_}, every_, no_pauses_, no_pauses_});
@@ -41,11 +43,29 @@ public:
     void on(const AllocationSample& event) { add(event); }
     void on(const Survivors& event) { add(event); }
     void on(const MemoryUse& event) { add(event); }
+    void on(const NativeSites& event) { add(event); }
+    void on(const ThreadSites& event) { add(event); }
+    void on(const SettingsChanged& event) { add(event); }
     void on(const Lost& event) { add(event); }
 
     void on(const CycleEnd& cycle) {
         add(cycle);
-        watched_of(cycle).heap_is_unjudged = true;
+        watched_of(cycle).memory_is_unjudged = true;
+    }
+
+    void on(const ResidentMemory& memory) {
+        add(memory);
+        if (!memory.parts().empty()) watched_of(memory).memory_is_unjudged = true;
+    }
+
+    /// Somebody has just asked who holds the memory, so a leak's finding is said at once, with its holder.
+    void on(const HeapHolders& holders) {
+        add(holders);
+        Watched& watched = watched_of(holders);
+        if (!alerts_) return;
+        for (const Finding& finding : watched.examination.so_far(holders.time()).findings) {
+            if (finding.name == "heap-growth" || finding.name == "memory-growth") say(finding, holders);
+        }
     }
 
     void on(const OutOfMemory& event) {
@@ -55,7 +75,7 @@ public:
 
     void on(const Tick& tick) {
         Watched& watched = watched_of(tick);
-        if (std::exchange(watched.heap_is_unjudged, false)) alert(tick);
+        if (std::exchange(watched.memory_is_unjudged, false)) alert(tick);
         if (!watched.every.due(tick.time())) return;
         const Report judged{watched.examination.end_interval(tick.time()), watched.examination.gaps(),
                             std::exchange(watched.recent_pauses, no_pauses_),
@@ -116,7 +136,7 @@ private:
         Every every;
         LongPauses all_pauses;
         LongPauses recent_pauses;
-        bool heap_is_unjudged = false;
+        bool memory_is_unjudged = false;
         std::set<std::string_view> alerted;
     };
 
@@ -164,10 +184,13 @@ private:
         if (!alerts_) return;
         Watched& watched = watched_of(event);
         for (const Finding& finding : watched.examination.so_far(event.time()).findings) {
-            if (!finding.fatal || !watched.alerted.insert(finding.name).second) continue;
-            host_.log(fmt::format("{} {}: {}", headline(finding), moment_of_process_text(event.process(), event.time()),
-                                  printable(finding.evidence)));
+            if (finding.fatal && watched.alerted.insert(finding.name).second) say(finding, event);
         }
+    }
+
+    void say(const Finding& finding, const Event auto& event) const {
+        host_.log(fmt::format("{} {}: {}", headline(finding), moment_of_process_text(event.process(), event.time()),
+                              printable(finding.evidence)));
     }
 
     void write_records(const Event auto& event, Moment at, const Report& verdict) const {
@@ -183,6 +206,7 @@ private:
             .add("duration_ms", verdict.duration)
             .add("findings", rank)
             .add("ledger", ledger);
+        if (rank == 0) json.add_texts("checked", verdict.checked);
         out_.write(
             json.add("long_pauses", verdict.pauses.count).add("missed", verdict.missed).add("not_looked_for", gaps));
     }
@@ -203,6 +227,9 @@ private:
             text += unknown_pauses_text(*verdict.why_pauses_are_unknown);
             std::erase_if(gaps, [&](const Gap& gap) { return gap.reason == verdict.why_pauses_are_unknown; });
         }
+        std::string checked;
+        for (const std::string& sentence : verdict.checked) append(checked, sentence);
+        text += paragraph("  Checked: ", checked);
         text += ledger_text(verdict, processes_.at(process.id()).examination.knows_stops());
         if (const auto& [longest, pauses] = verdict.pauses; pauses > 0) {
             const bool some = !longest.all().empty() && std::ssize(longest.all()) < pauses;

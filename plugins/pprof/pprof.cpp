@@ -30,8 +30,17 @@ public:
     static constexpr auto instances = GCTAP_PER_OUTPUT;
     static constexpr auto extension = "pb.gz";
     static constexpr auto output_kind = GCTAP_OUTPUT_FILE;
+    static constexpr Option native{"native", false,
+                                   "Sample malloc in place of the heap, and write the blocks that are not freed"};
 
-    explicit Pprof(Host& host) : host_(host) {
+    explicit Pprof(Host& host) : host_(host), native_(host.get(native)) {
+        if (native_) {
+            host.want(Detail::native);
+            host.ignore<AllocationSample>();
+            host.ignore<Survivors>();
+            return;
+        }
+        host.ignore<NativeSites>();
         host.want(Detail::sampling);
         host.want(Detail::stacks);
     }
@@ -46,6 +55,7 @@ public:
     void on(const Unavailable& event) { sites_.add(event); }
     void on(const AllocationSample& event) { sites_.add(event); }
     void on(const Survivors& event) { sites_.add(event); }
+    void on(const NativeSites& event) { sites_.add(event); }
     void on(const CycleEnd& event) { sites_.add(event); }
     void on(const Lost& event) { sites_.add(event); }
 
@@ -71,8 +81,14 @@ private:
 
     std::string profile_bytes(const Sites& sites, const First& first) const {
         ProfileWriter writer(first.title);
-        const Profile main = sites.main_profile();
-        if (main == Profile::triggers) {
+        const Profile main = native_ ? Profile::native : sites.main_profile();
+        if (main == Profile::native) {
+            writer.add_sample_type("inuse_objects", "count");
+            writer.add_sample_type("inuse_space", "bytes");
+            add_sites(writer, sites[main], [](const Site& site) {
+                return std::array<std::int64_t, 2>{std::llround(site.objects), site.amount};
+            });
+        } else if (main == Profile::triggers) {
             writer.add_sample_type("collections", "count");
             add_sites(writer, sites[main], [](const Site& site) { return std::array{site.amount}; });
         } else {
@@ -106,10 +122,12 @@ private:
     }
 
     Host host_;
+    bool native_;
     MergedSites sites_;
     std::optional<First> first_;
 };
 
 }  // namespace pprof
 
-GCTAP_PLUGIN(pprof::Pprof, "pprof", PLUGIN_VERSION, "Allocated and live memory by stack, as a pprof profile")
+GCTAP_PLUGIN(pprof::Pprof, "pprof", PLUGIN_VERSION, "Allocated and live memory by stack, as a pprof profile",
+             pprof::Pprof::native)

@@ -48,6 +48,29 @@ groups:
         annotations:
           summary: "{{ $labels.command }} (pid {{ $labels.pid }}) allocates faster than its collector frees"
 
+      # It compares the least of each half hour, so that memory which comes and goes does not count.
+      - alert: MemoryGrows
+        expr: >-
+          min_over_time(gctap_resident_part_bytes{part=~"malloc|buffers|stacks|classes|shared|other"}[30m])
+          > 1.2 * min_over_time(gctap_resident_part_bytes[30m] offset 30m) + 32 * 1024 * 1024
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) keeps growing outside its heap, in {{ $labels.part }}"
+
+      - alert: MemoryNearLimit
+        expr: gctap_memory_charged_bytes / gctap_memory_limit_bytes > 0.9 and gctap_process_running == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) is in a cgroup that holds over 90% of its memory limit"
+
+      - alert: OutOfMemory
+        expr: gctap_out_of_memory > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) has run out of {{ $labels.memory }} memory"
+
       - alert: GctapLosesEvents
         expr: increase(gctap_lost_events_total[10m]) > 0
         labels: {severity: info}

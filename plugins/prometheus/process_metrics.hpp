@@ -3,6 +3,7 @@
 
 #include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "analysis/resident.hpp"
 #include "diagnosis/runtime.hpp"
 #include "families.hpp"
 
@@ -48,6 +49,7 @@ public:
         collect_cpu(out);
         collect_memory(out);
         collect_other_memory(out);
+        collect_resident_memory(out);
         out.counter("gctap_lost_events_total", "Events that were dropped, and log lines that were not understood.",
                     labels_, tally().events_lost + tally().lines_unparsed);
     }
@@ -67,6 +69,11 @@ private:
     void note(const ProcessEnd& /*end*/) { running_ = false; }
     void note(const Stop& stop) { note_standstill(stop); }
     void note(const MemoryUse& use) { classes_ = use.classes() ? use.classes() : classes_; }
+
+    void note(const ResidentMemory& memory) {
+        charged_ = memory.limit_bytes() ? std::optional(charged_bytes(memory)) : std::nullopt;
+        if (!memory.parts().empty()) parts_ = Parts(memory);
+    }
 
     void note(const Unavailable& event) {
         if (event.name() == OutOfMemory::hook_name) knows_running_out_ = false;
@@ -190,6 +197,23 @@ private:
                   all.ran_out ? (all.ran_out->fatal ? 2 : 1) : 0);
     }
 
+    void collect_resident_memory(Families& out) const {
+        const Gauge& resident = tally().resident;
+        out.gauge("gctap_resident_bytes", "Resident memory, as the kernel counts it.", labels_, resident.last);
+        out.gauge("gctap_peak_resident_bytes", "The most that has been resident.", labels_, resident.most);
+        out.gauge("gctap_proportional_bytes",
+                  "Resident memory, with pages that forks share divided among them. Sum this one.", labels_,
+                  tally().proportional_bytes);
+        out.gauge("gctap_memory_limit_bytes", "The tightest limit of the cgroup and those above it.", labels_,
+                  resident.limit);
+        out.gauge("gctap_memory_charged_bytes", "What all processes hold against that limit, and cannot give back.",
+                  labels_, charged_);
+        for (const MemoryPart part : parts_.ranked()) {
+            out.gauge("gctap_resident_part_bytes", "Resident memory, by what it holds.",
+                      with({{"part", part_name(part)}}), parts_[part]);
+        }
+    }
+
     Labels labels_;
     Labels about_;
     bool can_fail_to_evacuate_;
@@ -208,6 +232,8 @@ private:
     std::optional<Ns> throttled_;
     std::map<std::string, Ns> stalled_;  // by kind
     std::optional<std::int64_t> classes_;
+    Parts parts_;
+    std::optional<std::int64_t> charged_;
     bool knows_running_out_ = true;
     bool running_ = true;
 };

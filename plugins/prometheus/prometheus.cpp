@@ -31,6 +31,7 @@ public:
     static constexpr auto keep_ended =
         Option{"keep_ended", 10, "How many of the processes that ended last keep their series"}.between(0, 10'000);
     static constexpr Option phases{"phases", false, "Also gather the phases of pauses, which costs the process more"};
+    static constexpr Option memory_parts{"memory_parts", true, "Also divide resident memory into its parts"};
 
     explicit Exporter(Host& host)
         : host_(host),
@@ -44,6 +45,7 @@ public:
         const std::string where = host.get(listen).value_or(textfile_ ? "none" : "127.0.0.1:9747");
         const auto address = where == "none" ? std::nullopt : std::optional(parse_address(where));
         if (host.get(phases)) host.want(Detail::phases);
+        if (host.get(memory_parts)) host.want(Detail::memory_parts);
         if (textfile_) textfile_kind.require_replaceable(*textfile_);
         if (host.trial()) return;
         if (address) host.log("serving http://" + server_.emplace(*address, metrics_).address().text() + "/metrics");
@@ -66,6 +68,7 @@ public:
     void on(const Threads& event) { metrics_->add(event); }
     void on(const MemoryUse& event) { metrics_->add(event); }
     void on(const OutOfMemory& event) { metrics_->add(event); }
+    void on(const ResidentMemory& event) { metrics_->add(event); }
     void on(const Lost& event) { metrics_->add(event); }
 
     void on(const Tick& tick) {
@@ -141,4 +144,4 @@ private:
 using exporter::Exporter;
 GCTAP_PLUGIN(Exporter, "prometheus", PLUGIN_VERSION, "Metrics for Prometheus, from an endpoint or in a textfile",
              Exporter::listen, Exporter::textfile, Exporter::interval, Exporter::period, Exporter::windows,
-             Exporter::max_processes, Exporter::keep_ended, Exporter::phases)
+             Exporter::max_processes, Exporter::keep_ended, Exporter::phases, Exporter::memory_parts)

@@ -48,6 +48,7 @@ public:
         add_process(json, end.process());
         add_totals(json, end.time());
         json.add("findings", json_of(verdict.findings)).add("ledger", json_of(verdict.ledger));
+        json.add_texts("checked", verdict.checked);
         json.add("not_looked_for", gaps()).add("unavailable", unavailable_).add("phases", phases());
         json.add("percentiles", percentiles()).add("mmu", mmu(end.time()));
         const Shares& threads = examination_.whole().allocators.threads;

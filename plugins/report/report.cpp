@@ -35,6 +35,9 @@ public:
     void on(const Survivors& event) { add(event); }
     void on(const MemoryUse& event) { add(event); }
     void on(const OutOfMemory& event) { add(event); }
+    void on(const ResidentMemory& event) { add(event); }
+    void on(const SettingsChanged& event) { add(event); }
+    void on(const HeapHolders& event) { add(event); }
     void on(const Lost& event) { add(event); }
 
     void on(const ProcessEnd& end) {

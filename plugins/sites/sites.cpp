@@ -20,13 +20,16 @@ public:
                "Sites that share this many of the program's own frames are one; else 5 in text and all in JSON"}
             .between(1, 1000);
     static constexpr Option interval{"interval", 0s, "Also report the totals so far this often; 0 for only at the end"};
+    static constexpr Option native{"native", false, "Also sample malloc, and list the blocks that are not freed"};
 
     explicit TopSites(Host& host)
         : out_(host.output()),
           top_(host.get(top).value_or(out_.json() ? 100 : 5)),
           depth_(out_.json() ? host.get(depth) : host.get(depth).value_or(5)),
           every_(host, host.get(interval)),
+          native_(host.get(native)),
           sites_(depth_) {
+        native_ ? host.want(Detail::native) : host.ignore<NativeSites>();
         host.want(Detail::sampling);
         host.want(Detail::stacks);
         if (host.get(interval) == 0s) host.ignore<Tick>();
@@ -38,6 +41,7 @@ public:
     }
     void on(const AllocationSample& sample) { sites_.add(sample); }
     void on(const Survivors& survivors) { sites_.add(survivors); }
+    void on(const NativeSites& blocks) { sites_.add(blocks); }
     void on(const CycleEnd& cycle) { sites_.add(cycle); }
 
     void on(const Unavailable& event) {
@@ -102,7 +106,8 @@ private:
         constexpr std::array headings{"Allocated: about {}", "Survived a collection, and still alive: about {}",
                                       "Allocated as large objects: about {}",
                                       "Code that was running when a collection began, which need not be the code that "
-                                      "allocates most: {} in all"};
+                                      "allocates most: {} in all",
+                                      "Native memory, allocated while it was sampled and not freed: about {}"};
         std::string text =
             "  " + fmt::format(fmt::runtime(headings[static_cast<std::size_t>(profile)]), amount(table.total())) + '\n';
         std::int64_t rest = table.total();
@@ -149,6 +154,11 @@ private:
                 "  " + joined("What stays alive is unknown", ": ", no_survivors.value_or("no collection showed it"));
             text += '\n';
         }
+        if (native_ && sites_[Profile::native].empty()) {
+            const auto reason = gap({NativeSites::hook_name, name_of(Detail::native)});
+            text += reason ? "  " + joined("Native memory cannot be sampled", ": ", *reason) + '\n'
+                           : "  It kept too little native memory for a sample\n";
+        }
         if (missed_ > 0) text += fmt::format("  The figures may be too low: {} events were missed\n", missed_);
         return text;
     }
@@ -157,6 +167,7 @@ private:
     std::size_t top_;
     std::optional<std::size_t> depth_;
     Every every_;
+    bool native_;
     Sites sites_;
     Ns began_{};
     std::map<std::string, std::string> gaps_;  // the reason for each hook or detail that is unavailable
@@ -167,4 +178,4 @@ private:
 
 using sites::TopSites;
 GCTAP_PLUGIN(TopSites, "sites", PLUGIN_VERSION, "The lines of code that allocate most, and whose objects stay alive",
-             TopSites::top, TopSites::depth, TopSites::interval)
+             TopSites::top, TopSites::depth, TopSites::interval, TopSites::native)

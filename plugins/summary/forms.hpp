@@ -77,6 +77,8 @@ inline Json tally_json(Json json, const ProcessStart& process, const Account& ac
                                       .add("max_used_bytes", tally.heap->most_used)
                                       .add("committed_bytes", tally.heap->committed));
     }
+    json.add("resident_bytes", tally.resident.last).add("peak_resident_bytes", tally.resident.most);
+    json.add("memory_limit_bytes", tally.resident.limit);
     add_extras(json, tally);
     return json.add("events_lost", tally.events_lost).add("lines_unparsed", tally.lines_unparsed);
 }
@@ -177,6 +179,7 @@ inline void add_memory_facts(Facts& facts, const Tally& tally, Ns now) {
                                                 (heap->committed ? " of " + bytes_text(*heap->committed) : "") +
                                                 ", at most " + bytes_text(heap->most_used));
     }
+    level("Resident", tally.resident);
     level("Metaspace", tally.metadata);
     level("Direct memory", tally.direct);
     if (const Gauge& waiting = tally.pending_finalizers; waiting.most > 0) {

@@ -31,6 +31,7 @@ public:
     void on(const CycleEnd& cycle) { watched(cycle).account.add(cycle); }
     void on(const Threads& threads) { watched(threads).account.add(threads); }
     void on(const MemoryUse& use) { watched(use).account.add(use); }
+    void on(const ResidentMemory& memory) { watched(memory).account.add(memory); }
     void on(const OutOfMemory& event) { watched(event).account.add(event); }
     void on(const Lost& lost) { watched(lost).account.add(lost); }
 

@@ -38,14 +38,14 @@ Finding describe(const Case& c) {
     const Ns cost = c.unclaimed.sum(ordinary_causes).stopped.wall + concurrent_harm(c);
     const double rate = static_cast<double>(hog.bytes) / in_seconds(c.now - c.evidence.from);
     Finding finding{.cost = cost, .thread = c.evidence.allocators.threads.to_blame(), .code = hog.code};
-    finding.evidence =
-        fmt::format("This {} allocated {} ({}/s), {} of all. Collecting took {}.", hog.is_thread ? "thread" : "line",
-                    bytes_text(hog.bytes), size_text(rate), percent_text(hog.part), c.took(cost));
+    finding.evidence = fmt::format("This {} allocated {} ({}/s), {} of all. Collecting took {}.",
+                                   hog.is_thread || !hog.code ? "thread" : hog.code->noun(), bytes_text(hog.bytes),
+                                   size_text(rate), percent_text(hog.part), c.took(cost));
     finding.figures.add("allocated_bytes", hog.bytes)
         .add("allocation_bytes_per_s", rate)
         .add("share_percent", 100 * hog.part);
 
-    finding.advice = hog.code ? "Reuse or avoid the objects that this line makes."
+    finding.advice = hog.code ? fmt::format("Reuse or avoid the objects that this {} makes.", hog.code->noun())
                               : "Reuse or avoid that thread's commonest objects.";
     if (!hog.code && c.runtime.traits.can_sample_allocations)
         append(finding.advice, "With the doctor's option evidence: full, it names their line.");

@@ -37,7 +37,8 @@ Finding describe(const Case& c) {
     }
     append(finding.evidence, longest_waiter_text(stalled.threads));
     if (finding.code || stalled.code.total() > 0)
-        append(finding.evidence, finding.code ? "This line allocates most." : "This line waited most.");
+        append(finding.evidence, finding.code ? allocating_line_text(*finding.code, c.evidence.allocators.code)
+                                              : "This line waited most.");
     if (!finding.code) finding.code = stalled.code.top();
     finding.figures.add("stalls", cost.count).add("stalled_ms", cost.wall).add("longest_ms", cost.longest_wall);
 

@@ -1,4 +1,5 @@
-// The harm is large, and fits no other pattern. This says what is known of it, and no more.
+// The harm is large, and fits no other pattern. This follows it to the work that takes the time, and to what that grows
+// with.
 #include "analysis/naming.hpp"
 #include "rules.hpp"
 
@@ -13,6 +14,116 @@ Cost unexplained(const Case& c, const WorstStop& worst) {
     return rest;
 }
 
+Cause leading_cause(const Case& c) {
+    Cause most = Cause::garbage;
+    for (std::size_t index = 0; index < cause_names.size(); ++index) {
+        const auto cause = static_cast<Cause>(index);
+        if (c.unclaimed[cause].stopped.wall > c.unclaimed[most].stopped.wall) most = cause;
+    }
+    return most;
+}
+
+void blame_allocation(Finding& finding, const Case& c) {
+    const CodeShares& lines = c.evidence.allocators.code;
+    const auto code = lines.top();
+    if (!code || fraction(code->amount, lines.total()) < least_named_share) return;
+    finding.code = code;
+    append(finding.evidence, allocating_line_text(*code, lines));
+}
+
+void blame_live_data(Finding& finding, const Case& c) {
+    const auto& code = c.memory.sites.largest();
+    const auto floors = c.memory.heap.first_and_last();
+    const std::int64_t live = c.memory.heap.most_live().value_or(floors ? floors->to_bytes : 0);
+    if (!code || fraction(code->amount, live) < least_named_share) return;
+    finding.code = code;
+    append(finding.evidence, fmt::format("This {}'s objects hold about {}.", code->noun(), bytes_text(code->amount)));
+}
+
+/// A young pause takes as long as what it copies, and they come as often as the program fills the nursery.
+void explain_young_pauses(Finding& finding, const Case& c) {
+    // Any collector copies far faster than this.
+    constexpr double least_copied_per_s = 30 * megabyte;
+    const Flow& flow = c.evidence.flow;
+    const Ns mean = c.unclaimed[Cause::garbage].stopped.work / flow.local_pauses;
+    append(finding.evidence,
+           fmt::format("Young collections came every {} of allocation.", bytes_text(flow.mean_eden())));
+    if (flow.copied) {
+        append(finding.evidence, fmt::format("Each copied {}, on average.", bytes_text(flow.mean_survivors())));
+        if (mean >= 10ms && static_cast<double>(flow.mean_survivors()) < least_copied_per_s * in_seconds(mean)) {
+            finding.advice =
+                "That is too little to take so long. So the time grows with something else: threads, old objects that "
+                "point at young ones, references or interned strings. The phases of the pauses say which.";
+            return;
+        }
+    }
+    blame_allocation(finding, c);
+    if (flow.mean_survivors() < flow.mean_eden() / 4) {
+        finding.advice = "Their number grows with what the program allocates, so allocate less.";
+        return c.runtime.advise_room_for_garbage(finding, c);
+    }
+    finding.advice = "Their length grows with what is still in use when they come, so hold fewer objects at one time.";
+    if (flow.died_old > 0 || flow.promoted < flow.allocated / 20) c.runtime.advise_larger_young(finding, c);
+}
+
+/// A collection of the whole heap takes as long as its live data, and they come as often as the room above that fills.
+void explain_full_pauses(Finding& finding, const Case& c, bool are_many) {
+    const auto live = c.memory.heap.most_live();
+    if (live)
+        append(finding.evidence, fmt::format("That grows with the live data, which was up to {}.", bytes_text(*live)));
+    blame_live_data(finding, c);
+    finding.advice =
+        are_many ? "Keep less alive." : "Keep less alive. A larger heap would make such a pause rarer, and no shorter.";
+    c.runtime.advise_concurrent_collector(finding);
+    const std::int64_t room = c.runtime.room_for_old(c.memory.most_committed.value_or(c.heap_limit()));
+    if (are_many && live > room / 4) c.runtime.advise_larger_heap(finding, c, 4 * live.value_or(0));
+}
+
+const char* advice_for(Cause cause) {
+    switch (cause) {
+        case Cause::reaching:
+        case Cause::around:
+        case Cause::blocked:
+            return "The collector's work does not explain it. Look at what else the machine did then: swapping, a full "
+                   "disk queue, or a paused virtual machine.";
+        case Cause::heap_dumps: return "A setting has the runtime walk the whole heap inside the pause. Remove it.";
+        case Cause::roots:
+            return "That grows with the number of threads, the depth of their stacks and the classes loaded, and not "
+                   "with "
+                   "the garbage. Run fewer threads, or keep their stacks shallower.";
+        case Cause::cards:
+            return "That grows with the old objects that point at young ones. Store fewer such references.";
+        case Cause::references:
+            return "That grows with the objects that have finalizers, or that weak references point to. Make fewer.";
+        case Cause::survivors:
+            return "That grows with the data that the program builds up to keep, so keep less, or keep it in fewer "
+                   "objects. "
+                   "A larger young generation would only make these pauses fewer and longer.";
+        case Cause::direct_memory: return "That grows with the buffers that are made outside the heap. Reuse them.";
+        case Cause::large_objects: return "That grows with the large objects that are made. Reuse them, or split them.";
+        case Cause::evacuation_failure:
+        case Cause::full_heap:
+        case Cause::no_memory:
+            return "The heap had too little free room for the collector to work in. Keep less alive.";
+        default:
+            return "A pause takes as long as the live data that it handles, and comes as often as the program fills "
+                   "the rest.";
+    }
+}
+
+void explain(Finding& finding, const Case& c, Cause cause, bool are_many) {
+    finding.figures.add("cause", names_of(cause).key);
+    finding.advice = advice_for(cause);
+    const bool knows_young = c.evidence.flow.local_pauses >= least_young_pauses;
+    if (cause == Cause::garbage && are_many && knows_young) return explain_young_pauses(finding, c);
+    const bool has_no_young = c.evidence.flow.local_pauses == 0 && c.memory.heap.live();
+    if (cause == Cause::old_generation || (cause == Cause::garbage && has_no_young))
+        return explain_full_pauses(finding, c, are_many);
+    if (cause == Cause::survivors) blame_live_data(finding, c);
+    if (cause == Cause::roots) c.runtime.advise_fewer_roots(finding);
+    if (cause == Cause::heap_dumps) c.runtime.advise_no_heap_dumps_in_pauses(finding);
+}
+
 /// The program is stopped for little of its time, and the harm is one stop.
 Finding describe_long_stop(const Case& c, const WorstStop& worst) {
     const StopDetail& stop = worst.detail;
@@ -20,32 +131,27 @@ Finding describe_long_stop(const Case& c, const WorstStop& worst) {
     Finding finding{.cost = stop.stopped, .worst_at = stop.time};
     finding.evidence = fmt::format("One stop{} took {}. Most of it went in {}.", what.empty() ? "" : " (" + what + ")",
                                    time_text(stop.stopped), names_of(worst.cause).text);
-    if (!worst.phase.empty())
+    finding.figures.add("longest_ms", stop.stopped).add("kind", what);
+    if (ratio(worst.in_phase, stop.stopped) >= least_named_share) {
         append(finding.evidence,
                fmt::format("Its most expensive phase was \"{}\", with {}.", worst.phase, time_text(worst.in_phase)));
-    if (stop.not_running > stop.stopped / 3)
-        append(finding.evidence,
-               fmt::format("For {} of it, no GC thread ran.", time_text(stop.not_running.value_or(Ns{}))));
-    finding.figures.add("longest_ms", stop.stopped).add("kind", what).add("phase", worst.phase);
-
-    if (worst.phase_is_inspection) {
-        finding.advice = "A setting has the runtime walk the whole heap inside the pause. Remove it.";
-        c.runtime.advise_no_heap_dumps_in_pauses(finding);
-    } else if (worst.cause == Cause::around || worst.cause == Cause::reaching || stop.not_running > stop.stopped / 2) {
-        finding.advice =
-            "The collector's work does not explain it. Look at what else the machine did at that moment: swapping, a "
-            "full disk queue, or a paused virtual machine.";
-    } else {
-        finding.advice =
-            "A pause is as long as the live data that it has to handle. Keep less alive, or use a collector that does "
-            "that work beside the program.";
+        finding.figures.add("phase", worst.phase);
     }
+    if (stop.not_running > stop.stopped / 3) {
+        append(finding.evidence,
+               fmt::format("For {} of it, {}.", time_text(stop.not_running.value_or(Ns{})),
+                           stop.waited_for_cpu ? "the collector waited for a CPU" : "no GC thread ran"));
+    }
+    const bool was_idle = stop.not_running > stop.stopped / 2 && stop.work < large_stop;
+    explain(finding, c, worst.phase_is_inspection ? Cause::heap_dumps : was_idle ? Cause::blocked : worst.cause, false);
     return finding;
 }
 
-void describe_phases(Finding& finding, const Case& c) {
+/// Returns whether the phases account for the time, as far as can be told.
+bool describe_phases(Finding& finding, const Case& c) {
     const Evidence& evidence = c.evidence;
     for (const auto& phase : evidence.phases.top(1)) {
+        if (ratio(Ns(phase.amount), evidence.pauses.wall) < least_named_share) continue;
         append(finding.evidence,
                fmt::format("The most expensive phase was \"{}\", with {}.", phase.name, time_text(Ns(phase.amount))));
         finding.figures.add("phase", phase.name).add("phase_ms", Ns(phase.amount));
@@ -53,49 +159,49 @@ void describe_phases(Finding& finding, const Case& c) {
     const Ns in_phases(evidence.phases.total());
     const bool phases_are_known =
         evidence.with_phases > evidence.pauses.wall / 10 * 9 && !c.runtime.traits.omits_phases;
-    if (!phases_are_known || in_phases >= evidence.with_phases / 2) return;
+    if (!phases_are_known || in_phases >= evidence.with_phases / 2) return true;
     append(finding.evidence,
            fmt::format(
                "Only {} of the pauses' {} is in phases that the collector reports; nothing says where the rest went.",
                time_text(in_phases), time_text(evidence.pauses.wall)));
     finding.advice = "Look at what else the runtime does while the program is stopped, such as clearing a huge array.";
-}
-
-void describe_idle_time(Finding& finding, const Evidence& evidence) {
-    const Ns idle = evidence.pauses.wall - evidence.pauses.work;
-    if (idle <= evidence.pauses.wall / 3) return;
-    if (evidence.cpu_wait < idle / 2)
-        return append(finding.evidence, fmt::format("For {} of the pauses, no GC thread ran.", time_text(idle)));
-    append(finding.evidence, fmt::format("The pauses waited {} for a CPU.", time_text(idle)));
-    finding.advice = "The machine has no CPU to spare, so move other work off it. " + finding.advice;
+    return false;
 }
 
 Finding describe_many_stops(const Case& c, const WorstStop& worst) {
     const Evidence& evidence = c.evidence;
     const Ns stopped = evidence.lost.total().stopped.wall;
+    const Ns idle = evidence.pauses.wall - evidence.pauses.work;
     Finding finding{.cost = c.unclaimed.total().stopped.wall};
     finding.evidence = fmt::format("The program was stopped for {}, at worst for {} at once.", c.took(stopped),
                                    time_text(worst.detail.stopped));
     finding.figures.add("stopped_ms", stopped)
         .add("longest_ms", worst.detail.stopped)
         .add("pauses", evidence.pauses.count);
+    if (c.only_waited_for_cpu()) {
+        append(finding.evidence, fmt::format("The collector worked for only {} of that, and waited {} for a CPU.",
+                                             time_text(evidence.pauses.work), time_text(idle)));
+        finding.figures.add("cause", "cpu-wait");
+        finding.advice =
+            "The machine has no CPU to spare, so move other work off it, or give the process CPUs of its own.";
+        return finding;
+    }
+    const Cause cause = leading_cause(c);
     for (const auto& kind : evidence.pause_kinds.top(1)) {
         append(finding.evidence,
                fmt::format("Of {}, the most expensive kind was \"{}\", with {}.",
                            counted(evidence.pauses.count, "pause"), kind.name, time_text(Ns(kind.amount))));
         finding.figures.add("kind", kind.name).add("kind_ms", Ns(kind.amount));
     }
-    finding.advice = "Allocate less, keep less data alive, or allow a larger heap; compare runs to see which helps.";
-    describe_phases(finding, c);
-    describe_idle_time(finding, evidence);
-    const Flow& flow = evidence.flow;
-    if (flow.local_pauses >= least_young_pauses && c.unclaimed[Cause::garbage].stopped.wall >= stopped / 2)
-        c.runtime.advise_fewer_young_collections(finding, c, flow.allocated / flow.local_pauses);
-    const CodeShares& lines = evidence.allocators.code;
-    if (const auto code = lines.top(); code && code->amount >= lines.total() / 5) {
-        finding.code = code;
-        append(finding.evidence, fmt::format("This line allocates most, {} of all.",
-                                             percent_text(fraction(code->amount, lines.total()))));
+    if (describe_phases(finding, c)) {
+        append(finding.evidence,
+               fmt::format("{} went in {}.", time_text(c.unclaimed[cause].stopped.wall), names_of(cause).text));
+        explain(finding, c, cause, true);
+    }
+    if (idle > evidence.pauses.wall / 3) {
+        append(finding.evidence, evidence.cpu_wait >= idle / 2
+                                     ? fmt::format("The pauses also waited {} for a CPU.", time_text(idle))
+                                     : fmt::format("For {} of the pauses, no GC thread ran.", time_text(idle)));
     }
     return finding;
 }

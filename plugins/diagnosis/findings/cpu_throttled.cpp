@@ -35,6 +35,9 @@ Finding describe(const Case& c) {
         .add("processors", evidence.cpu.processors)
         .add("used_percent", 100 * used);
 
+    // Then the quota is only where the collector's own work shows.
+    finding.is_secondary = evidence.cpu.gc > evidence.cpu.mutators / 2;
+
     finding.advice = "Raise the CPU quota, or run fewer threads at once, so that it lasts to the end of each period.";
     c.runtime.advise_gc_threads_within_quota(finding);
     return finding;

@@ -18,7 +18,7 @@ Finding describe(const Case& c) {
     finding.figures.add("paused_ms", paused).add("longest_ms", longest);
 
     finding.advice = "Name a collector that aims at short pauses.";
-    c.runtime.advise_collector_with_short_pauses(finding);
+    c.runtime.advise_collector_with_short_pauses(finding, c);
     return finding;
 }
 

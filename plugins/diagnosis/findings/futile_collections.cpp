@@ -25,7 +25,7 @@ Finding describe(const Case& c) {
         .add("freed_objects", c.evidence.futile_freed);
 
     finding.advice = "Collect less often.";
-    c.runtime.advise_fewer_futile_collections(finding);
+    c.runtime.advise_fewer_futile_collections(finding, c);
     return finding;
 }
 

@@ -10,10 +10,15 @@ Finding describe_tight_goal(const Case& c, const Entry& full) {
     finding.evidence =
         fmt::format("In {}, the heap's goal was {} on average, with {} alive. {}", counted(goals.cycles, "collection"),
                     bytes_text(goals.mean_goal()), bytes_text(goals.mean_live()), c.cost_text(full));
+    if (goals.mean_roots() > goals.mean_live() / 4) {
+        append(finding.evidence,
+               fmt::format("Each also scanned {} of stacks and globals, which take room as live data does.",
+                           bytes_text(goals.mean_roots())));
+    }
     finding.figures = Case::figures_of(full).add("live_bytes", goals.mean_live()).add("goal_bytes", goals.mean_goal());
 
-    finding.advice = "Keep less alive, or let the heap reach twice the live data if the process may have that much.";
-    c.runtime.advise_higher_heap_goal(finding, std::max(goals.mean_live(), c.memory.heap.live().value_or(0)));
+    finding.advice = "Keep less alive, or give the heap more room above it if the process may have that much.";
+    if (!c.leaks()) c.runtime.advise_higher_heap_goal(finding, c, goals);
     return finding;
 }
 
@@ -33,11 +38,13 @@ Finding describe_full_heap(const Case& c, const Entry& full) {
     if (const auto& code = c.memory.sites.largest();
         code && code->amount >= live.value_or(0) / 4 && !c.has_found("heap-growth")) {
         finding.code = code;
-        append(finding.evidence, fmt::format("This line's objects hold about {}.", bytes_text(code->amount)));
+        append(finding.evidence,
+               fmt::format("This {}'s objects hold about {}.", code->noun(), bytes_text(code->amount)));
     }
     finding.figures = Case::figures_of(full).add("live_bytes", live).add("limit_bytes", limit);
 
-    finding.advice = "The heap is too small for the data that stays alive. Keep less.";
+    finding.advice = c.leaks() ? "This is what the growth has led to, and it ends when that is fixed."
+                               : "The heap is too small for the data that stays alive. Keep less.";
     c.runtime.advise_larger_heap(finding, c, 3 * live.value_or(0));
     return finding;
 }

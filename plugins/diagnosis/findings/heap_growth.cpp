@@ -1,4 +1,6 @@
-// What survives global collections keeps growing.
+// What survives collections keeps growing.
+#include "heap_growth.hpp"
+
 #include "rules.hpp"
 
 namespace diagnosis::heap_growth {
@@ -6,9 +8,27 @@ namespace {
 
 constexpr Causes causes{Cause::survivors, Cause::old_generation};
 
-std::optional<Growth> growth_of(const Case& c) {
-    const auto growth = c.memory.heap.growth(c.now, c.runs_on);
-    return growth || !c.memory.sampled_heap ? growth : c.memory.sampled_heap->growth(c.now, c.runs_on);
+bool fills_heap(const Case& c, const Growth& growth) {
+    const auto fill = [&](std::int64_t bytes) { return fraction(bytes, c.heap_limit()); };
+    return (fill(growth.to_bytes) >= least_fill && fill(growth.bytes()) >= least_growth) ||
+           (c.runs_on && c.memory.heap.global_cycles() > 1 && fill(growth.bytes()) >= least_growth_if_running);
+}
+
+bool is_of_one_line(const Case& c, const Growth& growth) {
+    const auto& line = c.memory.sites.growing();
+    return line && fraction(line->amount, growth.bytes()) >= least_share_of_line;
+}
+
+bool matters(const Case& c, const Growth& growth) {
+    if (fills_heap(c, growth)) return true;
+    if (growth.bytes() < least_bytes) return false;
+    const Ns length = growth.during.length();
+    const bool is_repeated = c.memory.heap.global_cycles() > 1;
+    if (length >= long_rise && is_repeated && growth.bytes() >= growth.from_bytes / 10) return true;
+    if (c.memory.sites.growing()) return is_of_one_line(c, growth) && c.memory.sites.growing_for();
+    const bool hides_limit = c.heap_limit() == 0 && c.runtime.traits.always_has_heap_limit;
+    return is_repeated && growth.to_bytes / 2 >= growth.from_bytes &&
+           (length >= least_time_unsampled || (growth.bytes() >= least_bytes_unsampled && !hides_limit));
 }
 
 double seconds_left(const Growth& growth, std::int64_t limit) {
@@ -16,59 +36,81 @@ double seconds_left(const Growth& growth, std::int64_t limit) {
 }
 
 bool may_be_no_leak(const Case& c, const Growth& growth) {
-    const auto& line = c.memory.sites.growing();
-    return !c.runs_on && !c.memory.exhausted && line &&
-           fraction(line->amount, growth.to_bytes - growth.from_bytes) < least_share_of_line;
+    return !c.runs_on && !c.memory.exhausted && c.memory.sites.growing() && !is_of_one_line(c, growth);
+}
+
+/// The heap's own limit, or else that of the process's cgroup.
+std::optional<std::int64_t> limit_of(const Case& c) {
+    const auto& latest = c.memory.resident.latest();
+    const auto of_cgroup = latest ? latest->limit_bytes : std::nullopt;
+    const auto of_heap = c.memory.heap.limit();
+    return of_heap && of_cgroup ? std::min(of_heap, of_cgroup) : of_heap ? of_heap : of_cgroup;
 }
 
 /// A heap that is still mostly empty may be warming up, however fast it grows.
-bool is_fatal(const Case& c, const Growth& growth) {
-    const auto limit = growth.limit_bytes;
-    return limit && seconds_left(growth, *limit) < in_seconds(soon) &&
-           fraction(growth.to_bytes, *limit) >= least_fill && !may_be_no_leak(c, growth);
+bool is_fatal(const Case& c, const Rise& rise) {
+    const auto limit = limit_of(c);
+    return limit && rise.is_confirmed && seconds_left(rise, *limit) < in_seconds(soon) &&
+           fraction(rise.to_bytes, *limit) >= least_fill && !may_be_no_leak(c, rise);
+}
+
+const char* subject_of(const Case& c, const Rise& rise) {
+    if (c.memory.trend_is_of_size) return "The size of the heap, which follows the live data,";
+    return rise.is_confirmed ? "What survives collections of the whole heap" : "What survives collections";
 }
 
 }  // namespace
 
-Decision decide(const Case& c) {
-    const auto growth = growth_of(c);
-    if (!growth) return {};
-    const bool limit_is_unknown = !growth->limit_bytes && c.runtime.traits.always_has_heap_limit;
-    if (limit_is_unknown && growth->during.length() < least_time_with_unknown_limit) return {};
-    return claim(causes);
+std::optional<Rise> rise_of(const Case& c) {
+    const auto is_enough = [&](const Growth& growth) { return matters(c, growth); };
+    auto confirmed = c.memory.heap.growth(c.now, is_enough);
+    if (!confirmed && c.memory.sampled_heap) confirmed = c.memory.sampled_heap->growth(c.now, is_enough);
+    if (confirmed) return Rise{*confirmed, true};
+    const LiveSites& sites = c.memory.sites;
+    if (!sites.growing_for() || sites.kept_share() < least_kept) return std::nullopt;
+    const auto unconfirmed = c.memory.heap.unconfirmed_growth(
+        c.now, [&](const Growth& growth) { return growth.bytes() >= least_bytes && is_of_one_line(c, growth); });
+    return unconfirmed ? std::optional(Rise{*unconfirmed, false}) : std::nullopt;
 }
 
+Decision decide(const Case& c) { return !c.has_found("soft-references") && rise_of(c) ? claim(causes) : Decision(); }
+
 Finding describe(const Case& c) {
-    const Growth growth = growth_of(c).value();
+    const Rise rise = rise_of(c).value();
     Finding finding{
-        .cost = c.unclaimed.sum(causes).stopped.wall, .code = c.memory.sites.growing(), .fatal = is_fatal(c, growth)};
-    finding.evidence = fmt::format("{} rose steadily from {} to {} in {} ({}/s).",
-                                   c.memory.trend_is_of_size ? "The size of the heap, which follows the live data,"
-                                                             : "What survives collections of the whole heap",
-                                   bytes_text(growth.from_bytes), bytes_text(growth.to_bytes),
-                                   time_text(growth.during.length()), size_text(growth.per_second()));
-    finding.figures.add("from_bytes", growth.from_bytes)
-        .add("to_bytes", growth.to_bytes)
-        .add("growth_bytes_per_s", growth.per_second());
-    if (const auto limit = growth.limit_bytes) {
-        const double left = seconds_left(growth, *limit);
+        .cost = c.unclaimed.sum(causes).stopped.wall, .code = c.memory.sites.growing(), .fatal = is_fatal(c, rise)};
+    finding.evidence =
+        fmt::format("{} rose steadily from {} to {} in {} ({}/s).", subject_of(c, rise), bytes_text(rise.from_bytes),
+                    bytes_text(rise.to_bytes), time_text(rise.during.length()), size_text(rise.per_second()));
+    finding.figures.add("from_bytes", rise.from_bytes)
+        .add("to_bytes", rise.to_bytes)
+        .add("growth_bytes_per_s", rise.per_second())
+        .add("confirmed", rise.is_confirmed);
+    if (const auto limit = limit_of(c)) {
+        const double left = seconds_left(rise, *limit);
         append(finding.evidence, fmt::format("That is {} of the {} allowed; at this rate the rest lasts {}.",
-                                             percent_text(fraction(growth.to_bytes, *limit)), bytes_text(*limit),
+                                             percent_text(fraction(rise.to_bytes, *limit)), bytes_text(*limit),
                                              time_text(scaled(1s, left))));
         finding.figures.add("limit_bytes", limit).add("time_left_s", left);
     }
+    if (!rise.is_confirmed)
+        append(finding.evidence,
+               "No collection of the whole heap has confirmed that yet, so some of it may be garbage.");
+    if (const auto& holder = c.memory.holder) {
+        append(finding.evidence, holder_text(*holder));
+        finding.figures.add("holder", holder->name).add("retained_bytes", holder->retained_bytes);
+    }
     if (finding.code) append(finding.evidence, growing_line_text(c.memory.sites));
 
-    if (may_be_no_leak(c, growth)) {
+    if (may_be_no_leak(c, rise)) {
         finding.advice =
             "The growth is spread over many lines, and the program ended before its heap did. So this may be data that "
             "its work needs, and no leak.";
-        c.runtime.advise_larger_heap(finding, c, 3 * growth.to_bytes);
+        c.runtime.advise_larger_heap(finding, c, 3 * rise.to_bytes);
         return finding;
     }
     finding.advice =
-        "Look for a cache, queue or list of listeners that has no bound. If the data is meant to stay, allow more "
-        "memory.";
+        "Look for a cache, queue or list of listeners that has no bound. More memory would only put the end off.";
     c.runtime.advise_finding_leak(finding, c);
     return finding;
 }

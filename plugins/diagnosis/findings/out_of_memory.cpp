@@ -34,7 +34,12 @@ Decision decide(const Case& c) {
 Finding describe(const Case& c) {
     const Exhaustion& out = c.memory.exhausted.value();
     const auto [what, advice] = describe_exhaustion(out.memory);
-    Finding finding{.thread = out.thread, .evidence = what, .advice = advice, .fatal = out.fatal, .worst_at = out.time};
+    Finding finding{.thread = out.thread,
+                    .evidence = what,
+                    .advice = advice,
+                    .fatal = out.fatal,
+                    .has_happened = out.fatal,
+                    .worst_at = out.time};
     if (!out.message.empty()) finding.evidence += fmt::format(" (\"{}\")", out.message);
     finding.evidence +=
         out.fatal && out.memory != MemoryKind::system ? ", and that ended a thread or the process." : ".";
@@ -43,7 +48,9 @@ Finding describe(const Case& c) {
     // The allocation that failed is rarely the one that used the memory up.
     const bool of_heap = out.memory == MemoryKind::heap || out.memory == MemoryKind::system;
     const auto& holder = c.memory.sites.growing();
-    if (of_heap && holder && holder->amount >= c.memory.heap.most_live().value_or(0) / 10) {
+    if (of_heap && holder &&
+        holder->amount >=
+            (out.memory == MemoryKind::heap ? c.memory.heap.most_live() : c.memory.resident.peak()).value_or(0) / 10) {
         finding.code = holder;
         append(finding.evidence, growing_line_text(c.memory.sites));
     } else if (!out.stack.empty()) {
@@ -53,11 +60,21 @@ Finding describe(const Case& c) {
     if (out.memory == MemoryKind::metadata) c.runtime.advise_higher_class_limit(finding, c);
     if (out.memory == MemoryKind::heap) {
         finding.figures.add("limit_bytes", c.memory.heap.limit());
-        if (!c.has_found("heap-growth")) c.runtime.advise_larger_heap(finding, c, 2 * c.heap_limit());
+        if (c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
+        c.runtime.advise_finding_leak(finding, c);
+        c.runtime.advise_larger_heap(finding, c, 2 * c.heap_limit());
     }
     if (const auto limit = c.runtime.setup.memory_limit_bytes; limit && out.memory == MemoryKind::system) {
         append(finding.evidence, fmt::format("It was allowed {}.", bytes_text(*limit)));
         finding.figures.add("limit_bytes", limit);
+    }
+    if (const auto points = c.memory.resident.points(false); !points.empty() && out.memory == MemoryKind::system) {
+        const Parts& parts = points.back().parts;
+        append(finding.evidence,
+               fmt::format("{} before, it had {} resident: {}.", time_text(out.time - points.back().time),
+                           bytes_text(parts.sum()), parts.text(5)));
+        if (parts.sum(heap_parts) < parts.sum() / 2)
+            finding.advice = "Most of its memory was outside the heap, so look there first.";
     }
     return finding;
 }

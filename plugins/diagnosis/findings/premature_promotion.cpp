@@ -1,6 +1,7 @@
 // Objects are promoted and soon die, because the young generation is too small for them to die in.
 #include "allocation_hog.hpp"
 #include "rules.hpp"
+#include "sizes.hpp"
 
 namespace diagnosis::premature_promotion {
 namespace {
@@ -36,23 +37,24 @@ Decision decide(const Case& c) {
 Finding describe(const Case& c) {
     const Flow& flow = c.evidence.flow;
     const Ns paused = c.unclaimed.sum(ordinary_causes).stopped.wall;
-    const std::int64_t eden = flow.allocated / flow.local_pauses;
+    const std::int64_t eden = flow.mean_eden();
     Finding finding{.cost = paused};
     finding.evidence = fmt::format("Young collections came every {} of allocation, and {} All that took {}.",
                                    bytes_text(eden), promotion_text(flow, c.evidence.promoted), c.took(paused));
     if (const auto code = c.evidence.allocators.code.top();
         code && code->amount >= c.evidence.allocators.code.total() / 2) {
         finding.code = code;
-        append(finding.evidence, "This line allocates most.");
+        append(finding.evidence, allocating_line_text(*code, c.evidence.allocators.code));
     }
     finding.figures.add("promoted_bytes", c.evidence.promoted.value_or(flow.promoted))
         .add("survived_bytes", std::max(flow.promoted, c.evidence.promoted.value_or(0)))
         .add("died_old_bytes", flow.died_old)
         .add("eden_bytes", eden)
+        .add("in_flight_bytes", bytes_in_flight(c))
         .add("paused_ms", paused);
 
     finding.advice = "A larger young generation gives these objects time to die in it.";
-    c.runtime.advise_larger_young(finding, c, eden);
+    c.runtime.advise_larger_young(finding, c);
     return finding;
 }
 

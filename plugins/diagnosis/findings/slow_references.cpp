@@ -1,4 +1,4 @@
-// Finalizers or weak references take much of the pauses, or the queue of finalizers backs up.
+// Finalizers or weak references take much of the pauses, or finalizers wait, or their queue backs up.
 #include "rules.hpp"
 
 namespace diagnosis::slow_references {
@@ -17,9 +17,24 @@ bool slows_pauses(const Case& c) {
     return ratio(references.wall, c.evidence.pauses.wall) >= least_share_of_pauses && c.harms(references, harm);
 }
 
+bool waits_in_finalizers(const Case& c) { return c.harms(c.unclaimed[Cause::finalizers].stalled, harm_of_waiting); }
+
+Finding describe_waits(const Case& c) {
+    const Cost& waits = c.unclaimed[Cause::finalizers].stalled;
+    Finding finding{.cost = waits.wall};
+    finding.evidence = fmt::format(
+        "In {}, finalizers waited for I/O, a lock or a timer. That stalled the thread which was collecting for {}, at "
+        "worst {}, while the other threads ran.",
+        counted(waits.count, "collection"), c.took(waits.wall), time_text(waits.longest_wall));
+    finding.figures.add("stalls", waits.count).add("stalled_ms", waits.wall).add("longest_ms", waits.longest_wall);
+    finding.advice = "Close these objects yourself, or have their finalizers hand what waits to another thread.";
+    return finding;
+}
+
 }  // namespace
 
 Decision decide(const Case& c) {
+    if (waits_in_finalizers(c)) return claim({Cause::finalizers});
     if (!has_backlog(c)) return slows_pauses(c) ? claim({Cause::references}) : Decision();
     const bool backlog_harms =
         c.harms(c.unclaimed.sum(with_copying).stopped, harm_of_backlog) || c.memory.finalizers.last >= harmful_backlog;
@@ -27,6 +42,7 @@ Decision decide(const Case& c) {
 }
 
 Finding describe(const Case& c) {
+    if (waits_in_finalizers(c)) return describe_waits(c);
     const Cost& references = c.unclaimed[Cause::references].stopped;
     const auto waiting = c.memory.finalizers.last;
     const bool backlog = has_backlog(c);

@@ -37,7 +37,7 @@ Finding describe(const Case& c) {
     finding.figures.add("committed_bytes", c.memory.most_committed);
 
     finding.advice = "Allocate less, or give the heap more room so that collections are rarer.";
-    c.runtime.advise_room_above_live_data(finding, c);
+    if (!c.leaks()) c.runtime.advise_room_above_live_data(finding, c);
     return finding;
 }
 

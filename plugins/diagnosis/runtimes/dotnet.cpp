@@ -1,7 +1,7 @@
 // The traits of .NET, and its remedies, which are environment variables.
 #include <bit>
 
-#include "case.hpp"
+#include "sizes.hpp"
 
 namespace diagnosis {
 namespace {
@@ -22,38 +22,56 @@ public:
     void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const override {
         const auto limit = c.memory.heap.limit();
         if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
-        if (const auto size = larger_heap(finding, *limit, wanted)) {
-            append(finding.advice, fmt::format("Raise the heap's limit from {} to {}.", bytes_text(*limit),
-                                               set_size(finding, "GCHeapHardLimit", *size)));
-        }
+        const auto size = larger_heap(finding, c, *limit, wanted);
+        if (!size) return;
+        finding.remedy.text = fmt::format("Raise the heap's limit from {} to {}.", bytes_text(*limit),
+                                          set_size(finding, "GCHeapHardLimit", *size));
+        finding.remedy.price = price_of_heap(c, *size);
+    }
+
+    void advise_smaller_heap(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
+        set_size(finding, "GCHeapHardLimit", size);
+        finding.remedy.text = "Collections then come more often.";
     }
 
     // The setting is for each heap, and server GC has one for each processor.
-    void advise_larger_young(Finding& finding, const Case& /*c*/, std::int64_t eden) const override {
+    void advise_larger_young(Finding& finding, const Case& c) const override {
+        const std::int64_t eden = c.evidence.flow.mean_eden();
         const auto heaps = static_cast<std::int64_t>(
             is_server_ ? setup.number("GCHeapCount").value_or(std::ceil(setup.processors.value_or(1))) : 1);
         // Generation 0 must leave room for the rest of the heap.
-        const std::int64_t room = setup.heap_max_bytes.value_or(setup.memory_limit_bytes.value_or(8 * eden)) / 4;
-        const std::int64_t size = std::min(std::max(4 * eden, 32 * megabyte), room);
+        const std::int64_t room = setup.heap_max_bytes.value_or(largest_heap(c).value_or(8 * eden)) / 4;
+        const std::int64_t size = std::min(std::max({4 * eden, 4 * bytes_in_flight(c), 32 * megabyte}), room);
+        if (c.leaks()) return;
         if (size < 2 * eden || heaps < 1)
             return append(finding.advice, "The heap has no room for one, so allow it more.");
         const std::string each = set_size(finding, "GCgen0size", size / heaps);
         if (setup.number("GCgen0MaxBudget") > 0) set_size(finding, "GCgen0MaxBudget", size / heaps);
-        append(finding.advice, fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : ""));
+        Remedy& remedy = finding.remedy;
+        remedy.text = fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : "");
+        if (adapts_its_size()) {
+            remedy.environment["DOTNET_GCDynamicAdaptationMode"] = "0";
+            append(remedy.text, "That holds only with DATAS off, which otherwise sizes it by the live data.");
+        }
+        // Generation 1 gets as much again before it is collected.
+        remedy.price = {2 * size, longest_pause_with_larger_young(c, fraction(size, eden))};
     }
 
     // Objects that have not died yet move to generation 1, which does not count as promotion.
-    void advise_fewer_young_collections(Finding& finding, const Case& c, std::int64_t eden) const override {
-        advise_larger_young(finding, c, eden);
+    void advise_room_for_garbage(Finding& finding, const Case& c) const override {
+        if (c.evidence.flow.local_pauses > 0) advise_larger_young(finding, c);
     }
 
     // Only a collection of the whole heap frees large objects. From a megabyte, they are too expensive to copy.
-    void advise_on_large_objects(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
+    void advise_on_large_objects(Finding& finding, const Case& c, std::int64_t size) const override {
         append(finding.advice, "ArrayPool<T>.Shared keeps buffers for that.");
         if (size == 0 || size >= megabyte) return;
         const auto threshold = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size) + 1));
         finding.remedy.environment["DOTNET_GCLOHThreshold"] = fmt::format("{:#x}", threshold);
-        append(finding.advice, fmt::format("A threshold of {} makes these ordinary objects.", bytes_text(threshold)));
+        finding.remedy.text = fmt::format("A threshold of {} makes these ordinary objects.", bytes_text(threshold));
+        // They then fill generation 0, whose size follows the processor's cache unless it is set.
+        finding.remedy.price = {setup.number("GCgen0size").value_or(256 * megabyte) +
+                                c.memory.heap.most_live().value_or(0)};
     }
 
     void advise_finding_leak(Finding& finding, const Case& /*c*/) const override {
@@ -66,6 +84,11 @@ public:
     }
 
 private:
+    /// DATAS is on by default under server GC from .NET 9.
+    bool adapts_its_size() const {
+        return is_server_ && setup.number("GCDynamicAdaptationMode").value_or(setup.version.major >= 9 ? 1 : 0) != 0;
+    }
+
     bool is_server_;
 };
 

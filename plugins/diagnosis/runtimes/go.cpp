@@ -9,30 +9,42 @@ public:
     explicit Go(const ProcessStart& process)
         : Runtime(process, {.commits_on_demand = true, .sizes_heap_by_live_data = true}) {}
 
-    // The goal is the live heap plus GOGC percent of it, and at least GOGC percent of 4 MB.
+    // The goal is the live heap, plus GOGC percent of it and of the roots, and at least GOGC percent of 4 MB.
     void advise_room_above_live_data(Finding& finding, const Case& c) const override {
-        const std::int64_t goal = c.evidence.goals.mean_goal();
-        const std::int64_t live = std::max<std::int64_t>(c.evidence.goals.mean_live(), 1);
+        const HeapGoals& goals = c.evidence.goals;
+        const std::int64_t goal = goals.mean_goal();
+        const std::int64_t live = std::max<std::int64_t>(goals.mean_live(), 1);
+        const std::int64_t scanned = live + goals.mean_roots();
         const auto gogc_for = [&](std::int64_t size) {
-            return 100 * std::min(fraction(size, 4 * megabyte), fraction(size - live, live));
+            return 100 * std::min(fraction(size, 4 * megabyte), fraction(size - live, scanned));
         };
+        if (goal == 0) return;
+        // The trace rounds down to megabytes. Clearly below 100, it may be the limit that sets the goal.
+        if (gogc_for(goal + megabyte) < 80) return advise_higher_heap_goal(finding, c, goals);
         // A higher value would be expensive if the live heap grew.
         constexpr double most_gogc = 800;
         const double gogc = std::min(std::round(gogc_for(std::max(2 * goal, 32 * megabyte)) / 50) * 50, most_gogc);
-        if (goal == 0 || gogc < 1.5 * gogc_for(goal)) return;
+        if (gogc < 1.5 * gogc_for(goal)) return;
         finding.remedy.environment["GOGC"] = fixed(gogc, 0);
-        const double size = std::max(static_cast<double>(live) * (1 + gogc / 100), gogc / 100 * 4 * megabyte);
-        append(finding.advice, fmt::format("GOGC={} raises the goal to about {}, if GOMEMLIMIT allows that.",
-                                           fixed(gogc, 0), size_text(size)));
+        const double size = std::max(static_cast<double>(live) + static_cast<double>(scanned + megabyte) * gogc / 100,
+                                     gogc / 100 * 4 * megabyte);
+        finding.remedy.text =
+            fmt::format("GOGC={} raises the goal to about {}; if GOMEMLIMIT is set, it must allow that.",
+                        fixed(gogc, 0), size_text(size));
+        finding.remedy.price = {static_cast<std::int64_t>(std::min(size, 1e18)) - goal};
     }
 
     // The trace shows neither setting, and either can keep the goal this low. So the remedy sets both.
-    void advise_higher_heap_goal(Finding& finding, std::int64_t live) const override {
-        // The limit also covers stacks and the runtime's own tables.
-        const std::int64_t megabytes = live / megabyte * 9 / 4 + 16;
+    void advise_higher_heap_goal(Finding& finding, const Case& c, const HeapGoals& goals) const override {
+        const std::int64_t live = std::max(goals.mean_live(), c.memory.heap.live().value_or(0));
+        const std::int64_t goal = 2 * live + goals.mean_roots();
+        // The limit also covers the runtime's own tables, and whole stacks, of which as little as a quarter is scanned.
+        const std::int64_t megabytes = (goal / 8 * 9 + 4 * goals.mean_roots()) / megabyte + 16;
         finding.remedy.environment["GOGC"] = "100";
         finding.remedy.environment["GOMEMLIMIT"] = fmt::format("{}MiB", (megabytes + 15) / 16 * 16);
-        finding.advice = "Either GOMEMLIMIT is too near the live data, or GOGC is low. " + finding.advice;
+        finding.advice = "Either GOMEMLIMIT is too near what the program needs, or GOGC is low. " + finding.advice;
+        finding.remedy.text = fmt::format("These settings raise the goal to about {}.", bytes_text(goal));
+        finding.remedy.price = {goal / 8 * 9 - goals.mean_goal()};
     }
 };
 

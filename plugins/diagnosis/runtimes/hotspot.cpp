@@ -44,7 +44,9 @@ Traits traits_of(Collector collector, Jdk jdk) {
                   .can_fail_to_evacuate = g1,
                   .log_hides_direct_memory = true,
                   .omits_phases = jdk.is_before(9),
-                  .can_sample_allocations = !jdk.is_before(11)};
+                  .can_sample_allocations = !jdk.is_before(11),
+                  .has_live_dumps = true,
+                  .can_sample_malloc = true};
     if (g1) traits.concurrent_cycle = ConcurrentCycle::only_marks;
     if (collector == Collector::unknown) traits.concurrent_cycle = ConcurrentCycle::unknown;
     return traits;
@@ -94,11 +96,15 @@ public:
     }
 
     // G1 sizes its young generation to meet its goal for pauses, which a fixed size would switch off.
-    void advise_larger_young(Finding& finding, const Case& c, std::int64_t eden) const override {
-        if (!uses({Collector::g1}) || young_is_fixed()) return Jvm::advise_larger_young(finding, c, eden);
+    void advise_larger_young(Finding& finding, const Case& c) const override {
+        if (!uses({Collector::g1}) || young_is_fixed()) return Jvm::advise_larger_young(finding, c);
         append(finding.advice,
                "G1 makes it larger in a larger heap, or with a higher -XX:MaxGCPauseMillis. If -Xmn is set, raise or "
                "remove it.");
+        // Then it is the goal that keeps the young generation small, and a larger heap would change nothing.
+        if (c.evidence.flow.longest >= 1ms * setup.number("MaxGCPauseMillis").value_or(200) &&
+            c.evidence.flow.mean_eden() < c.heap_limit() / 10)
+            return;
         advise_room_for_garbage(finding, c);
     }
 
@@ -115,16 +121,19 @@ public:
         while (region / 2 <= size && region <= largest) region *= 2;
         if (size == 0 || region > largest) return advise_room_for_garbage(finding, c);
         finding.remedy.flags = {"-XX:G1HeapRegionSize=" + flag_size(region)};
-        append(finding.advice, finding.remedy.flags[0] + " makes these ordinary objects.");
+        finding.remedy.text = finding.remedy.flags[0] + " makes these ordinary objects.";
+        finding.remedy.price = price_of_fewer_collections(c);
     }
 
     void advise_more_direct_memory(Finding& finding, const Case& c) const override {
         const auto limit = c.memory.direct.limit;
-        const std::int64_t spare =
-            setup.memory_limit_bytes.value_or(INT64_MAX) / 4 * 3 - setup.heap_max_bytes.value_or(0);
-        if (limit && spare / 2 >= *limit) {
-            finding.remedy.flags = {"-XX:MaxDirectMemorySize=" + flag_size(std::min(*limit * 8, spare))};
-            append(finding.advice, finding.remedy.flags[0] + " makes these collections rarer.");
+        const std::int64_t spare = largest_heap(c).value_or(0) - setup.heap_max_bytes.value_or(0);
+        if (limit && spare >= *limit) {
+            const std::int64_t more = std::min(*limit * 7, spare);
+            finding.remedy.flags = {"-XX:MaxDirectMemorySize=" + flag_size(*limit + more)};
+            finding.remedy.text = finding.remedy.flags[0] + " makes these collections rarer.";
+            finding.remedy.price = price_of_fewer_collections(c);
+            finding.remedy.price.more_memory_bytes += more;
         }
         append(finding.advice, "Do not disable explicit collections: allocating a buffer would then fail.");
     }
@@ -132,13 +141,17 @@ public:
     void advise_more_class_memory(Finding& finding, const Case& c) const override {
         const Gauge& used = c.memory.metadata;
         const std::int64_t size = used.most.value_or(0);
-        const auto room = size > 0 && !jdk_.is_before(8) ? setup.affordable(4 * size, size) : std::nullopt;
-        if (!room) return;
+        const std::int64_t spare = largest_heap(c).value_or(c.heap_limit() + size) - c.heap_limit();
+        const auto room = size > 0 && spare >= size ? std::optional(size + std::min(3 * size, spare)) : std::nullopt;
+        if (!room || jdk_.is_before(8)) return;
         finding.remedy.flags = {"-XX:MetaspaceSize=" + flag_size(*room)};
         if (used.limit && *used.limit < *room)
             finding.remedy.flags.push_back("-XX:MaxMetaspaceSize=" + flag_size(*room));
-        append(finding.advice,
-               finding.remedy.flags[0] + " spares the collections until it is that large, which only puts a leak off.");
+        finding.remedy.text =
+            finding.remedy.flags[0] + " spares the collections until it is that large, which only puts a leak off.";
+        finding.remedy.price = price_of_fewer_collections(c);
+        // Each class takes about as much again from malloc.
+        finding.remedy.price.more_memory_bytes += 2 * (*room - size);
     }
 
     void advise_higher_class_limit(Finding& finding, const Case& c) const override {
@@ -150,21 +163,38 @@ public:
         const bool lacks_survivors = !finding.code && !follows_survivors_;
         if (lacks_survivors)
             append(finding.advice, "No line is named, because generational ZGC would keep each sampled object alive.");
-        if (!traits.can_sample_allocations || lacks_survivors) {
-            append(finding.advice, "Two runs of jmap -histo:live, some time apart, show which classes grow.");
-        } else if (!finding.code && !c.memory.sites.is_sampled()) {
+        if (traits.can_sample_allocations && !lacks_survivors && !finding.code && !c.memory.sites.is_sampled())
             append(finding.advice, "gctap attach, with the doctor's option evidence: full, names the line.");
-        } else {
-            Jvm::advise_finding_leak(finding, c);
-        }
+        Jvm::advise_finding_leak(finding, c);
+        if (c.memory.exhausted && !c.memory.holder)
+            append(finding.advice, "With -XX:+HeapDumpOnOutOfMemoryError, gctap reads the dump as the program ends.");
     }
 
     // Given more, JDK 8 chooses Parallel.
-    void advise_collector_with_short_pauses(Finding& finding) const override {
+    void advise_collector_with_short_pauses(Finding& finding, const Case& c) const override {
+        constexpr std::int64_t own_bytes_of_g1 = 32 * megabyte;
         finding.advice =
             fmt::format("Name a collector that aims at short pauses, such as -XX:+UseG1GC{}.",
                         jdk_.is_before(9) ? "" : ", or give the JVM 2 CPUs and 2 GB so that it chooses G1");
+        if (largest_heap(c).value_or(INT64_MAX) < c.heap_limit() + own_bytes_of_g1)
+            return append(finding.advice, "It needs more memory than this process has to spare.");
         finding.remedy.flags = {"-XX:+UseG1GC"};
+        finding.remedy.price = {price_of_fewer_collections(c).more_memory_bytes + own_bytes_of_g1};
+    }
+
+    void advise_concurrent_collector(Finding& finding) const override {
+        if (uses({Collector::serial, Collector::parallel}))
+            append(finding.advice, "G1 or ZGC would do most of that work beside the program.");
+    }
+
+    void advise_trimming_malloc(Finding& finding) const override {
+        if (!jdk_.is_from(17)) return Jvm::advise_trimming_malloc(finding);
+        append(finding.advice, "`jcmd PID System.trim_native_heap` gives it back at once, whatever the blocks' size.");
+    }
+
+    void advise_fewer_roots(Finding& finding) const override {
+        if (jdk_.is_from(17) && !uses({Collector::zgc, Collector::shenandoah}))
+            append(finding.advice, "ZGC and Shenandoah scan stacks beside the program.");
     }
 
     void advise_parallel_references(Finding& finding) const override {
@@ -181,9 +211,8 @@ public:
         if (setting.value_or(on_by_default ? 1 : 0) == 0) {
             finding.remedy.flags = {"-XX:+UseCountedLoopSafepoints"};
             if (!jdk_.is_before(10)) finding.remedy.flags.emplace_back("-XX:LoopStripMiningIter=1000");
-            append(
-                finding.advice,
-                "This JVM leaves those checks out of counted loops, and -XX:+UseCountedLoopSafepoints puts them back.");
+            finding.remedy.text =
+                "This JVM leaves those checks out of counted loops, and -XX:+UseCountedLoopSafepoints puts them back.";
         } else if (!setting) {
             append(finding.advice, "If -XX:-UseCountedLoopSafepoints is set, remove it.");
         }
@@ -242,10 +271,20 @@ public:
 private:
     void advise_on_library_calls(Finding& finding, const Case& c) const override {
         if (!uses({Collector::g1, Collector::cms}) || c.evidence.explicit_full_pauses == 0)
-            return advise_ignoring_calls(finding, "-XX:+DisableExplicitGC");
+            return advise_ignoring_calls(finding, c, "-XX:+DisableExplicitGC");
         finding.remedy.flags = {"-XX:+ExplicitGCInvokesConcurrent"};
-        append(finding.advice,
-               "If it is in a library, -XX:+ExplicitGCInvokesConcurrent turns it into a concurrent cycle.");
+        finding.remedy.text =
+            "If it is in a library, -XX:+ExplicitGCInvokesConcurrent turns it into a concurrent cycle.";
+        finding.remedy.price = {price_of_fewer_collections(c).more_memory_bytes};
+    }
+
+    void widen_survivor_spaces(Remedy& remedy) const override { remedy.flags.emplace_back("-XX:SurvivorRatio=4"); }
+
+    std::optional<std::int64_t> largest_compressed_heap() const override {
+        constexpr std::int64_t gigabyte = 1024 * megabyte;
+        const bool compresses = !uses({Collector::zgc}) && setup.number("UseCompressedOops") != 0 &&
+                                setup.heap_max_bytes.value_or(0) < 32 * gigabyte;
+        return compresses ? std::optional(30 * gigabyte) : std::nullopt;
     }
 
     bool uses(std::initializer_list<Collector> any) const { return std::count(any.begin(), any.end(), collector_) > 0; }

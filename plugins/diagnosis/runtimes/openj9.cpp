@@ -9,8 +9,8 @@ public:
     explicit OpenJ9(const ProcessStart& process) : Jvm(process, {}) {}
 
 private:
-    void advise_on_library_calls(Finding& finding, const Case& /*c*/) const override {
-        advise_ignoring_calls(finding, "-Xdisableexplicitgc");
+    void advise_on_library_calls(Finding& finding, const Case& c) const override {
+        advise_ignoring_calls(finding, c, "-Xdisableexplicitgc");
     }
 };
 

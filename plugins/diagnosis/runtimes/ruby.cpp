@@ -1,5 +1,7 @@
 // Ruby's traits, and its remedies, which are environment variables.
-#include "case.hpp"
+#include <numeric>
+
+#include "sizes.hpp"
 
 namespace diagnosis {
 namespace {
@@ -9,34 +11,50 @@ public:
     explicit Ruby(const ProcessStart& process)
         : Runtime(process, {.commits_on_demand = true, .sizes_heap_by_live_data = true, .collects_for_malloc = true}) {}
 
-    // Ruby grows a heap in which too few slots are free, and that costs cycles too. So the heap also starts large.
+    // The heap starts with three times the slots that it came to. Ruby's ratios of free slots are left alone: they
+    // compound as the heap grows, so nothing bounds what they take.
     void advise_room_above_live_data(Finding& finding, const Case& c) const override {
-        constexpr std::int64_t slot_bytes = 40;
+        constexpr std::int64_t least_slot_bytes = 40;
+        // Ruby's own limits bound what dead objects hold from malloc.
+        constexpr std::int64_t most_malloc_garbage = 160 * megabyte;
         const std::int64_t has = c.memory.most_committed.value_or(0);
-        const auto size = setup.affordable(std::max(3 * has, 32 * megabyte), has);
+        const auto size = affordable(c, std::max(3 * has, 32 * megabyte), has);
         if (has == 0 || !size)
             return append(finding.advice, "This process has no memory to spare, so allow it more first.");
+        const auto slots_in = [&](std::int64_t bytes, std::int64_t slot_bytes) {
+            return std::to_string(
+                std::llround(fraction(bytes, has) * static_cast<double>(*size / slot_bytes) / 10'000) * 10'000);
+        };
         auto& variables = finding.remedy.environment;
-        // From 3.3, each size pool has a variable of its own. Most objects are in the first.
-        const bool by_pool = setup.version.major > 3 || setup.version.minor >= 3;
-        const std::int64_t slots = (*size / 2 / slot_bytes / 100'000 + 1) * 100'000;
-        variables[by_pool ? "RUBY_GC_HEAP_0_INIT_SLOTS" : "RUBY_GC_HEAP_INIT_SLOTS"] = std::to_string(slots);
-        if (*size >= 3 * has && setup.chooser("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO") != Chooser::user) {
-            variables["RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO"] = "0.6";
-            variables["RUBY_GC_HEAP_FREE_SLOTS_GOAL_RATIO"] = "0.75";
-            variables["RUBY_GC_HEAP_FREE_SLOTS_MAX_RATIO"] = "0.9";
+        const auto version = std::pair(setup.version.major, setup.version.minor);
+        if (version < std::pair(3, 2)) variables["RUBY_GC_HEAP_INIT_SLOTS"] = slots_in(has, least_slot_bytes);
+        // From 3.3 each size of slot has a variable of its own. In 3.2 one sets them all, at a price that nothing
+        // shows.
+        const std::vector<std::int64_t>& pools = c.memory.context_regions;
+        const std::int64_t pages = std::accumulate(pools.begin(), pools.end(), std::int64_t{0});
+        for (std::size_t pool = 0;
+             version > std::pair(3, 2) && pages > 0 && pool < std::min<std::size_t>(pools.size(), 5); ++pool) {
+            if (pools[pool] >= pages / 50)
+                variables[fmt::format("RUBY_GC_HEAP_{}_INIT_SLOTS", pool)] =
+                    slots_in(has / pages * pools[pool], least_slot_bytes << pool);
         }
-        append(finding.advice, fmt::format("These settings let it take up to about {} in place of {}.",
-                                           bytes_text(*size), bytes_text(has)));
+        const std::int64_t from_malloc = c.memory.resident.most_of(std::array{MemoryPart::malloc});
+        const double more = fraction(*size - has, has);
+        finding.remedy.text =
+            fmt::format("With these, the heap starts at {}, where it came to {}.", bytes_text(*size), bytes_text(has));
+        finding.remedy.price = {
+            *size - has +
+                std::min(from_malloc > 0 ? scaled(Ns(from_malloc), more).count() : INT64_MAX, most_malloc_garbage),
+            scaled(c.evidence.pauses.longest_wall, 1 + more / 2)};
     }
 
     // Young objects take whatever slots are free.
-    void advise_larger_young(Finding& finding, const Case& c, std::int64_t /*eden*/) const override {
-        advise_room_above_live_data(finding, c);
+    void advise_larger_young(Finding& finding, const Case& c) const override {
+        if (!c.leaks()) advise_room_above_live_data(finding, c);
     }
 
     // Ruby starts a minor cycle after so many bytes from malloc, and makes it a major one after more.
-    void advise_more_direct_memory(Finding& finding, const Case& /*c*/) const override {
+    void advise_more_direct_memory(Finding& finding, const Case& c) const override {
         const auto limit = [&](const std::string& name, std::int64_t usual) {
             const std::int64_t set = std::max(setup.number(name).value_or(0), setup.number(name + "_MAX").value_or(0));
             return std::clamp(set, usual, megabyte << 20);
@@ -44,7 +62,7 @@ public:
         const std::int64_t minor = limit("RUBY_GC_MALLOC_LIMIT", 32 * megabyte);
         const std::int64_t major = limit("RUBY_GC_OLDMALLOC_LIMIT", 128 * megabyte);
         finding.advice = "Reuse large strings and arrays, or free them early with clear.";
-        // Nothing tells how much the process holds from malloc, so its garbage gets at most a quarter of its memory.
+        // Its garbage gets at most a quarter of its memory.
         const std::int64_t factor = std::min<std::int64_t>(setup.memory_limit_bytes.value_or(8 * major) / 4 / major, 4);
         if (factor < 2) return;
         for (const auto& [name, size] :
@@ -52,9 +70,9 @@ public:
             for (const char* suffix : {"", "_MAX"})
                 finding.remedy.environment[std::string(name) + suffix] = std::to_string(factor * size);
         }
-        append(finding.advice,
-               fmt::format("Higher limits make these collections rarer, and let up to {} of garbage wait.",
-                           bytes_text(factor * major)));
+        finding.remedy.text = "Higher limits make these collections rarer, and let more garbage wait.";
+        finding.remedy.price = {factor * (minor + major),
+                                scaled(c.evidence.pauses.longest_wall, static_cast<double>(factor) / 2)};
     }
 };
 

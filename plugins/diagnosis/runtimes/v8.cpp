@@ -1,14 +1,15 @@
 // V8's traits, and its remedies, which are flags.
 #include <bit>
 
-#include "case.hpp"
+#include "sizes.hpp"
 
 namespace diagnosis {
 namespace {
 
 class V8 : public Runtime {
 public:
-    explicit V8(const ProcessStart& process) : Runtime(process, {.young_is_always_small = true}) {}
+    explicit V8(const ProcessStart& process)
+        : Runtime(process, {.young_is_always_small = true, .collects_for_malloc = true, .has_live_dumps = true}) {}
 
     std::int64_t room_for_old(std::int64_t heap) const override {
         const std::int64_t old = setup.number("max-old-space-size").value_or(0);
@@ -19,28 +20,62 @@ public:
         const auto limit = c.memory.heap.limit();
         if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
         const std::int64_t has = room_for_old(*limit);
-        const auto size = larger_heap(finding, has, wanted);
-        if (!size) return;
-        finding.remedy.flags.push_back(fmt::format("--max-old-space-size={}", (*size / megabyte + 15) / 16 * 16));
-        append(finding.advice,
-               fmt::format("Raise the heap from {}: {}.", bytes_text(has), finding.remedy.flags.back()));
+        const auto size = larger_heap(finding, c, has, wanted);
+        // V8 sizes its heap by the live data, and takes no notice of a limit that is far away.
+        if (!size || (c.memory.heap.most_live() < has / 3 && !c.memory.exhausted)) return;
+        finding.remedy.flags = {fmt::format("--max-old-space-size={}", (*size / megabyte + 15) / 16 * 16)};
+        finding.remedy.text = fmt::format("Raise the heap from {}: {}.", bytes_text(has), finding.remedy.flags[0]);
+        finding.remedy.price = price_of_heap(c, *size + young_bytes());
     }
 
-    void advise_larger_young(Finding& finding, const Case& c, std::int64_t eden) const override {
-        // V8 keeps three spaces of that size.
-        const std::int64_t has = std::max(setup.number("max-semi-space-size").value_or(0), eden);
+    void advise_smaller_heap(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
+        if (size < 2 * young_bytes()) return;
+        finding.remedy.flags = {fmt::format("--max-old-space-size={}", (size - young_bytes()) / megabyte)};
+        finding.remedy.text = fmt::format("With {}, collections come more often.", finding.remedy.flags[0]);
+    }
+
+    void advise_larger_young(Finding& finding, const Case& c) const override {
+        const Flow& flow = c.evidence.flow;
+        const std::int64_t has = std::max(std::min(young_bytes() / 3, 2 * flow.mean_eden()), flow.mean_eden());
         // If most objects are promoted, they live far longer than a collection. A space that they only just outlive
         // would copy them twice, and cost more.
-        const bool most = fraction(c.evidence.flow.promoted, c.evidence.flow.allocated) >= 0.5;
-        const std::int64_t wanted = std::max(4 * has, most ? std::min(16 * has, 128 * megabyte) : 0);
-        const auto size = setup.affordable(3 * wanted, 3 * has);
-        if (!size) return;
-        const auto megabytes =
-            std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(*size / 3 / megabyte, 2)));
+        const bool most = fraction(flow.promoted, flow.allocated) >= 0.5;
+        const std::int64_t wanted = std::max({4 * has, 4 * bytes_in_flight(c), most ? 16 * has : 0});
+        const auto size = affordable(c, 3 * std::min(wanted, std::max(2 * has, 128 * megabyte)), 3 * has);
+        if (!size || c.leaks()) return;
+        const auto megabytes = static_cast<std::int64_t>(
+            std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(*size / 3 / megabyte, 2))));
         finding.remedy.flags = {fmt::format("--min-semi-space-size={}", megabytes),
                                 fmt::format("--max-semi-space-size={}", megabytes)};
-        append(finding.advice, "Set " + finding.remedy.flags[1] + ".");
+        finding.remedy.text = "Set " + finding.remedy.flags[1] + ".";
+        finding.remedy.price = {3 * megabytes * megabyte,
+                                longest_pause_with_larger_young(c, fraction(megabytes * megabyte, flow.mean_eden()))};
     }
+
+    void advise_room_for_garbage(Finding& finding, const Case& c) const override {
+        if (c.evidence.flow.local_pauses > 0) advise_larger_young(finding, c);
+    }
+
+    // Node 24 lets the young generation hold so many buffers that full collections come first. Only it has this flag.
+    void advise_more_direct_memory(Finding& finding, const Case& c) const override {
+        if (setup.version.major != 24 || c.evidence.flow.local_pauses >= c.unclaimed[Cause::direct_memory].cycles)
+            return;
+        finding.remedy.flags = {"--scavenger-max-new-space-capacity-mb=8"};
+        finding.remedy.text = finding.remedy.flags[0] + " has young collections free them, in place of full ones.";
+    }
+
+    bool makes_buffer(const AllocationSample& sample) const override {
+        for (const StackFrame& frame : sample.stack()) {
+            if (!frame.builtin()) break;
+            const std::string_view name = frame.function();
+            if (frame.file().ends_with("buffer") || name.ends_with("Buffer") || name.ends_with("8Array")) return true;
+        }
+        return false;
+    }
+
+private:
+    /// V8 keeps three spaces of the size that it calls a semi-space.
+    std::int64_t young_bytes() const { return 3 * setup.number("max-semi-space-size").value_or(16 * megabyte); }
 };
 
 }  // namespace

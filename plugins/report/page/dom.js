@@ -83,8 +83,10 @@ export function breakdown(parts, format, scale) {
 
 /** A stack, innermost frame first. What lies far below the program's innermost frame is folded. */
 export function stackList(stack) {
-    const open = Math.max(0, stack.findIndex(frame => !frame.builtin)) + 4;
-    const lines = frames => frames.map(frame => make(frame.builtin ? "div.builtin" : "div", `at ${frameText(frame)}`));
+    const own = stack.findIndex(frame => !frame.builtin && !frame.library);
+    const open = Math.max(0, own, stack.findIndex(frame => !frame.builtin)) + 4;
+    const lines = frames => frames.map(frame => make(frame.builtin || frame.library ? "div.builtin" : "div",
+        `${frame.function_line ? "in" : "at"} ${frameText(frame)}`));
     const folded = stack.length > open + 1 ? stack.slice(open) : [];
     return make("div.stack", ...lines(stack.slice(0, stack.length - folded.length)),
         folded.length > 0 && make("details", make("summary", `${folded.length} more frames`), ...lines(folded)));

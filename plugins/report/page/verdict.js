@@ -99,6 +99,7 @@ function verdictWithoutFindings(report) {
 export function findingsSection(report, view, hasTimeline) {
     return section("findings", "Findings", ...report.findings.map(each => findingCard(each, view, hasTimeline)),
         !report.findings.length && verdictWithoutFindings(report),
+        !report.findings.length && make("ul", ...report.checked.map(text => make("li", text))),
         report.missed > 0 && make("p", `${whole(report.missed)} events or lines were missed, so there may be more.`),
         (collected(report) || !report.pauses) && skippedChecks(report.not_looked_for));
 }
