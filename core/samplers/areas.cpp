@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <array>
-
 #include "system/scan.h"
 
 namespace gctap {
@@ -33,27 +31,36 @@ AddressSpace::AddressSpace(const Process& process)
       page_map_(open(process.path("pagemap").c_str(), O_RDONLY | O_CLOEXEC)),
       memory_(open(process.path("mem").c_str(), O_RDONLY | O_CLOEXEC)) {}
 
+std::span<const std::uint64_t> AddressSpace::entries_from(std::uint64_t page, std::uint64_t end) const {
+    constexpr std::uint64_t entries_of_table = 512;
+    if (page - first_held_ >= held_) {
+        const std::uint64_t wanted = std::min(entries_.size(), ((end - 1) | (entries_of_table - 1)) + 1 - page);
+        const ssize_t size = pread(page_map_.get(), entries_.data(), wanted * sizeof entries_[0],
+                                   static_cast<off_t>(page * sizeof entries_[0]));
+        first_held_ = page;
+        held_ = std::max<ssize_t>(size, 0) / sizeof entries_[0];
+    }
+    return {entries_.data() + (page - first_held_), std::min(first_held_ + held_, end) - page};
+}
+
 Residence AddressSpace::residence(AddressRange range, std::vector<bool>* pages) const {
     constexpr unsigned present_bit = 63;
     constexpr unsigned file_bit = 61;
     constexpr unsigned exclusive_bit = 56;
-    std::array<std::uint64_t, 4096> entries;
     std::uint64_t present = 0;
     std::uint64_t of_files = 0;
     std::uint64_t exclusive = 0;
     for (std::uint64_t page = range.from / page_bytes, end = range.to / page_bytes; page < end;) {
-        const std::size_t wanted = std::min<std::uint64_t>(entries.size(), end - page) * sizeof entries[0];
-        const ssize_t size =
-            pread(page_map_.get(), entries.data(), wanted, static_cast<off_t>(page * sizeof entries[0]));
-        if (size <= 0) break;
-        for (const std::uint64_t entry : std::span(entries.data(), size / sizeof entries[0])) {
+        const auto entries = entries_from(page, end);
+        if (entries.empty()) break;
+        for (const std::uint64_t entry : entries) {
             const std::uint64_t is_present = entry >> present_bit;
             present += is_present;
             of_files += is_present & entry >> file_bit;
             exclusive += is_present & entry >> exclusive_bit & ~(entry >> file_bit);
             if (pages != nullptr) pages->push_back(is_present != 0);
         }
-        page += size / sizeof entries[0];
+        page += entries.size();
     }
     const auto bytes = [&](std::uint64_t count) { return static_cast<std::int64_t>(count * page_bytes); };
     return {bytes(exclusive), bytes(present - of_files - exclusive), bytes(of_files)};

@@ -1,6 +1,7 @@
 // A process's address space, as /proc shows it to another process.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "samplers/process.h"
@@ -60,6 +61,12 @@ public:
     const std::uint64_t page_bytes;
 
 private:
+    /// The page map's entries from `page` on, at least up to the end of its page table. Many areas are small.
+    std::span<const std::uint64_t> entries_from(std::uint64_t page, std::uint64_t end) const;
+
+    mutable std::array<std::uint64_t, 4096> entries_;
+    mutable std::uint64_t first_held_ = 0;
+    mutable std::uint64_t held_ = 0;
     Fd page_map_;
     Fd memory_;
 };

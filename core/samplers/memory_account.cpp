@@ -212,8 +212,12 @@ std::optional<MemoryAccount::Reading> MemoryAccount::read(const Describe& descri
     std::int64_t unexplained = survey.unexplained_bytes();
     for (const MemoryLayout::Amount& amount : layout.mapped)
         unexplained -= std::clamp<std::int64_t>(amount.bytes, 0, 1L << 50);
-    if (space.has_memory() && !has_other_allocator && unexplained > survey.total().anonymous() / 50)
+    if (space.has_memory() && !has_other_allocator && unexplained > survey.total().anonymous() / 50 &&
+        unexplained > 2 * searched_in_vain_) {
+        const std::int64_t before = survey.unexplained_bytes();
         survey.search_for_chunks();
+        searched_in_vain_ = before - survey.unexplained_bytes() < unexplained / 10 ? unexplained : 0;
+    }
 
     const auto totals = ResidentTotals::of(process_);
     if (!totals) return std::nullopt;

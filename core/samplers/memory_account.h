@@ -69,6 +69,7 @@ private:
     std::optional<std::uint64_t> main_heap_;
     std::map<std::uint64_t, std::int64_t> free_bytes_;  ///< by the start of each heap
     std::size_t next_heap_ = 0;
+    std::int64_t searched_in_vain_ = 0;  ///< the unexplained bytes in which the last search found few chunks
 };
 
 }  // namespace gctap

@@ -45,6 +45,7 @@ void ResidentSampler::note(const gctap_event& event) {
         keep(heap_committed_, event_cast<CycleEnd>(event).heap_committed_bytes());
     } else if (event.hook == MemoryUse::hook) {
         keep(metadata_, event_cast<MemoryUse>(event).metadata_bytes());
+        keep(metadata_, event_cast<MemoryUse>(event).metadata_committed_bytes());
         keep(direct_, event_cast<MemoryUse>(event).direct_bytes());
     }
 }
@@ -63,10 +64,12 @@ void ResidentSampler::sample(Sink& sink, bool wants_parts, bool is_paused) {
     bool is_new = false;
     if (wants_parts && !is_paused) {
         walks_.spend([this] { account_.walk_malloc(); });
-        readings_.spend([&] {
+        const auto read = [&] {
             read_parts();
             is_new = true;
-        });
+        };
+        if (totals->resident() > most_read_ + most_read_ / 12) readings_of_growth_.spend(read);
+        if (!is_new) readings_.spend(read);
     }
     publish(sink, monotonic_now(), Moment::tick, is_new);
 }
@@ -82,6 +85,7 @@ void ResidentSampler::read_parts() {
     if (!reading) return;
     totals_ = reading->totals;
     reading_ = reading;
+    most_read_ = std::max(most_read_, reading->totals.resident());
     proportional_bytes_.reset();
     if (!reading->has_parts) return;
     proportional_bytes_ = reading->totals.resident();

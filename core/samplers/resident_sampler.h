@@ -45,6 +45,9 @@ private:
     MemoryAccount account_{process_};
     Allowance readings_{400};
     Allowance walks_{1000};
+    /// For readings at each new height, whose number grows only with the logarithm of the process's size.
+    Allowance readings_of_growth_{25};
+    std::int64_t most_read_ = 0;
     Ns began_;
     Ns next_event_;
     Ns next_look_{};

@@ -43,6 +43,7 @@ struct Finding {
     std::optional<Code> code;
     bool fatal = false;
     bool has_happened = false;  // it is fatal, and no forecast
+    bool has_no_end = false;    // it grows until the process dies, which is worse than any cost
     bool is_secondary = false;  // the other findings bring it about, whichever they are
     std::string_view name;
     std::optional<Interval> during;  // if the harm was in one stretch

@@ -22,13 +22,14 @@ void HeapTrend::confirm() {
     if (live_.size() > enough_globals) live_.pop_front();
 }
 
-std::optional<Growth> HeapTrend::growth(Ns now, const Matters& matters) const {
+std::optional<Growth> HeapTrend::growth(Ns now, std::int64_t room, const Matters& matters) const {
     if (live_.empty()) return std::nullopt;
+    const auto fills = [&](std::int64_t bytes) { return fraction(bytes, room) >= nearly_full; };
     std::vector<Floor> floors = floors_.points();
     Ns confirmed = live_.back().time;
     // A program that dies of its leak lets go of it on the way out.
     const auto peak = std::max_element(floors.begin(), floors.end(), [](auto& a, auto& b) { return a.used < b.used; });
-    const bool dropped = now - peak->time < (now - floors.front().time) / 10 && fill(peak->used) >= nearly_full;
+    const bool dropped = now - peak->time < (now - floors.front().time) / 10 && fills(peak->used);
     if (dropped && live_.size() > 1 && confirmed > peak->time && live_.back().used < live_[live_.size() - 2].used / 2) {
         confirmed = live_[live_.size() - 2].time;
         floors.erase(peak + 1, floors.end());
@@ -42,8 +43,8 @@ std::optional<Growth> HeapTrend::growth(Ns now, const Matters& matters) const {
     // A leak can begin late, so shorter and shorter ends of the run are tried, if they hold enough global cycles.
     for (Ns recent = span; recent > Ns{}; recent /= 2) {
         if (recent < span && (live_.size() < enough_globals || confirmed - recent > live_.front().time)) break;
-        const auto found = steady_rise(floors, confirmed - recent, fill(floors.back().used) >= nearly_full ? 0.5 : 0.3);
-        if (found && matters(*found) && goes_on(*found, latest, now)) return found;
+        const auto found = steady_rise(floors, confirmed - recent, fills(floors.back().used) ? 0.5 : 0.3);
+        if (found && matters(*found) && goes_on(*found, fills(found->to_bytes), latest, now)) return found;
     }
     return std::nullopt;
 }
@@ -67,10 +68,10 @@ std::optional<Growth> HeapTrend::first_and_last() const {
     return Growth{{floors.front().time, floors.back().time}, floors.front().used, floors.back().used};
 }
 
-bool HeapTrend::goes_on(const Growth& growth, const Floor& latest, Ns now) const {
+bool HeapTrend::goes_on(const Growth& growth, bool is_nearly_full, const Floor& latest, Ns now) {
     const Ns since = now - growth.during.to;
     if (since <= growth.during.length() / 3) return true;
-    if (fill(growth.to_bytes) >= nearly_full) return since <= growth.during.length();
+    if (is_nearly_full) return since <= growth.during.length();
     return static_cast<double>(latest.used - growth.to_bytes) >= growth.per_second() * in_seconds(since) / 3;
 }
 

@@ -45,8 +45,8 @@ public:
     /// Whether some growth is enough to report.
     using Matters = std::function<bool(const Growth&)>;
 
-    /// Growth of what survives global cycles, which is steady and has not stopped.
-    std::optional<Growth> growth(Ns now, const Matters& matters) const;
+    /// Growth of what survives global cycles, which is steady and has not stopped. It can reach `room` at most.
+    std::optional<Growth> growth(Ns now, std::int64_t room, const Matters& matters) const;
 
     /// The same of what survives any collection. That includes old garbage, so there is none if the last global cycle
     /// found much of that.
@@ -58,10 +58,8 @@ private:
 
     void confirm();
 
-    double fill(std::int64_t bytes) const { return fraction(bytes, limit().value_or(0)); }
-
     /// Once the heap is nearly full, collections slow the program and so its leak, and stalls hide the live data.
-    bool goes_on(const Growth& growth, const Floor& latest, Ns now) const;
+    static bool goes_on(const Growth& growth, bool is_nearly_full, const Floor& latest, Ns now);
 
     std::optional<std::int64_t> max_bytes_;
     std::optional<std::int64_t> fixed_size_;

@@ -50,7 +50,7 @@ bool is_symptom_of(const Finding& finding, const Finding& cause) {
 // A rule's causes all come before it in the order of rules, so moving causes up comes to an end.
 void rank(std::vector<Finding>& findings) {
     const auto key = [](const Finding& each) {
-        return std::tuple(each.has_happened, each.fatal, !each.is_secondary, each.cost);
+        return std::tuple(each.has_happened, each.fatal, each.has_no_end, !each.is_secondary, each.cost);
     };
     std::stable_sort(findings.begin(), findings.end(),
                      [&](const Finding& a, const Finding& b) { return key(a) > key(b); });

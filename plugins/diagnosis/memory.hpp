@@ -90,6 +90,7 @@ struct Memory {
     /// For a collector that leaves garbage in the heap: the trend of the samples that survive. It is kept only if they
     /// have been taken from the start.
     std::optional<HeapTrend> sampled_heap;
+    std::optional<std::int64_t> after_relief;  // in use after the last full collection that cleared soft references
     LiveSites sites;
     Placement placement;
     std::vector<std::int64_t> context_regions;  // of each allocation context, in their order

@@ -188,8 +188,10 @@ void Examination::follow_full_pauses(const PauseEnd& pause, Evidence& evidence) 
         return;
     }
     const bool followed_at_once = *before - heap_used_.value_or(0) < *before / 50;
-    if (std::exchange(fruitless_fulls_, 0) > 0 && is_full && followed_at_once && *after < *before / 4 * 3)
+    if (std::exchange(fruitless_fulls_, 0) > 0 && is_full && followed_at_once && *after < *before / 4 * 3) {
         ++evidence.reliefs;
+        memory_.after_relief = after;
+    }
 }
 
 void Examination::follow_freed(const PauseEnd& pause) {
@@ -377,6 +379,8 @@ void Examination::add(const CardCleaning& cards) {
     if (const auto duration = cards.duration())
         time = *duration / std::max<std::int64_t>(std::ssize(cards.workers()), 1);
     time = std::max(time, last_pause_.in_cards.value_or(Ns{}));
+    // Where the scan is not timed, a pause that copied much is explained by that.
+    if (!cards.duration() && !last_pause_.in_cards) last_pause_.survivors = {};
     const double part = ratio(time, last_pause_.garbage.wall + last_pause_.survivors.wall);
     Cost scan;
     for (auto [cause, booked] :

@@ -128,6 +128,7 @@ namespace slow_references {
 inline constexpr double least_share_of_pauses = 0.2;
 inline constexpr Harm harm{0.02, 100ms};
 inline constexpr std::int64_t least_backlog = 20'000;
+inline constexpr std::int64_t least_passing_backlog = 50'000;  // at any time, if the harm is large
 inline constexpr Harm harm_of_backlog{0.01, 100ms};
 inline constexpr std::int64_t harmful_backlog = 200'000;  // whatever it has cost so far
 inline constexpr Harm harm_of_waiting{0.05, 200ms};

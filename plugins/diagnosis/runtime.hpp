@@ -39,6 +39,8 @@ struct Traits {
     /// Memory outside the heap is one of its ordinary reasons to collect. It tells which cycles that forced, even if it
     /// does not tell how much such memory there is.
     bool collects_for_malloc = false;
+    /// The contents of its long strings and arrays come from malloc.
+    bool has_objects_in_malloc = false;
 
     /// It frees most objects by counting references, so its heap's size is that of its live data, and its collections
     /// are for cycles alone.

@@ -47,7 +47,8 @@ Ns longest_pause_with_larger_young(const Case& c, double factor) {
 Price price_of_heap(const Case& c, std::int64_t size) {
     const std::int64_t committed = c.memory.most_committed.value_or(c.heap_limit());
     const std::int64_t resident = c.memory.resident.most_of(heap_parts);
-    const std::int64_t has = resident > 0 ? resident : committed;
+    // The kernel counts a heap that is mapped three times as three.
+    const std::int64_t has = resident > 0 && (resident < committed || committed == 0) ? resident : committed;
     const double factor = std::max(1.0, fraction(size, has));
     // A full collection visits all of the heap, and not only what is alive.
     const Ns longest = scaled(c.evidence.pauses.longest_wall, std::sqrt(factor));

@@ -1,7 +1,9 @@
 """Does the doctor put each planted problem first, find nothing in its control, and give a remedy that works?
 
-A remedy works if the program, run again with it, loses 30% less time to stops and stalls. For default-serial the
-measure is the longest pause, which is what another collector promises. For Go it includes the collector's CPU time.
+A remedy works if the program, run again with it, prints the same, suffers 30% less harm, and keeps its memory and its
+longest pause within a quarter of the stated price. The harm is the time lost to stops and stalls, and for Go the
+collector's CPU time too. For default-serial it is the longest pause, for malloc-retention the memory that is resident
+at the end, and for over-limit the kill.
 """
 import argparse
 import itertools
@@ -12,27 +14,56 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import dataclass
 
 from harness import GCTAP, parse_records
-from planted import GO_PROBLEMS, PROBLEMS, go_program
+from planted import GO_PROBLEMS, PROBLEMS, go_program, place_under
 
 GO_TRACE = "GODEBUG=gctrace=1"
 
 
-def trace(plugin, command):
-    with tempfile.TemporaryDirectory() as folder:
-        flags = "-t", plugin, "-o", folder, "--format", "json"
-        if GO_TRACE in command:
-            log = subprocess.run(command, capture_output=True, timeout=300).stderr
-            subprocess.run([GCTAP, "replay", *flags, "-"], input=log, capture_output=True, check=True)
-        else:
-            subprocess.run([GCTAP, "run", *flags, "--", *command],
-                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=300)
-        return [record for file in os.scandir(folder) for record in parse_records(open(file).read())]
+@dataclass
+class Run:
+    records: list
+    output: bytes
+    status: int
+    peak_bytes: int
+
+    def first(self, kind):
+        return next((record for record in self.records if record["type"] == kind), {})
+
+    def longest_pause_ms(self):
+        return self.first("summary")["pauses"].get("max_ms", 0)
+
+    def harm(self, finding):
+        summary = self.first("summary")
+        if finding == "over-limit":
+            return int(self.status != 0)
+        if finding == "malloc-retention":
+            return summary["resident_bytes"] / 2**20
+        if finding == "default-serial":
+            return self.longest_pause_ms()
+        if ledger := self.first("verdict").get("ledger"):
+            return sum(line["stopped_ms"] + line["stall_ms"] + line["concurrent_cpu_ms"] for line in ledger)
+        return summary["stopped_ms"] + summary.get("stalls", {}).get("total_ms", 0)
 
 
-def findings_of(command):
-    return [record for record in trace("doctor", command) if record["type"] == "finding"]
+def trace(case, plugins, command):
+    """The peak is the kernel's, of the largest process in the run."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile() as peak, \
+            place_under(case.get("memory_limit_mb")) as enter:
+        flags = "-t", plugins, "-o", folder, "--format", "json"
+        tracer = [] if GO_TRACE in command else [GCTAP, "run", *flags, "--"]
+        done = subprocess.run(["time", "-qf%M", "-o", peak.name, *tracer, *enter, *command], capture_output=True,
+                              timeout=300)
+        if not tracer:
+            subprocess.run([GCTAP, "replay", *flags, "-"], input=done.stderr, capture_output=True, check=True)
+        records = [record for file in os.scandir(folder) for record in parse_records(open(file).read())]
+        return Run(records, done.stdout, done.returncode, int(peak.read()) << 10)
+
+
+def findings_of(case, command):
+    return [record for record in trace(case, "doctor", command).records if record["type"] == "finding"]
 
 
 def assignments(remedy):
@@ -50,17 +81,27 @@ def with_remedy(command, remedy):
     return [*command[:last + 1], *remedy["flags"], *command[last + 1:]]
 
 
-def harm_of(finding, command, runs):
-    def once():
-        if GO_TRACE in command:
-            ledger = next(record for record in trace("doctor", command) if record["type"] == "verdict")["ledger"]
-            return sum(line["stopped_ms"] + line["stall_ms"] + line["concurrent_cpu_ms"] for line in ledger)
-        summary = next(record for record in trace("summary", command) if record["type"] == "summary")
-        if finding == "default-serial":
-            return summary["pauses"].get("max_ms", 0)
-        return summary["stopped_ms"] + summary.get("stalls", {}).get("total_ms", 0)
+def try_remedy(case, remedy, runs):
+    """Returns what happened, in words, and whether the remedy works."""
+    plugins = "summary,doctor" if GO_TRACE in case["command"] else "summary"
+    pairs = [(trace(case, plugins, case["command"]), trace(case, plugins, with_remedy(case["command"], remedy)))
+             for _ in range(runs)]
 
-    return statistics.median(once() for _ in range(runs))
+    def medians(figure):
+        return [statistics.median(map(figure, side)) for side in zip(*pairs)]
+
+    harm, peak = medians(lambda run: run.harm(case["finding"])), medians(lambda run: run.peak_bytes / 2**20)
+    longest, price = medians(Run.longest_pause_ms), remedy["price"]
+    priced_peak = peak[0] + price["more_memory_bytes"] / 2**20
+    faults = {"the harm": harm[1] > 0.7 * harm[0], "the memory": peak[1] > 1.25 * priced_peak,
+              "the longest pause": longest[1] > 1.25 * max(price["longest_pause_ms"], longest[0]),
+              "the output": any(after.status or (before.status == 0 and after.output != before.output)
+                                for before, after in pairs)}
+    change = remedy.get("code") or " ".join(assignments(remedy) + remedy.get("flags", []))
+    text = (f"; {change}: harm {harm[0]:.0f} to {harm[1]:.0f}, peak {peak[0]:.0f} to {peak[1]:.0f} MB "
+            f"(priced {priced_peak:.0f}), longest pause {longest[0]:.0f} to {longest[1]:.0f} ms "
+            f"(priced {price['longest_pause_ms']:.0f})")
+    return text + "".join(f"; fails in {what}" for what in faults if faults[what]), not any(faults.values())
 
 
 def names_code(case, finding):
@@ -69,21 +110,17 @@ def names_code(case, finding):
 
 def try_case(case, options):
     """Prints one line, and returns whether the case passed."""
-    firsts = [next(iter(findings_of(case["command"])), {}) for _ in range(options.runs)]
+    firsts = [next(iter(findings_of(case, case["command"])), {}) for _ in range(options.runs)]
     right = [first for first in firsts if first.get("finding") == case["finding"]]
     named = sum(names_code(case, first) and first.get("thread") == case.get("thread", first.get("thread"))
                 for first in right)
-    false = Counter(found["finding"] for _ in range(options.controls) for found in findings_of(case["control"]))
+    false = Counter(found["finding"] for _ in range(options.controls) for found in findings_of(case, case["control"]))
     others = Counter(first.get("finding", "nothing") for first in firsts if first not in right)
     text = f"{case['name']:<36} first {len(right)}/{options.runs}, named {named}, in controls {sum(false.values())}"
     passed = named >= 0.9 * options.runs and not false
     if options.remedies and right and "remedy" in right[-1]:
-        remedy = right[-1]["remedy"]
-        before, after = (harm_of(case["finding"], command, options.remedies)
-                         for command in (case["command"], with_remedy(case["command"], remedy)))
-        change = remedy.get("code") or " ".join(assignments(remedy) + remedy.get("flags", []))
-        text += f"; {change}: {before:.0f} to {after:.0f} ms"
-        passed = passed and after <= 0.7 * before
+        outcome, works = try_remedy(case, right[-1]["remedy"], options.remedies)
+        text, passed = text + outcome, passed and works
     print("ok  " if passed else "FAIL", text, *(dict(wrong) for wrong in (others, false) if wrong), flush=True)
     return passed
 
@@ -91,7 +128,8 @@ def try_case(case, options):
 def own_cases(version):
     for problem in PROBLEMS:
         if version is None or version in problem.jdks:
-            known = {"thread": problem.thread, "lines": problem.line() and [problem.line()]}
+            known = {"thread": problem.thread, "lines": problem.line() and [problem.line()],
+                     "memory_limit_mb": problem.memory_limit_mb}
             yield {"name": str(problem), "finding": problem.finding, "command": problem.command(False, version),
                    "control": problem.command(True, version), **{key: value for key, value in known.items() if value}}
     with tempfile.TemporaryDirectory() as folder:
@@ -111,7 +149,8 @@ def main():
     parser.add_argument("--jdk", type=int, help="its version; else the distribution's")
     parser.add_argument("--busy", action="store_true", help="run beside a busy loop")
     parser.add_argument("--cases", type=argparse.FileType(),
-                        help="other programs, as a JSON list of {name, finding, command, control, thread, lines}")
+                        help="other programs, as a JSON list of {name, finding, command, control}, and optionally "
+                             "thread, lines and memory_limit_mb")
     options = parser.parse_args()
     cases = json.load(options.cases) if options.cases else own_cases(options.jdk)
     loop = subprocess.Popen(["sh", "-c", "while :; do :; done"]) if options.busy else None

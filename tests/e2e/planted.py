@@ -1,10 +1,12 @@
 """The programs that have one planted problem each. With the argument "control", each is healthy."""
+import contextlib
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
+from cgroups import memory_limit
 from dotnet import managed
 from harness import BUILD, ROOT, jdk, run, tool
 
@@ -14,6 +16,11 @@ G1 = "-XX:+UseG1GC -Xms128m -Xmx128m"
 SERIAL = "-XX:+UseSerialGC -Xms128m -Xmx128m"
 
 
+def place_under(memory_limit_mb):
+    """Gives the words that go before a command."""
+    return memory_limit(memory_limit_mb << 20) if memory_limit_mb else contextlib.nullcontext([])
+
+
 @dataclass
 class Problem:
     finding: str
@@ -21,12 +28,17 @@ class Problem:
     flags: str = ""
     thread: Optional[str] = None
     jdks: range = range(17, 100)
+    kind: Optional[str] = None  # what its program calls it, if that has several with this finding
+    memory_limit_mb: Optional[int] = None
 
     def __str__(self):
-        return f"{self.finding}-{self.program}"
+        return "-".join(filter(None, [self.finding, self.kind, self.program]))
+
+    def place(self):
+        return place_under(self.memory_limit_mb)
 
     def command(self, control=False, version=None):
-        arguments = [self.finding, *(["control"] if control else [])]
+        arguments = [self.kind or self.finding, *(["control"] if control else [])]
         if self.program.endswith(".cs"):
             return managed(*arguments, settings=self.flags.split())
         if runtime := {".js": "node", ".py": "python3", ".rb": "ruby"}.get(Path(self.program).suffix):
@@ -41,7 +53,7 @@ class Problem:
         """The number of the line that its source marks as the one to name, if it marks one."""
         source = WORKLOADS / (self.program + ("" if Path(self.program).suffix else ".java"))
         marked = [number for number, text in enumerate(source.read_text().splitlines(), 1)
-                  if re.search(f"the line of {self.finding}$", text)]
+                  if re.search(f"the line of {self.kind or self.finding}$", text)]
         return marked[0] if marked else None
 
 
@@ -66,6 +78,12 @@ PROBLEMS = [
     Problem("default-serial", "ServiceIlls", "-XX:ActiveProcessorCount=1 -Xms256m -Xmx256m"),
     Problem("tool-stops", "ServiceIlls", G1, "culprit"),
     Problem("out-of-memory", "ServiceIlls", G1, "culprit"),
+    Problem("memory-growth", "MemoryIlls", G1, kind="deflaters"),
+    Problem("memory-growth", "MemoryIlls", G1, "upload", kind="threads"),
+    Problem("memory-growth", "MemoryIlls", G1 + " -XX:MaxDirectMemorySize=1g", kind="buffers"),
+    Problem("over-limit", "MemoryIlls", "-XX:+UseG1GC -Xms300m -Xmx300m", memory_limit_mb=390),
+    Problem("string-table", "MemoryIlls", "-XX:+UseParallelGC -Xms256m -Xmx256m -Xmn32m"),
+    Problem("soft-references", "MemoryIlls", SERIAL),
     Problem("explicit-gc", "Managed.cs", "", "culprit"),
     Problem("large-objects", "Managed.cs", "GCgen0size=1000000", "culprit"),
     Problem("premature-promotion", "Managed.cs", "GCgen0size=100000"),
@@ -74,7 +92,12 @@ PROBLEMS = [
     Problem("gc-thrash", "ills.js",
             "--max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit --no-incremental-marking"),
     Problem("premature-promotion", "ills.js", "--max-semi-space-size=2"),
+    Problem("heap-growth", "ills.js"),
+    Problem("direct-memory", "ills.js"),
     Problem("futile-collections", "ills.py"),
+    Problem("memory-growth", "memory_ills.py", kind="cache"),
+    Problem("cyclic-garbage", "memory_ills.py"),
+    Problem("malloc-retention", "memory_ills.py"),
     Problem("small-heap", "ills.rb"),
     Problem("direct-memory", "ills.rb"),
     Problem("explicit-gc", "ills.rb"),

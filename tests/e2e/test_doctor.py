@@ -65,7 +65,8 @@ def test_the_text_names_the_thread_and_the_remedy():
 
 @pytest.mark.parametrize("problem", LIVE)
 def test_a_live_run_books_all_stopped_time_and_replays_the_same(problem):
-    trace("doctor,summary", problem.command(), "--record", "run.gctap")
+    with problem.place() as enter:
+        trace("doctor,summary", enter + problem.command(), "--record", "run.gctap", status=137 if enter else 0)
     verdict, findings = the(records("doctor", "verdict")), records("doctor", "finding")
     assert_the_ledger_adds_up(verdict, the(records("summary", "summary")))
     assert parse_records(replay("run.gctap", tracers="doctor").stdout, "finding") == findings

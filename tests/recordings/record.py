@@ -3,7 +3,6 @@
 Run it on a quiet machine: PYTHONPATH=tests/e2e python3 tests/recordings/record.py [WORD...]
 """
 import argparse
-import contextlib
 import lzma
 import os
 import shutil
@@ -16,7 +15,7 @@ from planted import PROBLEMS, QUOTAS, THROTTLED, WORKLOADS
 
 
 def record(problem, control):
-    quota = cpu_quota(QUOTAS[control]) if problem is THROTTLED else contextlib.nullcontext([])
+    quota = cpu_quota(QUOTAS[control]) if problem is THROTTLED else problem.place()
     with tempfile.TemporaryDirectory() as folder, quota as enter:
         # Stacks name a script by its path, which must not be that of anybody's checkout.
         command = enter + [shutil.copy(word, folder) if Path(word).parent == WORKLOADS else word

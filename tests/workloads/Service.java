@@ -4,12 +4,15 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.zip.Deflater;
 
 /** Does what each line of its input says, and answers "ok" and the line. It ends with its input. */
 public class Service {
+    static final List<Object> KEPT = new ArrayList<>();
     static volatile Object sink;
     static volatile boolean busy;
 
@@ -56,6 +59,12 @@ public class Service {
             case "rest" -> busy = false;
             case "threads" -> {
                 for (int i = 0; i < Integer.parseInt(argument); i++) daemon("idle-" + i, LockSupport::park);
+            }
+            case "direct" -> {
+                for (int i = 0; i < Integer.parseInt(argument); i++) KEPT.add(ByteBuffer.allocateDirect(1 << 20));
+            }
+            case "deflaters" -> {
+                for (int i = 0; i < Integer.parseInt(argument); i++) KEPT.add(new Deflater());
             }
             case "exit" -> System.exit(Integer.parseInt(argument));
             case "halt" -> Runtime.getRuntime().halt(Integer.parseInt(argument));

@@ -8,7 +8,9 @@ Decision decide(const Case& c) {
     const Cost& refining = c.evidence.cards.refinement;
     const Cost cost{std::max(scans.count, refining.count), scans.wall + refining.wall, scans.work + refining.work};
     if (cost.count < least_cycles || !c.harms(cost, harm)) return {};
-    return claim({Cause::cards});
+    // A collector visits those cards again to update what it has moved, and books that under other phases.
+    const bool is_most = scans.wall >= c.unclaimed[Cause::garbage].stopped.wall / 3 * 2;
+    return is_most ? claim({Cause::cards, Cause::garbage}) : claim({Cause::cards});
 }
 
 Finding describe(const Case& c) {

@@ -16,9 +16,9 @@ Finding describe(const Case& c) {
     Finding finding{.cost = c.cost_of(forced).wall, .thread = callers.threads.to_blame(), .code = callers.code.top()};
     if (!finding.code) finding.code = c.evidence.buffer_makers.top();
     const auto limit = c.memory.direct.limit;
-    finding.evidence = fmt::format(
-        "Memory outside the heap reached its limit{}, and the runtime ran {} to free dropped buffers. {}",
-        limit ? " of " + bytes_text(*limit) : "", counted(forced.cycles, "collection"), c.cost_text(forced));
+    finding.evidence = fmt::format("Memory outside the heap {}, and the runtime ran {} to free dropped buffers. {}",
+                                   limit ? "reached its limit of " + bytes_text(*limit) : "was allocated fast",
+                                   counted(forced.cycles, "collection"), c.cost_text(forced));
     if (finding.code && callers.code.total() == 0)
         append(finding.evidence, fmt::format("This {} makes most of the buffers.", finding.code->noun()));
     finding.figures = Case::figures_of(forced).add("direct_limit_bytes", limit);

@@ -63,8 +63,9 @@ const char* subject_of(const Case& c, const Rise& rise) {
 
 std::optional<Rise> rise_of(const Case& c) {
     const auto is_enough = [&](const Growth& growth) { return matters(c, growth); };
-    auto confirmed = c.memory.heap.growth(c.now, is_enough);
-    if (!confirmed && c.memory.sampled_heap) confirmed = c.memory.sampled_heap->growth(c.now, is_enough);
+    const std::int64_t room = c.runtime.room_for_old(c.heap_limit());
+    auto confirmed = c.memory.heap.growth(c.now, room, is_enough);
+    if (!confirmed && c.memory.sampled_heap) confirmed = c.memory.sampled_heap->growth(c.now, room, is_enough);
     if (confirmed) return Rise{*confirmed, true};
     const LiveSites& sites = c.memory.sites;
     if (!sites.growing_for() || sites.kept_share() < least_kept) return std::nullopt;
@@ -100,6 +101,9 @@ Finding describe(const Case& c) {
         append(finding.evidence, holder_text(*holder));
         finding.figures.add("holder", holder->name).add("retained_bytes", holder->retained_bytes);
     }
+    // A runtime can lose the frames of a function that it has resumed, and then the rest says nothing.
+    if (finding.code && finding.code->object_class.empty() && std::ranges::all_of(finding.code->stack, &Frame::builtin))
+        finding.code.reset();
     if (finding.code) append(finding.evidence, growing_line_text(c.memory.sites));
 
     if (may_be_no_leak(c, rise)) {

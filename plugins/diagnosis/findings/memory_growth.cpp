@@ -78,8 +78,10 @@ void add_code(Finding& finding, const Case& c, MemoryPart part, const Growth& gr
         if (finding.code) append(finding.evidence, "This line started most of them.");
     } else if (memory.native_site && memory.native_site->amount >= growth.bytes() / 10) {
         finding.code = memory.native_site;
-        append(finding.evidence,
-               fmt::format("This line allocated about {} that has not been freed.", bytes_text(finding.code->amount)));
+        append(
+            finding.evidence,
+            fmt::format("This line asked malloc for about {} that it has not freed, not all of which need be resident.",
+                        bytes_text(finding.code->amount)));
     } else if (!memory.samples_native && part != classes && part != shared) {
         append(finding.advice, ask_for_native_text(c.runtime.traits.can_sample_malloc));
     }
@@ -99,8 +101,8 @@ Finding describe(const Case& c) {
     const ResidentHistory::Point& last = resident.at(growth.during.to);
     const MemoryPart part = part_to_blame(c, first, last);
     const bool counts_references = c.runtime.traits.counts_references;
-    // Such a runtime gets its larger objects from malloc.
-    Finding finding{.advice = advice_for(counts_references && part == malloc ? heap : part)};
+    const bool is_of_objects = part == malloc && c.runtime.traits.has_objects_in_malloc;
+    Finding finding{.advice = advice_for(is_of_objects ? heap : part), .has_no_end = true};
     finding.evidence =
         fmt::format("{} rose steadily by {} in {} ({}/s). The part \"{}\" went from {} to {}, of {} that are resident.",
                     counts_references ? "The memory in use" : "Memory outside the heap", bytes_text(growth.bytes()),
@@ -114,10 +116,11 @@ Finding describe(const Case& c) {
         finding.figures.add("threads", last.threads);
         if (resident.pool_threads() >= last.threads / 2) finding.thread = resident.pool();
     }
+    if (is_of_objects) append(finding.evidence, "That is where long strings and arrays keep their contents.");
     if (counts_references && c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
     c.runtime.advise_on_growing_part(finding, part);
     add_code(finding, c, part, growth);
-    if (counts_references && part != stacks) c.runtime.advise_finding_leak(finding, c);
+    if (is_of_objects || (counts_references && part != stacks)) c.runtime.advise_finding_leak(finding, c);
     return finding;
 }
 

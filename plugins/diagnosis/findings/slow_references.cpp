@@ -9,7 +9,9 @@ constexpr Causes with_copying{Cause::references, Cause::survivors, Cause::old_ge
 
 bool has_backlog(const Case& c) {
     const Gauge& queue = c.memory.finalizers;
-    return queue.last >= least_backlog && queue.last >= queue.most.value_or(0) / 2;
+    // A queue that is worked off between collections has had each of its objects copied all the same.
+    return (queue.last >= least_backlog && queue.last >= queue.most.value_or(0) / 2) ||
+           (queue.most >= least_passing_backlog && c.is_large(c.unclaimed.sum(with_copying).stopped));
 }
 
 bool slows_pauses(const Case& c) {
@@ -52,9 +54,10 @@ Finding describe(const Case& c) {
         finding.thread = c.evidence.allocators.threads.to_blame();
         finding.code = c.memory.sites.growing();
         finding.evidence = fmt::format(
-            "{} objects wait for the finalizer thread, and stay in the heap until it has run them. Pauses spent {} on "
-            "objects that stay.",
-            waiting.value_or(0), c.took(cost));
+            "Up to {} objects waited for the finalizer thread, and each stays in the heap until that has run it. "
+            "Pauses "
+            "spent {} on objects that stay.",
+            c.memory.finalizers.most.value_or(0), c.took(cost));
     }
     if (references.count > 0) {
         append(finding.evidence,

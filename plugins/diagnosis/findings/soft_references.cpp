@@ -21,8 +21,12 @@ bool were_cleared(const Case& c) {
 Decision decide(const Case& c) {
     if (*c.runtime.traits.soft_reference_class == '\0' || c.memory.exhausted) return {};
     const LiveSites& sites = c.memory.sites;
-    // A leak has the collector clear soft references too, so the samples have the last word on what grows.
-    if (heap_growth::rise_of(c) && sites.growing()) return sites.grows_softly() ? claim(causes) : Decision();
+    // A leak has the collector clear soft references too. Unless that freed most of the heap, the samples say what
+    // grows.
+    const auto left = c.memory.after_relief;
+    const bool freed_most = were_cleared(c) && left && *left < c.memory.heap.most_live().value_or(0) / 2;
+    if (!freed_most && heap_growth::rise_of(c) && sites.growing())
+        return sites.grows_softly() ? claim(causes) : Decision();
     return were_cleared(c) && c.harms(c.cost_of(c.unclaimed.sum(causes)), harm) ? claim(causes) : Decision();
 }
 

@@ -552,7 +552,8 @@
     F(S, INT, classes, )              /* loaded, and not unloaded */ \
     F(S, INT, direct_bytes, )         /* in buffers outside the heap, which are freed when their objects are */ \
     F(S, INT, direct_limit_bytes, ) \
-    F(S, INT, pending_finalizers, ) /* objects that wait for their finalizer to run */
+    F(S, INT, pending_finalizers, ) /* objects that wait for their finalizer to run */ \
+    F(S, INT, metadata_committed_bytes, ) /* taken from the system for classes, whether in use or not */
 
 /* Memory has run out. If that turns out to be fatal only later, a second event says so. */
 #define GCTAP_FIELDS_out_of_memory(F, S) \

@@ -22,6 +22,7 @@ void Counters::open(const VmStructs& vm) {
         "sun.gc.tlab.slowAlloc",
         "sun.gc.policy.tenuringThreshold",
         "sun.gc.metaspace.used",
+        "sun.gc.metaspace.capacity",
         "java.cls.loadedClasses",
         "java.cls.sharedLoadedClasses",
         "java.cls.unloadedClasses",

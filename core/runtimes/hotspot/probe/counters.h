@@ -15,6 +15,9 @@ public:
 
     /// As the last collection left it.
     std::int64_t metadata_bytes() const { return value(metaspace) > 0 ? value(metaspace) : unread; }
+    std::int64_t metadata_committed_bytes() const {
+        return value(metaspace_capacity) > 0 ? value(metaspace_capacity) : unread;
+    }
     std::int64_t classes() const;
 
     /// The time that all stops have taken to be reached, and on JDK 8 their whole time, in nanoseconds.
@@ -43,6 +46,7 @@ private:
         outside,
         tenuring_threshold,
         metaspace,
+        metaspace_capacity,
         loaded,
         shared_loaded,
         unloaded,

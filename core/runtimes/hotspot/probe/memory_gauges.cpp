@@ -42,6 +42,7 @@ void MemoryGauges::follow(const Link::Use& link, JNIEnv* jni, const Jvm& jvm, bo
     published_at_ = now;
     MemoryUse use{Ns(now)};
     use.metadata_bytes(known(reading.metadata)).metadata_limit_bytes(known(metadata_limit_));
+    use.metadata_committed_bytes(known(jvm.counters.metadata_committed_bytes()));
     use.classes(known(reading.classes)).pending_finalizers(known(reading.finalizers));
     gctap_publish(&link.source,
                   &use.direct_bytes(known(reading.direct)).direct_limit_bytes(known(direct_limit_)).raw.event);
