@@ -20,7 +20,7 @@ foreach(folder
     tracers
     isolation recording
     live replay
-    compare viewers
+    compare viewers heap
     runtimes
     cli)
   add_subdirectory(${folder})

@@ -74,7 +74,7 @@ bool attach(std::unique_ptr<Attachment> attachment, const AttachFlags& flags, Bu
         timer = flags.duration ? loop.at(monotonic_now() + *flags.duration, [&] { loop.stop(); }) : nullptr;
         console.say("attached to process {}{}", *flags.pid, flags.duration ? "" : "; Ctrl-C detaches");
     });
-    ViewerServer viewers(loop, bus);
+    ViewerServer viewers(loop, bus, [&](pid_t pid) { return server->session_of(pid); });
     server->after_poll = [&] {
         lineup.follow_edits();
         viewers.drop_finished();

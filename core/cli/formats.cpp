@@ -17,6 +17,14 @@ constexpr auto readers = [] {
     return all;
 }();
 
+constexpr auto dumps = [] {
+    std::array<std::pair<std::string_view, std::string_view>, descriptors.size()> all;
+    std::ranges::transform(descriptors, all.begin(), [](const Runtime& each) {
+        return std::pair(each.dumps.format.name, each.dumps.format.magic);
+    });
+    return all;
+}();
+
 }  // namespace
 
 const std::vector<Format>& formats() {
@@ -24,6 +32,10 @@ const std::vector<Format>& formats() {
         std::vector<Format> found{recording::format()};
         for (const auto& [name, logs] : readers) {
             if (logs.formats != nullptr) std::ranges::copy(logs.formats(), std::back_inserter(found));
+        }
+        for (const auto& [name, magic] : dumps) {
+            if (!magic.empty())
+                found.push_back({.magic = magic, .refusal = std::string(name) + "; `gctap heap` reads it"});
         }
         return found;
     }();
@@ -33,6 +45,8 @@ const std::vector<Format>& formats() {
 std::int64_t gctap_replay_files(const ReplayRequest& request, Bus& bus, Console& console) {
     return replay_files(request, formats(), bus, console);
 }
+
+bool gctap_replay_reads(std::string_view head) { return is_replayable(head, formats()); }
 
 void gctap_follow_logs(std::string_view runtime, const std::string& folder, Bus& bus, Console& console,
                        std::unique_ptr<LogFolder>& result) {

@@ -13,7 +13,10 @@ const std::vector<Format>& formats();
 extern "C" __attribute__((visibility("default"))) std::int64_t gctap_replay_files(const ReplayRequest& request,
                                                                                   Bus& bus, Console& console);
 
-/// Its other entry, which stores the result of this runtime's LogReaders::follow.
+/// For `gctap heap`: whether a file that begins so is one for `gctap replay`.
+extern "C" __attribute__((visibility("default"))) bool gctap_replay_reads(std::string_view head);
+
+/// For `gctap run`. It stores the result of this runtime's LogReaders::follow.
 extern "C" __attribute__((visibility("default"))) void gctap_follow_logs(std::string_view runtime,
                                                                          const std::string& folder, Bus& bus,
                                                                          Console& console,

@@ -3,6 +3,7 @@
 #include <gctap/text.hpp>
 
 #include "cli/commands.h"
+#include "cli/heap.h"
 #include "cli/module.h"
 #include "cli/runtimes.h"
 #include "cli/top.h"
@@ -148,6 +149,31 @@ void add_top(CLI::App& app, Action& action) {
     });
 }
 
+void add_heap(CLI::App& app, Action& action) {
+    const auto flags = std::make_shared<HeapFlags>();
+    CLI::App& heap = *app.add_subcommand("heap", "Say who holds the memory, in a heap dump or a running process");
+    heap.add_option("--baseline", flags->baseline, "Rank by growth since this earlier dump")->type_name("FILE");
+    heap.add_option("--html", flags->html, "Also draw what retains what on one page")->type_name("FILE");
+    heap.add_option("--keep", flags->keep, "Keep a running process's dump under this name")->type_name("FILE");
+    heap.add_option("--dir", flags->folder, "Where a running process writes its dump; /tmp unless given")
+        ->type_name("DIR");
+    heap.add_option_function<std::string>(
+            "--format", [flags](const std::string& format) { flags->json = format == "json"; },
+            "The form of the output")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    heap.add_option("--as-event-for", flags->event_for)->group("");  // for a gctap that traces
+    heap.add_option("FILE|PID", flags->source, "A dump of a JVM, V8 or Ruby; or a JVM, or a traced Node or CPython")
+        ->required();
+    heap.footer(
+        "Examples:\n"
+        "  gctap heap java_pid4242.hprof\n"
+        "  gctap heap --keep monday.dump 4242\n"
+        "  gctap heap --baseline monday.dump --html heap.html 4242");
+    heap.callback([&action, flags] {
+        action = [flags] { return module_entry<decltype(gctap_heap)>("heap", "gctap_heap")(*flags); };
+    });
+}
+
 void add_compare(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<compare::CompareFlags>();
     CLI::App& command = *app.add_subcommand("compare", "Say whether GC is better or worse than it was");
@@ -272,6 +298,7 @@ int dispatch(std::vector<std::string> arguments) {
     add_attach(app, action);
     add_replay(app, action);
     add_top(app, action);
+    add_heap(app, action);
     add_compare(app, action);
     add_tune(app, action, after_dashes);
     add_plugins(app, action);

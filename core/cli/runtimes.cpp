@@ -7,10 +7,11 @@
 namespace gctap {
 namespace {
 
-// As nothing in gctap then refers to a log reader, it needs none of their libraries to start.
+// As nothing in gctap then refers to a reader of logs or dumps, it needs none of their libraries to start.
 constexpr auto without_logs = [] {
     auto all = descriptors;
     for (Runtime& runtime : all) runtime.logs = {};
+    for (Runtime& runtime : all) runtime.dumps = {};
     return all;
 }();
 

@@ -6,7 +6,7 @@
 
 namespace gctap {
 
-/// Every runtime, without its `logs`, which formats.h gives.
+/// Every runtime, without its `logs` and its `dumps`, which formats.h and heap_formats.h give.
 std::span<const Runtime> runtimes();
 
 /// Null if no runtime has this name.

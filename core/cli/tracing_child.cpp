@@ -86,7 +86,7 @@ private:
         const Loop::Watch parent_watch = loop.readable(parent_.descriptor(), [&] {
             if (!follow_command(server)) loop.stop();
         });
-        ViewerServer viewers(loop, bus_);
+        ViewerServer viewers(loop, bus_, [&](pid_t pid) { return server.session_of(pid); });
         OrphanWait orphans;
         server.after_poll = [&] {
             if (server.traced() == 0) untraced_.still_nothing();

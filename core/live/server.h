@@ -28,6 +28,9 @@ public:
     /// Ends every session and idles the probes. Returns the command of each process that lives on.
     std::map<pid_t, std::string> leave_all();
 
+    /// Null if it is not traced.
+    Session* session_of(pid_t pid) { return sessions_.contains(pid) ? sessions_.at(pid).session.get() : nullptr; }
+
     bool idle() const { return sessions_.empty(); }
     /// How many processes have been traced.
     std::int64_t traced() const { return traced_; }

@@ -27,6 +27,8 @@ public:
     RingReader& ring() { return ring_; }
     const Process& process() const { return process_; }
     const Feed& feed() const { return feed_; }
+    /// Adds an event that did not come from the process.
+    void publish(const gctap_event& event) { feed_.take(event); }
 
     /// Moves what has come to the bus. Returns whether more is likely to come soon.
     bool poll();

@@ -52,7 +52,7 @@ struct Format {
     Opening (*opening)(Bytes& bytes) = nullptr;
     std::unique_ptr<Reader> (*reader)(ReplayContext& context) = nullptr;
     /// For a format that is only recognised: what it is, and what to do.
-    std::string_view refusal;
+    std::string refusal;
 };
 
 }  // namespace gctap

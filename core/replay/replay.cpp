@@ -32,7 +32,9 @@ Contents identify(Bytes& bytes, std::span<const Format> formats) {
     Contents found;
     for (const Format& format : formats) {
         const std::string_view head = bytes.peek(format.magic.size()).substr(0, format.magic.size());
-        if (!head.empty() && format.magic.starts_with(head)) return {&format, nullptr, false};
+        if (head.empty() || !format.magic.starts_with(head)) continue;
+        if (format.refusal.empty()) return {&format, nullptr, false};
+        if (head == format.magic) return {nullptr, &format, false};
     }
     bytes.read_as_text();
     // A program may print any amount before its first collection.
@@ -206,6 +208,11 @@ std::int64_t replay_files(const ReplayRequest& request, std::span<const Format> 
     if (request.follow_until) parts.insert(parts.begin(), player.follow(followed, request.follow_until));
     player.play(parts);
     return player.processes();
+}
+
+bool is_replayable(std::string_view head, std::span<const Format> formats) {
+    Bytes bytes("the input", Bytes::from_memory(head));
+    return identify(bytes, formats).format != nullptr;
 }
 
 void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console,

@@ -21,7 +21,10 @@ struct ReplayRequest {
 /// the window is outside them all. Returns how many processes they held.
 std::int64_t replay_files(const ReplayRequest& request, std::span<const Format> formats, Bus& bus, Console& console);
 
-/// The same for the content of one uncompressed file.
+/// Whether content that begins so is in one of these formats, and can be read.
+bool is_replayable(std::string_view head, std::span<const Format> formats);
+
+/// As replay_files(), for the content of one uncompressed file.
 void replay_bytes(std::string_view content, std::span<const Format> formats, Bus& bus, Console& console,
                   const Window& window = Window());
 

@@ -38,12 +38,12 @@ struct Connection {
 };
 
 /// The socket is closed if the request could not be sent, or if that gctap's pids are not ours.
-Connection send_request(const std::string& name, const viewers::Request& request) {
+Connection send_request(const std::string& name, const std::string& message, time_t seconds_to_wait) {
     Fd socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
     sockaddr_un address{AF_UNIX};
     const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
                                              name.copy(address.sun_path + 1, sizeof address.sun_path - 1));
-    const timeval timeout{request.pid ? 5 : 0, 500'000};
+    const timeval timeout{seconds_to_wait, 500'000};
     for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
         setsockopt(socket.get(), SOL_SOCKET, option, &timeout, sizeof timeout);
     ucred peer{};
@@ -53,7 +53,6 @@ Connection send_request(const std::string& name, const viewers::Request& request
         !name.starts_with(fmt::format("{}{}-", viewers::socket_prefix, peer.pid))) {
         return {};
     }
-    const std::string message = viewers::to_message(request);
     if (send(socket.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) return {};
     return {std::move(socket), peer.uid};
 }
@@ -104,7 +103,7 @@ std::vector<std::string> running_gctaps() {
 
 std::vector<ProcessStatus> ask_for_status(const std::string& gctap) {
     constexpr std::size_t most_processes = 10'000;
-    const Connection connection = send_request(gctap, {});
+    const Connection connection = send_request(gctap, viewers::to_message(viewers::Request()), 0);
     std::vector<ProcessStatus> all;
     std::array<char, viewers::most_message_bytes> message;
     for (std::size_t count = 0; connection.socket && count < most_processes; ++count) {
@@ -125,8 +124,14 @@ std::optional<std::string> gctap_tracing(pid_t pid) {
     return std::nullopt;
 }
 
+bool is_accepted(const std::string& gctap, const std::string& request) {
+    const Connection connection = send_request(gctap, request, 5);
+    char answer = 0;
+    return connection.socket && recv(connection.socket.get(), &answer, 1, 0) == 1 && answer == viewers::accepted;
+}
+
 void join_gctap(const std::string& gctap, pid_t pid, std::optional<Ns> duration, Bus& bus, Console& console) {
-    Connection connection = send_request(gctap, {pid, bus.demand()});
+    Connection connection = send_request(gctap, viewers::to_message(viewers::Request{pid, bus.demand()}), 5);
     char answer = 0;
     int received = -1;
     const bool answered = connection.socket && gctap_pass(connection.socket.get(), 0, &answer, 1, &received) != 0;

@@ -16,6 +16,9 @@ std::vector<ProcessStatus> ask_for_status(const std::string& gctap);
 /// The gctap that traces this process, if there is one that we may join.
 std::optional<std::string> gctap_tracing(pid_t pid);
 
+/// Sends a request that is answered with one byte.
+bool is_accepted(const std::string& gctap, const std::string& request);
+
 /// Adds the bus's demand to that gctap's, and plays the process's events on the bus until the process ends, `duration`
 /// has passed, or SIGINT, SIGTERM or SIGHUP comes. Throws Error if that gctap refuses.
 void join_gctap(const std::string& gctap, pid_t pid, std::optional<Ns> duration, Bus& bus, Console& console);

@@ -18,9 +18,10 @@ constexpr int pipe_bytes = 1 << 20;
 
 }  // namespace
 
-ViewerServer::ViewerServer(Loop& loop, Bus& bus)
+ViewerServer::ViewerServer(Loop& loop, Bus& bus, FindSession session_of)
     : loop_(loop),
       bus_(bus),
+      session_of_(std::move(session_of)),
       status_(static_cast<StatusTracer&>(bus.add(std::make_unique<StatusTracer>(bus)))),
       listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     // The time keeps apart two processes that have one pid, each in a namespace of its own.
@@ -65,6 +66,10 @@ bool ViewerServer::answer(Viewer& viewer) {
     std::array<char, viewers::most_message_bytes> message;
     const ssize_t size = recv(viewer.socket.get(), message.data(), message.size(), 0);
     if (size <= 0 || viewer.stream != nullptr) return false;
+    if (carry_out_heap_request({message.data(), static_cast<std::size_t>(size)}, session_of_)) {
+        send(viewer.socket.get(), &viewers::accepted, 1, MSG_NOSIGNAL);
+        return false;
+    }
     const auto request = viewers::request_in({message.data(), static_cast<std::size_t>(size)});
     if (!request) return false;
     for (const ProcessStatus& status : status_.statuses()) {

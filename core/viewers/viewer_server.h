@@ -3,6 +3,7 @@
 #include <list>
 
 #include "live/loop.h"
+#include "viewers/heap_requests.h"
 #include "viewers/protocol.h"
 #include "viewers/status_tracer.h"
 #include "viewers/viewer_stream.h"
@@ -13,7 +14,7 @@ namespace gctap {
 /// goes on without them. Destroy it before the bus finishes.
 class ViewerServer {
 public:
-    ViewerServer(Loop& loop, Bus& bus);
+    ViewerServer(Loop& loop, Bus& bus, FindSession session_of);
     ViewerServer(const ViewerServer&) = delete;
     ~ViewerServer();
 
@@ -39,6 +40,7 @@ private:
 
     Loop& loop_;
     Bus& bus_;
+    FindSession session_of_;
     StatusTracer& status_;
     Fd listener_;
     Loop::Watch listening_;

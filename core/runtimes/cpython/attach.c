@@ -98,6 +98,7 @@ static void attach(void) {
         py.PyList_Append(callbacks, callback);
         pthread_atfork(NULL, NULL, cpython_leave_parent);
         cpython_reserve_memory(callbacks);
+        cpython_offer_dumps(gc);
     }
     py.Py_DecRef(callback);
     py.Py_DecRef(witness);

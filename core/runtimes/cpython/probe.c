@@ -263,6 +263,7 @@ py_object* cpython_on_collection(py_object* self, py_object* const* arguments, s
         py.PyErr_Clear();
     } else if (strcmp(phase, "start") == 0) {
         if (python.forked) cpython_connect(0);
+        cpython_dump_if_wanted();
         if (probe_source.ring != NULL && probe_source.ring->hooks != 0) start_collection(arguments[1]);
     } else if (python.began != 0) {
         stop_collection(arguments[1]);

@@ -95,6 +95,13 @@ void cpython_reserve_memory(py_object* callbacks);
 /* The interpreter has asked for an arena, and got one or not. */
 void cpython_after_arena(int allocated);
 
+/* In dump_trigger.c. */
+
+/* Call it once, with the gc module. */
+void cpython_offer_dumps(py_object* gc);
+/* Writes a dump if one is wanted. Call it only where Python code could run. */
+void cpython_dump_if_wanted(void);
+
 /* In waits.c. */
 
 /* Call it as a collection starts. */

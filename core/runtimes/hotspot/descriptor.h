@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtimes/hotspot/attach/attachment.h"
+#include "runtimes/hotspot/dump/dumps.h"
 #include "runtimes/hotspot/legacy/legacy_log.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/reader/unified_log.h"
@@ -23,6 +24,7 @@ inline constexpr Runtime descriptor{
     .attach = {"JVM", RunningJvm::is_in, prepare_attachment},
     .logs = {formats},
     .tunable = {"HotSpot", read_tried_flags, apply_tried_flags},
+    .dumps = {{"a JVM's hprof file", "JAVA PROFILE 1.0", read_hprof}, prepare_dumper},
 };
 
 }  // namespace gctap::hotspot

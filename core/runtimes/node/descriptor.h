@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtimes/node/dump/dumps.h"
 #include "runtimes/node/tuning.h"
 #include "runtimes/shared/preload.h"
 #include "runtimes/shared/runtime.h"
@@ -14,6 +15,7 @@ inline constexpr Runtime descriptor{
     .inject = inject_preload,
     .adapt = adapt,
     .tunable = {"Node", read_tried_flags, apply_tried_flags},
+    .dumps = {{"a V8 heap snapshot", R"({"snapshot":)", read_snapshot}, prepare_dumper},
 };
 
 }  // namespace gctap::node

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "snapshots.h"
+
 enum { MOST_SPACES = 24, MOST_ISOLATES = 4096, PAGE_BYTES = 256 * 1024 };
 enum { SLOT_FREE, SLOT_TAKEN, SLOT_LISTED };
 
@@ -515,5 +517,6 @@ PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
     if (node.set_oom_handler != NULL) node.set_oom_handler(isolate, on_out_of_memory);
     state->sampler = (node_sampler){env, isolate, state->id, state->tid, &state->allocated};
     node_follow_demand(&state->sampler);
+    node_offer_snapshots(env, environment, &state->after_pause.used);
     return exports;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtimes/ruby/dump/dumps.h"
 #include "runtimes/shared/preload.h"
 #include "runtimes/shared/runtime.h"
 
@@ -14,6 +15,7 @@ inline constexpr Runtime descriptor{
     .inject = inject_preload,
     .adapt = adapt,
     .tunable = {"Ruby", read_tried_variables, compare::apply_variables},
+    .dumps = {{"the output of Ruby's ObjectSpace.dump_all", R"({"type":"ROOT")", read_dump}},
 };
 
 }  // namespace gctap::ruby

@@ -24,7 +24,6 @@ public:
     /// Once that is readable. Returns whether the answer is complete.
     virtual bool read_answer() = 0;
 
-protected:
     /// A runtime answers only its own user, and root must not follow the links that this user has put in its way.
     class AsItsUser {
     public:
@@ -37,6 +36,7 @@ protected:
         bool switched_;
     };
 
+protected:
     explicit Attachment(RunningProcess target);
 
     static std::string under(const Fd& folder, const std::string& path);

@@ -6,6 +6,7 @@
 #include "live/adapter.h"
 #include "replay/reader.h"
 #include "runtimes/shared/attachment.h"
+#include "runtimes/shared/heap_dumps.h"
 #include "runtimes/shared/launch.h"
 #include "runtimes/shared/log_folder.h"
 
@@ -47,6 +48,7 @@ struct Runtime {
     /// For a runtime that `gctap run` cannot trace: what to do instead if the command is one, and else "".
     std::string (*advise)(const Launch& launch) = nullptr;
     compare::Tunable tunable{};
+    HeapDumps dumps{};
 };
 
 }  // namespace gctap

@@ -37,12 +37,17 @@ void JvmAttachment::wake_listener() {
     }
 }
 
-int JvmAttachment::request(const std::string& probes, const std::string& address) {
-    const std::string path = reachable_probe(probes + "/hotspot.so");
+int JvmAttachment::send_command(std::string_view command, const std::array<std::string, 3>& arguments) {
     const AsItsUser as_user(target_);
     if (!connect()) wake_listener();
-    // The protocol's version, the command, and its three arguments. The second says that the path is absolute.
-    return send_request(fmt::format("1{0}load{0}{1}{0}true{0}{2}{0}", '\0', path, address));
+    // The protocol's version comes first.
+    return send_request(
+        fmt::format("1{0}{1}{0}{2}{0}{3}{0}{4}{0}", '\0', command, arguments[0], arguments[1], arguments[2]));
+}
+
+int JvmAttachment::request(const std::string& probes, const std::string& address) {
+    // The second argument says that the path is absolute.
+    return send_command("load", {reachable_probe(probes + "/hotspot.so"), "true", address});
 }
 
 bool JvmAttachment::read_answer() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "runtimes/hotspot/attach/running_jvm.h"
 #include "runtimes/shared/attachment.h"
 
@@ -12,6 +14,10 @@ public:
 
     int request(const std::string& probes, const std::string& address) override;
     bool read_answer() override;
+
+protected:
+    /// Returns the socket on which the JVM will answer.
+    int send_command(std::string_view command, const std::array<std::string, 3>& arguments);
 
 private:
     bool connect();

@@ -11,6 +11,7 @@
 #include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
+#include "runtimes/hotspot/live/written_dump.h"
 #include "runtimes/hotspot/log/gc_log.h"
 #include "system/clock.h"
 
@@ -53,14 +54,15 @@ public:
             case sweep_record: return read_sweep(bytes);
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
+            case dump_record: note_ += dump_.begin(std::string(bytes), demand_.wants<HeapHolders>()); return true;
             case lines_record: lines_.add(bytes); return true;
             default: return false;
         }
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"stack",      "sweep",       "vm",    "pause edge", "regions",
-                                              "allocation", "thread name", "waits", "stop",       "log line"};
+        constexpr std::string_view names[] = {"stack",       "sweep", "vm",   "pause edge", "regions", "allocation",
+                                              "thread name", "waits", "stop", "heap dump",  "log line"};
         return names[type - stack_record];
     }
 
@@ -68,6 +70,7 @@ public:
 
     Ns settle(Ns now) override {
         if (!publisher_) return now;
+        dump_.poll(now, sink_);
         // A thread that has lost its CPU holds up the records behind its own, which may be earlier than `now`.
         if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
         // Lines can name a thread that has only just started, and so they wait for its name.
@@ -105,6 +108,7 @@ public:
         log_->finish(now);
         threads_.advance(Ns::max());
         publisher_->sites().publish_until(now, true);
+        dump_.finish(now, sink_);
         publisher_->publish_exit(now, exit_regions_);
     }
 
@@ -242,6 +246,7 @@ private:
     ThreadTable threads_;
     std::deque<StackRecord> unnamed_failures_;
     MemoryFailures failures_;
+    WrittenDump dump_{pid_};
     std::optional<LivePublisher> publisher_;
     std::optional<GcLog> log_;
     std::optional<ProbedPauses> probed_pauses_;

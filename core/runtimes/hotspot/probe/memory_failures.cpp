@@ -1,5 +1,6 @@
 #include "memory_failures.h"
 
+#include "dump_notice.h"
 #include "runtimes/shared/jvmti/probe_thread.h"
 #include "runtimes/shared/jvmti/wrap.h"
 
@@ -26,6 +27,7 @@ ssize_t on_jvms_write(int file, const void* bytes, std::size_t count) {
         text.starts_with("Aborting due to java.lang.OutOfMemoryError")) {
         report_last_words(message_in(text));
     }
+    notice_dump(probe.load()->link, text);
     return jvms_write(file, bytes, count);
 }
 
@@ -71,7 +73,8 @@ void watch_memory_failures(Parts& parts, JNIEnv* jni) {
     watch_library_failures(parts.link, parts.own_stack, jvm.in_libjava, jni);
     static const bool exits =
         jvm.structs.flag_is_on("ExitOnOutOfMemoryError") || jvm.structs.flag_is_on("CrashOnOutOfMemoryError");
-    if (exits) jvms_write.import(jvm.in_libjvm, "write", on_jvms_write);
+    if (exits || jvm.structs.flag_is_on("HeapDumpOnOutOfMemoryError"))
+        jvms_write.import(jvm.in_libjvm, "write", on_jvms_write);
 }
 
 // "Exception <a 'CLASS'{ADDRESS}: MESSAGE> (ADDRESS) thrown at [FILE, line 1]". From JDK 14 it begins after the brace.

@@ -19,6 +19,7 @@ enum HotSpotRecordType : std::uint32_t {
     name_record,                   ///< ThreadName, then the name in UTF-16
     waits_record,                  ///< StopWaitFacts
     stop_record,                   ///< StopFacts
+    dump_record,                   ///< the path of a heap dump that the JVM has written as memory ran out
     lines_record,                  ///< lines of the private log
 };
 

@@ -1,0 +1,223 @@
+#include "heap/holders.h"
+
+#include <algorithm>
+
+namespace gctap::heap {
+namespace {
+
+constexpr std::size_t most_holders = 20;
+
+/// A group's share of the growth of all that have its key.
+std::int64_t growth_of(const Group& group, const Groups& groups, const BytesByKey& baseline) {
+    const auto now = groups.bytes_by_key.find(group.key);
+    const auto then = baseline.find(group.key);
+    const auto bytes = static_cast<std::int64_t>(group.retained_bytes);
+    if (now == groups.bytes_by_key.end() || then == baseline.end()) return bytes;
+    return std::min(bytes, static_cast<std::int64_t>(now->second) - static_cast<std::int64_t>(then->second));
+}
+
+/// Whether the two differ at most in the thread or the class that they begin with, and in the lengths of lists.
+bool is_same_way(const Graph& graph, const Path& one, const Path& other) {
+    if (graph.shape_of(one.end).type != graph.shape_of(other.end).type || one.name != other.name) return false;
+    const auto same_field = [](const Step& a, const Step& b) { return a.field == b.field; };
+    return !one.name.empty() && std::ranges::equal(one.steps, other.steps, same_field);
+}
+
+class Describer {
+public:
+    Describer(const Graph& graph, const DominatorTree& tree, const Groups& groups)
+        : graph_(graph), tree_(tree), groups_(groups.all) {}
+
+    void add(const Accumulation& found, std::vector<HolderFigures>& holders) {
+        const Group& group = groups_[found.group];
+        const bool is_crowd = group.heads >= 4 * groups_[group.parent].heads && group.shared;
+        const Path path = path_to(graph_, tree_, group.largest, !is_crowd);
+        auto holder =
+            std::ranges::find_if(holders, [&](const auto& each) { return is_same_way(graph_, each.path, path); });
+        if (holder == holders.end()) {
+            const Type& type = graph_.type_of(path.end);
+            holder = holders.insert(holder, {path, type.name, type.brief()});
+            elements_.emplace_back();
+        }
+        // The parts of one collection can have different dominators, while a thread is at work in it.
+        const bool is_part = path.end != group.largest;
+        if (!is_part || holder->instances == 0 || path.end != holder->path.end) {
+            holder->instances += is_part && group.heads > groups_[group.parent].heads ? 1 : group.heads;
+        }
+        holder->retained_bytes += group.retained_bytes;
+        holder->retained_objects += group.retained_objects;
+        holder->groups.push_back(found.group);
+        Tally& tally = elements_[holder - holders.begin()];
+        if (found.link && group.heads == 1) {
+            tally[*found.link] = {count_below(group.largest, *found.link), group.retained_bytes};
+        } else if (!found.link) {
+            tally_elements(group, tally);
+        }
+    }
+
+    void name_elements(std::vector<HolderFigures>& holders) const {
+        for (std::size_t at = 0; at < holders.size(); ++at) {
+            const Tally& tally = elements_[at];
+            const auto most = std::ranges::max_element(tally, {}, [](const auto& each) { return each.second.bytes; });
+            if (most == tally.end() || most->second.count < 2 * holders[at].instances) continue;
+            holders[at].element_class = graph_.types[most->first].name;
+            holders[at].short_element_class = graph_.types[most->first].brief();
+            holders[at].elements = most->second.count;
+        }
+    }
+
+private:
+    struct Share {
+        std::uint64_t count = 0;
+        std::uint64_t bytes = 0;
+    };
+    using Tally = std::map<TypeId, Share>;
+
+    /// Looks through a collection's inner nodes for what it holds.
+    void tally_elements(const Group& holder, Tally& tally) const {
+        const auto note = [&](const Group& group, std::uint64_t bytes) {
+            tally[group.type].count += group.members;
+            tally[group.type].bytes += bytes;
+        };
+        if (holder.members > holder.heads && !graph_.types[holder.type].is(entry)) {
+            return note(holder, holder.retained_bytes);
+        }
+        for (std::vector<const Group*> pending{&holder}; !pending.empty();) {
+            const Group& above = *pending.back();
+            pending.pop_back();
+            for (const GroupId id : above.children) {
+                const Group& group = groups_[id];
+                const Type& type = graph_.types[group.type];
+                const bool is_storage = type.is(inner | collection) && !type.is(anonymous) &&
+                                        !fans_out(holder, group) && !graph_.types[above.type].is(entry) &&
+                                        group.label != element_label;
+                if (type.is(entry) || is_storage) pending.push_back(&group);
+                // Entries stand for their elements where those are kept elsewhere too.
+                if (!is_storage) note(group, type.is(entry) ? group.retained_bytes / 16 : group.retained_bytes);
+            }
+        }
+    }
+
+    std::uint64_t count_below(Node top, TypeId type) const {
+        Bits seen(graph_.size());
+        std::uint64_t count = 0;
+        std::vector<Node> stack{top};
+        const auto push = [&](Node child, LabelId /*label*/ = 0) { stack.push_back(child); };
+        while (!stack.empty()) {
+            const Node node = stack.back();
+            stack.pop_back();
+            count += graph_.shape_of(node).type == type ? 1 : 0;
+            tree_.each_child(node, seen, push, push);
+        }
+        return count;
+    }
+
+    const Graph& graph_;
+    const DominatorTree& tree_;
+    const std::vector<Group>& groups_;
+    std::vector<Tally> elements_;  ///< of each holder
+};
+
+bool dominates(const DominatorTree& tree, Node above, Node node) {
+    // What an object retains is larger than what any object below it does.
+    while (node != above && tree.retained_objects(node) < tree.retained_objects(above)) node = tree.dominator_of(node);
+    return node == above;
+}
+
+/// Many objects that nothing retains by itself are in two collections or more, and the user must know of both.
+void add_other_paths(const Graph& graph, const DominatorTree& tree, const Groups& groups,
+                     std::vector<HolderFigures>& holders) {
+    constexpr int most_tries = 16;
+    Bits wanted(graph.size());
+    std::map<Node, std::pair<HolderFigures*, int>> searches;
+    for (HolderFigures& holder : holders) {
+        const Group& group = groups.all[holder.groups.front()];
+        if (!group.shared || group.heads < 4 || holder.path.end != group.largest) continue;
+        wanted.set(group.largest);
+        searches[group.largest] = {&holder, 0};
+    }
+    for (Node node = 0; node < graph.size() && !searches.empty(); ++node) {
+        for (const Node target : graph.strong_references(node)) {
+            const auto search = wanted[target] && tree.is_reachable(node) ? searches.find(target) : searches.end();
+            if (search == searches.end()) continue;
+            auto& [holder, tries] = search->second;
+            if (!dominates(tree, target, node)) {
+                Path path = path_through(graph, tree, node, target);
+                if (path.name != holder->path.name) holder->other_path = std::move(path);
+            }
+            if (holder->other_path || ++tries == most_tries) searches.erase(search);
+        }
+    }
+}
+
+void add_growth(HolderFigures& holder, const Groups& groups, const BytesByKey& baseline) {
+    std::map<std::uint64_t, Group> by_key;
+    for (const GroupId id : holder.groups) {
+        Group& sum = by_key[groups.all[id].key];
+        sum.key = groups.all[id].key;
+        sum.retained_bytes += groups.all[id].retained_bytes;
+    }
+    std::int64_t grown = 0;
+    for (const auto& [key, sum] : by_key) grown += growth_of(sum, groups, baseline);
+    holder.grown_bytes = grown;
+}
+
+std::vector<std::uint64_t> weights_of(const Groups& groups, const BytesByKey* baseline) {
+    std::vector<std::uint64_t> weights;
+    for (const Group& group : groups.all) {
+        weights.push_back(baseline == nullptr ? group.retained_bytes
+                                              : std::max<std::int64_t>(growth_of(group, groups, *baseline), 0));
+    }
+    if (baseline == nullptr) return weights;
+    // What grew must be found even where something beside it shrank.
+    weights[0] = 0;
+    for (std::size_t id = weights.size(); id-- > 1;) {
+        std::uint64_t& above = weights[groups.all[id].parent];
+        above = std::max(above, weights[id]);
+    }
+    return weights;
+}
+
+}  // namespace
+
+std::vector<HolderFigures> find_holders(const Graph& graph, const DominatorTree& tree, const Groups& groups,
+                                        const BytesByKey* baseline) {
+    const std::vector<std::uint64_t> weights = weights_of(groups, baseline);
+    std::vector<Accumulation> found = find_accumulations(graph, groups, weights);
+    std::ranges::stable_sort(found, std::greater(), [&](const Accumulation& each) { return weights[each.group]; });
+    std::vector<HolderFigures> holders;
+    Describer describer(graph, tree, groups);
+    for (const Accumulation& each : found) describer.add(each, holders);
+    describer.name_elements(holders);
+    if (baseline != nullptr) {
+        for (HolderFigures& holder : holders) add_growth(holder, groups, *baseline);
+        std::erase_if(holders, [](const HolderFigures& each) { return each.grown_bytes <= 0; });
+    }
+    std::ranges::stable_sort(holders, std::greater(), [](const HolderFigures& each) {
+        return each.grown_bytes.value_or(static_cast<std::int64_t>(each.retained_bytes));
+    });
+    if (holders.size() > most_holders) holders.resize(most_holders);
+    add_other_paths(graph, tree, groups, holders);
+    return holders;
+}
+
+std::vector<LoaderFigures> find_leftover_loaders(const Graph& graph, const DominatorTree& tree) {
+    constexpr std::size_t most_ways = 20;
+    std::vector<LoaderFigures> loaders;
+    for (const auto& [node, leftover] : graph.leftover_loaders) {
+        if (!tree.is_reachable(node)) continue;
+        const Path path = path_to(graph, tree, node, false);
+        auto same =
+            std::ranges::find_if(loaders, [&](const auto& each) { return is_same_way(graph, each.path, path); });
+        if (same == loaders.end() && loaders.size() == most_ways) continue;
+        if (same == loaders.end()) {
+            same = loaders.insert(same, {path, graph.type_of(node).name, graph.type_of(node).brief(), leftover.reason});
+        }
+        ++same->instances;
+        same->retained_bytes += tree.retained_bytes(node);
+    }
+    std::ranges::stable_sort(loaders, std::greater(), &LoaderFigures::retained_bytes);
+    return loaders;
+}
+
+}  // namespace gctap::heap

@@ -1,0 +1,1 @@
+gctap_add_library(hotspot_dump PUBLIC gctap_heap gctap_hotspot_attach gctap_hotspot_counters)

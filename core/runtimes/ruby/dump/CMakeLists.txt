@@ -1,0 +1,1 @@
+gctap_add_library(ruby_dump PUBLIC gctap_heap gctap_shared)
