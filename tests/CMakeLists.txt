@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(plugins)
 add_subdirectory(core)
+add_subdirectory(heap)
 add_subdirectory(authors)
 add_subdirectory(workloads)
 add_subdirectory(torture)

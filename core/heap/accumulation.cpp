@@ -1,6 +1,7 @@
 #include "heap/accumulation.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace gctap::heap {
 namespace {
@@ -77,10 +78,38 @@ private:
             if (way_.size() - first < period * chain_repeats) continue;
             if (first > 1 && groups_[way_[first - 1]].type == groups_[way_[first - 1 + period]].type) --first;
             for (std::size_t step = 1; step < period && type_of(way_[first]).is(scope | inner); ++step) ++first;
-            chain_start_ = way_[first];
+            settled_ = {way_[first], Accumulation::chain};
             return true;
         }
         return false;
+    }
+
+    /// Whether the class of this group comes again a little way down, as in a B-tree.
+    bool recurs(GroupId id) const {
+        GroupId below = id;
+        for (int step = 0; step < 4 && !groups_[below].children.empty(); ++step) {
+            below = groups_[below].children.front();
+            if (groups_[below].type == groups_[id].type) return !type_of(id).is(anonymous | inner | scope) && step > 0;
+        }
+        return false;
+    }
+
+    /// If the way ends at the root of a tree, notes the collection whose tree it is.
+    void find_owner_of_tree() {
+        constexpr std::array endings{"Map", "Set", "Tree", "Cache", "Index", "List", "Queue", "Table"};
+        const Group& root = groups_[way_.back()];
+        if (!recurs(way_.back())) return;
+        for (std::size_t at = way_.size() - 1; at-- > 1 && at + 8 > way_.size();) {
+            const Type& type = type_of(way_[at]);
+            if (type.is(scope) || groups_[way_[at]].heads != root.heads ||
+                groups_[way_[at + 1]].label == element_label || weights_[way_.back()] < weights_[way_[at]] / 10 * 9) {
+                return;
+            }
+            if (std::ranges::none_of(endings, [&](const char* ending) { return type.name.ends_with(ending); }))
+                continue;
+            settled_ = {way_[at], Accumulation::tree};
+            return;
+        }
     }
 
     void visit(GroupId id) {
@@ -88,15 +117,16 @@ private:
         way_.push_back(id);
         if (!ends_in_chain() && should_descend(id)) {
             for (const GroupId child : groups_[id].children) {
-                if (weights_[child] < least_ || chain_start_) continue;
+                if (weights_[child] < least_ || settled_) continue;
                 is_crowd(id, child) ? found_.push_back({child}) : visit(child);
             }
         }
+        if (!settled_ && found_.size() == before) find_owner_of_tree();
         way_.pop_back();
-        if (chain_start_ == id) {
+        if (settled_ && settled_->group == id) {
             found_.resize(before);
-            found_.push_back({id, groups_[id].type});
-            chain_start_.reset();
+            found_.push_back(*settled_);
+            settled_.reset();
         } else if (found_.size() == before) {
             if (!type_of(id).is(synthetic)) found_.push_back({id});
         } else if (found_.size() == before + 1 && groups_[found_.back().group].parent == id &&
@@ -110,7 +140,7 @@ private:
     std::span<const std::uint64_t> weights_;
     std::uint64_t least_ = 0;
     std::vector<GroupId> way_;
-    std::optional<GroupId> chain_start_;
+    std::optional<Accumulation> settled_;  ///< a group on the way, to which the search goes back
     std::vector<Accumulation> found_;
 };
 

@@ -1,16 +1,19 @@
 // Where in the dominator tree memory accumulates: at the map, and not at the class above it or each entry below it.
 #pragma once
 
-#include <optional>
-
 #include "heap/groups.h"
 
 namespace gctap::heap {
 
 struct Accumulation {
-    GroupId group;
-    /// If it begins a chain whose links are several objects each: the class that stands for a link.
-    std::optional<TypeId> link;
+    enum Form {
+        flat,
+        chain,  ///< it is the first link, and each link is several objects
+        tree,
+    };
+
+    GroupId group = 0;
+    Form form = flat;
 };
 
 /// `weights` has each group's bytes, or its growth. No group of the result is below another.

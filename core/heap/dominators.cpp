@@ -13,16 +13,19 @@ constexpr std::size_t lookahead = 16;
 
 }  // namespace
 
-// Most objects have one referrer, which is then their dominator. So the general algorithm gets only the shared objects
-// and those from which one can be reached.
+// Most objects have one referrer, which is then their dominator. Most of those with very many referrers are reached
+// from two roots, so that nothing else dominates them. The general algorithm gets only the other shared objects, and
+// those from which one can be reached.
 DominatorTree::DominatorTree(const Graph& graph) : graph_(graph), dominators_(graph.size()), shared_(graph.size()) {
     Bits joining(graph.size());
-    const Array<Node> order = search(joining);
+    Bits rooted(graph.size());
+    const Array<Node> order = search(joining, rooted);
     referrers_ = Array<Node>(shared_.count());
     std::uint32_t rank = 0;
     shared_.each([&](Node node) {
         referrers_[rank++] = dominators_[node];
-        joining.set(node);
+        if (rooted[node]) dominators_[node] = graph.root;
+        if (!rooted[node]) joining.set(node);
     });
     for (std::size_t at = order.size(); at-- > 0;) {
         if (joining[order[at]]) joining.set(dominators_[order[at]]);
@@ -34,28 +37,35 @@ DominatorTree::DominatorTree(const Graph& graph) : graph_(graph), dominators_(gr
     listed.get();
 }
 
-/// Goes breadth first, and notes each object's first referrer as its dominator. Marks in `joining` each object that
-/// refers to one that had been found. Returns the objects in an order in which each comes after its dominators.
-Array<Node> DominatorTree::search(Bits& joining) {
-    std::ranges::fill(dominators_, no_node);
+/// Goes breadth first, and notes each object's first referrer as its dominator. Marks in `rooted` objects that only the
+/// root can dominate, and in `joining` each object that refers to any other that had been found. Returns the objects in
+/// an order in which each comes after its dominators.
+Array<Node> DominatorTree::search(Bits& joining, Bits& rooted) {
     std::vector<std::uint8_t> is_transient;
     for (const Shape& shape : graph_.shapes) is_transient.push_back(graph_.types[shape.type].is(transient) ? 1 : 0);
     const Node root = graph_.root;
+    std::ranges::fill(dominators_, no_node);
     Array<Node> order(graph_.size());
+    // Objects of different colours were found from different roots, and so by paths that have nothing else in common.
+    Array<std::uint8_t> colours(graph_.size());
     std::size_t found = 0;
     const auto follow = [&](Node node) {
+        const std::uint8_t colour = colours[node];
         for (const Node target : graph_.strong_references(node)) {
-            const Node first = dominators_[target];
-            if (first == no_node) {
+            if (colours[target] == 0) {
+                colours[target] = node == root ? 1 + found % 255 : colour;
+                if (node == root) rooted.set(target);
                 dominators_[target] = node;
                 order[found++] = target;
-            } else if (first != root && first != node && target != node) {
+            } else if (!rooted[target] && target != node && dominators_[target] != node) {
                 shared_.set(target);
-                joining.set(node);
+                colours[target] != colour ? rooted.set(target) : joining.set(node);
             }
         }
     };
     order[found++] = dominators_[root] = root;
+    colours[root] = 1;
+    rooted.set(root);
     Array<Node> postponed;
     for (std::size_t next = 0, resumed = 0; next < found || resumed < postponed.size();) {
         if (next == found) {
@@ -84,7 +94,6 @@ void DominatorTree::add_up(const Array<Node>& order) {
     for (std::size_t at = order.size(); at-- > 0;) {
         if (at >= lookahead) {
             prefetch(order[at - lookahead]);
-            dominators_.prefetch(order[at - lookahead]);
             retained_.prefetch(dominators_[order[at - lookahead / 2]]);
         }
         const Node node = order[at];

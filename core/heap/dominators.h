@@ -42,6 +42,7 @@ public:
     void prefetch(Node node) const {
         graph_.objects.prefetch(node);
         retained_.prefetch(node);
+        dominators_.prefetch(node);
     }
 
 private:
@@ -51,7 +52,7 @@ private:
         std::uint8_t high_bytes;
     };
 
-    Array<Node> search(Bits& joining);
+    Array<Node> search(Bits& joining, Bits& rooted);
     void add_up(const Array<Node>& order);
     void list_indirect_children();
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t most_opened = 4000;
 constexpr std::size_t most_children = 200;
+constexpr std::size_t most_owners = 4096;
 constexpr std::uint32_t most_depth = 100;
 /// These are shares of the reachable bytes, as their inverses.
 constexpr std::uint64_t least_opened_share = 20'000;
@@ -59,6 +60,29 @@ private:
         return label == group.label && label != element_label && group.depth > 0;
     }
 
+    /// The object that refers to a shared one, and by which label. For an element of a collection it is the one that
+    /// refers to the collection, as the elements of all maps have the same kind of referrer.
+    std::pair<Node, LabelId> owner_of(Node node) {
+        constexpr int most_steps = 8;
+        Node top = tree_.referrer_of(node);
+        const Type& referrer = graph_.type_of(top);
+        if (graph_.type_of(node).is(inner) || !referrer.is(inner | collection) || referrer.is(scope)) {
+            return {top, graph_.label_between(top, node)};
+        }
+        for (int step = 0; step < most_steps && graph_.type_of(tree_.dominator_of(top)).is(inner | collection);
+             ++step) {
+            top = tree_.dominator_of(top);
+        }
+        const std::uint32_t number = collections_.number(top);
+        if (number == owners_.size()) {
+            const Node owner = tree_.referrer_of(top);
+            owners_.emplace_back(owner, owner != graph_.root ? graph_.label_between(owner, top) : element_label);
+        }
+        const auto found = owners_[number];
+        if (owners_.size() == most_owners) std::tie(collections_, owners_) = std::pair(FlatMap(), decltype(owners_)());
+        return found;
+    }
+
     std::vector<Bucket> sort_children(Group& group, std::vector<Node> nodes) {
         std::vector<Bucket> buckets;
         FlatMap numbers;
@@ -76,8 +100,8 @@ private:
         };
         const auto direct = [&](Node child, LabelId label) { place(child, label, std::nullopt); };
         const auto indirect = [&](Node child) {
-            const Node referrer = tree_.referrer_of(child);
-            place(child, graph_.label_between(referrer, child), graph_.shape_of(referrer).type);
+            const auto [owner, label] = owner_of(child);
+            place(child, label, graph_.shape_of(owner).type);
         };
         for (std::size_t at = 0; at < nodes.size(); ++at) {
             if (at + 16 < nodes.size()) prefetch(nodes[at + 16], nodes[at + 8], nodes[at + 4]);
@@ -118,14 +142,16 @@ private:
         bucket = std::move(others);
     }
 
-    std::uint64_t key_of(const Group& parent, const Bucket& bucket) const {
+    void add_keys(const Group& parent, Bucket& bucket) {
         const std::hash<std::string> hash;
-        const Label& label = graph_.labels[bucket.group.label];
-        // A variable is the same however it is reached, and a thread that is at work in it can change that.
-        const bool stands_alone = label.kind == Label::variable && parent.depth <= 1;
-        const std::uint64_t way = stands_alone ? 0 : parent.key;
-        const std::uint64_t key = mix(mix(way, hash(graph_.types[bucket.group.type].name)), hash(label.text));
-        return bucket.group.shared && !stands_alone ? mix(key, hash(graph_.types[bucket.referrer_type].name)) : key;
+        Group& group = bucket.group;
+        const Label& label = graph_.labels[group.label];
+        const Type& owner = graph_.types[group.shared ? bucket.referrer_type : parent.type];
+        const std::uint64_t step = mix(mix(hash(owner.name), hash(label.text)), hash(graph_.types[group.type].name));
+        const bool is_telling = label.kind == Label::variable || (label.kind == Label::field && (owner.is(scope) || !owner.is(inner | collection)));
+        group.key = mix(parent.key + 1, step);
+        group.short_key = mix(is_telling || group.shared ? 2 : parent.short_key + 3, step);
+        for (const std::uint64_t key : {group.key, group.short_key}) groups_.bytes_by_key[key] += group.retained_bytes;
     }
 
     void open(GroupId id) {
@@ -135,8 +161,7 @@ private:
         std::ranges::move(singles, std::back_inserter(buckets));
         std::vector<Bucket*> ranked;
         for (Bucket& bucket : buckets) {
-            bucket.group.key = key_of(groups_.all[id], bucket);
-            groups_.bytes_by_key[bucket.group.key] += bucket.group.retained_bytes;
+add_keys(groups_.all[id], bucket);
             ranked.push_back(&bucket);
         }
         std::ranges::stable_sort(ranked, std::greater(), [](const Bucket* each) { return each->group.retained_bytes; });
@@ -153,6 +178,9 @@ private:
     void keep(Bucket bucket) {
         Group& group = bucket.group;
         group.members = group.heads;
+        for (std::size_t at = 0; at < group.samples.size(); ++at) {
+            group.samples[at] = bucket.nodes[(2 * at + 1) * bucket.nodes.size() / (2 * group.samples.size())];
+        }
         const bool worth_opening = group.retained_bytes > reachable_ / least_opened_share && group.depth < most_depth &&
                                    (group.retained_objects > group.heads || graph_.types[group.type].is(synthetic));
         if (worth_opening) waiting_.emplace(group.retained_bytes, groups_.all.size());
@@ -164,6 +192,8 @@ private:
     const DominatorTree& tree_;
     std::uint64_t reachable_;
     Bits seen_;
+    FlatMap collections_;
+    std::vector<std::pair<Node, LabelId>> owners_;  ///< of those, as a cache
     Groups groups_;
     std::vector<std::vector<Node>> nodes_;  ///< the heads of each group that waits
     std::priority_queue<std::pair<std::uint64_t, GroupId>> waiting_;

@@ -1,19 +1,24 @@
 #include "heap/holders.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gctap::heap {
 namespace {
 
 constexpr std::size_t most_holders = 20;
 
-/// A group's share of the growth of all that have its key.
-std::int64_t growth_of(const Group& group, const Groups& groups, const BytesByKey& baseline) {
-    const auto now = groups.bytes_by_key.find(group.key);
-    const auto then = baseline.find(group.key);
-    const auto bytes = static_cast<std::int64_t>(group.retained_bytes);
-    if (now == groups.bytes_by_key.end() || then == baseline.end()) return bytes;
-    return std::min(bytes, static_cast<std::int64_t>(now->second) - static_cast<std::int64_t>(then->second));
+std::uint64_t matching_key(const Group& group, const BytesByKey& baseline) {
+    return baseline.contains(group.key) ? group.key : group.short_key;
+}
+
+/// Of groups with this key that retain so many bytes. The growth of all that have it is taken to be theirs.
+std::int64_t growth_of(std::uint64_t key, std::uint64_t bytes, const Groups& groups, const BytesByKey& baseline) {
+    const auto now = groups.bytes_by_key.find(key);
+    const auto then = baseline.find(key);
+    const auto whole = static_cast<std::int64_t>(bytes);
+    if (now == groups.bytes_by_key.end() || then == baseline.end()) return whole;
+    return std::min(whole, static_cast<std::int64_t>(now->second - then->second));
 }
 
 /// Whether the two differ at most in the thread or the class that they begin with, and in the lengths of lists.
@@ -31,7 +36,7 @@ public:
     void add(const Accumulation& found, std::vector<HolderFigures>& holders) {
         const Group& group = groups_[found.group];
         const bool is_crowd = group.heads >= 4 * groups_[group.parent].heads && group.shared;
-        const Path path = path_to(graph_, tree_, group.largest, !is_crowd);
+        const Path path = typical_path(group, !is_crowd);
         auto holder =
             std::ranges::find_if(holders, [&](const auto& each) { return is_same_way(graph_, each.path, path); });
         if (holder == holders.end()) {
@@ -40,18 +45,22 @@ public:
             elements_.emplace_back();
         }
         // The parts of one collection can have different dominators, while a thread is at work in it.
-        const bool is_part = path.end != group.largest;
+        const bool is_part = graph_.shape_of(path.end).type != group.type;
         if (!is_part || holder->instances == 0 || path.end != holder->path.end) {
             holder->instances += is_part && group.heads > groups_[group.parent].heads ? 1 : group.heads;
         }
         holder->retained_bytes += group.retained_bytes;
         holder->retained_objects += group.retained_objects;
         holder->groups.push_back(found.group);
+        holder->is_chain = found.form == Accumulation::chain || group.members > group.heads;
         Tally& tally = elements_[holder - holders.begin()];
-        if (found.link && group.heads == 1) {
-            tally[*found.link] = {count_below(group.largest, *found.link), group.retained_bytes};
-        } else if (!found.link) {
+        if (found.form == Accumulation::flat) {
             tally_elements(group, tally);
+        } else if (group.heads <= group.samples.size()) {
+            const TypeId type = found.form == Accumulation::chain ? group.type : leaf_type(group);
+            for (const Node head : std::set(group.samples.begin(), group.samples.end()))
+                tally[type].count += count_below(head, type);
+            tally[type].bytes += group.retained_bytes;
         }
     }
 
@@ -59,7 +68,9 @@ public:
         for (std::size_t at = 0; at < holders.size(); ++at) {
             const Tally& tally = elements_[at];
             const auto most = std::ranges::max_element(tally, {}, [](const auto& each) { return each.second.bytes; });
-            if (most == tally.end() || most->second.count < 2 * holders[at].instances) continue;
+            if (most == tally.end() || most->second.count <= 2 * holders[at].instances) continue;
+            const bool is_collection = graph_.type_of(holders[at].path.end).is(collection | inner);
+            if (!is_collection && most->second.bytes < holders[at].retained_bytes / 2) continue;
             holders[at].element_class = graph_.types[most->first].name;
             holders[at].short_element_class = graph_.types[most->first].brief();
             holders[at].elements = most->second.count;
@@ -72,6 +83,19 @@ private:
         std::uint64_t bytes = 0;
     };
     using Tally = std::map<TypeId, Share>;
+
+    /// The path to the largest of a group, without its name unless most of the others have that too.
+    Path typical_path(const Group& group, bool whole) const {
+        Path path = path_to(graph_, tree_, group.largest, whole);
+        if (group.heads == 1) return path;
+        std::vector<Path> others;
+        for (const Node sample : group.samples) others.push_back(path_to(graph_, tree_, sample, whole));
+        const auto is_common = [&](const Path& one) { return std::ranges::count(others, one.name, &Path::name) >= 3; };
+        if (is_common(path)) return path;
+        if (const auto common = std::ranges::find_if(others, is_common); common != others.end()) return *common;
+        path.name.clear();
+        return path;
+    }
 
     /// Looks through a collection's inner nodes for what it holds.
     void tally_elements(const Group& holder, Tally& tally) const {
@@ -96,6 +120,16 @@ private:
                 if (!is_storage) note(group, type.is(entry) ? group.retained_bytes / 16 : group.retained_bytes);
             }
         }
+    }
+
+    /// What a tree has most of its memory in: the last class on the way down of which there are many for each above.
+    TypeId leaf_type(const Group& top) const {
+        TypeId type = top.type;
+        for (const Group* above = &top; !above->children.empty(); above = &groups_[above->children.front()]) {
+            const Group& below = groups_[above->children.front()];
+            if (fans_out(*above, below)) type = below.type;
+        }
+        return type;
     }
 
     std::uint64_t count_below(Node top, TypeId type) const {
@@ -132,9 +166,9 @@ void add_other_paths(const Graph& graph, const DominatorTree& tree, const Groups
     std::map<Node, std::pair<HolderFigures*, int>> searches;
     for (HolderFigures& holder : holders) {
         const Group& group = groups.all[holder.groups.front()];
-        if (!group.shared || group.heads < 4 || holder.path.end != group.largest) continue;
-        wanted.set(group.largest);
-        searches[group.largest] = {&holder, 0};
+        if (!group.shared || group.heads < 4 || graph.shape_of(holder.path.end).type != group.type) continue;
+        wanted.set(holder.path.end);
+        searches[holder.path.end] = {&holder, 0};
     }
     for (Node node = 0; node < graph.size() && !searches.empty(); ++node) {
         for (const Node target : graph.strong_references(node)) {
@@ -151,22 +185,19 @@ void add_other_paths(const Graph& graph, const DominatorTree& tree, const Groups
 }
 
 void add_growth(HolderFigures& holder, const Groups& groups, const BytesByKey& baseline) {
-    std::map<std::uint64_t, Group> by_key;
-    for (const GroupId id : holder.groups) {
-        Group& sum = by_key[groups.all[id].key];
-        sum.key = groups.all[id].key;
-        sum.retained_bytes += groups.all[id].retained_bytes;
-    }
+    BytesByKey parts;
+    for (const GroupId id : holder.groups) parts[matching_key(groups.all[id], baseline)] += groups.all[id].retained_bytes;
     std::int64_t grown = 0;
-    for (const auto& [key, sum] : by_key) grown += growth_of(sum, groups, baseline);
+    for (const auto& [key, bytes] : parts) grown += growth_of(key, bytes, groups, baseline);
     holder.grown_bytes = grown;
 }
 
 std::vector<std::uint64_t> weights_of(const Groups& groups, const BytesByKey* baseline) {
     std::vector<std::uint64_t> weights;
     for (const Group& group : groups.all) {
-        weights.push_back(baseline == nullptr ? group.retained_bytes
-                                              : std::max<std::int64_t>(growth_of(group, groups, *baseline), 0));
+        std::uint64_t& weight = weights.emplace_back(group.retained_bytes);
+        if (baseline == nullptr) continue;
+        weight = std::max<std::int64_t>(growth_of(matching_key(group, *baseline), weight, groups, *baseline), 0);
     }
     if (baseline == nullptr) return weights;
     // What grew must be found even where something beside it shrank.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "heap/accumulation.h"
 #include "heap/paths.h"
 
@@ -7,7 +9,7 @@ namespace gctap::heap {
 
 /// One object in which memory accumulates, or several that are reached in the same way.
 struct HolderFigures {
-    Path path;  ///< to the largest of them
+    Path path;  ///< to one of them
     std::string object_class;
     std::string short_class;
     std::uint64_t instances = 0;
@@ -18,6 +20,7 @@ struct HolderFigures {
     std::string element_class;
     std::string short_element_class;
     std::uint64_t elements = 0;
+    bool is_chain = false;  ///< it is the first of its elements, and each leads to the next
     /// Another way to the same object, which must be cut too.
     std::optional<Path> other_path;
     std::vector<GroupId> groups;

@@ -38,7 +38,10 @@ std::string html_report(const Analysis& analysis, const std::string& title) {
     }
     std::vector<Json> branches;
     for (const Branch& each : analysis.branches) branches.push_back(json_of(each));
-    Json data = Json().add("title", title).add("cut_off", analysis.cut_off).add_texts("remarks", remarks_on(analysis));
+    Json data = Json()
+                    .add("title", title)
+                    .add_texts("warnings", warnings_on(analysis))
+                    .add_texts("remarks", remarks_on(analysis));
     data.add("holders", holders).add("loaders", loaders).add("classes", classes).add("branches", branches);
 
     static constexpr char text[] =

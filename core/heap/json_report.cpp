@@ -6,7 +6,7 @@ namespace {
 std::vector<Json> json_of(const Path& path) {
     std::vector<Json> steps;
     for (const Step& step : path.steps) {
-        steps.push_back(Json().add("class", step.object_class).add("field", step.field));
+        steps.push_back(Json().add("class", step.object_class).add("field", step.field).add("title", step.title));
         if (step.repeats > 1) steps.back().add("repeats", step.repeats);
     }
     return steps;

@@ -65,20 +65,29 @@ std::vector<Hop> fold(const Graph& graph, const std::vector<Hop>& hops, bool who
     return folded;
 }
 
+bool is_phrase(std::string_view text) { return text.find(' ') != std::string_view::npos; }
+
+/// `rest` is such as ".items[]". What has no name of its own is described, and nothing can follow a description.
+std::string joined(const std::string& start, std::string_view rest) {
+    if (rest.empty() || !is_phrase(start)) return start + std::string(rest);
+    const std::size_t field = rest.find('.');
+    return (field != std::string_view::npos ? std::string(rest.substr(field + 1)) : "an element") + " of " + start;
+}
+
 std::string name_of(const Graph& graph, std::span<const Hop> hops) {
     std::string name;
     std::size_t parts = 0;
     for (std::size_t at = hops.size() - 1; at-- > 0;) {
         const Label& label = graph.labels[hops[at].label];
         const Type& owner = graph.type_of(hops[at].node);
-        if (label.kind == Label::variable) {
-            // A variable that has no name of its own is described, and nothing can follow that.
-            const bool is_phrase = label.text.find(' ') != std::string::npos && !name.empty();
-            return is_phrase ? name.substr(name.starts_with('.') ? 1 : 0) + " of " + label.text : label.text + name;
-        }
+        if (label.kind == Label::variable) return joined(label.text, name);
         if (label.kind == Label::root || owner.is(synthetic)) break;
         if (label.kind == Label::internal || label.kind == Label::ephemeron) continue;
-        name.insert(0, label.kind == Label::element ? "[]" : "." + label.text);
+        if (is_phrase(label.text) && !label.text.starts_with('['))
+            return joined(label.text + " of " + owner.brief(), name);
+        name.insert(0, label.kind == Label::element  ? "[]"
+                       : label.text.starts_with('[') ? label.text
+                                                     : "." + label.text);
         const bool is_telling = label.kind == Label::field && !owner.is(anonymous | collection);
         if (is_telling || ++parts == most_name_parts || at == 0 || graph.type_of(hops[at - 1].node).is(synthetic)) {
             return owner.brief() + name;
@@ -87,21 +96,29 @@ std::string name_of(const Graph& graph, std::span<const Hop> hops) {
     return name.starts_with('.') ? name.substr(1) : "";
 }
 
-std::string title_of(const Graph& graph, Node node) {
-    const auto title = graph.titles.find(node);
-    return title != graph.titles.end() ? title->second : graph.type_of(node).name;
+Step step_for(const Graph& graph, const Hop& hop, bool is_last) {
+    const Label& label = graph.labels[hop.label];
+    const Type& type = graph.type_of(hop.node);
+    Step step{type.name, is_last ? "" : label.kind == Label::element ? "[]" : label.text, hop.repeats};
+    const auto title = graph.titles.find(hop.node);
+    if (title == graph.titles.end()) return step;
+    step.title = title->second;
+    if (type.is(synthetic)) step.object_class = step.title;
+    if (step.title.starts_with("class ") || step.title.starts_with("module ")) {
+        step.object_class = step.title.substr(step.title.find(' ') + 1);
+        if (label.kind == Label::variable && !is_phrase(step.field)) step.field.erase(0, step.field.rfind('.') + 1);
+    }
+    return step;
 }
 
 Path describe(const Graph& graph, const std::vector<Hop>& hops) {
     Path path{.name = name_of(graph, hops), .end = hops.back().node};
     for (const Hop& hop : hops) {
         const Label& label = graph.labels[hop.label];
-        const bool is_last = &hop == &hops.back();
         if (label.kind == Label::root) {
             path.root = label.text;
         } else if (!graph.type_of(hop.node).is(synthetic) || graph.titles.contains(hop.node)) {
-            const std::string field = is_last ? "" : label.kind == Label::element ? "[]" : label.text;
-            path.steps.push_back({title_of(graph, hop.node), field, hop.repeats});
+            path.steps.push_back(step_for(graph, hop, &hop == &hops.back()));
         }
     }
     if (path.steps.size() > most_steps) {

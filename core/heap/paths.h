@@ -6,10 +6,12 @@
 namespace gctap::heap {
 
 struct Step {
-    std::string object_class;  ///< or the object's title
+    std::string object_class;  ///< for a class or a module, its own name
     std::string field;         ///< that leads on; "[]" for an element, and empty in the last step
     std::uint64_t repeats = 1;
+    std::string title;  ///< if it has one
 
+    const std::string& caption() const { return title.empty() ? object_class : title; }
     bool operator==(const Step&) const = default;
 };
 

@@ -13,6 +13,8 @@ std::string text_report(const Analysis& analysis);
 /// "Shop.sessions, a HashMap of 41,203 Session objects, retains 812.0 MB, 78% of the heap."
 std::string sentence_on(const HolderFigures& holder, const Analysis& analysis);
 std::string sentence_on(const LoaderFigures& loaders);
+/// What must be read before the holders, as it matters more than they do.
+std::vector<std::string> warnings_on(const Analysis& analysis);
 /// The totals, and what they rest on.
 std::vector<std::string> remarks_on(const Analysis& analysis);
 

@@ -34,35 +34,32 @@ public:
     }
 
 private:
-    /// Nothing but the root can dominate what the root refers to, so other references to that do not matter.
-    bool matters(Number from, Node to) const { return from == 0 ? part_[to] : followed_[to]; }
-
-    /// Numbers the objects, and counts the references to each that are not in the tree.
+    /// Numbers the objects, and counts the references to each that are not in the tree. An object that only the root
+    /// dominates is taken to have one reference, from the root, which changes no object's dominator.
     void search(Array<Node>& nodes, Array<std::uint32_t>& positions, Array<std::uint32_t>& counts) {
-        nodes[0] = graph_.root;
-        numbers_[graph_.root] = 0;
-        Number found = 1;
-        for (Number current = 0;;) {
-            const auto targets = graph_.strong_references(nodes[current]);
-            std::uint32_t at = positions[current];
-            for (; at < targets.size(); ++at) {
-                if (!matters(current, targets[at])) continue;
-                const Number number = numbers_[targets[at]];
-                if (number == no_node) break;
-                if (parents_[number] != current) ++counts[number];
-            }
-            if (at < targets.size()) {
+        Number found = 0;
+        const auto enter = [&](Node node, Number parent) {
+            nodes[found] = node;
+            numbers_[node] = found;
+            parents_[found] = parent;
+            return found++;
+        };
+        enter(graph_.root, 0);
+        part_.each([&](Node first) {
+            if (followed_[first] || first == graph_.root) return;
+            for (Number current = enter(first, 0); current != 0;) {
+                const auto targets = graph_.strong_references(nodes[current]);
+                std::uint32_t at = positions[current];
+                for (; at < targets.size(); ++at) {
+                    if (!followed_[targets[at]]) continue;
+                    const Number number = numbers_[targets[at]];
+                    if (number == no_node) break;
+                    if (parents_[number] != current) ++counts[number];
+                }
                 positions[current] = at + 1;
-                nodes[found] = targets[at];
-                numbers_[targets[at]] = found;
-                parents_[found] = current;
-                current = found++;
-            } else if (current == 0) {
-                return;
-            } else {
-                current = parents_[current];
+                current = at < targets.size() ? enter(targets[at], current) : parents_[current];
             }
-        }
+        });
     }
 
     /// Turns the counts into the end of each object's part of the result.
@@ -70,13 +67,13 @@ private:
         std::uint32_t total = 0;
         for (std::uint32_t& count : counts) total += std::exchange(count, total);
         Array<Number> sources(total);
-        for (Number from = 0; from < count_; ++from) {
+        for (Number from = 1; from < count_; ++from) {
             if (from + 16 < count_) {
                 graph_.objects.prefetch(nodes[from + 16]);
                 graph_.references.prefetch(graph_.objects[nodes[from + 8]].first_reference);
             }
             for (const Node target : graph_.strong_references(nodes[from])) {
-                if (!matters(from, target)) continue;
+                if (!followed_[target]) continue;
                 if (const Number to = numbers_[target]; parents_[to] != from) sources[counts[to]++] = from;
             }
         }
@@ -125,7 +122,7 @@ private:
     const Bits& part_;
     Number count_;
     Array<Number>& numbers_;  ///< in the place of the result
-    Bits followed_;
+    Bits followed_;           ///< the objects whose dominators are to be found
     Array<Number> parents_;
 };
 

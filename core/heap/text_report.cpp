@@ -27,22 +27,22 @@ std::string share_text(std::uint64_t bytes, const Analysis& analysis) {
 
 std::string some(std::uint64_t count, const std::string& name) {
     if (count != 1) return fmt::format("{} {} objects", count_text(count), name);
-    const bool vowel = name.find_first_of("AEIOaeio") == 0;
+    const bool vowel = name.find_first_of("AEIOaeio") == name.find_first_not_of('(');
     return (vowel ? "an " : "a ") + name;
 }
 
 /// "Shop.sessions, a HashMap of 41,203 Session objects"
 std::string phrase_for(const HolderFigures& holder) {
     std::string phrase = holder.path.name.empty() ? "" : holder.path.name + ", ";
-    const std::string& title = holder.path.steps.empty() ? holder.object_class : holder.path.steps.back().object_class;
+    const std::string& title = holder.path.steps.empty() ? holder.object_class : holder.path.steps.back().caption();
     phrase +=
         holder.instances == 1 && title != holder.object_class ? title : some(holder.instances, holder.short_class);
     if (holder.elements == 0) return phrase;
-    const bool is_chain = holder.element_class == holder.object_class;
+    const bool is_chain = holder.is_chain && holder.element_class == holder.object_class;
     return phrase +
-           (is_chain                ? " that leads to "
-            : holder.instances == 1 ? " of "
-                                    : " with ") +
+           (holder.instances > 1 ? " with "
+            : is_chain           ? " that begins a chain of "
+                                 : " of ") +
            some(holder.elements, holder.short_element_class);
 }
 
@@ -51,12 +51,12 @@ std::string path_text(const Path& path, std::string_view opening) {
     std::string text = fmt::format("  {} {}:\n", opening, printable(path.root.empty() ? "a root" : path.root));
     std::size_t width = 0;
     for (const Step& step : path.steps) {
-        if (!step.field.empty()) width = std::max(width, std::min(step.object_class.size(), widest));
+        if (!step.field.empty()) width = std::max(width, std::min(step.caption().size(), widest));
     }
     for (const Step& step : path.steps) {
         const std::string repeats = step.repeats > 1 ? fmt::format(" ({} times)", count_text(step.repeats)) : "";
-        text += step.field.empty() ? fmt::format("    {}\n", printable(step.object_class))
-                                   : fmt::format("    {:{}}  {}{}\n", printable(step.object_class), width,
+        text += step.field.empty() ? fmt::format("    {}\n", printable(step.caption()))
+                                   : fmt::format("    {:{}}  {}{}\n", printable(step.caption()), width,
                                                  printable(step.field), repeats);
     }
     return text;
@@ -67,7 +67,8 @@ std::string answer(const Analysis& analysis) {
         return analysis.grown_bytes ? "Nothing has grown since the baseline.\n" : "Nothing holds much of this heap.\n";
     }
     const HolderFigures& first = analysis.holders.front();
-    std::string text = printable(sentence_on(first, analysis)) + "\n" + path_text(first.path, "It is held by");
+    std::string text = printable(sentence_on(first, analysis)) + "\n" +
+                       path_text(first.path, first.instances == 1 ? "It is held by" : "One of them is held by");
     if (first.other_path) text += path_text(*first.other_path, "It is also held by");
     return text;
 }
@@ -78,7 +79,7 @@ std::string loaders_text(const Analysis& analysis) {
          std::span(analysis.loaders).first(std::min(analysis.loaders.size(), most_loaders))) {
         text += "\n" + printable(sentence_on(each)) + "\n";
         if (analysis.holders.empty() || analysis.holders.front().path.steps != each.path.steps) {
-            text += path_text(each.path, each.instances == 1 ? "It is held by" : "Each is held by");
+            text += path_text(each.path, each.instances == 1 ? "It is held by" : "One of them is held by");
         }
     }
     return text;
@@ -117,7 +118,7 @@ std::string classes_text(const Analysis& analysis) {
 
 std::string sentence_on(const HolderFigures& holder, const Analysis& analysis) {
     std::string phrase = phrase_for(holder);
-    if (phrase.starts_with("a ") || phrase.starts_with("an ")) phrase[0] = 'A';
+    if (phrase.starts_with("a ") || phrase.starts_with("an ") || phrase.starts_with("the ")) phrase[0] = static_cast<char>(phrase[0] - 'a' + 'A');
     const bool one = holder.instances == 1;
     const std::string grew =
         holder.grown_bytes ? fmt::format("grew by {}, and ", size_text(static_cast<double>(*holder.grown_bytes))) : "";
@@ -130,6 +131,22 @@ std::string sentence_on(const LoaderFigures& loaders) {
     return fmt::format("{} class loader{} cannot be unloaded, and retain{} {}: {}, {}.", count_text(loaders.instances),
                        one ? "" : "s", one ? "s" : "", bytes_text(loaders.retained_bytes), loaders.short_class,
                        loaders.reason);
+}
+
+std::vector<std::string> warnings_on(const Analysis& analysis) {
+    const Census& census = analysis.census;
+    std::vector<std::string> warnings;
+    if (analysis.cut_off) warnings.emplace_back("The dump was cut off. This is what its first part shows.");
+    const auto warn = [&](std::uint64_t bytes, std::string_view what) {
+        if (bytes > census.bytes / 2)
+            warnings.push_back(fmt::format("Most of the dump, {}, {}.", bytes_text(bytes), what));
+    };
+    warn(census.weakly_kept_bytes[0], "is kept only by soft references, and is freed when memory runs short");
+    warn(census.weakly_kept_bytes[1], "is kept only by weak references, and is freed by the next full collection");
+    warn(census.weakly_kept_bytes[2], "is garbage that waits for its finalizers to run");
+    if (!analysis.cut_off)
+        warn(census.unreachable_bytes, "is garbage, or is held in a way that the dump does not show");
+    return warnings;
 }
 
 std::vector<std::string> remarks_on(const Analysis& analysis) {
@@ -155,7 +172,8 @@ std::vector<std::string> remarks_on(const Analysis& analysis) {
 }
 
 std::string text_report(const Analysis& analysis) {
-    std::string text = analysis.cut_off ? "The dump was cut off. This is what its first part shows.\n\n" : "";
+    std::string text;
+    for (const std::string& warning : warnings_on(analysis)) text += warning + "\n\n";
     text += answer(analysis) + loaders_text(analysis) + other_holders(analysis) + classes_text(analysis) + "\n";
     for (const std::string& remark : remarks_on(analysis)) text += printable(remark) + "\n";
     return text;

@@ -1,5 +1,5 @@
 # Every tree lists these files, for the lint. Only one with libFuzzer's instrumentation can link them.
-foreach(name assembly config replay ring)
+foreach(name assembly config heap replay ring)
   if(GCTAP_SANITIZE MATCHES fuzzer-no-link)
     add_executable(fuzz_${name} ${name}_fuzzer.cpp keep_loaded.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=dlclose)
@@ -12,6 +12,7 @@ foreach(name assembly config replay ring)
   target_link_libraries(fuzz_${name} PRIVATE gctap_lineup)
 endforeach()
 target_link_libraries(fuzz_replay PRIVATE gctap_formats)
+target_link_libraries(fuzz_heap PRIVATE gctap_dump_formats)
 
 set(read_manifest _ZN5gctap13read_manifestERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE)
 target_compile_definitions(fuzz_config PRIVATE READ_MANIFEST="${read_manifest}")

@@ -12,7 +12,7 @@ import seeds
 from harness import BUILD
 
 FOLDER = BUILD / "fuzz"
-FUZZERS = "ring", "replay", "config", "assembly"
+FUZZERS = "ring", "replay", "config", "assembly", "heap"
 FIND = re.compile(r"runtime error: |^SUMMARY: (?!Undefined)|Assertion ")
 
 

@@ -38,7 +38,7 @@ def add(what, count):
         threading.Thread(target=import_rows, args=(count, done), name="importer", daemon=True).start()
         done.wait()
     elif what == "measure":
-        print(sum(sys.getsizeof(each) for each in shop.orders), len(gc.get_referrers(shop.orders)), gc.isenabled())
+        print(sys.getsizeof(shop.orders[0]), sys.getrefcount(shop.orders[0]), sys.getrefcount(sessions), gc.isenabled())
 
 
 print("ready", os.getpid(), flush=True)

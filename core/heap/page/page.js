@@ -21,7 +21,7 @@ function size(bytes) {
 const count = number => number.toLocaleString('en-US');
 
 function pathOf(opening, root, steps) {
-  const rows = steps.map(step => make('tr', '', make('td', '', step.class || ''),
+  const rows = steps.map(step => make('tr', '', make('td', '', step.title || step.class || ''),
     make('td', '', (step.field || '') + (step.repeats ? ` (${count(step.repeats)} times)` : ''))));
   return make('div', '', make('p', 'quiet', `${opening} ${root || 'a root'}:`), make('table', 'path', ...rows));
 }
@@ -109,7 +109,7 @@ function search() {
 for (const branch of branches) branch.children = [];
 for (const branch of branches.slice(1)) branches[branch.up].children.push(branch);
 document.title = document.querySelector('h1').textContent = `Who holds the memory in ${data.title}`;
-if (data.cut_off) data.remarks.unshift('The dump was cut off. This is what its first part shows.');
+document.getElementById('remarks').append(...data.warnings.map(warning => make('p', '', make('b', '', warning))));
 document.getElementById('remarks').append(...data.remarks.map(remark => make('p', 'quiet', remark)));
 document.getElementById('holders').append(...data.holders.map(holderItem));
 document.getElementById('loaders').append(...data.loaders.map(holderItem));

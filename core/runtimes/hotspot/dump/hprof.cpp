@@ -48,7 +48,7 @@ void read_hprof(heap::Reading& reading, heap::Graph& graph) {
     JavaClasses classes(found, reading, graph);
     Lookup lookup(reading.file, found, classes);
     reading.progress.begin("reading the references in " + reading.file.name());
-    classes.allow_unloading(collectable_loaders(found, lookup));
+    classes.allow_unloading(collectable_loaders(found, lookup), graph);
 
     const Gaps gaps = read_objects(reading, found, classes, graph);
     const ObjectSizes sizes(found, classes, graph, gaps);

@@ -109,9 +109,13 @@ JavaClasses::JavaClasses(const Survey& survey, const heap::Reading& reading, hea
     }
 }
 
-void JavaClasses::allow_unloading(std::span<const Id> loaders) {
+void JavaClasses::allow_unloading(std::span<const Id> loaders, heap::Graph& graph) {
     for (JavaClass& each : classes_) {
         each.can_be_unloaded = each.record != nullptr && std::ranges::binary_search(loaders, each.record->loader);
+        if (!each.can_be_unloaded) continue;
+        const bool is_listed = !each.is_array && !has_any(each.name, {"/", "$$Lambda"});
+        each.kept = is_listed ? survey_.index.find(each.record->loader) : each.node;
+        each.kept_label = graph.label(heap::Label::internal, is_listed ? "(its class's loader)" : "(its class)");
     }
 }
 

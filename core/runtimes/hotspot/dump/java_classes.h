@@ -18,8 +18,10 @@ struct JavaClass {
     std::string name;
     heap::TypeId type = 0;
     heap::Node node = heap::no_node;
-    /// Its loader can be collected, so each instance counts as a reference to it.
     bool can_be_unloaded = false;
+    /// If so, what each instance keeps alive: the loader, which has a list of its classes, or else the class itself.
+    heap::Node kept = heap::no_node;
+    heap::LabelId kept_label = 0;
 
     bool is_array = false;
     std::uint8_t element_type = reference_type;
@@ -44,7 +46,7 @@ public:
     JavaClasses(const JavaClasses&) = delete;
 
     /// Marks the classes of these loaders, which are sorted, as ones that can be unloaded.
-    void allow_unloading(std::span<const Id> loaders);
+    void allow_unloading(std::span<const Id> loaders, heap::Graph& graph);
 
     std::span<const JavaClass> all() const { return classes_; }
     /// Null if there is none.

@@ -195,8 +195,12 @@ std::uint64_t ObjectSizes::of_mirror(const JavaClass& its) const {
     }
     std::uint64_t end = instance_bytes_[classes_.mirror().type] + counts.references * layout_.reference;
     end += 8 * counts.of_width[8] + counts.small_bytes();
-    if (!layout_.fills_holes && counts.of_width[8] > 0) end += counts.references * layout_.reference % 8;
-    return aligned(end, layout_.alignment);
+    if (counts.of_width[8] > 0) end += counts.references * layout_.reference % 8;
+    end = aligned(end, layout_.alignment);
+    // JDK 8 lists more static fields than some classes have, but no object reaches into the next.
+    const std::uint64_t gap =
+        proven_ ? survey_.index.gap_after(its.record->id, std::min<std::uint64_t>(end, widest_gap)) : 0;
+    return gap != 0 ? gap : end;
 }
 
 }  // namespace gctap::hotspot::hprof

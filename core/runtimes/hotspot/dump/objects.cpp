@@ -21,7 +21,6 @@ struct Work {
     const Survey& survey;
     const JavaClasses& classes;
     heap::Graph& graph;
-    heap::LabelId class_label;
     std::atomic<std::size_t> next_run = 0;
     std::atomic<std::uint64_t> claimed = 0;
     std::mutex shapes_lock;  ///< and the gaps'
@@ -89,7 +88,7 @@ private:
     void read_instance(const JavaClass& its) {
         const char* body = in_.take(its.record_bytes);
         const std::uint64_t first = reserve(its.references.size() + 2);
-        if (its.can_be_unloaded) graph_.references[next_++] = its.node;
+        if (its.can_be_unloaded) graph_.references[next_++] = its.kept;
         std::uint64_t present = 0;
         for (const JavaClass::Reference& each : its.references)
             present = present << 1 | (add_reference(body + each.offset) ? 1 : 0);
@@ -97,7 +96,7 @@ private:
         const std::uint32_t weak = its.referent_offset && add_reference(body + *its.referent_offset) ? 1 : 0;
         const std::uint32_t words = its.stack_words_offset ? u32_at(body + *its.stack_words_offset) : 0;
         const auto make = [&] {
-            std::vector<heap::LabelId> labels(its.can_be_unloaded ? 1 : 0, work_.class_label);
+            std::vector<heap::LabelId> labels(its.can_be_unloaded ? 1 : 0, its.kept_label);
             for (const JavaClass::Reference& each : its.references) {
                 const Id id = in_.id_at(body + each.offset);
                 if (id != 0 && index_.find(id) != no_node) labels.push_back(each.label);
@@ -114,7 +113,7 @@ private:
 
     void read_array(const JavaClass& its) {
         const std::uint64_t first = reserve(std::uint64_t{head_.length} + 1);
-        if (its.can_be_unloaded) graph_.references[next_++] = its.node;
+        if (its.can_be_unloaded) graph_.references[next_++] = its.kept;
         for (std::uint64_t left = head_.length; left > 0;) {
             const std::uint64_t count = std::min<std::uint64_t>(left, 1024);
             const char* elements = in_.take(count * in_.id_bytes);
@@ -128,7 +127,7 @@ private:
         const auto count = static_cast<std::uint32_t>(next_ - first);
         define(std::uint64_t{head_.length} << 32 | 1U << 31 | its.type, count, first, [&] {
             const bool has_class = its.can_be_unloaded && count > 0;
-            return graph_.shape({head_.length, its.type, count}, std::span(&work_.class_label, has_class ? 1 : 0));
+            return graph_.shape({head_.length, its.type, count}, std::span(&its.kept_label, has_class ? 1 : 0));
         });
     }
 
@@ -172,7 +171,7 @@ Gaps read_objects(heap::Reading& reading, const Survey& survey, const JavaClasse
     // The end of a claim goes unused when the next object does not fit, but costs no memory.
     graph.references.resize(
         std::min(2 * (survey.most_references + survey.objects) + threads * claim_size, heap::most_references));
-    Work work{reading, survey, classes, graph, graph.label(heap::Label::internal, "(its class)")};
+    Work work{reading, survey, classes, graph};
     heap::in_parallel(threads, [&] { Worker(work).run(); });
     graph.references.resize(work.claimed);
     work.gaps.resize(graph.shapes.size());

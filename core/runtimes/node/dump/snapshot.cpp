@@ -15,6 +15,8 @@ using Row = std::span<const std::uint64_t>;
 /// An object with more properties is a table, whose keys are data. For a plain object the limit is lower.
 constexpr std::size_t most_properties = 1024;
 constexpr std::size_t most_plain_properties = 64;
+/// A small root is not worth a path.
+constexpr std::uint64_t most_permanent_bytes = 128;
 constexpr std::uint64_t no_name = ~std::uint32_t{0};
 
 /// The strings come last, so until then the graph's shapes hold numbers of (V8's type, index of the name) in the place
@@ -101,6 +103,8 @@ private:
         for (const std::string& type : header_.lists["edge_types"]) edge_kinds_.push_back(edge_kind(type));
         reading_.require_room(header_.nodes, header_.edges);
         labels_.number(static_cast<int>(EdgeKind::element), no_name);
+        permanent_ = heap::Bits(header_.nodes);
+        permanent_.set(0);
     }
 
     void add_nodes(Row rows, std::uint64_t offset) {
@@ -140,6 +144,9 @@ private:
     void add_edge(EdgeKind kind, std::uint64_t name, Node target) {
         const NodeKind owner = sized_[graph_.objects[current_].shape].kind;
         if (kind == EdgeKind::weak) return weak_.push_back(target);
+        // A third of all edges lead to V8's own permanent objects, which nothing can retain.
+        if (permanent_[target] && owner != NodeKind::synthetic) return;
+        if (permanent_[current_] && owner == NodeKind::synthetic && target > current_) note_root(target);
         // These say again what other edges say: an object's elements are also those of its backing store.
         if ((kind == EdgeKind::shortcut && current_ != 0) || (kind == EdgeKind::element && owner == NodeKind::object))
             return;
@@ -153,6 +160,16 @@ private:
         } else {
             named_.push_back(target);
             named_labels_.push_back(labels_.number(static_cast<int>(kind), name));
+        }
+    }
+
+    void note_root(Node target) {
+        const Sized& its = sized_[graph_.objects[target].shape];
+        const bool is_the_programs = its.kind == NodeKind::object || its.kind == NodeKind::closure ||
+                                     its.kind == NodeKind::array || its.kind == NodeKind::native;
+        if (!is_the_programs && its.bytes <= most_permanent_bytes &&
+            (its.kind != NodeKind::synthetic || its.bytes == 0)) {
+            permanent_.set(target);
         }
     }
 
@@ -262,6 +279,7 @@ private:
     std::vector<EdgeKind> edge_kinds_;
     std::uint64_t edges_promised_ = 0;
 
+    heap::Bits permanent_;
     Names types_;
     Names labels_;
     heap::FlatMap sized_numbers_;

@@ -57,7 +57,7 @@ std::string class_name(std::string_view name) {
 }
 
 heap::Type object_type(const std::string& name) {
-    if (name == "system / Context") return {name, heap::scope, "closure's scope"};
+    if (name == "system / Context") return {name, heap::scope, "Context"};
     if (name == "global" || name == "Window") return {name, heap::scope};
     if (name == "Object" || name.empty()) return {"Object", heap::anonymous};
     return {name, std::ranges::count(collections, name) > 0 ? std::uint32_t{heap::collection} : 0};

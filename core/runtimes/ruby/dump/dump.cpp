@@ -145,7 +145,8 @@ private:
         const std::string kind = lower_case(line_.detail.empty() ? line_.type : line_.detail);
         heap::Type type{fmt::format("({})", kind)};
         if (is_module) type = {line_.type == "CLASS" ? "Class" : "Module", heap::scope};
-        if (is_internal) type.traits = heap::transient | (kind == "env" ? heap::scope : 0U);
+        if (is_internal || (its_class == no_node && line_.type == "DATA"))
+            type.traits = heap::transient | (kind == "env" ? heap::scope : 0U);
         if (kind == "fields") type.traits = heap::inner;
         if (line_.type == "ARRAY" || line_.type == "HASH" || line_.type == "STRING") type.traits = heap::collection;
         if (kind == "vm/thread" || kind == "vm" || kind == "ractor") type.traits = heap::scope;
@@ -182,7 +183,7 @@ private:
     const Lines& lines_;
     DumpLine line_;
     heap::Bits defined_;
-    heap::LabelId unnamed_ = graph_.label(Label::field, "@?");
+    heap::LabelId unnamed_ = graph_.label(Label::field, "an instance variable");
     heap::LabelId internal_ = graph_.label(Label::internal, "(internal)");
     heap::LabelId class_label_ = graph_.label(Label::internal, "(its class)");
     std::vector<heap::LabelId> labels_;
