@@ -26,7 +26,7 @@ std::string bytes_text(std::uint64_t bytes) { return size_text(static_cast<doubl
 std::optional<TracingGctap> find_tracing(pid_t pid) {
     for (const std::string& gctap : running_gctaps()) {
         for (const ProcessStatus& status : ask_for_status(gctap)) {
-            if (status.pid == pid) return TracingGctap{gctap, status.runtime};
+            if (status.pid == pid) return TracingGctap{gctap, status.runtime, status.heap_committed_bytes};
         }
     }
     return std::nullopt;

@@ -78,7 +78,7 @@ private:
             if (way_.size() - first < period * chain_repeats) continue;
             if (first > 1 && groups_[way_[first - 1]].type == groups_[way_[first - 1 + period]].type) --first;
             for (std::size_t step = 1; step < period && type_of(way_[first]).is(scope | inner); ++step) ++first;
-            settled_ = {way_[first], Accumulation::chain};
+            settled_ = {way_[first], Accumulation::chain, groups_[way_[first + period]].label};
             return true;
         }
         return false;

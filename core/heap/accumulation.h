@@ -14,6 +14,7 @@ struct Accumulation {
 
     GroupId group = 0;
     Form form = flat;
+    LabelId link = element_label;  ///< that leads to each link of a chain but the first
 };
 
 /// `weights` has each group's bytes, or its growth. No group of the result is below another.

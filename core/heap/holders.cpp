@@ -52,14 +52,18 @@ public:
         holder->retained_bytes += group.retained_bytes;
         holder->retained_objects += group.retained_objects;
         holder->groups.push_back(found.group);
-        holder->is_chain = found.form == Accumulation::chain || group.members > group.heads;
+        const Group* rest = rest_of_list(group);
+        holder->is_chain = found.form == Accumulation::chain || group.members > group.heads || rest != nullptr;
         Tally& tally = elements_[holder - holders.begin()];
-        if (found.form == Accumulation::flat) {
+        if (rest != nullptr) {
+            tally[group.type].count += group.members + rest->members;
+            tally[group.type].bytes += group.retained_bytes;
+        } else if (found.form == Accumulation::flat) {
             tally_elements(group, tally);
         } else if (group.heads <= group.samples.size()) {
             const TypeId type = found.form == Accumulation::chain ? group.type : leaf_type(group);
             for (const Node head : std::set(group.samples.begin(), group.samples.end()))
-                tally[type].count += count_below(head, type);
+                tally[type].count += count_below(head, type, found);
             tally[type].bytes += group.retained_bytes;
         }
     }
@@ -97,6 +101,12 @@ private:
         return path;
     }
 
+    /// A plain object that begins a list is in a group of its own, as another label leads to it than to the rest.
+    const Group* rest_of_list(const Group& head) const {
+        const Group* next = head.children.empty() ? nullptr : &groups_[head.children.front()];
+        return next != nullptr && next->type == head.type && next->members > next->heads ? next : nullptr;
+    }
+
     /// Looks through a collection's inner nodes for what it holds.
     void tally_elements(const Group& holder, Tally& tally) const {
         const auto note = [&](const Group& group, std::uint64_t bytes) {
@@ -132,15 +142,22 @@ private:
         return type;
     }
 
-    std::uint64_t count_below(Node top, TypeId type) const {
+    /// The links of a chain, or the objects of a class in a tree.
+    std::uint64_t count_below(Node top, TypeId type, const Accumulation& found) const {
+        const bool is_chain = found.form == Accumulation::chain;
         Bits seen(graph_.size());
-        std::uint64_t count = 0;
+        std::uint64_t count = is_chain ? 1 : 0;
         std::vector<Node> stack{top};
-        const auto push = [&](Node child, LabelId /*label*/ = 0) { stack.push_back(child); };
+        const auto push = [&](Node child, std::optional<LabelId> label = std::nullopt) {
+            stack.push_back(child);
+            if (graph_.shape_of(child).type != type) return;
+            count += !is_chain || (label ? *label : graph_.label_between(tree_.referrer_of(child), child)) == found.link
+                         ? 1
+                         : 0;
+        };
         while (!stack.empty()) {
             const Node node = stack.back();
             stack.pop_back();
-            count += graph_.shape_of(node).type == type ? 1 : 0;
             tree_.each_child(node, seen, push, push);
         }
         return count;
@@ -186,7 +203,8 @@ void add_other_paths(const Graph& graph, const DominatorTree& tree, const Groups
 
 void add_growth(HolderFigures& holder, const Groups& groups, const BytesByKey& baseline) {
     BytesByKey parts;
-    for (const GroupId id : holder.groups) parts[matching_key(groups.all[id], baseline)] += groups.all[id].retained_bytes;
+    for (const GroupId id : holder.groups)
+        parts[matching_key(groups.all[id], baseline)] += groups.all[id].retained_bytes;
     std::int64_t grown = 0;
     for (const auto& [key, bytes] : parts) grown += growth_of(key, bytes, groups, baseline);
     holder.grown_bytes = grown;

@@ -88,6 +88,9 @@ static void write_snapshot(void* data) {
             snapshots.destroy(snapshot);
             /* V8 would else follow each object that moves, in every collection from now on. */
             snapshots.forget_objects(profiler);
+            /* The snapshot took several times the heap's size, and malloc would keep most of that. */
+            int (*trim)(size_t);
+            if (PROBE_FIND(trim, RTLD_DEFAULT, "malloc_trim")) trim(0);
         } else {
             stream.dump.failure = "V8 made no snapshot";
         }

@@ -10,7 +10,8 @@ namespace gctap {
 /// The gctap that traces a process.
 struct TracingGctap {
     std::string address;
-    std::string runtime;  ///< as the process's probe names it
+    std::string runtime;                     ///< as the process's probe names it
+    std::optional<std::int64_t> heap_bytes;  ///< committed, after the last collection
 };
 
 /// What a dump would cost, at most.

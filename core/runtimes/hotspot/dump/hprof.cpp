@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "runtimes/hotspot/dump/class_loaders.h"
 #include "runtimes/hotspot/dump/dumps.h"
 #include "runtimes/hotspot/dump/java_roots.h"
@@ -38,6 +36,15 @@ void define_class(const JavaClass& each, const Survey& survey, const JavaClasses
     graph.titles[each.node] = "class " + each.name;
 }
 
+/// The copies of a class that many loaders have defined are alike for the analysis.
+void merge_namesakes(heap::Graph& graph) {
+    std::map<std::pair<std::string_view, std::uint32_t>, heap::TypeId> first;
+    for (heap::Shape& shape : graph.shapes) {
+        const heap::Type& type = graph.types[shape.type];
+        shape.type = first.try_emplace({type.name, type.traits}, shape.type).first->second;
+    }
+}
+
 }  // namespace
 
 void read_hprof(heap::Reading& reading, heap::Graph& graph) {
@@ -59,6 +66,7 @@ void read_hprof(heap::Reading& reading, heap::Graph& graph) {
     name_thread_locals(classes, graph);
     find_leftover_loaders(found, classes, graph);
     add_roots(found, classes, lookup, graph);
+    merge_namesakes(graph);
 
     if (!sizes.is_proven()) {
         graph.notes.emplace_back(

@@ -117,7 +117,7 @@ void follow_demand(const Link::Use& link, JNIEnv* jni) {
     follow_jvmti_events(probe.pauses.reads_inside_pauses(link) || !has_prompt_log() ||
                         probe.jvm.jdk < first_jdk_logging_last_thread);
     probe.log.follow(jni, link, needs_pause_starts(link));
-    if (link.wants(GCTAP_HOOK_OUT_OF_MEMORY)) watch_memory_failures(probe, jni);
+    if (link.wants(GCTAP_HOOK_OUT_OF_MEMORY) || link.wants(GCTAP_HOOK_HEAP_HOLDERS)) watch_memory_failures(probe, jni);
     probe.last_thread.follow(link, probe.jvm);
     probe.watches_stops ? follow_stop_watch(link) : follow_log_watch(probe, link, has_prompt_log());
     const std::int64_t pauses = probe.pauses.pauses();
