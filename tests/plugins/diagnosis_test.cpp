@@ -232,9 +232,10 @@ TEST_F(DoctorPlugin, CheapEvidenceAsksForNoDetailAndSaysWhatItCannotFind) {
     for (int i = 1; i <= 5; ++i) feed(young(i * 1s, 100ms), CardCleaning(i * 1s).cards(100'000).duration(90ms));
     EXPECT_THAT(findings(), ElementsAre("card-storm"));
     EXPECT_EQ(text.finish(), R"(doctor: G1, pid 7: no findings
+  Checked: Stops took 500 ms (10% of the time), at worst 100 ms.
   Stopped for 500 ms:
         500 ms  collecting garbage
-  Not looked for: card-storm (it costs more; set the option evidence: full)
+  Not looked for: card-storm, string-table (it costs more; set the option evidence: full)
   Not looked for: numa-remote (it costs more; set the option evidence: moderate)
 )");
 }

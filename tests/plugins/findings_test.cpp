@@ -1,80 +1,12 @@
 // Each finding of the doctor: its pattern, its rank beside its symptoms, its remedy, and the ledger under them all.
-#include <nlohmann/json.hpp>
-#include <random>
+#include "findings.hpp"
 
-#include "shipped.hpp"
+#include <random>
 
 namespace {
 
 using namespace gctap;
 using namespace gctap::test;
-using nlohmann::json;
-using testing::ElementsAre;
-using testing::IsEmpty;
-
-constexpr std::int64_t mb = 1 << 20;
-
-const std::array cart{StackFrame().function("java.util.ArrayList.grow").builtin(true),
-                      StackFrame().function("shop.Cart.add").file("Cart.java").line(42)};
-const std::array page{StackFrame().function("shop.Page.render\x1b").file("Page.java").line(7)};
-
-struct Findings : BothForms {
-    Findings() : BothForms("doctor") {}
-
-    void start(const char* collector, std::vector<GcSetting> settings = {}, std::int64_t memory = 8000 * mb) {
-        const bool jvm = std::string_view(collector) != "V8" && std::string_view(collector) != "CPython";
-        ProcessStart process = ProcessStart().id(1).pid(7).runtime(jvm ? "HotSpot" : collector).version("17.0.1");
-        feed(process.collector(collector).processors(2).heap_max_bytes(1024 * mb).memory_limit_bytes(memory).settings(
-                 settings),
-             CpuSample());
-    }
-
-    PauseEnd pause(Ns end, Ns duration, Scope scope, std::int64_t before, std::int64_t after) {
-        PauseEnd made = PauseEnd(end).cycle(cycles_++).duration(duration).scope(scope).trigger(Trigger::allocation);
-        made.kind(scope == Scope::local ? "young" : "full").cause("Allocation Failure");
-        return made.heap_before_bytes(before * mb).heap_used_bytes(after * mb).heap_committed_bytes(1024 * mb);
-    }
-    PauseEnd young(Ns end, Ns duration, std::int64_t before = 110, std::int64_t after = 10) {
-        return pause(end, duration, Scope::local, before, after);
-    }
-    PauseEnd full(Ns end, Ns duration, std::int64_t before, std::int64_t after) {
-        return pause(end, duration, Scope::global, before, after);
-    }
-
-    void collect(const PauseEnd& ended, std::span<const StackFrame> stack = {}) {
-        CycleEnd cycle = CycleEnd(ended.time()).cycle(ended.cycle()).duration(ended.duration()).scope(ended.scope());
-        feed(ended,
-             cycle.kind(ended.raw.kind).trigger(ended.trigger()).requester(ended.raw.requester).requester_stack(stack));
-    }
-
-    void allocate(Ns time, const std::vector<std::pair<const char*, std::int64_t>>& megabytes) {
-        std::vector<Thread> threads;
-        threads.reserve(megabytes.size());
-        for (const auto& [name, size] : megabytes)
-            threads.push_back(Thread().id(std::ssize(threads)).name(name).allocated_bytes(size * mb));
-        feed(Threads(time).threads(threads));
-    }
-
-    /// Ten megabytes a second stay alive, of one line, beside a larger table from start-up.
-    void leak_for(int seconds) {
-        for (int i = 1; i <= seconds; ++i) {
-            collect(i % 10 == 0 ? full(i * 1s, 5ms, 10 * i + 100, 10 * i) : young(i * 1s, 1ms, 10 * i + 100, 10 * i));
-            const std::array sites{AllocationSite().bytes(900 * mb).stack(page),
-                                   AllocationSite().object_class("byte[]").bytes(10 * i * mb).stack(cart)};
-            feed(Survivors(i * 1s).sites(sites));
-        }
-    }
-
-    std::vector<json> all() { return records_of<json>(data.finish(), "finding"); }
-    std::vector<std::string> names() {
-        std::vector<std::string> list;
-        for (const json& found : all()) list.push_back(found["finding"]);
-        return list;
-    }
-    json flags() { return all().at(0).value("/remedy/flags"_json_pointer, json::array()); }
-
-    std::int64_t cycles_ = 0;
-};
 
 TEST_F(Findings, ALeakIsFatalRanksFirstAndNamesTheLineThatGrows) {
     start("Serial");
@@ -161,9 +93,11 @@ struct RubyFindings : Findings {
 
 TEST_F(RubyFindings, ExpensiveMarkingGetsTheVariablesOfItsVersionThatFitInMemory) {
     start_ruby("3.3.6", 300 * mb);
+    const std::array pools{Context().regions(1200), Context().regions(400)};
+    feed(AllocContexts().contexts(pools));
     mark_for(10ms);
     EXPECT_THAT(names(), ElementsAre("small-heap"));
-    EXPECT_EQ(variables(), R"({"RUBY_GC_HEAP_0_INIT_SLOTS":"3000000"})"_json);
+    EXPECT_EQ(variables(), R"({"RUBY_GC_HEAP_0_INIT_SLOTS":"4420000", "RUBY_GC_HEAP_1_INIT_SLOTS":"740000"})"_json);
 }
 
 TEST_F(RubyFindings, SweepingIsNoSmallHeap) {
@@ -175,7 +109,9 @@ TEST_F(RubyFindings, SweepingIsNoSmallHeap) {
 TEST_F(RubyFindings, AHeapThatKeepsItsSizeHasNoLimit) {
     start_ruby("3.1.2");
     for (int i = 1; i <= 60; ++i) collect(full(i * 1s, 1ms, 100, i + 30).heap_committed_bytes(100 * mb));
-    EXPECT_THAT(names(), IsEmpty());
+    EXPECT_THAT(names(), ElementsAre("heap-growth"));
+    EXPECT_EQ(all().at(0)["severity"], "harm");
+    EXPECT_FALSE(all().at(0)["figures"].contains("limit_bytes"));
 }
 
 TEST_F(RubyFindings, WithoutSurvivorsALeakShowsInTheHeapsSize) {
@@ -223,7 +159,7 @@ TEST_F(Findings, PromotedGarbageIsNoLeakEvenIfTheRunEndsAtItsPeak) {
         collect(i % 20 == 0 ? full(i * 1s, 400ms, 870, old) : young(i * 1s, 100ms, old + 72, old));
     }
     EXPECT_THAT(names(), ElementsAre("premature-promotion"));
-    EXPECT_EQ(flags(), R"(["-Xmn512m"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx1536m", "-Xmn1g", "-XX:SurvivorRatio=4"])"_json);
 }
 
 TEST_F(Findings, OnlyWhatTheRuntimeReportsIsCalledPromoted) {
@@ -372,7 +308,27 @@ TEST_F(Findings, CollectionsThatFreeNextToNothingAreFutile) {
     }
     EXPECT_THAT(names(), ElementsAre("futile-collections"));
     EXPECT_EQ(all().at(0)["cost_ms"], 1000);
-    EXPECT_EQ(all().at(0)["remedy"], R"x({"code":"gc.set_threshold(100000)"})x"_json);
+    // Nothing shows what the dead cycles hold.
+    EXPECT_FALSE(all().at(0).contains("remedy"));
+}
+
+struct Thresholds : Findings {
+    std::string remedy_for(const char* threshold, std::int64_t freed_each_time) {
+        start("CPython", {GcSetting().name("threshold0").value(threshold)});
+        for (int i = 1; i <= 100; ++i) {
+            PauseEnd ended = PauseEnd(i * 200ms).cycle(i).duration(100ms).trigger(Trigger::allocation);
+            collect(ended.freed_objects(3).freed_malloc_bytes(freed_each_time));
+        }
+        return all().at(0).value("/remedy/code"_json_pointer, "");
+    }
+};
+
+TEST_F(Thresholds, AreRaisedIfLittleGarbageWouldWait) { EXPECT_EQ(remedy_for("700", 0), "gc.set_threshold(100000)"); }
+
+TEST_F(Thresholds, AreNeverLowered) { EXPECT_EQ(remedy_for("200000", 0), "gc.set_threshold(2000000)"); }
+
+TEST_F(Thresholds, StayIfDeadCyclesHoldMuch) {
+    EXPECT_EQ(remedy_for("700", 5 * mb), "");
 }
 
 TEST_F(Findings, APauseIsBlockedOnlyIfItCouldNotRun) {

@@ -308,6 +308,7 @@ py_object* cpython_on_collection(py_object* self, py_object* const* arguments, s
     } else if (strcmp(phase, "start") == 0) {
         if (python.forked) cpython_connect(0);
         cpython_follow_native(!python.free_threaded);
+        cpython_dump_if_wanted();
         if (probe_source.ring != NULL && probe_source.ring->hooks != 0) start_collection(arguments[1]);
     } else if (python.began != 0) {
         stop_collection(arguments[1]);

@@ -13,6 +13,7 @@
 #include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
+#include "runtimes/hotspot/live/written_dump.h"
 #include "runtimes/hotspot/log/gc_log.h"
 #include "runtimes/shared/native_sites.h"
 #include "system/clock.h"
@@ -67,6 +68,7 @@ public:
             case sweep_record: return read_sweep(bytes);
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
+            case dump_record: note_ += dump_.begin(std::string(bytes), demand_.wants<HeapHolders>()); return true;
             case lines_record: lines_.add(bytes); return true;
             case tracking_record:
                 memory_->read_tracking(bytes.substr(std::min<std::size_t>(bytes.size(), 8)));
@@ -84,7 +86,7 @@ public:
                                               "allocation",
                                               "thread name",
                                               "waits",
-                                              "stop",
+                                              "stop", "heap dump",
                                               "log line",
                                               "native memory tracking"};
         return NativeSiteTable::takes(type) ? "native stack" : names[type - stack_record];
@@ -94,6 +96,7 @@ public:
 
     Ns settle(Ns now) override {
         if (!publisher_) return now;
+        dump_.poll(now, sink_);
         // A thread that has lost its CPU holds up the records behind its own, which may be earlier than `now`.
         if (ring_.held_up() && now - complete_ < log_timeout) return complete_;
         // Lines can name a thread that has only just started, and so they wait for its name.
@@ -134,6 +137,7 @@ public:
         threads_.advance(Ns::max());
         publisher_->sites().publish_until(now, true);
         native_.finish(now);
+        dump_.finish(now, sink_);
         publisher_->publish_exit(now, exit_regions_);
     }
 
@@ -281,6 +285,7 @@ private:
     ThreadTable threads_;
     std::deque<StackRecord> unnamed_failures_;
     MemoryFailures failures_;
+    WrittenDump dump_{pid_};
     std::optional<LivePublisher> publisher_;
     std::optional<GcLog> log_;
     std::optional<ProbedPauses> probed_pauses_;
