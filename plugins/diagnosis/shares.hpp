@@ -27,6 +27,7 @@ public:
     void add(const Shares& more);
 
     std::int64_t total() const { return total_; }
+    std::int64_t amount_of(const std::string& name) const { return amounts_.contains(name) ? amounts_.at(name) : 0; }
     double part(const Share& share) const { return fraction(share.amount, total_); }
 
     /// Largest first.

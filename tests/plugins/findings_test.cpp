@@ -313,8 +313,8 @@ TEST_F(Findings, CollectionsThatFreeNextToNothingAreFutile) {
 }
 
 struct Thresholds : Findings {
-    std::string remedy_for(const char* threshold, std::int64_t freed_each_time) {
-        start("CPython", {GcSetting().name("threshold0").value(threshold)});
+    std::string remedy_for(std::int64_t threshold, std::int64_t freed_each_time) {
+        start("CPython", {GcSetting().name("threshold0").number(threshold)});
         for (int i = 1; i <= 100; ++i) {
             PauseEnd ended = PauseEnd(i * 200ms).cycle(i).duration(100ms).trigger(Trigger::allocation);
             collect(ended.freed_objects(3).freed_malloc_bytes(freed_each_time));
@@ -323,13 +323,11 @@ struct Thresholds : Findings {
     }
 };
 
-TEST_F(Thresholds, AreRaisedIfLittleGarbageWouldWait) { EXPECT_EQ(remedy_for("700", 0), "gc.set_threshold(100000)"); }
+TEST_F(Thresholds, AreRaisedIfLittleGarbageWouldWait) { EXPECT_EQ(remedy_for(700, 0), "gc.set_threshold(100000)"); }
 
-TEST_F(Thresholds, AreNeverLowered) { EXPECT_EQ(remedy_for("200000", 0), "gc.set_threshold(2000000)"); }
+TEST_F(Thresholds, AreNeverLowered) { EXPECT_EQ(remedy_for(200000, 0), "gc.set_threshold(2000000)"); }
 
-TEST_F(Thresholds, StayIfDeadCyclesHoldMuch) {
-    EXPECT_EQ(remedy_for("700", 5 * mb), "");
-}
+TEST_F(Thresholds, StayIfDeadCyclesHoldMuch) { EXPECT_EQ(remedy_for(700, 5 * mb), ""); }
 
 TEST_F(Findings, APauseIsBlockedOnlyIfItCouldNotRun) {
     start("G1");

@@ -57,6 +57,10 @@ void explain_young_pauses(Finding& finding, const Case& c) {
             return;
         }
     }
+    if (c.leaks() && flow.promoted >= flow.copied.value_or(0) / 3) {
+        finding.advice = "What they copy is the data that grows, so this ends when that is fixed.";
+        return;
+    }
     blame_allocation(finding, c);
     if (flow.mean_survivors() < flow.mean_eden() / 4) {
         finding.advice = "Their number grows with what the program allocates, so allocate less.";
@@ -115,6 +119,11 @@ void explain(Finding& finding, const Case& c, Cause cause, bool are_many) {
     finding.figures.add("cause", names_of(cause).key);
     finding.advice = advice_for(cause);
     const bool knows_young = c.evidence.flow.local_pauses >= least_young_pauses;
+    const Ns sweeping(c.evidence.phases.amount_of(name_of(PhaseRole::sweeping)));
+    if (are_many && sweeping > c.evidence.pauses.wall / 2 && cause == Cause::garbage) {
+        finding.advice = "Sweeping takes as long as there is garbage, whatever the heap's size. So allocate less.";
+        return blame_allocation(finding, c);
+    }
     if (cause == Cause::garbage && are_many && knows_young) return explain_young_pauses(finding, c);
     const bool has_no_young = c.evidence.flow.local_pauses == 0 && c.memory.heap.live();
     if (cause == Cause::old_generation || (cause == Cause::garbage && has_no_young))

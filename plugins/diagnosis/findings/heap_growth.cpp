@@ -96,7 +96,8 @@ Finding describe(const Case& c) {
     }
     if (!rise.is_confirmed)
         append(finding.evidence,
-               "No collection of the whole heap has confirmed that yet, so some of it may be garbage.");
+               "No collection of the whole heap has confirmed that yet, so some of it may be garbage. Until then a "
+               "dead old object keeps all that it links to, such as a queue's later nodes.");
     if (const auto& holder = c.memory.holder) {
         append(finding.evidence, holder_text(*holder));
         finding.figures.add("holder", holder->name).add("retained_bytes", holder->retained_bytes);
@@ -113,6 +114,7 @@ Finding describe(const Case& c) {
         c.runtime.advise_larger_heap(finding, c, 3 * rise.to_bytes);
         return finding;
     }
+    finding.has_no_end = true;
     finding.advice =
         "Look for a cache, queue or list of listeners that has no bound. More memory would only put the end off.";
     c.runtime.advise_finding_leak(finding, c);
