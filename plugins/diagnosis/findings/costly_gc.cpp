@@ -1,5 +1,4 @@
-// The harm is large, and fits no other pattern. This follows it to the work that takes the time, and to what that grows
-// with.
+// The harm is large, and fits no other pattern. This follows it to the work that takes the time.
 #include "analysis/naming.hpp"
 #include "rules.hpp"
 
@@ -119,7 +118,7 @@ void explain(Finding& finding, const Case& c, Cause cause, bool are_many) {
     finding.figures.add("cause", names_of(cause).key);
     finding.advice = advice_for(cause);
     const bool knows_young = c.evidence.flow.local_pauses >= least_young_pauses;
-    const Ns sweeping(c.evidence.phases.amount_of(name_of(PhaseRole::sweeping)));
+    const Ns sweeping(c.evidence.phases.amount_of(std::string(name_of(PhaseRole::sweeping))));
     if (are_many && sweeping > c.evidence.pauses.wall / 2 && cause == Cause::garbage) {
         finding.advice = "Sweeping takes as long as there is garbage, whatever the heap's size. So allocate less.";
         return blame_allocation(finding, c);

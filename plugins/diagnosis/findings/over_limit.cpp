@@ -1,5 +1,4 @@
-// The heap's maximum and the rest of the process do not fit the memory limit, so the kernel's kill comes before the
-// collector has reason to act.
+// The heap's maximum and the rest of the process do not fit the memory limit, so the kernel will kill it.
 #include "rules.hpp"
 #include "sizes.hpp"
 
