@@ -32,6 +32,10 @@ public:
     std::optional<std::int64_t> peak() const { return peak_; }
     std::int64_t most_charged() const { return most_charged_; }
 
+    /// What the other processes of its cgroup hold. Its own bytes are read at another moment than the cgroup's, so this
+    /// is the least of the last few readings.
+    std::int64_t charged_to_others() const { return std::ranges::min(of_others_); }
+
     /// Without the last few, if in them the process let go of its memory on its way out.
     std::span<const Point> points(bool has_ended) const;
 
@@ -50,13 +54,17 @@ public:
         return std::nullopt;
     }
 
+    /// The same of the number of threads.
+    std::optional<Growth> growth_of_threads(bool has_ended) const;
+
     /// The first point from this time on. There must be some.
     const Point& at(Ns time) const;
 
-    /// The most that these parts held together.
+    /// The sum of the most that each of these parts held.
     std::int64_t most_of(std::span<const MemoryPart> parts) const;
-    /// Likewise of all that is neither the heap, nor its tables, nor files. Absent if the parts are unknown.
-    std::optional<std::int64_t> most_outside_heap() const;
+    /// The most, at one time, of all that is neither the heap, nor its tables, nor files. Absent if the parts are
+    /// unknown.
+    std::optional<std::int64_t> most_outside_heap() const { return most_outside_heap_; }
 
     /// The commonest name among its threads, and how many have it.
     const std::string& pool() const { return pool_; }
@@ -65,9 +73,11 @@ public:
 private:
     Thinned<Point> points_{128};
     Parts most_;
+    std::optional<std::int64_t> most_outside_heap_;
     std::optional<Latest> latest_;
     std::optional<std::int64_t> peak_;
     std::int64_t most_charged_ = 0;
+    std::array<std::int64_t, 3> of_others_{};
     std::string pool_;
     std::int64_t pool_threads_ = 0;
 };

@@ -267,6 +267,8 @@ inline constexpr double least_growth = 0.3;
 inline constexpr double least_growth_if_long = 0.05;
 inline constexpr Ns long_rise = 10min;
 inline constexpr Ns least_time = 2s;
+/// So many more threads count, however little of their stacks is resident, if they have doubled the number.
+inline constexpr std::int64_t least_threads = 500;
 /// Where the runtime counts references, a program that ended, and whose collections began at no line this often, was
 /// building up the data of its work.
 inline constexpr double least_share_of_line = 0.25;
@@ -364,7 +366,8 @@ inline constexpr Rule rules[] = {
      {"memory-growth", "cyclic-garbage", "direct-memory"}, nullptr, Span::whole_run},
     {"over-limit", over_limit::decide, over_limit::describe, name_of(Detail::memory_parts),
      {"heap-growth", "memory-growth", "malloc-retention"}, nullptr, Span::whole_run},
-    {"out-of-memory", out_of_memory::decide, out_of_memory::describe, OutOfMemory::hook_name},
+    {"out-of-memory", out_of_memory::decide, out_of_memory::describe, OutOfMemory::hook_name,
+     {"over-limit"}},
     {"costly-gc", costly_gc::decide, costly_gc::describe, PauseEnd::hook_name},
 };
 // clang-format on

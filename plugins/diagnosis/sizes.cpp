@@ -12,9 +12,7 @@ std::int64_t times(std::int64_t bytes, double factor) { return scaled(Ns(bytes),
 
 std::int64_t memory_outside_heap(const Case& c) {
     const std::int64_t told = c.memory.direct.most.value_or(0) + c.memory.metadata.most.value_or(0);
-    const auto& latest = c.memory.resident.latest();
-    const std::int64_t of_others = latest && latest->limit_bytes ? latest->charged_bytes - latest->own_bytes : 0;
-    return std::max(c.memory.resident.most_outside_heap().value_or(0), told) + of_others;
+    return std::max(c.memory.resident.most_outside_heap().value_or(0), told) + c.memory.resident.charged_to_others();
 }
 
 std::optional<std::int64_t> largest_heap(const Case& c) {

@@ -22,6 +22,9 @@ std::optional<Growth> steady_rise(std::span<const Floor> floors, Ns from, double
     const Ns span = last.time - first->time;
     const bool steady = almost_done - begun >= 2 && ratio(almost_done->time - std::prev(begun)->time, span) >= 0.4;
     if (!steady || ratio(last.time - almost_done->time, span) > most_tail) return std::nullopt;
+    // What is loaded at the start, and wavers after that, has most of its rise in the first half.
+    const bool has_slowed = ratio(reaching(0.7)->time - first->time, span) < 0.75 - most_tail;
+    if (has_slowed) return std::nullopt;
     return Growth{{first->time, last.time}, first->used, last.used};
 }
 

@@ -36,10 +36,12 @@ def assert_the_ledger_adds_up(verdict, summary):
 def test_the_planted_problem_is_the_verdict_with_its_thread_and_line(problem):
     output = replay(problem.recording(), tracers="doctor,summary").stdout
     findings, verdict = parse_records(output, "finding"), the(parse_records(output, "verdict"))
-    # It is a leak that runs that program out of memory.
-    expected = [problem.finding, *(["heap-growth"] if problem.finding == "out-of-memory" else [])]
+    # It is a leak that runs the first out of memory, and the second is killed.
+    second = {"out-of-memory": ["heap-growth"], "over-limit": ["out-of-memory"]}
+    expected = [problem.finding, *second.get(problem.finding, [])]
     assert [(each["rank"], each["finding"]) for each in findings] == list(enumerate(expected, 1))
-    assert {each["severity"] for each in findings} == {"fatal" if "heap-growth" in expected else "harm"}
+    is_fatal = "out-of-memory" in expected or str(problem) == "heap-growth-Ills"
+    assert {each["severity"] for each in findings} == {"fatal" if is_fatal else "harm"}
     assert verdict["findings"] == len(expected)
     assert_blames_the_culprit(findings[0], problem)
     assert_the_ledger_adds_up(verdict, the(parse_records(output, "summary")))

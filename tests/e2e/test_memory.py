@@ -154,11 +154,12 @@ def native_sites():
     (HOLDER, "small 400", 400 * MB, "allocate"),
     # zlib asks for four blocks of 64 KB, and one of 6.
     (None, "deflaters 1500", 1500 * 262 << 10, "Service.obey"),
-], ids=["cpython", "hotspot"])
+    (None, "direct 400", 400 * MB, "ByteBuffer.allocateDirect"),
+], ids=["cpython", "deflaters", "buffers"])
 def test_native_names_the_code_whose_blocks_are_alive(start, allocator, command, order, size, function):
     preload = allocator and (glob.glob(f"/usr/lib/*/{allocator}") or missing(allocator))[0]
     running = start(GCTAP, "run", "-t", "sites", "-s", "sites.native=true", "-o", "out", "--format", "json", "--",
-                    *command or java("Service"), env={**os.environ, "LD_PRELOAD": preload}).ready()
+                    *command or java("Service", heap="512m"), env={**os.environ, "LD_PRELOAD": preload}).ready()
     running.tell(order)
     assert running.finish() == 0
     first = native_sites()[0]

@@ -47,7 +47,7 @@ public class MemoryIlls {
     static void buffers() {
         List<ByteBuffer> unacknowledged = new ArrayList<>();
         for (int message = 0; message < 1000; message++) {
-            if (faulty || message < 10) unacknowledged.add(ByteBuffer.allocateDirect(200 << 10)); // the line of buffers
+            if (faulty || message < 10) unacknowledged.add(ByteBuffer.allocateDirect(200 << 10));
             Ills.litter(20);
             Ills.rest(4);
         }

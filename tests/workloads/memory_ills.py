@@ -8,8 +8,8 @@ faulty = len(sys.argv) == 2
 
 def cache():
     pages = {}
-    for request in range(4000):
-        pages[request if faulty else request % 10] = [b"%d" % request * 10_000]  # the line of cache
+    for request in range(6000):
+        pages[request if faulty else request % 10] = [b"%d" % request * 8000]
         time.sleep(0.001)
     print(len(pages))
 

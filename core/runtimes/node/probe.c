@@ -48,7 +48,8 @@ typedef struct isolate_state {
     int marking;
     probe_cycle marking_cycle, cycle;
     int64_t marking_began, began, used_before;
-    int64_t tenured_before;
+    int64_t tenured_before, tenured_after_full;
+    int last_was_for_buffers;
     size_t first_limit; /* of its heap */
     node_sampler sampler;
     probe_stopwatch watch;
@@ -280,11 +281,19 @@ static int64_t external_bytes(void* isolate) {
     return (int64_t)heap.external;
 }
 
+enum { LEAST_BUFFER_BYTES = 16 << 20 };
+
 /* V8 also collects the young generation when the buffers that it holds come to twice a semi-space's usual size, and
  * does not tell its callbacks that. Nothing else has it collect a new space that is less than half full. */
 static int is_for_buffers(const isolate_state* state, const heap_reading* heap) {
-    enum { LEAST_BUFFER_BYTES = 16 << 20 };
     return heap->young_room > heap->used - heap->tenured && external_bytes(state->isolate) >= LEAST_BUFFER_BYTES;
+}
+
+/* The limit at which V8 begins to mark counts buffers too. It is never this near to the old generation's last size. */
+static int marked_for_buffers(const isolate_state* state, const heap_reading* heap) {
+    enum { LEAST_STEP_BYTES = 1 << 20 };
+    return state->last_was_for_buffers && heap->tenured < state->tenured_after_full + LEAST_STEP_BYTES &&
+           external_bytes(state->isolate) >= LEAST_BUFFER_BYTES;
 }
 
 static void publish_external(isolate_state* state, int64_t now) {
@@ -346,7 +355,7 @@ static void start_pause(isolate_state* state, int type, int flags) {
     if (ends_marking) {
         state->cycle = state->marking_cycle;
         state->cycle.kind = "full";
-        note_flags(&state->cycle, flags);
+        note_flags(&state->cycle, marked_for_buffers(state, &heap) ? flags | V8_EXTERNAL_MEMORY : flags);
     } else {
         const int for_buffers = (type & V8_YOUNG) && is_for_buffers(state, &heap);
         state->cycle = new_cycle(state, type, for_buffers ? flags | V8_EXTERNAL_MEMORY : flags);
@@ -397,6 +406,8 @@ static void end_pause(isolate_state* state) {
     publish_moment(now, &state->cycle, GCTAP_AT_END, state, &heap);
     probe_end_cycle(&state->cycle, state->began, now, &pause);
     publish_external(state, now);
+    if (state->cycle.scope == GCTAP_SCOPE_GLOBAL) state->tenured_after_full = heap.tenured;
+    state->last_was_for_buffers = state->cycle.trigger == GCTAP_TRIGGER_EXTERNAL_MEMORY;
 }
 
 static void read_samples(isolate_state* state, int moment) {

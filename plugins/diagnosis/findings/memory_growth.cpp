@@ -15,6 +15,13 @@ std::span<const MemoryPart> watched_parts(const Case& c) {
 
 std::optional<Growth> growth_of(const Case& c) {
     const ResidentHistory& resident = c.memory.resident;
+    if (const auto threads = resident.growth_of_threads(!c.runs_on);
+        threads && threads->bytes() >= std::max(least_threads, threads->from_bytes) &&
+        threads->during.length() >= least_time) {
+        const auto held_at = [&](Ns time) { return resident.at(time).parts.sum(watched_parts(c)); };
+        const Growth growth{threads->during, held_at(threads->during.from), held_at(threads->during.to)};
+        if (growth.bytes() > 0) return growth;
+    }
     return resident.growth(watched_parts(c), !c.runs_on, [&](const Growth& growth) {
         const Ns length = growth.during.length();
         const double share = fraction(growth.bytes(), resident.at(growth.during.from).parts.sum());
@@ -83,6 +90,12 @@ void add_code(Finding& finding, const Case& c, MemoryPart part, const Growth& gr
             fmt::format("This line asked malloc for about {} that it has not freed, not all of which need be resident.",
                         bytes_text(finding.code->amount)));
     } else if (!memory.samples_native && part != classes && part != shared) {
+        // Such a runtime collects when more objects have been made than freed.
+        const auto trigger = memory.triggers.top();
+        if (trigger && trigger->amount >= 3 && trigger->amount >= memory.triggers.total() / 2) {
+            finding.code = trigger;
+            append(finding.evidence, "Most collections began at this line, so its objects may be those that stay.");
+        }
         append(finding.advice, ask_for_native_text(c.runtime.traits.can_sample_malloc));
     }
 }
@@ -108,6 +121,7 @@ Finding describe(const Case& c) {
                     counts_references ? "The memory in use" : "Memory outside the heap", bytes_text(growth.bytes()),
                     time_text(growth.during.length()), size_text(growth.per_second()), part_name(part),
                     bytes_text(first.parts[part]), bytes_text(last.parts[part]), bytes_text(last.parts.sum()));
+    if (is_of_objects) append(finding.evidence, "Long strings and arrays keep their contents there.");
     finding.figures.add("part", part_name(part)).add("from_bytes", first.parts[part]).add("to_bytes", last.parts[part]);
     finding.figures.add("growth_bytes_per_s", growth.per_second()).add("resident_bytes", last.parts.sum());
     add_time_left(finding, c, growth);
@@ -116,7 +130,6 @@ Finding describe(const Case& c) {
         finding.figures.add("threads", last.threads);
         if (resident.pool_threads() >= last.threads / 2) finding.thread = resident.pool();
     }
-    if (is_of_objects) append(finding.evidence, "That is where long strings and arrays keep their contents.");
     if (counts_references && c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
     c.runtime.advise_on_growing_part(finding, part);
     add_code(finding, c, part, growth);

@@ -40,7 +40,8 @@ Finding describe(const Case& c) {
                     .fatal = out.fatal,
                     .has_happened = out.fatal,
                     .worst_at = out.time};
-    if (!out.message.empty()) finding.evidence += fmt::format(" (\"{}\")", out.message);
+    if (!out.message.empty() && out.memory != MemoryKind::system)
+        finding.evidence += fmt::format(" (\"{}\")", out.message);
     finding.evidence +=
         out.fatal && out.memory != MemoryKind::system ? ", and that ended a thread or the process." : ".";
     finding.figures.add("memory", name_of(out.memory));
