@@ -44,12 +44,16 @@ public:
         std::vector<Floor> floors;
         for (const Point& point : points(has_ended)) floors.push_back({point.time, point.parts.sum(parts)});
         if (floors.empty()) return std::nullopt;
+        const std::vector<Floor> read = floors;
         level_down(floors);
+        // The last few floors of memory that comes and goes are high by chance, so a rise must stand clear of that.
+        std::int64_t wavering = 0;
+        for (std::size_t i = 0; i < read.size(); ++i) wavering += (read[i].used - floors[i].used) / std::ssize(read);
         // A leak can begin late, or after a warm-up that is far larger.
         const Ns span = floors.back().time - floors.front().time;
         for (const Ns recent : {span, span / 4 * 3, span / 2, span / 4}) {
             const auto found = steady_rise(floors, floors.back().time - recent);
-            if (found && matters(*found)) return found;
+            if (found && found->bytes() >= 4 * wavering && matters(*found)) return found;
         }
         return std::nullopt;
     }

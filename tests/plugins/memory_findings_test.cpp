@@ -56,7 +56,7 @@ TEST_F(Resident, GrowthThatHasStoppedIsNoLeak) {
 
 TEST_F(Resident, MemoryThatComesAndGoesIsNoLeak) {
     start("G1");
-    watch([](auto second) { return Megabytes{{buffers, 50 + 40 * (second % 7)}}; });
+    watch([](auto second) { return Megabytes{{buffers, second % 2 == 0 ? 300 : 2 * second}}; });
     EXPECT_THAT(names(), IsEmpty());
 }
 

@@ -69,6 +69,19 @@ void explain_young_pauses(Finding& finding, const Case& c) {
     if (flow.died_old > 0 || flow.promoted < flow.allocated / 20) c.runtime.advise_larger_young(finding, c);
 }
 
+/// Only a collection of the whole heap shows whether what was promoted is still alive.
+void explain_survivors(Finding& finding, const Case& c) {
+    blame_live_data(finding, c);
+    const Flow& flow = c.evidence.flow;
+    const bool is_kept = c.memory.heap.live() && c.memory.heap.most_live() >= flow.promoted / 2;
+    if (is_kept || c.leaks() || flow.local_pauses < least_young_pauses || flow.mean_eden() > c.heap_limit() / 10)
+        return;
+    finding.advice = fmt::format(
+        "Young collections come every {} of allocation, in a heap of {}, and nothing shows that what outlives them is "
+        "kept for long. If it is not, a larger young generation gives it time to die. If it is, keep less.",
+        bytes_text(flow.mean_eden()), bytes_text(c.heap_limit()));
+}
+
 /// A collection of the whole heap takes as long as its live data, and they come as often as the room above that fills.
 void explain_full_pauses(Finding& finding, const Case& c, bool are_many) {
     const auto live = c.memory.heap.most_live();
@@ -127,7 +140,7 @@ void explain(Finding& finding, const Case& c, Cause cause, bool are_many) {
     const bool has_no_young = c.evidence.flow.local_pauses == 0 && c.memory.heap.live();
     if (cause == Cause::old_generation || (cause == Cause::garbage && has_no_young))
         return explain_full_pauses(finding, c, are_many);
-    if (cause == Cause::survivors) blame_live_data(finding, c);
+    if (cause == Cause::survivors) explain_survivors(finding, c);
     if (cause == Cause::roots) c.runtime.advise_fewer_roots(finding);
     if (cause == Cause::heap_dumps) c.runtime.advise_no_heap_dumps_in_pauses(finding);
 }

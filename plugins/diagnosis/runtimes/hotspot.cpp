@@ -40,6 +40,7 @@ private:
 Traits traits_of(Collector collector, Jdk jdk) {
     const bool g1 = collector == Collector::g1;
     Traits traits{.marking_repeats_cause = g1,
+                  .frees_old_between_pauses = collector == Collector::cms,
                   .leaves_garbage = collector == Collector::shenandoah,
                   .can_fail_to_evacuate = g1,
                   .log_hides_direct_memory = true,
