@@ -91,6 +91,10 @@ struct Memory {
     /// have been taken from the start.
     std::optional<HeapTrend> sampled_heap;
     std::optional<std::int64_t> after_relief;  // in use after the last full collection that cleared soft references
+    /// Where a runtime counts them, the trend of the live data together with the stacks and globals.
+    std::optional<HeapTrend> with_roots;
+    std::int64_t root_bytes = 0;
+    Ns last_cycle{};
     LiveSites sites;
     Placement placement;
     std::vector<std::int64_t> context_regions;  // of each allocation context, in their order

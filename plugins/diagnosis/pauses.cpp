@@ -278,7 +278,13 @@ void Examination::follow_goal(const CycleEnd& cycle, Evidence& evidence) {
     const auto live = memory_.heap.live();
     has_goals_ = has_goals_ || cycle.heap_goal_bytes();
     if (!has_goals_) return;
-    const std::int64_t roots = cycle.root_bytes().value_or(0);
+    // The goal was set from what the cycle before had found.
+    const std::int64_t roots = std::exchange(memory_.root_bytes, cycle.root_bytes().value_or(0));
+    if (live && cycle.root_bytes()) {
+        if (!memory_.with_roots) memory_.with_roots.emplace(std::nullopt);
+        memory_.with_roots->add(cycle.time(), *live + memory_.root_bytes, std::nullopt);
+        memory_.with_roots->add_global(false);
+    }
     heap_is_full_ = goal > 0 && live && goal + roots < gc_thrash::tight_goal_for(*live + roots);
     if (goal <= 0 || !live) return;
     (heap_is_full_ ? evidence.tight_goals : evidence.goals)
@@ -292,6 +298,7 @@ void Examination::add(const CycleEnd& cycle) {
         evidence.cpu.processors = runtime_->setup.processors;
     }
     follow_goal(cycle, evidence);
+    memory_.last_cycle = cycle.time();
     evidence.cover({cycle.time(), cycle.time()});
     const bool whole_heap = cycle.scope() == Scope::global;
     Cause cause = heap_is_full_                    ? Cause::full_heap

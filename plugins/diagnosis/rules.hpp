@@ -168,7 +168,7 @@ inline constexpr std::int64_t least_bytes_unsampled = 64 * megabyte;
 /// Where there is a limit that a log does not show, shorter growth is only the program's start.
 inline constexpr Ns least_time_unsampled = 30s;
 /// Until a global cycle has confirmed the growth, this much of all that the line has allocated must have stayed.
-inline constexpr double least_kept = 0.6;
+inline constexpr double least_kept = 0.45;
 /// A leak is fatal if it has reached least_fill, and the heap would be full within this time.
 inline constexpr Ns soon = 10min;
 /// A leak has a few lines behind it. What a compiler or a batch job builds up comes from many, and has an end.

@@ -23,8 +23,8 @@ std::optional<Growth> steady_rise(std::span<const Floor> floors, Ns from, double
     const bool steady = almost_done - begun >= 2 && ratio(almost_done->time - std::prev(begun)->time, span) >= 0.4;
     if (!steady || ratio(last.time - almost_done->time, span) > most_tail) return std::nullopt;
     // What is loaded at the start, and wavers after that, has most of its rise in the first half.
-    const bool has_slowed = ratio(reaching(0.7)->time - first->time, span) < 0.75 - most_tail;
-    if (has_slowed) return std::nullopt;
+    const auto time_to = [&](double part) { return ratio(reaching(part)->time - first->time, span); };
+    if (time_to(0.5) < 0.2 || time_to(0.7) < 0.75 - most_tail) return std::nullopt;
     return Growth{{first->time, last.time}, first->used, last.used};
 }
 

@@ -54,7 +54,10 @@ bool is_fatal(const Case& c, const Rise& rise) {
            fraction(rise.to_bytes, *limit) >= least_fill && !may_be_no_leak(c, rise);
 }
 
+bool has_large_roots(const Case& c) { return c.memory.with_roots && c.memory.root_bytes > c.memory.heap.live(); }
+
 const char* subject_of(const Case& c, const Rise& rise) {
+    if (has_large_roots(c) && rise.to_bytes > c.memory.heap.most_live()) return "The live data, with the stacks,";
     if (c.memory.trend_is_of_size) return "The size of the heap, which follows the live data,";
     return rise.is_confirmed ? "What survives collections of the whole heap" : "What survives collections";
 }
@@ -66,6 +69,7 @@ std::optional<Rise> rise_of(const Case& c) {
     const std::int64_t room = c.runtime.room_for_old(c.heap_limit());
     auto confirmed = c.memory.heap.growth(c.now, room, is_enough);
     if (!confirmed && c.memory.sampled_heap) confirmed = c.memory.sampled_heap->growth(c.now, room, is_enough);
+    if (!confirmed && has_large_roots(c)) confirmed = c.memory.with_roots->growth(c.now, room, is_enough);
     if (confirmed) return Rise{*confirmed, true};
     const LiveSites& sites = c.memory.sites;
     if (!sites.growing_for() || sites.kept_share() < least_kept) return std::nullopt;
@@ -117,6 +121,10 @@ Finding describe(const Case& c) {
     finding.has_no_end = true;
     finding.advice =
         "Look for a cache, queue or list of listeners that has no bound. More memory would only put the end off.";
+    if (has_large_roots(c)) {
+        append(finding.advice, fmt::format("Stacks hold {}, so look first for tasks that wait for ever.",
+                                           bytes_text(c.memory.root_bytes)));
+    }
     c.runtime.advise_finding_leak(finding, c);
     return finding;
 }

@@ -37,8 +37,8 @@ bool was_its_work(const Case& c, const Growth& growth) {
     if (c.runs_on || c.memory.exhausted || !top || growth.during.length() >= long_rise) return false;
     const auto is_own = [](const Frame& frame) { return !frame.builtin && frame.library.empty(); };
     const bool is_of_library = top->stack.size() > 1 && std::none_of(top->stack.begin(), top->stack.end() - 1, is_own);
-    return is_of_library ||
-           (triggers.total() >= least_collections && fraction(top->amount, triggers.total()) < least_share_of_line);
+    return triggers.total() >= least_collections &&
+           (is_of_library || fraction(top->amount, triggers.total()) < least_share_of_line);
 }
 
 const char* advice_for(MemoryPart part) {
@@ -125,6 +125,11 @@ Finding describe(const Case& c) {
     finding.figures.add("part", part_name(part)).add("from_bytes", first.parts[part]).add("to_bytes", last.parts[part]);
     finding.figures.add("growth_bytes_per_s", growth.per_second()).add("resident_bytes", last.parts.sum());
     add_time_left(finding, c, growth);
+    if (is_of_objects && !counts_references && c.memory.last_cycle < growth.during.from + growth.during.length() / 4) {
+        append(finding.evidence, "No collection has run since early in that time, so it may all be garbage.");
+        finding.advice = "Look for code that turns the collector off.";
+        return finding;
+    }
     if (part == stacks) {
         append(finding.evidence, fmt::format("Its threads went from {} to {}.", first.threads, last.threads));
         finding.figures.add("threads", last.threads);
