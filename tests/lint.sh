@@ -15,7 +15,7 @@ if grep -rniP "(?<![a-z0-9])($names)(?![a-z0-9])|-X[Xa-z]|runtimes/" plugins/dia
 fi
 files '*.py' | xargs -0 flake8 --max-line-length 120
 # Debian's eslint finds its modules there, where a Node from elsewhere does not look.
-files 'plugins/*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix --max-warnings 0
+files 'plugins/*.js' 'core/*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix --max-warnings 0
 files '*.py' ':!tests' | xargs -0 mypy --strict --cache-dir build/mypy
 files '*.sh' '*.bash' dev .ci/run | xargs -0 shellcheck
 files '*.java' | xargs -0 checkstyle -c tests/workloads/checkstyle.xml

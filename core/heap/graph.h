@@ -24,7 +24,7 @@ constexpr std::uint64_t most_heap_bytes = (std::uint64_t{1} << 40) - 1;
 
 /// What the analysis must know of a class, as it knows no runtime.
 enum Trait : std::uint32_t {
-    synthetic = 1,    ///< no object, but a list of roots
+    synthetic = 1,    ///< no object, but a list of roots, which has no bytes
     scope = 2,        ///< has variables, each with a purpose of its own: a class, a module, a thread
     inner = 4,        ///< a part of the object that refers to it, such as a hash table's array
     entry = 8,        ///< an inner node that stands for one element

@@ -1,8 +1,14 @@
 // Lets RapidJSON read one value at a time from a dump.
 #pragma once
 
-#include <rapidjson/error/en.h>
+// RapidJSON 1.1 finds that its stack is full by adding to a pointer that starts as null.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include "heap/dump_file.h"
 
@@ -35,6 +41,15 @@ public:
     static std::size_t PutEnd(char* /*begin*/) { return 0; }
 
 private:
+    /// For the stack, which holds one string, or an item for each level of nesting.
+    struct BoundedAllocator : rapidjson::CrtAllocator {
+        void* Realloc(void* block, std::size_t held, std::size_t wanted) {
+            void* grown = wanted <= std::size_t{3} << 29 ? CrtAllocator::Realloc(block, held, wanted) : nullptr;
+            if (grown == nullptr) throw Error("the dump has a value of over 1 GB, which is the limit");
+            return grown;
+        }
+    };
+
     void settle() {
         cursor_.skip(next_ - begin_);
         begin_ = next_ = end_ = nullptr;
@@ -49,7 +64,7 @@ private:
     }
 
     Cursor& cursor_;
-    rapidjson::Reader reader_;
+    rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, BoundedAllocator> reader_;
     const char* begin_ = nullptr;
     const char* next_ = nullptr;
     const char* end_ = nullptr;

@@ -6,8 +6,8 @@ _gctap_words() {
   local gctap=$1 word=$2 previous=$3 help
   shift 3
   case "$*: $previous" in
-    *': -c' | *': --config' | *': --html' | *': --record') return 1 ;;
-    *': -o' | *': --output') return 2 ;;
+    *': -c' | *': --config' | *': --html' | *': --record' | *': --baseline' | *': --keep') return 1 ;;
+    *': -o' | *': --output' | *': --dir') return 2 ;;
     *': -t' | *': --tracers')
       [[ $word != */* ]] || return 1
       "$gctap" plugins list | awk -v before="${word%"${word##*,}"}" '{ print before $1 }'
@@ -34,7 +34,7 @@ _gctap_words() {
       'plugins show') "$gctap" plugins list | awk '{ print $1 }' ;;
       attach | top) pgrep -x "java|dotnet" || true ;;
       run | tune) return 3 ;;
-      replay | compare | *' check') return 1 ;;
+      replay | heap | compare | *' check') return 1 ;;
     esac
   fi
 }

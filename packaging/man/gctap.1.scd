@@ -10,6 +10,7 @@ gctap - show what a garbage collector does to an unmodified program
 *gctap attach* [_OPTIONS_] [_PID_]++
 *gctap replay* [_OPTIONS_] _FILE_...++
 *gctap top* [*--once*] [*--format* text|json] [_PID_...]++
+*gctap heap* [_OPTIONS_] _FILE_|_PID_++
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_++
 *gctap tune* [_OPTIONS_] *--* _COMMAND_...++
 *gctap plugins* *list* | *show* _NAME_ | *new* _NAME_ | *check* _FILE_++
@@ -43,6 +44,11 @@ If gctap or a plugin fails, the program runs on.
 	Show a live table of every JVM, read from its performance counters, and of
 	every process that a gctap traces. Keys sort it, and q quits. With one _PID_,
 	print a row a second. With *--once*, print one table and end.
+
+*gctap heap* [_OPTIONS_] _FILE_|_PID_
+	Say who holds the memory. _FILE_ is a JVM's hprof file, a V8 heap snapshot, or
+	the output of Ruby's ObjectSpace.dump\_all, plain or gzipped. _PID_ is a JVM, or
+	a Node or CPython that a gctap traces, which stands still while it writes a dump.
 
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_
 	Say, figure by figure, whether GC is better or worse than it was. Each side
@@ -127,6 +133,20 @@ If gctap or a plugin fails, the program runs on.
 *--duration* _TIME_
 	Detach after this long, as in 30s.
 
+## For heap
+
+*--baseline* _FILE_
+	Rank by growth since this earlier dump.
+
+*--html* _FILE_
+	Also draw what retains what on one page.
+
+*--keep* _FILE_
+	Keep the process's dump under this new name. Otherwise it is removed.
+
+*--dir* _DIR_
+	Where the process writes its dump, as it sees that. The default is /tmp.
+
 ## For compare
 
 *--from* _TIME_, *--to* _TIME_
@@ -140,7 +160,7 @@ If gctap or a plugin fails, the program runs on.
 	failed or could not be checked.
 
 *--format* text|json
-	The form of the output, here and for *tune*.
+	The form of the output, here and for *heap* and *tune*.
 
 ## For tune
 

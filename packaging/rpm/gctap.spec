@@ -30,6 +30,7 @@ BuildRequires:  pkgconfig(numa)
 BuildRequires:  pkgconfig(prometheus-cpp-pull)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  protozero-devel
+BuildRequires:  rapidjson-devel
 BuildRequires:  scdoc
 Requires:       %{name}-plugins%{?_isa} = %{version}-%{release}
 

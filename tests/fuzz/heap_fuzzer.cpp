@@ -7,6 +7,10 @@ extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t siz
     try {
         const Analysis analysis =
             analyse_bytes({reinterpret_cast<const char*>(data), size}, size % 4 == 0 ? &baseline : nullptr);
+        std::uint64_t held = 0;
+        for (const HolderFigures& holder : analysis.holders) held += holder.retained_bytes;
+        if (held > analysis.census.reachable_bytes || analysis.census.reachable_bytes > analysis.census.bytes)
+            std::abort();
         text_report(analysis);
         json_report(analysis, "");
         html_report(analysis, "");

@@ -14,6 +14,7 @@ import dotnet
 import extremes
 import jdk8
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
+from heap_seeds import heap  # noqa: F401
 from test_replay_go import TRACE
 from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN

@@ -52,7 +52,7 @@ function rowOf(branch, depth) {
   const name = (branch.count > 1 ? `${count(branch.count)} × ` : '') + (branch.class || '');
   const row = make('div', branch.matches ? 'row match' : 'row', make('span', 'number', size(branch.bytes)),
     make('div', 'share', bar), toggle, make('b', '', branch.field || ''), make('span', '', name),
-    make('span', 'quiet', `${branch.shared ? 'shared, ' : ''}${count(branch.objects)} in all`));
+    make('span', 'quiet', `${branch.shared ? 'shared, ' : ''}${count(branch.objects)} objects`));
   if (branch.rank) row.append(make('span', 'rank', `holder ${branch.rank}`));
   const whole = make('div', '', row, ...(branch.open ? rowsBelow(branch, depth + 1) : []));
   toggle.onclick = () => {

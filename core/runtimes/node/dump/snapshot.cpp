@@ -230,6 +230,7 @@ private:
         }
         for (heap::Shape& shape : graph_.shapes) {
             shape.type = types[shape.type];
+            if (graph_.types[shape.type].is(heap::synthetic)) shape.bytes = 0;
             const bool is_table =
                 graph_.types[shape.type].is(heap::anonymous) && shape.labelled > most_plain_properties;
             for (heap::LabelId& label : std::span(graph_.shape_labels).subspan(shape.first_label, shape.labelled)) {
