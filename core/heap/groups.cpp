@@ -148,7 +148,8 @@ private:
         const Label& label = graph_.labels[group.label];
         const Type& owner = graph_.types[group.shared ? bucket.referrer_type : parent.type];
         const std::uint64_t step = mix(mix(hash(owner.name), hash(label.text)), hash(graph_.types[group.type].name));
-        const bool is_telling = label.kind == Label::variable || (label.kind == Label::field && (owner.is(scope) || !owner.is(inner | collection)));
+        const bool is_telling = label.kind == Label::variable ||
+                                (label.kind == Label::field && (owner.is(scope) || !owner.is(inner | collection)));
         group.key = mix(parent.key + 1, step);
         group.short_key = mix(is_telling || group.shared ? 2 : parent.short_key + 3, step);
         for (const std::uint64_t key : {group.key, group.short_key}) groups_.bytes_by_key[key] += group.retained_bytes;
@@ -161,7 +162,7 @@ private:
         std::ranges::move(singles, std::back_inserter(buckets));
         std::vector<Bucket*> ranked;
         for (Bucket& bucket : buckets) {
-add_keys(groups_.all[id], bucket);
+            add_keys(groups_.all[id], bucket);
             ranked.push_back(&bucket);
         }
         std::ranges::stable_sort(ranked, std::greater(), [](const Bucket* each) { return each->group.retained_bytes; });

@@ -118,7 +118,8 @@ std::string classes_text(const Analysis& analysis) {
 
 std::string sentence_on(const HolderFigures& holder, const Analysis& analysis) {
     std::string phrase = phrase_for(holder);
-    if (phrase.starts_with("a ") || phrase.starts_with("an ") || phrase.starts_with("the ")) phrase[0] = static_cast<char>(phrase[0] - 'a' + 'A');
+    if (phrase.starts_with("a ") || phrase.starts_with("an ") || phrase.starts_with("the "))
+        phrase[0] = static_cast<char>(phrase[0] - 'a' + 'A');
     const bool one = holder.instances == 1;
     const std::string grew =
         holder.grown_bytes ? fmt::format("grew by {}, and ", size_text(static_cast<double>(*holder.grown_bytes))) : "";

@@ -19,10 +19,10 @@ PACKAGES = {**os.environ, "NODE_PATH": str(RUNTIMES / "npm/node_modules")}
 LEAST_RATIO = 10
 MOST_SHARE = 0.6
 MOST_BYTES_PER_OBJECT = 40
-# How much longer a byte of the largest dump may take than one of the smallest, which fits the processor's caches better.
+# How much longer a byte of the largest dump may take than one of the smallest, which fits the caches better.
 MOST_SLOWDOWN = 1.25
 
-H2_ROWS_PER_MB = 1900
+H2_ROWS_PER_MB = 2400
 H2_SCRIPT = """
 create table orders(id int primary key, customer varchar, total decimal, placed timestamp) as
   select x, 'customer ' || mod(x * 7919, {rows}), x / 7.0, dateadd(second, x, timestamp '2020-01-01 00:00:00')
@@ -33,7 +33,7 @@ create alias dump as 'void dump() throws Exception {{ java.lang.management.Manag
 call dump();
 """
 # Like an editor's language server, it keeps the trees of the files that it has parsed and bound.
-TYPESCRIPT_MB_PER_FILE = 20
+TYPESCRIPT_MB_PER_FILE = 32
 TYPESCRIPT_SCRIPT = """
 const ts = require('typescript');
 const text = require('fs').readFileSync(require.resolve('typescript/lib/lib.dom.d.ts'), 'utf8');
@@ -90,14 +90,16 @@ def memlab(file, limit):
     return measure([NODE, "--max-old-space-size=12000", PEERS / "memlab.js", file], limit)
 
 
-PROGRAMS = {"h2": (dump_h2, "hprof", "VisualVM", visualvm), "typescript": (dump_typescript, "heapsnapshot", "memlab", memlab)}
+PROGRAMS = {"h2": (dump_h2, "hprof", "VisualVM", visualvm),
+            "typescript": (dump_typescript, "heapsnapshot", "memlab", memlab)}
 
 
 def compare_answers(ours, theirs):
-    """Prints each figure of ours beside the peer's: the first holders that are single objects, and the first classes."""
+    """Prints what the first holders that are single objects retain, and the first classes, beside the peer's."""
     rows = [line.split("\t") for line in theirs.splitlines() if line.count("\t") == 3]
     holders = [each for each in parse_records(ours, "holder")[:3] if each["instances"] == 1]
-    for kind, each in [*(("object", each) for each in holders), *(("class", each) for each in parse_records(ours, "class")[:6])]:
+    for each in holders + parse_records(ours, "class")[:6]:
+        kind = "object" if each["type"] == "holder" else "class"
         sizes = [int(row[2]) for row in rows if row[:2] == [kind, each["class"]]]
         if sizes:
             nearest = min(sizes, key=lambda size: abs(size - each["retained_bytes"]))
@@ -146,7 +148,7 @@ def main():
                 cost, met = bench(program, file, arguments)
                 costs.append(cost)
                 passed = passed and met
-            print(f"{program}: a byte of the largest dump takes {costs[-1] / costs[0]:.2f} times the CPU of the smallest's")
+            print(f"{program}: the largest dump takes {costs[-1] / costs[0]:.2f} times the CPU for each byte")
             passed = passed and costs[-1] <= MOST_SLOWDOWN * costs[0]
     return 0 if passed else "a target was missed"
 

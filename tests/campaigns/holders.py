@@ -92,7 +92,8 @@ def loader():
             os.utime("webapps/ROOT/WEB-INF/classes/LeakServlet.class", (reloads, reloads))
             until(lambda: running.stderr().count("is completed") == reloads, "the reload")
         name, holder, _, _ = first_holder(running.pid)
-        return "handlers" in name and holder.endswith("WebappClassLoader") and the(Heap("dump").loaders)["instances"] == 2
+        left = the(Heap("dump").loaders)["instances"]
+        return "handlers" in name and holder.endswith("WebappClassLoader") and left == 2
 
 
 def express():
@@ -108,7 +109,8 @@ def gunicorn():
     command = [GCTAP, "run", "-t", "summary", "--", "gunicorn", "--bind", "127.0.0.1:0", "shop"]
     with serving(command, r"Listening at: \S+:(\d+)") as (running, port):
         request(port, "/", 4000)
-        return first_holder(re.search(r"worker with pid: (\d+)", running.stderr())[1]) == ("shop.pages", "dict", 4000, "dict")
+        worker = re.search(r"worker with pid: (\d+)", running.stderr())[1]
+        return first_holder(worker) == ("shop.pages", "dict", 4000, "dict")
 
 
 def main(*names):

@@ -44,7 +44,8 @@ def test_each_kind_of_holder_is_named_as_the_program_knows_it(dump):
         ("Hoards.plugins", "java.util.ArrayList", 4, "Hoards$Plugin"),
         ("Hoards.byNumber[]", "Hoards$Order", None, None),
     ]
-    assert [(step["class"], step.get("field")) for step in heap.holders[0]["path"]] == [("Hoards", "sessions"), (SESSIONS[1], None)]
+    assert [(step["class"], step.get("field")) for step in heap.holders[0]["path"]] == [
+        ("Hoards", "sessions"), (SESSIONS[1], None)]
     assert heap.holders[1]["instances"] == 8
     assert heap.holders[2]["path"][0]["title"] == 'thread "<b>impört€\x1b[0m"'
     assert heap.holders[4]["other_path"][0]["field"] == "byAge"
@@ -101,10 +102,12 @@ def test_the_page_opens_level_by_level_and_can_be_searched(dump, tmp_path):
         browser.close()
 
 
-@pytest.mark.parametrize("version, collector", [pytest.param(version, collector, marks=needs_jdk(version)) for version, collector in [
-    (8, "Parallel"), (8, "G1 -XX:-UseCompressedOops"), (11, "G1"), (17, "G1"), (17, "Z"),
-    (21, "Serial -XX:-UseCompressedOops -XX:ObjectAlignmentInBytes=16"), (25, "G1 -XX:+UseCompactObjectHeaders"),
-    (25, "Serial -XX:-UseCompressedOops -XX:-UseCompressedClassPointers -XX:-PrintWarnings")]])
+LAYOUTS = [(8, "Parallel"), (8, "G1 -XX:-UseCompressedOops"), (11, "G1"), (17, "G1"), (17, "Z"),
+           (21, "Serial -XX:-UseCompressedOops -XX:ObjectAlignmentInBytes=16"), (25, "G1 -XX:+UseCompactObjectHeaders"),
+           (25, "Serial -XX:-UseCompressedOops -XX:-UseCompressedClassPointers -XX:-PrintWarnings")]
+
+
+@pytest.mark.parametrize("version, collector", [pytest.param(*each, marks=needs_jdk(each[0])) for each in LAYOUTS])
 def test_counts_and_sizes_equal_the_jvms_own(start, version, collector):
     # A dump leaves out archived classes that are not loaded. Dead space and compiled code change between collections.
     flags = "-Xshare:off -XX:MarkSweepDeadRatio=0 -Xint"
@@ -154,16 +157,18 @@ def test_a_jvm_in_a_container_is_dumped_where_it_has_room(start, public):  # noq
     if run(*contained, "true", status=None).returncode != 0:
         pytest.skip("this machine allows no namespaces")
     mounts = f'cd {public}/classes && mount -t tmpfs none /mnt && mount -t tmpfs -o size=4m none /tmp && exec "$@"'
-    running = start(*contained, "sh", "-c", mounts, "-", *java("-cp", "/proc/self/cwd", "Hoards", collector=QUICK)).ready()
+    running = start(*contained, "sh", "-c", mounts, "-",
+                    *java("-cp", "/proc/self/cwd", "Hoards", collector=QUICK)).ready()
     assert hoard(running, "sessions 9000") == 1
     pid = the(children(running.pid))
     assert "name another folder with --dir" in gctap("heap", pid, status=1).stderr
     assert Heap("--dir", "/mnt", pid).top(1) == [SESSIONS]
-    assert not [name for folder in ("tmp", "mnt") for name in os.listdir(f"/proc/{pid}/root/{folder}") if "gctap" in name]
+    assert list(Path(f"/proc/{pid}/root/tmp").glob("*gctap*")) == os.listdir(f"/proc/{pid}/root/mnt") == []
 
 
 def test_the_gctap_that_traces_a_jvm_gets_its_holders(start, tap):
-    running = start(GCTAP, "run", "-t", tap("heap_holders"), "-o", "out", "--", *java("Hoards", collector=QUICK)).ready()
+    running = start(GCTAP, "run", "-t", tap("heap_holders"), "-o", "out", "--",
+                    *java("Hoards", collector=QUICK)).ready()
     heap = Heap(hoard(running, "sessions 9000"))
     assert running.finish() == 0
     event = the(events("heap_holders"))

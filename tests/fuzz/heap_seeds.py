@@ -40,12 +40,15 @@ def hprof(width):
     address = {name: 0x1000 + 96 * number for number, name in enumerate(CLASSES)}
     dump = b"JAVA PROFILE 1.0.2\0" + u4(width, 0, 0)
     dump += b"".join(record(1, ids(number) + text.encode()) for number, text in enumerate(texts))
-    dump += b"".join(record(2, u4(number) + ids(address[name]) + u4(0) + ids(number)) for number, name in enumerate(CLASSES))
+    dump += b"".join(record(2, u4(number) + ids(address[name]) + u4(0) + ids(number))
+                     for number, name in enumerate(CLASSES))
     dump += record(4, ids(1, len(CLASSES), 0, 0) + u4(3, 0)) + record(5, u4(1, 1, 1) + ids(1))
     heap = b""
     for name, (parent, fields) in CLASSES.items():
-        heap += b"\x20" + ids(address[name]) + u4(0) + ids(address.get(parent, 0), at(4) if name == "ShopMap" else 0, 0, 0, 0, 0)
-        heap += u4(0) + struct.pack(">HH", 0, 1) + ids(len(CLASSES)) + bytes([REFERENCE]) + ids(at(5)) + struct.pack(">H", len(fields))
+        loader = at(4) if name == "ShopMap" else 0
+        heap += b"\x20" + ids(address[name]) + u4(0) + ids(address.get(parent, 0), loader, 0, 0, 0, 0)
+        heap += u4(0) + struct.pack(">HH", 0, 1) + ids(len(CLASSES)) + bytes([REFERENCE]) + ids(at(5))
+        heap += struct.pack(">H", len(fields))
         heap += b"".join(ids(texts.index(field)) + bytes([kind]) for field, kind in fields)
     names = list(CLASSES)
     heap += instance(0, names[3], ids(at(1), at(3))) + instance(1, names[2], ids(at(2)) + b"\1")
@@ -54,13 +57,15 @@ def hprof(width):
     heap += instance(6, "ShopMap", ids(at(20)))
     heap += b"".join(instance(number, names[9], ids(at(number + 1), at(2))) for number in range(7, 19))
     heap += b"\x22" + ids(at(20)) + u4(0, 5) + ids(address[names[10]], at(7), at(10), 0, at(13), at(16))
-    heap += b"\x08" + ids(at(0)) + u4(1, 1) + b"\x03" + ids(at(9)) + u4(1, 0) + b"\x01" + ids(at(1), 0) + b"\x05" + ids(0x1000)
+    heap += b"\x08" + ids(at(0)) + u4(1, 1) + b"\x03" + ids(at(9)) + u4(1, 0)
+    heap += b"\x01" + ids(at(1), 0) + b"\x05" + ids(0x1000)
     return dump + record(0x1c, heap) + record(0x2c, b"")
 
 
 def snapshot():
     node_types = ["synthetic", "object", "array", "string", "closure", "hidden", "native", "code"]
-    strings = ["", "(GC roots)", "Map", "Object", "system / Context", "<symbol x>", "1 / pair in WeakMap", "Node / A", "<a b>"]
+    strings = ["", "(GC roots)", "Map", "Object", "system / Context", "<symbol x>", "1 / pair in WeakMap",
+               "Node / A", "<a b>"]
     count = 24
     nodes = [value for node in range(count) for value in (node // 2 % 8, (node + 1) // 2 % 9, 16 * node, 2)]
     edges = [value for node in range(count) for step in (1, 3)
@@ -86,7 +91,8 @@ def cpython():
     dump = b"gctap CPython heap 1\n" + b"\1\3\4dict" + b"\1\4\4list" + b"\2\1\6shop.a" + b"\2\2\x0bmodule shop"
     for number in range(8):
         dump += b"\3" + struct.pack("=QII", 100 << number, number % 2, number % 3)
-        dump += b"\6" + struct.pack("=I", 1) + b"\5" + struct.pack("=II", (number + 1) % 8, 0) + b"\4" + struct.pack("=I", number // 2)
+        dump += b"\6" + struct.pack("=I", 1) + b"\5" + struct.pack("=II", (number + 1) % 8, 0)
+        dump += b"\4" + struct.pack("=I", number // 2)
     return dump + b"\7"
 
 

@@ -30,7 +30,8 @@ def import_rows(count, done):
 
 def add(what, count):
     if what == "sessions":
-        sessions.update((f"hunter2-{number}", Session(number)) for number in range(len(sessions), len(sessions) + count))
+        for number in range(count):
+            sessions[f"hunter2-{len(sessions)}"] = Session(number)
     elif what == "orders":
         shop.orders += [Session(number) for number in range(count)]
     elif what == "rows":

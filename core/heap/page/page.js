@@ -27,7 +27,8 @@ function pathOf(opening, root, steps) {
 }
 
 function holderItem(holder) {
-  const details = make('details', '', make('summary', '', holder.sentence), pathOf('Held by', holder.root, holder.path));
+  const details = make('details', '', make('summary', '', holder.sentence),
+    pathOf('Held by', holder.root, holder.path));
   if (holder.other_path) details.append(pathOf('Also held by', holder.other_root, holder.other_path));
   details.open = holder.rank === 1;
   if (holder.rank) {

@@ -11,10 +11,11 @@ public class VisualVm {
         Heap heap = HeapFactory.createHeap(new File(arguments[0]));
         for (Instance each : heap.getBiggestObjectsByRetainedSize(200)) {
             boolean hasPath = each.getNearestGCRootPointer() != null;
-            System.out.println("object\t" + each.getJavaClass().getName() + "\t" + each.getRetainedSize() + "\t" + hasPath);
+            System.out.printf("object\t%s\t%d\t%b%n", each.getJavaClass().getName(), each.getRetainedSize(), hasPath);
         }
         for (JavaClass each : heap.getAllClasses()) {
-            System.out.println("class\t" + each.getName() + "\t" + each.getRetainedSizeByClass() + "\t" + each.getAllInstancesSize());
+            long bytes = each.getAllInstancesSize();
+            System.out.printf("class\t%s\t%d\t%d%n", each.getName(), each.getRetainedSizeByClass(), bytes);
         }
     }
 }

@@ -37,6 +37,7 @@ constexpr struct {
     {"java.util.concurrent.ForkJoinPool$WorkQueue", 256},
     {"java.util.concurrent.SubmissionPublisher$BufferedSubscription", 384},
     {"java.util.concurrent.atomic.Striped64$Cell", 256},
+    {"jdk.internal.vm.StackChunk", 16},
 };
 constexpr std::uint64_t most_extra_bytes = 640;
 
@@ -163,7 +164,7 @@ ObjectSizes::ObjectSizes(const Survey& survey, const JavaClasses& classes, const
     instance_bytes_.clear();
     for (const JavaClass& each : classes.all()) {
         const std::uint64_t declared = instance_size(each, layout_);
-        const std::uint64_t gap = proven_ ? least_gaps[each.type] : 0;
+        const std::uint64_t gap = proven_ && !each.stack_words_offset ? least_gaps[each.type] : 0;
         const auto usual = usual_extension_of(each);
         const bool is_measured = usual && gap >= declared && gap <= declared + most_extra_bytes;
         instance_bytes_.push_back(is_measured ? gap : aligned(declared + usual.value_or(0), layout_.alignment));
