@@ -42,7 +42,11 @@ public:
     auto begin() const { return items_.begin(); }
     auto end() const { return items_.end(); }
     std::span<T> part(std::size_t first, std::size_t count) const { return items_.subspan(first, count); }
-    void prefetch(std::size_t index) const { __builtin_prefetch(items_.data() + index); }
+    void prefetch(std::size_t index) const {
+        __builtin_prefetch(items_.data() + index);
+        // GCC drops the calls of a function that only prefetches, as it seems to do nothing.
+        asm volatile("");
+    }
 
 private:
     void grow(std::size_t held, std::size_t bytes) {

@@ -6,12 +6,6 @@
 #include "heap/semi_nca.h"
 
 namespace gctap::heap {
-namespace {
-
-/// How many objects ahead of its turn an object is asked for, so that it has come from memory by then.
-constexpr std::size_t lookahead = 16;
-
-}  // namespace
 
 // Most objects have one referrer, which is then their dominator. Most of those with very many referrers are reached
 // from two roots, so that nothing else dominates them. The general algorithm gets only the other shared objects, and

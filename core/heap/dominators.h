@@ -28,6 +28,7 @@ public:
         const Shape& shape = graph_.shape_of(node);
         const auto targets = graph_.references.part(graph_.objects[node].first_reference, shape.strong);
         for (std::size_t index = 0; index < targets.size(); ++index) {
+            if (index + lookahead < targets.size()) prefetch(targets[index + lookahead]);
             const Node target = targets[index];
             if (dominators_[target] == node && target != node && seen.claim(target)) {
                 direct(target, graph_.label_at(shape, index));
@@ -35,7 +36,16 @@ public:
         }
         if (!has_indirect_[node]) return;
         const std::uint32_t list = has_indirect_.rank(node);
-        for (std::uint32_t at = indirect_starts_[list]; at < indirect_starts_[list + 1]; ++at) indirect(indirect_[at]);
+        const auto children =
+            indirect_.part(indirect_starts_[list], indirect_starts_[list + 1] - indirect_starts_[list]);
+        for (std::size_t at = 0; at < children.size(); ++at) {
+            if (at + lookahead < children.size()) {
+                prefetch(children[at + lookahead]);
+                graph_.objects.prefetch(referrer_of(children[at + lookahead]));
+                graph_.references.prefetch(graph_.objects[referrer_of(children[at + lookahead / 2])].first_reference);
+            }
+            indirect(children[at]);
+        }
     }
 
     /// Asks the processor for what each_child() and the sizes will read of this object.
@@ -46,6 +56,9 @@ public:
     }
 
 private:
+    /// How many objects ahead of its turn an object is asked for, so that it has come from memory by then.
+    static constexpr std::size_t lookahead = 24;
+
     struct [[gnu::packed]] Retained {
         std::uint32_t objects;
         std::uint32_t low_bytes;

@@ -115,7 +115,7 @@ private:
         graph_.objects.prefetch(far);
         graph_.references.prefetch(graph_.objects[nearer].first_reference);
         const auto targets = graph_.strong_references(next);
-        for (const Node target : targets.first(std::min<std::size_t>(targets.size(), 4))) tree_.prefetch(target);
+        for (const Node target : targets.first(std::min<std::size_t>(targets.size(), 8))) tree_.prefetch(target);
     }
 
     /// Gives a bucket of its own to each object that stands out: one context among a server's many, say.

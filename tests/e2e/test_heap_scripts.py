@@ -72,6 +72,39 @@ def test_cpython_gives_its_holders_and_is_as_it_was(start, version):
     assert measure() == before and running.finish() == 0 and running.stderr() == ""
 
 
+def test_cpython_answers_from_a_thread_that_collects_while_the_main_one_waits(start):
+    script = """if 1:
+        import gc, os, threading, time
+        rows = [bytearray(1000) for _ in range(5000)]
+        def collect():
+            while True:
+                gc.collect(0)
+                time.sleep(0.01)
+        threading.Thread(target=collect, daemon=True).start()
+        print('ready', os.getpid(), flush=True)
+        input()"""
+    running = traced(start, "summary", program("system", "python3"), "-c", script)
+    assert Heap(running.service_pid).top(1) == [("__main__.rows", "list", 5000, "bytearray")]
+    running.tell("", answered=False)
+    assert running.finish() == 0
+
+
+def test_a_busy_node_computes_the_same_through_its_snapshots(start):
+    script = """
+        const digest = () => [...Array(3000).keys()].map(n => `${n * 7919 % 3001}`.repeat(9))
+          .sort().join().match(/(\\d+)\\1,/g);
+        const first = digest().join();
+        console.log('ready', process.pid);
+        process.stdin.on('end', () => process.exit(0)).resume();
+        (function work() {
+          for (let round = 0; round < 20; round++) if (digest().join() !== first) process.exit(9);
+          setTimeout(work, 1);
+        })();"""
+    running = traced(start, "sites", program("system", "node"), "-e", script)
+    assert all(Heap(running.service_pid).totals["objects"] > 10000 for _ in range(3))
+    assert running.finish() == 0 and running.stderr() == ""
+
+
 def test_a_request_that_is_given_up_leaves_nothing_behind(start):
     script = "import os, sys, time; print('ready', os.getpid(), flush=True); input(); time.sleep(0.01); print('done')"
     running = traced(start, "summary", program("system", "python3"), "-c", script)

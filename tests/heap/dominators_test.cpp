@@ -44,6 +44,7 @@ TEST(Dominators, MatchBruteForceOnRandomGraphs) {
         const DominatorTree tree(graph);
         const auto freed = freed_with_each(graph);
         std::vector<std::ptrdiff_t> counts;
+        counts.reserve(freed.size());
         for (const auto& each : freed) counts.push_back(std::ranges::count(each, true));
         for (Node node = 1; node < graph.size(); ++node) {
             ASSERT_EQ(tree.is_reachable(node), freed[0][node]) << "seed " << seed;

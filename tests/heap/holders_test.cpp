@@ -57,7 +57,7 @@ TEST(Holders, AreTheMapAndNeitherItsOwnerNorItsEntries) {
 TEST(Holders, AreFoundInsideTheOneLargeElementOfAMap) {
     Sketch sketch;
     std::vector<Node> applications;
-    for (int count = 0; count < 30; ++count) applications.push_back(sketch.add("Application", 500));
+    while (applications.size() < 30) applications.push_back(sketch.add("Application", 500));
     sketch.refer(applications[17], map_of(sketch, sessions(sketch, 1000)), "sessions");
     sketch.keep("Server.applications", map_of(sketch, applications));
     const HolderFigures first = analysis_of(sketch.finish()).holders.at(0);

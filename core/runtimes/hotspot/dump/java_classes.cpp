@@ -86,10 +86,10 @@ JavaClasses::JavaClasses(const Survey& survey, const heap::Reading& reading, hea
         return place;
     };
     mirror_ = place_of("java.lang.Class");
-    for (std::uint8_t type = 0; type < basic_types.size(); ++type) {
+    for (std::size_t type = 0; type < basic_types.size(); ++type) {
         arrays_[type] =
             place_of(std::string(basic_types[type].bytes != 0 ? basic_types[type].name : "java.lang.Object") + "[]");
-        if (basic_types[type].bytes != 0) classes_[arrays_[type]].element_type = type;
+        if (basic_types[type].bytes != 0) classes_[arrays_[type]].element_type = static_cast<std::uint8_t>(type);
     }
     for (JavaClass& each : classes_) each.super = each.record != nullptr ? with_id(each.record->super) : nullptr;
     std::uint64_t fields = 0;

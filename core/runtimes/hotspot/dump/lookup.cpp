@@ -70,7 +70,7 @@ std::map<Id, const JavaClass*> Lookup::classes_of(std::vector<Id> objects) {
 }
 
 // A thread's name is a String, or before JDK 9 an array of chars.
-std::map<Id, std::string> Lookup::names_of(std::vector<Id> threads) {
+std::map<Id, std::string> Lookup::names_of(const std::vector<Id>& threads) {
     std::map<Id, Id> next;
     std::map<Id, std::string> texts;
     std::map<Id, Encoding> encodings;

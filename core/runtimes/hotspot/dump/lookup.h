@@ -14,7 +14,7 @@ public:
     std::map<Id, const JavaClass*> classes_of(std::vector<Id> objects);
 
     /// The name of each of these threads that has one. No other text is ever read from an object.
-    std::map<Id, std::string> names_of(std::vector<Id> threads);
+    std::map<Id, std::string> names_of(const std::vector<Id>& threads);
 
 private:
     /// Gets the head, and the first bytes of the body.

@@ -1,5 +1,7 @@
 #include "runtimes/node/dump/snapshot_text.h"
 
+#include <bit>
+
 #include "heap/json_stream.h"
 #include "heap/parallel.h"
 
@@ -49,6 +51,18 @@ struct Header : Handler<Header> {
 };
 
 bool is_blank(char letter) { return letter == '\n' || letter == ' ' || letter == '\r' || letter == '\t'; }
+
+/// The number in the digits with which these eight bytes begin, and how many those are. It has no branch on that.
+std::pair<std::uint64_t, int> leading_digits(const char* bytes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    word = le64toh(word) ^ 0x3030303030303030;
+    const int length = std::countr_zero(((word + 0x7676767676767676) | word) & 0x8080808080808080) / 8;
+    word = word << (32 - 4 * length) << (32 - 4 * length);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return {(word * 10000 + (word >> 32)) & 0xffffffff, length};
+}
 
 }  // namespace
 
@@ -100,6 +114,10 @@ SnapshotText::Stop SnapshotText::read_numbers(std::vector<std::uint64_t>& number
     };
     for (std::string_view text; !(text = cursor_.peek(1)).empty(); cursor_.skip(text.size())) {
         for (std::size_t at = 0; at < text.size(); ++at) {
+            if (digits == 0 && at + 8 < text.size()) {
+                std::tie(value, digits) = leading_digits(text.data() + at);
+                at += digits;
+            }
             const char letter = text[at];
             if (const unsigned digit = letter - '0'; digit < 10) {
                 value = 10 * value + digit;

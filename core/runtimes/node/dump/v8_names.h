@@ -29,8 +29,8 @@ inline bool is_named_for_class(NodeKind kind) {
     return kind != NodeKind::string && kind != NodeKind::leaf && kind != NodeKind::other && kind != NodeKind::code;
 }
 
-/// `type` is V8's word for it. `name` is empty if it is not known, or not to be shown.
-heap::Type type_for(std::string_view type, std::string_view name);
+/// `type` is V8's word for it. The name that is `given` is empty if it is not known, or not to be shown.
+heap::Type type_for(std::string_view type, std::string_view given);
 heap::Label label_for(EdgeKind kind, std::string_view name);
 
 }  // namespace gctap::node
