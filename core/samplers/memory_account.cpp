@@ -210,13 +210,14 @@ std::optional<MemoryAccount::Reading> MemoryAccount::read(const Describe& descri
     Survey survey(space, areas, layout);
     const bool has_other_allocator = std::ranges::any_of(areas, is_other_allocator);
     std::int64_t unexplained = survey.unexplained_bytes();
-    for (const MemoryLayout::Amount& amount : layout.mapped)
-        unexplained -= std::clamp<std::int64_t>(amount.bytes, 0, 1L << 50);
+    // Of a collector's tables only the most is known.
+    for (const auto& [part, bytes] : layout.mapped)
+        unexplained -= part == collector ? 0 : std::clamp<std::int64_t>(bytes, 0, 1L << 50);
     if (space.has_memory() && !has_other_allocator && unexplained > survey.total().anonymous() / 50 &&
         unexplained > 2 * searched_in_vain_) {
         const std::int64_t before = survey.unexplained_bytes();
         survey.search_for_chunks();
-        searched_in_vain_ = before - survey.unexplained_bytes() < unexplained / 10 ? unexplained : 0;
+        searched_in_vain_ = before - survey.unexplained_bytes() < unexplained / 50 ? unexplained : 0;
     }
 
     const auto totals = ResidentTotals::of(process_);

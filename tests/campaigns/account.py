@@ -1,6 +1,7 @@
 """Real services under steady load: their parts add up to the kernel's figure, little is `other`, and nothing is found.
 
-A JVM's parts are also set beside Native Memory Tracking's. That counts what is committed, so the heap is touched first.
+A JVM's parts are also set beside Native Memory Tracking's. That counts what is committed, so the oracle is its
+count of malloc, and the resident pages in each of its address ranges.
 """
 import contextlib
 import http.client
@@ -12,6 +13,7 @@ import socket
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import dotnet
@@ -20,9 +22,10 @@ from test_memory import kernel_bytes, parts_of
 from test_tomcat import HOME, lay_out_base
 
 SECONDS = 25
-TRACKED = "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch", "-XX:NativeMemoryTracking=summary"
-CATEGORIES = {("heap", "heap-free"): ["Java Heap"], ("code",): ["Code"], ("classes",): ["Class", "Metaspace", "Symbol"],
-              ("collector",): ["GC", "GCCardSet"]}
+PAGE = os.sysconf("SC_PAGESIZE")
+TRACKED = "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch", "-XX:NativeMemoryTracking=detail"
+CATEGORIES = {("heap", "heap-free"): ["Java Heap"], ("code",): ["Code"],
+              ("classes",): ["Class", "Metaspace", "Symbol", "Shared class space"], ("collector",): ["GC", "GCCardSet"]}
 
 
 def tomcat(port):
@@ -81,27 +84,37 @@ def listener(port):
 
 def load(service, port):
     def fetch(path):
-        connection.request("GET", path)
-        answer = connection.getresponse()
-        assert answer.status == 200
-        return answer.read().decode(errors="replace")
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", path)
+            answer = connection.getresponse()
+            assert answer.status == 200
+            return answer.read().decode(errors="replace")
 
     def listens():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     until(listens, "the service to listen")
-    connection = http.client.HTTPConnection("127.0.0.1", port)
     path, end = h2_query(fetch) if service is h2 else "/?healthy", time.monotonic() + SECONDS
     while time.monotonic() < end:
         fetch(path)
         time.sleep(0.002)
 
 
+def anonymous_bytes(pid, start, end):
+    with open(f"/proc/{pid}/pagemap", "rb") as pages:
+        entries = os.pread(pages.fileno(), (end - start) // PAGE * 8, start // PAGE * 8)
+    return PAGE * sum(entry >> 61 == 0b100 for entry in memoryview(entries).cast("Q"))
+
+
 def tracked_shares(pid, parts):
-    text = run(jdk() / "bin/jcmd", pid, "VM.native_memory").stdout
-    committed = {name: int(size) << 10 for name, size in re.findall(r"- +([\w ]+) \(reserved=\w+, committed=(\d+)", text)}
-    return {ours[0]: sum(parts.get(name, 0) for name in ours) / sum(committed.get(name, 0) for name in theirs)
+    text = run(jdk() / "bin/jcmd", pid, "VM.native_memory", "detail").stdout
+    tracked = Counter()
+    for name, size in re.findall(r"^- +([\w ]+) \(reserved.*\n(?: +\(.*\n)*? +\(malloc=(\d+)", text, re.MULTILINE):
+        tracked[name] += int(size) << 10
+    for start, end, name in re.findall(r"^\[(\w+) - (\w+)\] reserved.*? for (.*?)(?: from)?$", text, re.MULTILINE):
+        tracked[name] += anonymous_bytes(pid, int(start, 16), int(end, 16))
+    return {ours[0]: sum(parts.get(name, 0) for name in ours) / sum(tracked[name] for name in theirs)
             for ours, theirs in CATEGORIES.items()}
 
 

@@ -27,8 +27,10 @@ MARKS = {"ZGC": needs_jdk(JDKS[0] if JDKS[0] < 23 else 17), "Generational ZGC": 
          "Generational Shenandoah": needs_jdk(25), ".NET": other_version}
 HOOKS = ["cycle_start", "cycle_end", "pause_start", "pause_end", "stop", "stall", "threads", "heap_regions",
          "card_cleaning", "card_refinement", "alloc_contexts", "cpu_sample", "numa_placement",
-         "allocation_sample", "survivors", "memory_use", "out_of_memory"]
-DETAILS = ["last_thread", "requester", "remembered_set", "buffers", "stacks", "sampling", "phases", "pause_waits"]
+         "allocation_sample", "survivors", "memory_use", "out_of_memory", "resident_memory", "native_sites",
+         "thread_sites"]
+DETAILS = ["last_thread", "requester", "remembered_set", "buffers", "stacks", "sampling", "phases", "pause_waits",
+           "memory_parts", "native"]
 ASKER = """
 #include <gctap/plugin.h>
 #include <string.h>

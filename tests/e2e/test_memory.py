@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from cgroups import memory_limit
-from harness import (GCTAP, JDKS, SHIPPED, children, gctap, java, jdk, missing, on_jdks, parse_records, records, run,
-                     summary, the, trace, until)
+from harness import (GCTAP, JDKS, SHIPPED, children, gctap, java, jdk, missing, needs_jdk, on_jdks, parse_records,
+                     records, run, summary, the, trace, until)
 from runtimes import WORKLOADS
 
 MB = 1 << 20
@@ -85,9 +85,9 @@ def test_a_jvms_parts_are_those_of_its_tracking_and_of_smaps(start, version, col
     assert parts.get("other", 0) < 0.1 * sum(parts.values())
 
 
-@pytest.mark.parametrize("collector", ["G1", "Z"])
-def test_attach_gives_an_account_with_no_flag(start, collector):
-    running = start(*java("-XX:+AlwaysPreTouch", "-XX:MaxDirectMemorySize=1g", "Service", collector=collector)).ready()
+@pytest.mark.parametrize("version, collector", [(None, "G1"), pytest.param(25, "Z", marks=needs_jdk(25))])
+def test_attach_gives_an_account_with_no_flag(start, version, collector):
+    running = start(*java("-XX:+AlwaysPreTouch", "Service", version=version, collector=collector)).ready()
     running.tell("direct 50")
     running.tell("threads 500")
     start(GCTAP, "attach", *FLAGS, running.pid)
@@ -136,13 +136,18 @@ def test_a_kill_of_everything_leaves_the_last_account_on_disk(start, config):
 
 
 def test_what_survives_the_kernels_kill_says_where_the_memory_was(start):
+    """Beside another process, the program is too small for the kernel to choose it before gctap's tracing process."""
     with memory_limit(300 * MB) as enter:
+        neighbour = start(*enter, *HOLDER).ready()
+        neighbour.tell("large 80")
         running = start(*enter, GCTAP, "run", *FLAGS, "--", *HOLDER).ready()
-        running.tell("large 230")
-        await_account(running.service_pid, lambda parts: parts["malloc"] > 230 * MB)
+        running.tell("large 150")
+        await_account(running.service_pid, lambda parts: parts["malloc"] > 150 * MB)
         running.tell("grow 2", answered=False)
-        assert running.finish() in (-signal.SIGKILL, 128 + signal.SIGKILL)
-    assert re.search(r"last seen at .* under a limit of 300.0 MB; at .* were malloc 2\d\d\.\d MB", running.stderr())
+        assert running.finish() == -signal.SIGKILL
+        neighbour.kill_all()
+    last = re.search(r"last seen at .* under a limit of 300.0 MB; at .* were malloc (\d+)", running.stderr())
+    assert 150 <= int(last[1]) <= 220
 
 
 def native_sites():

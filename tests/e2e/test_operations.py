@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from cgroups import memory_limit
 from harness import GCTAP, ROOT, gctap, java, records, run, the, tool, trace, until
 from runtimes import program
 
@@ -58,8 +59,13 @@ def test_a_port_that_is_taken_stops_the_run_before_the_command():
         gctap("config", "check", "taken.yaml")
 
 
-def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use():
-    gctap("run", "-t", "prometheus", "-s", "prometheus.textfile=gc.prom", "--", *java("Churn", collector="Z"))
+def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use(start):
+    with memory_limit(2 << 30) as enter:
+        service = start(GCTAP, "run", "-t", "prometheus", "-s", "prometheus.textfile=gc.prom", "-s",
+                        "prometheus.interval=100ms", "--", *enter, *java("Service", collector="Z")).ready()
+        service.tell("allocate 500")
+        until(lambda: Path("gc.prom").exists() and "gctap_resident_part_bytes" in Path("gc.prom").read_text())
+        assert service.finish() == 0
     metrics = Path("gc.prom").read_text()
     run(tool("promtool"), "check", "metrics", input=metrics)
     assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
@@ -104,17 +110,19 @@ def test_a_replay_does_not_write_the_textfile_for_each_interval_of_a_long_log():
 
 def test_each_alert_fires_for_a_sick_process_and_not_for_a_well_one():
     # Per minute: a metric, its further labels, and its values when sick and when well.
-    series = [("pause_seconds_count", "", "0+9x30", "0+9x30"), ("pause_seconds_bucket", 'le="0.5"', "0+8x30", "0+9x30"),
-              ("time_to_stop_seconds_count", "", "0+9x30", "0+9x30"),
-              ("time_to_stop_seconds_bucket", 'le="0.1"', "0+8x30", "0+9x30"),
-              ("stopped_seconds_total", "", "0+7x30", "0+5x30"), ("gcu_ratio", "", "0.3x30", "0.2x30"),
-              ("heap_after_gc_bytes", "", "90x30", "80x30"), ("heap_max_bytes", "", "100x30", "100x30"),
-              ("stall_seconds_sum", "", "0+1x30", "0x30"), ("lost_events_total", "", "0+1x30", "5x30"),
-              ("process_running", "", "1x30", "1x30")]
+    series = [("pause_seconds_count", "", "0+9x90", "0+9x90"), ("pause_seconds_bucket", 'le="0.5"', "0+8x90", "0+9x90"),
+              ("time_to_stop_seconds_count", "", "0+9x90", "0+9x90"),
+              ("time_to_stop_seconds_bucket", 'le="0.1"', "0+8x90", "0+9x90"),
+              ("stopped_seconds_total", "", "0+7x90", "0+5x90"), ("gcu_ratio", "", "0.3x90", "0.2x90"),
+              ("heap_after_gc_bytes", "", "90x90", "80x90"), ("heap_max_bytes", "", "100x90", "100x90"),
+              ("stall_seconds_sum", "", "0+1x90", "0x90"), ("lost_events_total", "", "0+1x90", "5x90"),
+              ("resident_part_bytes", 'part="malloc"', "0+100000000x90", "900000000x90"),
+              ("memory_charged_bytes", "", "95x90", "85x90"), ("memory_limit_bytes", "", "100x90", "100x90"),
+              ("out_of_memory", "", "1x90", "0x90"), ("process_running", "", "1x90", "1x90")]
     inputs = [{"series": f'gctap_{name}{{pid="{pid}",{labels}}}', "values": values}
               for name, labels, *both in series for pid, values in zip(("sick", "well"), both)]
     rules = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
-    firing = {"expr": 'count by (pid) (ALERTS{alertstate="firing"})', "eval_time": "25m",
+    firing = {"expr": 'count by (pid) (ALERTS{alertstate="firing"})', "eval_time": "85m",
               "exp_samples": [{"labels": '{pid="sick"}', "value": len(rules)}]}
     Path("cases.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [
         {"interval": "1m", "input_series": inputs, "promql_expr_test": [firing]}]}))

@@ -42,8 +42,8 @@ def test_the_facts_inside_pauses_are_the_logs(version, collector):
             round(float(seconds) * 1000) for seconds in times[cycle]]
         assert sum(each["duration_ms"] for each in pause.get("phases", [])) < pause["duration_ms"] + 0.01
         if pause["kind"] == "full":
-            assert phases("marking", "references", "roots", "unloading") == pytest.approx(float(*marking[cycle]),
-                                                                                          abs=0.003)
+            assert phases("marking", "references", "roots", "weak_roots", "unloading") == \
+                pytest.approx(float(*marking[cycle]), abs=0.003)
             assert min(phases("compacting"), phases("references")) > 0
             continue
         before, after = map(int, old[cycle])

@@ -92,7 +92,7 @@ def test_dear_marking_is_a_small_heap_and_gogc_doubles_its_goal(live, goal, reme
 def test_a_goal_just_above_the_live_data_is_thrashing():
     found = the(findings(paced(100, 400, 420)))
     assert found["finding"] == "gc-thrash"
-    assert found["remedy"] == {"environment": {"GOGC": "100", "GOMEMLIMIT": "928MiB"}}
+    assert found["remedy"]["environment"] == {"GOGC": "100", "GOMEMLIMIT": "928MiB"}
     assert "Environment: GOGC=100 GOMEMLIMIT=928MiB\n" in gctap("replay", "-", input=paced(100, 400, 420)).stdout
 
 

@@ -190,7 +190,7 @@ def test_a_probe_that_finds_no_gctap_leaves_the_program_running():
 def test_the_default_config_says_where_its_files_go():
     done = gctap("run", "--", *java("-Dmb=100", "Churn"))
     assert f"traces go to {Path('logs').resolve()}" in done.stderr and "summary:" in done.stderr
-    assert sorted(file.name.split("-")[0] for file in Path("logs").iterdir()) == sorted(FIVE.split(","))
+    assert sorted(file.name.split("-")[0] for file in Path("logs").iterdir()) == sorted([*FIVE.split(","), "memory"])
 
 
 def test_files_rotate_stand_alone_and_never_replace_an_earlier_runs():

@@ -119,9 +119,9 @@ def test_on_a_terminal_it_sorts_follows_the_width_and_quits(start, tmp_path):
     def order(screen):
         return [int(pid) for pid in re.findall(r"^ *(\d+) .* Service \(HotSpot", screen, re.MULTILINE)]
 
-    tmux("new-session", "-d", "-x", 140, "-y", 20, f"{GCTAP} top {first.pid} {second.pid}; echo status $?; sleep 60")
+    tmux("new-session", "-d", "-x", 170, "-y", 20, f"{GCTAP} top {first.pid} {second.pid}; echo status $?; sleep 60")
     try:
-        screen_with("COMMITTED  PROGRAM")
+        screen_with("LIMIT  PROGRAM")
         tmux("send-keys", "n")
         assert order(screen_with("by PAUSES")) == [second.pid, first.pid]
         tmux("send-keys", "p")

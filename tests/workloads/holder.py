@@ -6,13 +6,14 @@ import os
 import sys
 import time
 
-libc = ctypes.CDLL(None)
+# Calls through this keep the GIL.
+libc = ctypes.PyDLL(None)
 libc.malloc.restype = ctypes.c_void_p
 kept = []
 
 
 def allocate(size, count):
-    blocks = [libc.malloc(size) for _ in range(count)]  # the line of malloc
+    blocks = [libc.malloc(size) for _ in range(count)]
     for block in blocks:
         ctypes.memset(block, 1, size)
     return blocks

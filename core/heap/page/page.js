@@ -27,7 +27,8 @@ function pathOf(opening, root, steps) {
 }
 
 function holderItem(holder) {
-  const details = make('details', '', make('summary', '', holder.sentence), pathOf('Held by', holder.root, holder.path));
+  const details = make('details', '', make('summary', '', holder.sentence),
+    pathOf('Held by', holder.root, holder.path));
   if (holder.other_path) details.append(pathOf('Also held by', holder.other_root, holder.other_path));
   details.open = holder.rank === 1;
   if (holder.rank) {
@@ -52,7 +53,7 @@ function rowOf(branch, depth) {
   const name = (branch.count > 1 ? `${count(branch.count)} × ` : '') + (branch.class || '');
   const row = make('div', branch.matches ? 'row match' : 'row', make('span', 'number', size(branch.bytes)),
     make('div', 'share', bar), toggle, make('b', '', branch.field || ''), make('span', '', name),
-    make('span', 'quiet', `${branch.shared ? 'shared, ' : ''}${count(branch.objects)} in all`));
+    make('span', 'quiet', `${branch.shared ? 'shared, ' : ''}${count(branch.objects)} objects`));
   if (branch.rank) row.append(make('span', 'rank', `holder ${branch.rank}`));
   const whole = make('div', '', row, ...(branch.open ? rowsBelow(branch, depth + 1) : []));
   toggle.onclick = () => {

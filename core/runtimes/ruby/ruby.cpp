@@ -56,6 +56,16 @@ public:
         return true;
     }
 
+    // Up to Ruby 3.2, young arrays and hashes keep their contents in a "transient heap". Later they come from malloc.
+    void describe_memory(MemoryLayout& layout, std::span<const Area> areas,
+                         const AddressSpace& /*space*/) const override {
+        constexpr std::int64_t transient_heap_bytes = 32 << 20;
+        for (const Area& area : areas) {
+            if (area.is_anonymous() && area.writable && area.bytes() >> 20 == transient_heap_bytes >> 20)
+                layout.ranges.push_back({area, MemoryPart::malloc});
+        }
+    }
+
     std::string_view name_of_record(std::uint32_t type) const override {
         return type > RUBY_RECORD_STOP ? StackAdapter::name_of_record(type) : "pause edge";
     }
