@@ -125,7 +125,8 @@ Finding describe(const Case& c) {
     finding.figures.add("part", part_name(part)).add("from_bytes", first.parts[part]).add("to_bytes", last.parts[part]);
     finding.figures.add("growth_bytes_per_s", growth.per_second()).add("resident_bytes", last.parts.sum());
     add_time_left(finding, c, growth);
-    if (is_of_objects && !counts_references && c.memory.last_cycle < growth.during.from + growth.during.length() / 4) {
+    if (c.runtime.traits.has_objects_in_malloc && !counts_references && part != stacks &&
+        c.memory.last_cycle < growth.during.from + growth.during.length() / 4) {
         append(finding.evidence, "No collection has run since early in that time, so it may all be garbage.");
         finding.advice = "Look for code that turns the collector off.";
         return finding;
