@@ -22,6 +22,13 @@ bool is_stack(const Area& area, const Area* before) {
            before->bytes() <= largest_guard && area.bytes() >= least_stack && area.bytes() <= largest_stack;
 }
 
+/// What follows a library's data. A large area there is another mapping, which the kernel has merged with it.
+bool is_zeroed_data(const Area& area, const Area* before) {
+    constexpr std::int64_t largest = 1 << 20;
+    return before != nullptr && before->to == area.from && before->writable && contains(before->name, ".so") &&
+           area.bytes() <= largest;
+}
+
 bool is_other_allocator(const Area& area) {
     return contains(area.name, "/libjemalloc") || contains(area.name, "/libtcmalloc") ||
            contains(area.name, "/libmimalloc") || contains(area.name, "/ld-musl");
@@ -118,6 +125,7 @@ private:
         // What a process has written to the data of its libraries is anonymous too.
         if (!area.is_anonymous()) return area.shared || area.executable ? void() : count(other, area);
         if (area.executable) return count(code, area);
+        if (is_zeroed_data(area, before)) return count(other, area);
         if (glibc_malloc::is_heap(space_, area, next)) {
             for (std::uint64_t at = area.from; at < area.to; at += glibc_malloc::heap_bytes)
                 malloc_heaps.push_back({at, std::min(area.to, at + glibc_malloc::heap_bytes)});

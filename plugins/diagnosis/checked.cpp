@@ -38,7 +38,9 @@ std::string resident_text(const Case& c) {
     const MemoryPart most = *std::ranges::max_element(all_parts, {}, growth_of);
     if (growth_of(most) >= megabyte)
         text += fmt::format("; {} grew most, by {}", part_name(most), bytes_text(growth_of(most)));
-    return text + ".";
+    if (most == MemoryPart::heap && growth_of(most) >= megabyte) text += ", garbage included";
+    const std::int64_t peak = c.memory.resident.peak().value_or(0);
+    return text + (peak > last.sum() / 2 * 3 ? ". Its peak was " + bytes_text(peak) + "." : ".");
 }
 
 }  // namespace

@@ -127,6 +127,12 @@ void Examination::add(const CpuSample& sample) {
     if (unpaused > Ns{}) weigh_waits(std::min(1.0, ratio(now.mutators - before.mutators, unpaused)), sample.time());
 }
 
+// Where a runtime writes the dump itself, that takes far more memory than its heap, and is no leak of the program's.
+void Examination::add(const HeapHolders& holders) {
+    memory_.add(holders);
+    if (!runtime_->traits.counts_references) memory_.resident.forget_trend();
+}
+
 // Not every buffer that a collection frees is counted, but a large one leaves the process at once.
 void Examination::add(const ResidentMemory& memory) {
     const auto before = memory_.resident.latest();

@@ -42,7 +42,7 @@ public:
     void add(const ResidentMemory& memory);
     void add(const NativeSites& blocks) { memory_.add(blocks); }
     void add(const ThreadSites& threads) { memory_.add(threads); }
-    void add(const HeapHolders& holders) { memory_.add(holders); }
+    void add(const HeapHolders& holders);
     void add(const SettingsChanged& changed) { runtime_->setup.add(changed.settings()); }
 
     /// Judges the time since the last call.

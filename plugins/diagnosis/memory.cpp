@@ -17,6 +17,7 @@ void LiveSites::add(const Survivors& survivors, std::string_view soft_class) {
         const std::int64_t bytes = now.sum_where_far_below(allocated_);
         in_flight_ = std::min(in_flight_.value_or(bytes) + bytes / 8, bytes);
     }
+    if (now.total() > fullest_.total()) fullest_ = now;
     if (!first_) first_ = survivors.time();
     // The baseline is renewed each time that the run's length doubles, and so is from its second quarter.
     if (survivors.time() - *first_ >= 2 * (next_baseline_at_ - *first_)) {

@@ -35,6 +35,9 @@ public:
     /// The share of all that growing()'s line has allocated that is still alive, or not yet found dead.
     double kept_share() const { return kept_share_; }
 
+    /// Whether this line's objects were much of what had survived, when most had. True if that is not sampled.
+    bool survives(const Stack& stack) const { return fullest_.amount_of(stack) >= fullest_.total() / 10; }
+
     /// The least that was alive, lately, of the lines whose objects come and go.
     std::optional<std::int64_t> in_flight() const { return in_flight_; }
     /// Call after a global cycle, which frees those of them that had been promoted.
@@ -47,6 +50,7 @@ private:
     double kept_share_ = 0;
     bool measures_in_flight_ = false;
     std::optional<std::int64_t> in_flight_;
+    CodeShares fullest_;
     CodeShares baseline_;
     CodeShares next_baseline_;
     Ns baseline_at_{};

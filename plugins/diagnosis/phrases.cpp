@@ -32,9 +32,9 @@ std::string allocating_line_text(const Code& code, const CodeShares& all) {
 }
 
 std::string holder_text(const TopHolder& holder) {
-    std::string what = "a " + holder.object_class;
+    std::string what = "of type " + holder.object_class;
     if (holder.elements && !holder.element_class.empty())
-        what += fmt::format(" of {} {} objects", *holder.elements, holder.element_class);
+        what += fmt::format(", with {} {} objects", *holder.elements, holder.element_class);
     return fmt::format("In a dump of the heap, {} retains {}, {} of it.",
                        holder.name.empty() ? what : fmt::format("{}, {},", holder.name, what),
                        bytes_text(holder.retained_bytes),

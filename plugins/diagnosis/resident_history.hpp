@@ -27,6 +27,7 @@ public:
     };
 
     void add(const ResidentMemory& memory);
+    void forget_trend() { points_ = Thinned<Point>(most_points); }
 
     const std::optional<Latest>& latest() const { return latest_; }
     std::optional<std::int64_t> peak() const { return peak_; }
@@ -75,7 +76,9 @@ public:
     std::int64_t pool_threads() const { return pool_threads_; }
 
 private:
-    Thinned<Point> points_{128};
+    static constexpr std::size_t most_points = 128;
+
+    Thinned<Point> points_{most_points};
     Parts most_;
     std::optional<std::int64_t> most_outside_heap_;
     std::optional<Latest> latest_;

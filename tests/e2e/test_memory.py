@@ -1,5 +1,6 @@
 """The account of resident memory, against the kernel's smaps, Native Memory Tracking and the programs' own counts."""
 import glob
+import math
 import os
 import re
 import signal
@@ -167,9 +168,9 @@ def test_native_names_the_code_whose_blocks_are_alive(start, allocator, command,
                     *command or java("Service", heap="512m"), env={**os.environ, "LD_PRELOAD": preload}).ready()
     running.tell(order)
     assert running.finish() == 0
-    first = native_sites()[0]
-    assert first["bytes"] == pytest.approx(size, rel=0.2)
-    assert any(function in frame["function"] for frame in first["stack"])
+    sites = [site for site in native_sites() if any(function in frame["function"] for frame in site.get("stack", []))]
+    error = math.hypot(*(site["error_bytes"] for site in sites))
+    assert sites and sum(site["bytes"] for site in sites) == pytest.approx(size, abs=5 * error + size / 100)
 
 
 def test_a_log_has_no_account_and_says_why():

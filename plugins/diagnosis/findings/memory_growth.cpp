@@ -72,8 +72,9 @@ void add_time_left(Finding& finding, const Case& c, const Growth& growth) {
     const std::int64_t used = c.runs_on ? latest->charged_bytes : c.memory.resident.most_charged();
     const double left = static_cast<double>(std::max<std::int64_t>(*limit - used, 0)) / growth.per_second();
     append(finding.evidence,
-           fmt::format("At this rate it reaches {} {} in {}.", latest->limit_bytes ? "its limit of" : "the machine's",
-                       bytes_text(*limit), time_text(scaled(1s, left))));
+           fmt::format("At this rate it {} {} {} in {}.", c.runs_on ? "reaches" : "would have reached",
+                       latest->limit_bytes ? "its limit of" : "the machine's", bytes_text(*limit),
+                       time_text(scaled(1s, left))));
     finding.figures.add("limit_bytes", limit).add("time_left_s", left);
     finding.fatal = left < in_seconds(heap_growth::soon) && fraction(used, *limit) >= heap_growth::least_fill;
 }
@@ -92,7 +93,7 @@ void add_code(Finding& finding, const Case& c, MemoryPart part, const Growth& gr
     } else if (!memory.samples_native && part != classes && part != shared) {
         // Such a runtime collects when more objects have been made than freed.
         const auto trigger = memory.triggers.top();
-        if (trigger && trigger->amount >= 3 && trigger->amount >= memory.triggers.total() / 2) {
+        if (trigger && trigger->amount >= least_collections / 2 && trigger->amount >= memory.triggers.total() / 2) {
             finding.code = trigger;
             append(finding.evidence, "Most collections began at this line, so its objects may be those that stay.");
         }
@@ -137,7 +138,9 @@ Finding describe(const Case& c) {
         if (resident.pool_threads() >= last.threads / 2) finding.thread = resident.pool();
     }
     if (counts_references && c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
-    c.runtime.advise_on_growing_part(finding, part);
+    if (!c.runs_on && !c.memory.exhausted && (is_of_objects || part == heap))
+        append(finding.advice, "As the program has ended, this may also be data that its work needed.");
+    if (!c.memory.native_site) c.runtime.advise_on_growing_part(finding, part);
     add_code(finding, c, part, growth);
     if (is_of_objects || (counts_references && part != stacks)) c.runtime.advise_finding_leak(finding, c);
     return finding;

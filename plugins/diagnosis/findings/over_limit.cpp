@@ -21,7 +21,7 @@ double use_of(const Case& c) { return fraction(c.memory.resident.most_charged(),
 Decision decide(const Case& c) {
     const std::int64_t limit = limit_of(c);
     const auto heap = c.runtime.setup.heap_max_bytes;
-    if (limit <= 0 || !heap || !c.memory.resident.most_outside_heap() || c.has_found("memory-growth")) return {};
+    if (limit <= 0 || !heap || c.memory.resident.points(false).empty() || c.has_found("memory-growth")) return {};
     const bool is_on_its_way = use_of(c) >= least_use || c.memory.most_committed.value_or(0) + rest_of(c) > limit;
     return *heap + rest_of(c) > limit && is_on_its_way ? claim({}) : Decision();
 }

@@ -27,6 +27,8 @@ Finding describe(const Case& c) {
 
     finding.advice = "Find the tool, agent or library that asks for this operation, and have it ask less often.";
     c.runtime.advise_fewer_stops(finding, operation);
+    if (c.memory.exhausted && operation.find("HeapDump") != std::string::npos)
+        finding.advice = "If this is the dump that the runtime writes as memory runs out, it ends when that is fixed.";
     return finding;
 }
 
