@@ -24,7 +24,7 @@ bool is_stack(const Area& area, const Area* before) {
 
 /// What follows a library's data. A large area there is another mapping, which the kernel has merged with it.
 bool is_zeroed_data(const Area& area, const Area* before) {
-    constexpr std::int64_t largest = 1 << 20;
+    constexpr std::int64_t largest = 6 << 20;
     return before != nullptr && before->to == area.from && before->writable && contains(before->name, ".so") &&
            area.bytes() <= largest;
 }
