@@ -2,10 +2,6 @@ find_package(ZLIB REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 gctap_add_library(heap PUBLIC gctap_events gctap_samplers Threads::Threads PRIVATE ZLIB::ZLIB)
 target_include_directories(gctap_heap SYSTEM PUBLIC ${RAPIDJSON_INCLUDE_DIR})
-# Counting bits is the core of finding an object by its address, and the baseline of x86-64 has no instruction for it.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_compile_options(gctap_heap PUBLIC -mpopcnt)
-endif()
 
 # The page is one file: its style and its script are pasted into it, and it into the library.
 foreach(part html css js)

@@ -25,7 +25,7 @@ public:
         std::uint32_t total = 0;
         for (Word& word : words_) {
             word.rank = total;
-            total += std::popcount(word.bits);
+            total += count_ones(word.bits);
         }
         return total;
     }
@@ -35,8 +35,7 @@ public:
         const std::uint32_t page = pages_.find(key_of(address));
         if (page == FlatMap::absent) return no_node;
         const Word word = words_[place_of(page, address)];
-        return (word.bits & bit_of(address)) != 0 ? word.rank + std::popcount(word.bits & (bit_of(address) - 1))
-                                                  : no_node;
+        return (word.bits & bit_of(address)) != 0 ? word.rank + count_ones(word.bits & (bit_of(address) - 1)) : no_node;
     }
 
     /// How far it is from this object to the next, which its size cannot exceed. 0 if that is more than `most`.

@@ -64,6 +64,17 @@ private:
     std::span<T> items_;
 };
 
+/// The baseline of x86-64 has no instruction for this, and a call in its place would slow each look-up of an address.
+inline std::uint32_t count_ones(std::uint64_t word) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("popcnt")) {
+        asm volatile("popcnt %0, %0" : "+r"(word) : : "cc");
+        return static_cast<std::uint32_t>(word);
+    }
+#endif
+    return std::popcount(word);
+}
+
 class Bits {
 public:
     Bits() = default;
@@ -84,13 +95,13 @@ public:
         std::uint32_t total = 0;
         for (std::size_t word = 0; word < words_.size(); ++word) {
             ranks_[word] = total;
-            total += std::popcount(words_[word]);
+            total += count_ones(words_[word]);
         }
         return total;
     }
     /// How many before this one are set.
     std::uint32_t rank(std::size_t index) const {
-        return ranks_[index / 64] + std::popcount(words_[index / 64] & ((std::uint64_t{1} << index % 64) - 1));
+        return ranks_[index / 64] + count_ones(words_[index / 64] & ((std::uint64_t{1} << index % 64) - 1));
     }
 
     /// Visits the index of each that is set, in order.

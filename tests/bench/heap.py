@@ -7,6 +7,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,9 +58,11 @@ class Run(NamedTuple):
 
 def measure(command, limit=3600):
     with tempfile.NamedTemporaryFile("r") as figures:
-        done = run("/usr/bin/time", "-o", figures.name, "-f", "%e %U %S %M", "timeout", limit, *command, status=None,
+        began = time.monotonic()
+        done = run("/usr/bin/time", "-o", figures.name, "-f", "%U %S %M", "timeout", limit, *command, status=None,
                    timeout=None, env=PACKAGES)
-        seconds, user, system, peak = map(float, figures.read().splitlines()[-1].split())
+        seconds = time.monotonic() - began
+        user, system, peak = map(float, figures.read().splitlines()[-1].split())
     if done.returncode != 0:
         print(f"    {Path(command[0]).name} {'ran out of time' if done.returncode == 124 else 'failed'}:",
               done.stderr.strip()[:200])
@@ -117,13 +120,14 @@ def bench(program, file, arguments):
     objects = the(parse_records(runs[0].output, "heap"))["objects"]
     allowed = max(MOST_SHARE * size, MOST_BYTES_PER_OBJECT * objects)
     print(f"{program}, {size >> 20} MB, {objects:,} objects\n"
-          f"  gctap: {seconds:.2f} s, {cpu:.2f} s of CPU, {seconds / max(reading, 0.01):.0f} times a plain read; "
+          f"  gctap: {seconds:.2f} s, {cpu:.2f} s of CPU, {seconds / reading:.0f} times a plain read; "
           f"{peak >> 20} MB, {peak / size:.0%} of the file, {peak / objects:.0f} bytes an object", flush=True)
     if arguments.limit == 0:
         return cpu / size, peak <= allowed
     theirs = peer(file, arguments.limit)
     print(f"  {peer_name}: {theirs.seconds:.1f} s, {theirs.cpu:.1f} s of CPU, {theirs.peak >> 20} MB; "
-          f"{'' if theirs.finished else 'at least '}{theirs.seconds / seconds:.0f} times as long")
+          f"{'' if theirs.finished else 'at least '}{theirs.seconds / seconds:.0f} times as long, "
+          f"{theirs.cpu / cpu:.0f} times the CPU")
     compare_answers(runs[0].output, theirs.output)
     return cpu / size, peak <= allowed and (theirs.seconds >= LEAST_RATIO * seconds or not theirs.finished)
 

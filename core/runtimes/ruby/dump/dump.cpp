@@ -21,14 +21,21 @@ struct Lines {
     bool cut_off = false;
 };
 
+/// The text that follows a key, which is in quotes.
+std::string_view text_of(std::string_view line, std::string_view key) {
+    line = after(after(line, key), "\"");
+    return eat_until(line, '"');
+}
+
 /// The first pass, which looks only at how each line begins.
 Lines number_objects(heap::Reading& reading) {
     Lines lines;
     heap::Cursor cursor(reading.file);
     for (std::string_view text; !(text = cursor.peek(96)).empty(); lines.end = cursor.offset()) {
-        std::string_view head = text.substr(0, std::min<std::size_t>(96, text.find('\n')));
-        const bool is_object = !contains(head, R"("type":"SHAPE")") && eat(head, R"({"address":")");
-        const std::uint64_t address = is_object ? address_in(head) : 0;
+        const std::string_view head = text.substr(0, std::min<std::size_t>(96, text.find('\n')));
+        const std::string_view written = text_of(head, R"("address")");
+        const bool is_object = !written.empty() && text_of(head, R"("type")") != "SHAPE";
+        const std::uint64_t address = address_in(written);
         for (; !text.empty() && !contains(text, "\n"); text = cursor.peek(1)) cursor.skip(text.size());
         lines.cut_off = text.empty();
         if (lines.cut_off) break;
