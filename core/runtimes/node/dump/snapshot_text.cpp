@@ -140,7 +140,7 @@ SnapshotText::Stop SnapshotText::read_numbers(std::vector<std::uint64_t>& number
 void SnapshotText::numbers(std::size_t row_size,
                            const std::function<void(std::span<const std::uint64_t>, std::uint64_t)>& take) {
     if (next_letter() != '[') throw damaged("this is not a list of numbers");
-    const std::size_t most = (std::size_t{1} << 17) / row_size * row_size;
+    const std::size_t most = (std::size_t{1} << 18) / row_size * row_size;
     std::vector<std::uint64_t> ready;
     std::vector<std::uint64_t> next;
     std::uint64_t offset = cursor_.offset();
