@@ -140,6 +140,11 @@ struct Evidence {
     HeapGoals goals;
     HeapGoals tight_goals;  // those that left little room above the live data
     Flow flow;
+
+    /// The line that allocates most. There is none if most allocation is in threads that are not sampled.
+    std::optional<Code> top_allocator() const {
+        return allocators.code.total() >= flow.allocated / 10 ? allocators.code.top() : std::nullopt;
+    }
     std::optional<std::int64_t> promoted;  // as the pauses report it
     CardWork cards;
     std::int64_t missed = 0;

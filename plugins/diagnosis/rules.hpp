@@ -361,7 +361,7 @@ inline constexpr Rule rules[] = {
     {"cpu-throttled", cpu_throttled::decide, cpu_throttled::describe, CpuSample::hook_name},
     {"numa-remote", numa_remote::decide, numa_remote::describe, AllocContexts::hook_name},
     {"memory-growth", memory_growth::decide, memory_growth::describe, name_of(Detail::memory_parts),
-     {"heap-growth", "metaspace-growth", "slow-references"}, nullptr, Span::whole_run},
+     {"heap-growth", "metaspace-growth", "slow-references", "direct-memory"}, nullptr, Span::whole_run},
     {"malloc-retention", malloc_retention::decide, malloc_retention::describe, name_of(Detail::memory_parts),
      {"memory-growth", "cyclic-garbage", "direct-memory"}, nullptr, Span::whole_run},
     {"over-limit", over_limit::decide, over_limit::describe, name_of(Detail::memory_parts),

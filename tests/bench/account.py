@@ -61,9 +61,9 @@ def large_process(folder, turns=60):
     finally:
         traced.kill_all()
         bare.kill_all()
+    tail = with_interval(lambda some: percentile(some, 1) / percentile(some, 0), rounds)
     report("The account of 8 GB in 10,000 mappings", f"{share:.2%} of a core", "target 0.5%",
-           f"99.9th percentile over bare {with_interval(lambda some: percentile(some, 1) / percentile(some, 0), rounds)}"
-           f", which is {percentile(rounds, 0) * 1e6:.0f} us")
+           f"99.9th percentile over bare {tail}, which is {percentile(rounds, 0) * 1e6:.0f} us")
 
 
 def sampling(folder, pairs=5):

@@ -3,7 +3,7 @@
 A remedy works if the program, run again with it, prints the same, suffers 30% less harm, and keeps its memory and its
 longest pause within a quarter of the stated price. The harm is the time lost to stops and stalls, and for Go the
 collector's CPU time too. For default-serial it is the longest pause, for malloc-retention the memory that is resident
-at the end, and for over-limit the kill.
+at the end, and for over-limit how far the peak passes three quarters of the limit.
 """
 import argparse
 import itertools
@@ -38,7 +38,7 @@ class Run:
     def harm(self, finding):
         summary = self.first("summary")
         if finding == "over-limit":
-            return int(self.status != 0)
+            return max(self.peak_bytes - 0.75 * summary["memory_limit_bytes"], 0) / 2**20
         if finding == "malloc-retention":
             return summary["resident_bytes"] / 2**20
         if finding == "default-serial":
@@ -93,7 +93,7 @@ def try_remedy(case, remedy, runs):
     harm, peak = medians(lambda run: run.harm(case["finding"])), medians(lambda run: run.peak_bytes / 2**20)
     longest, price = medians(Run.longest_pause_ms), remedy["price"]
     priced_peak = peak[0] + price["more_memory_bytes"] / 2**20
-    faults = {"the harm": harm[1] > 0.7 * harm[0], "the memory": peak[1] > 1.25 * priced_peak,
+    faults = {"the harm": harm[1] >= 0.7 * harm[0], "the memory": peak[1] > 1.25 * priced_peak,
               "the longest pause": longest[1] > 1.25 * max(price["longest_pause_ms"], longest[0]),
               "the output": any(after.status or (before.status == 0 and after.output != before.output)
                                 for before, after in pairs)}

@@ -14,7 +14,7 @@ using testing::IsEmpty;
 inline constexpr std::int64_t mb = 1 << 20;
 
 inline const std::array cart{StackFrame().function("java.util.ArrayList.grow").builtin(true),
-                      StackFrame().function("shop.Cart.add").file("Cart.java").line(42)};
+                             StackFrame().function("shop.Cart.add").file("Cart.java").line(42)};
 inline const std::array page{StackFrame().function("shop.Page.render\x1b").file("Page.java").line(7)};
 
 struct Findings : BothForms {

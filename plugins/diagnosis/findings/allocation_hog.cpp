@@ -17,7 +17,7 @@ std::optional<Hog> hog_of(const Evidence& evidence) {
     const auto& [threads, lines] = evidence.allocators;
     const auto first = threads.top(2);
     if (first.size() < 2 || threads.part(first[1]) < least_share_of_second_thread) return std::nullopt;
-    const auto line = lines.top();
+    const auto line = evidence.top_allocator();
     const double of_line = line ? fraction(line->amount, lines.total()) : 0;
     if (const auto thread = threads.dominant())
         return Hog{true, thread->amount, threads.part(*thread), of_line >= 0.1 ? line : std::nullopt};

@@ -22,9 +22,8 @@ Finding describe(const Case& c) {
     const Entry& waits = c.unclaimed[Cause::no_memory];
     const Cost cost = all_waits(c);
     const Blame& stalled = c.evidence.stalled;
-    Finding finding{.cost = cost.wall,
-                    .thread = c.evidence.allocators.threads.to_blame(),
-                    .code = c.evidence.allocators.code.top()};
+    Finding finding{
+        .cost = cost.wall, .thread = c.evidence.allocators.threads.to_blame(), .code = c.evidence.top_allocator()};
     if (const Cost& stalls = waits.stalled; stalls.count > 0) {
         finding.evidence =
             fmt::format("{} for the collector to free memory took {} in all, at worst {}.",

@@ -24,7 +24,7 @@ Cause leading_cause(const Case& c) {
 
 void blame_allocation(Finding& finding, const Case& c) {
     const CodeShares& lines = c.evidence.allocators.code;
-    const auto code = lines.top();
+    const auto code = c.evidence.top_allocator();
     if (!code || fraction(code->amount, lines.total()) < least_named_share) return;
     finding.code = code;
     append(finding.evidence, allocating_line_text(*code, lines));

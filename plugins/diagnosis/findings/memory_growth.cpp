@@ -129,7 +129,9 @@ Finding describe(const Case& c) {
     if (c.runtime.traits.has_objects_in_malloc && !counts_references && part != stacks &&
         c.memory.last_cycle < growth.during.from + growth.during.length() / 4) {
         append(finding.evidence, "No collection has run since early in that time, so it may all be garbage.");
-        finding.advice = "Look for code that turns the collector off, or an extension that does not tell it how large its objects are.";
+        finding.advice =
+            "Look for code that turns the collector off, or an extension that does not tell it how large its objects "
+            "are.";
         return finding;
     }
     if (part == stacks) {

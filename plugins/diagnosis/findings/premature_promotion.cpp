@@ -41,7 +41,7 @@ Finding describe(const Case& c) {
     Finding finding{.cost = paused};
     finding.evidence = fmt::format("Young collections came every {} of allocation, and {} All that took {}.",
                                    bytes_text(eden), promotion_text(flow, c.evidence.promoted), c.took(paused));
-    if (const auto code = c.evidence.allocators.code.top();
+    if (const auto code = c.evidence.top_allocator();
         code && code->amount >= c.evidence.allocators.code.total() / 2 && c.memory.sites.survives(code->stack)) {
         finding.code = code;
         append(finding.evidence, allocating_line_text(*code, c.evidence.allocators.code));

@@ -7,7 +7,10 @@ namespace {
 class CPython : public Runtime {
 public:
     explicit CPython(const ProcessStart& process)
-        : Runtime(process, {.has_objects_in_malloc = true, .counts_references = true, .has_live_dumps = true, .can_sample_malloc = true}) {}
+        : Runtime(process, {.has_objects_in_malloc = true,
+                            .counts_references = true,
+                            .has_live_dumps = true,
+                            .can_sample_malloc = true}) {}
 
     // Dead cycles wait for longer by the same factor, so it is only as large as the garbage that was seen allows.
     void advise_fewer_futile_collections(Finding& finding, const Case& c) const override {

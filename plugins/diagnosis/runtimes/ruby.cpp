@@ -9,7 +9,10 @@ namespace {
 class Ruby : public Runtime {
 public:
     explicit Ruby(const ProcessStart& process)
-        : Runtime(process, {.commits_on_demand = true, .sizes_heap_by_live_data = true, .collects_for_malloc = true, .has_objects_in_malloc = true}) {}
+        : Runtime(process, {.commits_on_demand = true,
+                            .sizes_heap_by_live_data = true,
+                            .collects_for_malloc = true,
+                            .has_objects_in_malloc = true}) {}
 
     // The heap starts with three times the slots that it came to. Ruby's ratios of free slots are left alone: they
     // compound as the heap grows, so nothing bounds what they take.
@@ -22,8 +25,7 @@ public:
         if (has == 0 || !size)
             return append(finding.advice, "This process has no memory to spare, so allow it more first.");
         const auto slots_in = [&](std::int64_t bytes, std::int64_t slot_bytes) {
-            return std::to_string(
-                std::llround(fraction(bytes, has) * static_cast<double>(*size / slot_bytes) / 10'000) * 10'000);
+            return std::to_string(std::llround(fraction(bytes, has) * fraction(*size, slot_bytes) / 10'000) * 10'000);
         };
         auto& variables = finding.remedy.environment;
         const auto version = std::pair(setup.version.major, setup.version.minor);

@@ -78,17 +78,9 @@ public:
     }
 
     std::string_view name_of_record(std::uint32_t type) const override {
-        constexpr std::string_view names[] = {"stack",
-                                              "sweep",
-                                              "vm",
-                                              "pause edge",
-                                              "regions",
-                                              "allocation",
-                                              "thread name",
-                                              "waits",
-                                              "stop", "heap dump",
-                                              "log line",
-                                              "native memory tracking"};
+        constexpr std::string_view names[] = {"stack",   "sweep",      "vm",          "pause edge",
+                                              "regions", "allocation", "thread name", "waits",
+                                              "stop",    "heap dump",  "log line",    "native memory tracking"};
         return NativeSiteTable::takes(type) ? "native stack" : names[type - stack_record];
     }
 

@@ -146,6 +146,13 @@ void Jvm::open(JavaVM* its_vm, JNIEnv* jni) {
     if (collector == Collector::z || collector == Collector::generational_z) pause_workers = 0;
 }
 
+static void add_heap_facts(const VmStructs& structs, ProcessStart& start) {
+    if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
+    const Field universe = structs.field({"Universe::_collectedHeap"});
+    const Field collections = structs.field({"CollectedHeap::_total_collections"});
+    if (universe && collections) start.unobserved_cycles(collections.word(universe.pointer()));
+}
+
 void Jvm::publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstacles& obstacles, bool attached) const {
     const char* no_log = obstacles.log;
     const char* no_stops = obstacles.stops;
@@ -223,10 +230,7 @@ void Jvm::publish_process_start(const Link::Use& link, JNIEnv* jni, const Obstac
     // JDK 8 can pair the young collector of CMS with the old one of Serial.
     const bool parnew = collector == Collector::serial && structs.flag_is_on("UseParNewGC");
     start.collector(parnew ? "ParNew" : name_of(collector)).capabilities(capabilities);
-    if (const Address most = structs.flag("MaxHeapSize")) start.heap_max_bytes(peek<std::size_t>(most));
-    const Field universe = structs.field({"Universe::_collectedHeap"});
-    const Field collections = structs.field({"CollectedHeap::_total_collections"});
-    if (universe && collections) start.unobserved_cycles(collections.word(universe.pointer()));
+    add_heap_facts(structs, start);
     gctap_publish(&link.source, &start.raw.event);
 }
 

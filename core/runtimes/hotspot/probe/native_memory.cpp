@@ -55,7 +55,7 @@ int on_create_thread(pthread_t* made, const pthread_attr_t* attributes, void* (*
     clockid_t clock = 0;
     if (thread == nullptr || pthread_getcpuclockid(*made, &clock) != 0 || is_walking.exchange(true)) return error;
     // The kernel makes the number of a thread's clock from its tid.
-    const auto tid = static_cast<std::uint64_t>(~(clock >> 3));
+    const std::uint64_t tid = static_cast<std::uint32_t>(~clock) >> 3U;
     walks_for_threads.spend([&] { send_with_stack(link, PROBE_RECORD_THREAD, {tid, 1, 1}, thread); });
     is_walking = false;
     return error;
