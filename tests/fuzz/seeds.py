@@ -20,7 +20,7 @@ from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
 
 AUDIENCES = 20
-LOG_LINES = b"R\x09"
+LOG_LINES = b"R\x0a"
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
 COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
