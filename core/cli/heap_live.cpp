@@ -102,7 +102,7 @@ LiveDump take_dump(pid_t pid, const HeapFlags& flags) {
         if (access(flags.keep.c_str(), F_OK) == 0) throw Error("{} exists; give --keep a new name", flags.keep);
         if (access(folder_of(flags.keep).c_str(), W_OK) != 0) throw system_failure("create " + flags.keep);
     }
-    if (!flags.folder.starts_with('/')) throw Error("--dir takes a whole path, as the process sees it");
+    if (!flags.folder.starts_with('/')) throw Error("--dir takes an absolute path, as the process sees it");
     const RunningProcess target(pid);
     target.require_running();
     LiveDump dump{Fd(), target.who, find_tracing(pid)};
@@ -112,6 +112,8 @@ LiveDump take_dump(pid_t pid, const HeapFlags& flags) {
     require_room(target, cost, folder, flags);
     say(fmt::format("{} will stand still for up to about {:.0f} s, and write up to {} in {}", target.who,
                     std::max(1.0, std::ceil(in_seconds(cost.pause))), bytes_text(cost.file_bytes), flags.folder));
+    if (cost.process_bytes >= 64 << 20)
+        say(fmt::format("it may need up to {} more memory meanwhile", bytes_text(cost.process_bytes)));
     const Ns began = monotonic_now();
     dumper->dump(folder);
     say(fmt::format("{} runs on, after {:.1f} s", target.who, in_seconds(monotonic_now() - began)));
