@@ -267,6 +267,8 @@ inline constexpr double least_growth = 0.3;
 inline constexpr double least_growth_if_long = 0.05;
 inline constexpr Ns long_rise = 10min;
 inline constexpr Ns least_time = 2s;
+/// A shorter rise is fatal only once the limit is nearly reached.
+inline constexpr Ns brief_rise = 30s;
 /// So many more threads count, however little of their stacks is resident, if they have doubled the number.
 inline constexpr std::int64_t least_threads = 500;
 /// Where the runtime counts references, a program that ended, and whose collections began at no line this often, was

@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """What the account of memory costs a very large process, and what the profile `native` costs one that calls malloc."""
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,12 +25,15 @@ for line in sys.stdin:
         times.append(time.perf_counter() - began)
         time.sleep(0.0001)
     print(*times, flush=True)"""
+# Between its calls of malloc it searches a text, or adds up numbers, each of which is an object.
 ALLOCATING = """
 import sys, time
+work = int(sys.argv[2])
+step = (b"ab" * 20 * work).count if sys.argv[1] == "text" else lambda _: sum(range(work))
 began = time.process_time()
 for number in range(3_000_000):
     block = bytes(600 + number % 1000)
-    sum(range(int(sys.argv[1])))
+    step(b"ba")
 print("rate", 3 / (time.process_time() - began))"""
 
 
@@ -67,17 +69,19 @@ def large_process(folder, turns=60):
 
 
 def sampling(folder, pairs=5):
-    def rate(work, *prefix):
-        done = subprocess.run([*prefix, sys.executable, "-c", ALLOCATING, str(work)], capture_output=True, text=True)
+    def rate(command, *prefix):
+        done = subprocess.run([*prefix, *command], capture_output=True, text=True)
         return float(re.search(r"^rate (.*)", done.stdout, re.MULTILINE)[1])
 
-    work = min(range(0, 100, 20), key=lambda each: abs(rate(each) - 1))
-    command = [sys.executable, "-c", ALLOCATING, work]
     native = GCTAP, "run", "-t", "sites", "-s", "sites.native=true", "-o", folder, "--"
-    ours = mean_ratio([in_slices(native, command, folder) for _ in range(pairs)], "cpu")
-    peer = statistics.median(rate(work) / rate(work, "heaptrack", "-o", f"{folder}/peer") for _ in range(3))
-    report(f"`native` at {rate(work):.2f} million calls of malloc a second", f"{ours} of bare", "target 1.03",
-           f"heaptrack {peer:.2f} of bare")
+    for kind, trial in ("text", 10), ("objects", 100):
+        start = [sys.executable, "-c", ALLOCATING, kind]
+        idle, busy = (1 / rate([*start, str(work)]) for work in (0, trial))
+        command = [*start, str(round(trial * (1 - idle) / (busy - idle)))]
+        ours = mean_ratio([in_slices(native, command, folder) for _ in range(pairs)], "cpu")
+        bare = rate(command)
+        report(f"`native` at {bare:.2f} million calls of malloc a second, between work on {kind}", f"{ours} of bare",
+               "target 1.03", f"heaptrack {bare / rate(command, 'heaptrack', '-o', f'{folder}/peer'):.2f} of bare")
 
 
 def main():

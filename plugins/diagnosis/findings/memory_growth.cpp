@@ -76,7 +76,9 @@ void add_time_left(Finding& finding, const Case& c, const Growth& growth) {
                        latest->limit_bytes ? "its limit of" : "the machine's", bytes_text(*limit),
                        time_text(scaled(1s, left))));
     finding.figures.add("limit_bytes", limit).add("time_left_s", left);
-    finding.fatal = left < in_seconds(heap_growth::soon) && fraction(used, *limit) >= heap_growth::least_fill;
+    // A brief rise may be a service that loads its data.
+    const double least_fill = growth.during.length() >= brief_rise ? heap_growth::least_fill : over_limit::fatal_use;
+    finding.fatal = left < in_seconds(heap_growth::soon) && fraction(used, *limit) >= least_fill;
 }
 
 void add_code(Finding& finding, const Case& c, MemoryPart part, const Growth& growth) {

@@ -70,10 +70,15 @@ void Jvm::advise_larger_heap(Finding& finding, const Case& c, std::int64_t wante
     remedy.price = price_of_heap(c, *size);
 }
 
-void Jvm::advise_smaller_heap(Finding& finding, const Case& /*c*/, std::int64_t size) const {
+void Jvm::advise_smaller_heap(Finding& finding, const Case& c, std::int64_t size) const {
     // It is rounded to the nearest figure, which must not be above the size.
     set_heap(finding.remedy, size / 16 * 15, setup.number("InitialHeapSize") > size / 16 * 15);
     finding.remedy.text = fmt::format("With {}, collections come more often.", finding.remedy.flags.back());
+    // Unless it is set, the limit on direct buffers is the heap's maximum.
+    if (const auto limit = c.memory.direct.limit; limit > size / 16 * 15) {
+        finding.remedy.flags.push_back("-XX:MaxDirectMemorySize=" + flag_size(limit.value()));
+        append(finding.remedy.text, finding.remedy.flags.back() + " keeps the limit that direct buffers have now.");
+    }
 }
 
 void Jvm::advise_room_to_evacuate(Finding& finding, const Case& c) const {
