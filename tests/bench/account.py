@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import Running, children
+from harness import Running, children, jdk, run
 from pairs import GCTAP, in_slices, mean_ratio, report, with_interval
 
 # It maps, touches and unmaps a page each 100 us, which needs the lock that a reader of its maps holds.
@@ -35,6 +35,21 @@ for number in range(3_000_000):
     block = bytes(600 + number % 1000)
     step(b"ba")
 print("rate", 3 / (time.process_time() - began))"""
+JAVA = """class Allocating {
+    public static void main(String[] args) throws Exception {
+        var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        var memory = (sun.misc.Unsafe) field.get(null);
+        long work = Long.parseLong(args[0]), state = 1, began = System.nanoTime();
+        for (int number = 0; number < 5_000_000; number++) {
+            long block = memory.allocateMemory(600 + number % 1000);
+            for (int step = 0; step < work; step++) state = Long.rotateLeft(state, 7) * 31 + step;
+            memory.putLong(block, state);
+            memory.freeMemory(block);
+        }
+        System.out.println("rate " + 5e9 / (System.nanoTime() - began));
+    }
+}"""
 
 
 def cpu_seconds(pid):
@@ -74,13 +89,16 @@ def sampling(folder, pairs=5):
         return float(re.search(r"^rate (.*)", done.stdout, re.MULTILINE)[1])
 
     native = GCTAP, "run", "-t", "sites", "-s", "sites.native=true", "-o", folder, "--"
-    for kind, trial in ("text", 10), ("objects", 100):
-        start = [sys.executable, "-c", ALLOCATING, kind]
+    Path(folder, "Allocating.java").write_text(JAVA)
+    run(jdk() / "bin/javac", f"{folder}/Allocating.java")
+    for kind, trial, start in (("HotSpot", 500, [jdk() / "bin/java", "-cp", folder, "Allocating"]),
+                               ("CPython", 10, [sys.executable, "-c", ALLOCATING, "text"]),
+                               ("CPython, among many objects", 100, [sys.executable, "-c", ALLOCATING, "objects"])):
         idle, busy = (1 / rate([*start, str(work)]) for work in (0, trial))
         command = [*start, str(round(trial * (1 - idle) / (busy - idle)))]
         ours = mean_ratio([in_slices(native, command, folder) for _ in range(pairs)], "cpu")
         bare = rate(command)
-        report(f"`native` at {bare:.2f} million calls of malloc a second, between work on {kind}", f"{ours} of bare",
+        report(f"`native` at {bare:.2f} million calls of malloc a second, on {kind}", f"{ours} of bare",
                "target 1.03", f"heaptrack {bare / rate(command, 'heaptrack', '-o', f'{folder}/peer'):.2f} of bare")
 
 

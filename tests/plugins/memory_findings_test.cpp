@@ -63,10 +63,11 @@ TEST_F(Resident, MemoryThatComesAndGoesIsNoLeak) {
 TEST_F(Resident, AHeapThatCannotFitGetsOneThatDoes) {
     start("G1", {}, 1200 * mb);
     feed(MemoryUse().direct_bytes(400 * mb).direct_limit_bytes(1024 * mb));
+    collect(full(500ms, 5ms, 100, 50));
     watch([](auto) { return Megabytes{{heap, 50}, {heap_free, 600}, {buffers, 400}}; }, 1200 * mb);
     ASSERT_THAT(names(), ElementsAre("over-limit"));
     EXPECT_EQ(all().at(0)["figures"]["outside_heap_bytes"], 400 * mb);
-    EXPECT_EQ(flags(), R"(["-Xmx576m", "-XX:MaxDirectMemorySize=1g"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx576m", "-XX:MaxDirectMemorySize=1024m"])"_json);
 }
 
 TEST_F(Resident, FreeMemoryThatMallocKeepsIsNoLeak) {

@@ -76,7 +76,7 @@ void Jvm::advise_smaller_heap(Finding& finding, const Case& c, std::int64_t size
     finding.remedy.text = fmt::format("With {}, collections come more often.", finding.remedy.flags.back());
     // Unless it is set, the limit on direct buffers is the heap's maximum.
     if (const auto limit = c.memory.direct.limit; limit > size / 16 * 15) {
-        finding.remedy.flags.push_back("-XX:MaxDirectMemorySize=" + flag_size(limit.value()));
+        finding.remedy.flags.push_back(fmt::format("-XX:MaxDirectMemorySize={}m", (limit.value() - 1) / megabyte + 1));
         append(finding.remedy.text, finding.remedy.flags.back() + " keeps the limit that direct buffers have now.");
     }
 }
