@@ -67,7 +67,7 @@ TEST_F(Resident, AHeapThatCannotFitGetsOneThatDoes) {
     watch([](auto) { return Megabytes{{heap, 50}, {heap_free, 600}, {buffers, 400}}; }, 1200 * mb);
     ASSERT_THAT(names(), ElementsAre("over-limit"));
     EXPECT_EQ(all().at(0)["figures"]["outside_heap_bytes"], 400 * mb);
-    EXPECT_EQ(flags(), R"(["-Xmx576m", "-XX:MaxDirectMemorySize=1024m"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx640m", "-XX:MaxDirectMemorySize=1024m"])"_json);
 }
 
 TEST_F(Resident, FreeMemoryThatMallocKeepsIsNoLeak) {
