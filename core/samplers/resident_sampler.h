@@ -43,8 +43,9 @@ private:
     const MemoryLimits& limits_;
     MemoryAccount::Describe describe_;
     MemoryAccount account_{process_};
-    Allowance readings_{400};
-    Allowance walks_{1000};
+    /// Both take a lock that the program needs, so together they stay under a thousandth of the time.
+    Allowance readings_{3000};
+    Allowance walks_{2000};
     /// For readings at each new height, whose number grows only with the logarithm of the process's size.
     Allowance readings_of_growth_{25};
     std::int64_t most_read_ = 0;

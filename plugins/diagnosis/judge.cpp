@@ -66,8 +66,11 @@ void rank(std::vector<Finding>& findings) {
     }
 }
 
+/// Any pause can lose its processor for a time slice, so no price promises less.
+constexpr Ns least_priced_pause = 5ms;
+
 std::string price_text(const Price& price, Ns longest_now) {
-    const bool is_longer = price.longest_pause > longest_now + longest_now / 10;
+    const bool is_longer = price.longest_pause > std::max(longest_now + longest_now / 10, least_priced_pause);
     return fmt::format(
         "The price: {}, and {}.",
         price.more_memory_bytes >= megabyte ? fmt::format("up to {} more memory", bytes_text(price.more_memory_bytes))
@@ -88,7 +91,7 @@ void offer_remedies(std::vector<Finding>& findings, Ns longest_now) {
             append(each->advice, fmt::format("The settings for {} bear on this too, so try those first.", first->name));
             continue;
         }
-        remedy.price.longest_pause = std::max(remedy.price.longest_pause, longest_now);
+        remedy.price.longest_pause = std::max({remedy.price.longest_pause, longest_now, least_priced_pause});
         append(each->advice, remedy.text);
         append(each->advice, price_text(remedy.price, longest_now));
     }
