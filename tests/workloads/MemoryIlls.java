@@ -66,7 +66,7 @@ public class MemoryIlls {
 
     static void stringTable() {
         String[] names = new String[1_500_000];
-        for (int i = 0; i < names.length; i++) names[i] = faulty ? ("column-" + i).intern() : "column";
+        for (int i = 0; i < names.length; i++) names[i] = faulty ? ("column-" + i).intern() : null;
         for (int request = 0; request < 1500; request++) {
             Ills.litter(1000);
             Ills.rest(1);
