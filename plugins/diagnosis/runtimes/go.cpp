@@ -31,7 +31,9 @@ public:
         finding.remedy.text =
             fmt::format("GOGC={} raises the goal to about {}; if GOMEMLIMIT is set, it must allow that.",
                         fixed(gogc, 0), size_text(size));
-        finding.remedy.price = {static_cast<std::int64_t>(std::min(size, 1e18)) - goal};
+        // The peak follows the largest live heap, and allocation goes on while a cycle marks.
+        const double peak = 1.25 * size * std::max(1.0, fraction(c.memory.heap.most_live().value_or(0), live));
+        finding.remedy.price = {static_cast<std::int64_t>(std::min(peak, 1e18)) - goal};
     }
 
     // The trace shows neither setting, and either can keep the goal this low. So the remedy sets both.
