@@ -39,10 +39,13 @@ public:
     // The trace shows neither setting, and either can keep the goal this low. So the remedy sets both.
     void advise_higher_heap_goal(Finding& finding, const Case& c, const HeapGoals& goals) const override {
         const std::int64_t live = std::max(goals.mean_live(), c.memory.heap.live().value_or(0));
-        const std::int64_t goal = 2 * live + goals.mean_roots();
+        const std::int64_t scanned = live + goals.mean_roots();
+        // It takes twice the room above the live data to collect half as often.
+        const std::int64_t hundreds = scanned >= 2 * (goals.mean_goal() - goals.mean_live()) ? 1 : 2;
+        const std::int64_t goal = live + hundreds * scanned;
         // The limit also covers the runtime's own tables, and whole stacks, of which as little as a quarter is scanned.
         const std::int64_t megabytes = (goal / 8 * 9 + 4 * goals.mean_roots()) / megabyte + 16;
-        finding.remedy.environment["GOGC"] = "100";
+        finding.remedy.environment["GOGC"] = std::to_string(100 * hundreds);
         finding.remedy.environment["GOMEMLIMIT"] = fmt::format("{}MiB", (megabytes + 15) / 16 * 16);
         finding.advice = "Either GOMEMLIMIT is too near what the program needs, or GOGC is low. " + finding.advice;
         finding.remedy.text = fmt::format("These settings raise the goal to about {}.", bytes_text(goal));

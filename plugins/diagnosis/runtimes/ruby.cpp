@@ -47,7 +47,7 @@ public:
         finding.remedy.price = {
             *size - has +
                 std::min(from_malloc > 0 ? scaled(Ns(from_malloc), more).count() : INT64_MAX, most_malloc_garbage),
-            scaled(c.evidence.pauses.longest_wall, 1 + more / 2)};
+            scaled(c.evidence.pauses.longest_wall, 1 + more)};
     }
 
     // Young objects take whatever slots are free.
