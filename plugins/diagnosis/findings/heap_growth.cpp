@@ -78,7 +78,13 @@ std::optional<Rise> rise_of(const Case& c) {
     return unconfirmed ? std::optional(Rise{*unconfirmed, false}) : std::nullopt;
 }
 
-Decision decide(const Case& c) { return !c.has_found("soft-references") && rise_of(c) ? claim(causes) : Decision(); }
+Decision decide(const Case& c) {
+    const auto rise = rise_of(c);
+    // Objects that wait for their finalizer survive young collections, and are no leak.
+    const bool is_explained =
+        c.has_found("soft-references") || (rise && !rise->is_confirmed && c.has_found("slow-references"));
+    return rise && !is_explained ? claim(causes) : Decision();
+}
 
 Finding describe(const Case& c) {
     const Rise rise = rise_of(c).value();
