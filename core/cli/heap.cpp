@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <filesystem>
+#include <gctap/named_file.hpp>
 
 #include "cli/heap_formats.h"
 #include "cli/heap_live.h"
@@ -17,6 +18,8 @@ namespace gctap {
 namespace {
 
 using namespace heap;
+
+constexpr NamedFile page_kind{"a page that gctap heap wrote", "<!DOCTYPE html>", "<title>gctap heap</title>"};
 
 /// A file whose name is a number can be given as ./NUMBER.
 std::optional<pid_t> pid_in(std::string_view source) {
@@ -62,10 +65,12 @@ void check_page(const HeapFlags& flags) {
     const bool exists = access(flags.html.c_str(), F_OK) == 0;
     if (access(exists ? flags.html.c_str() : folder_of(flags.html).c_str(), W_OK) != 0)
         throw system_failure("write " + flags.html);
+    if (!std::filesystem::is_other(flags.html)) page_kind.require_replaceable(flags.html);
 }
 
 void write_page(const std::string& path, const std::string& page) {
-    const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!std::filesystem::is_other(path)) return page_kind.replace(path, page);
+    const Fd file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file || write_all(file.get(), page) != page.size()) throw system_failure("write " + path);
 }
 

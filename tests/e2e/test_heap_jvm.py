@@ -82,6 +82,15 @@ def test_replay_and_heap_each_point_to_the_other(dump):
     assert "would overwrite the dump" in gctap("heap", "--html", dump, dump, status=1).stderr
 
 
+def test_the_page_replaces_only_an_earlier_page(dump):
+    Path("notes.html").write_text("<!DOCTYPE html>mine")
+    assert "will not overwrite notes.html" in gctap("heap", "--html", "notes.html", dump, status=1).stderr
+    assert Path("notes.html").read_text() == "<!DOCTYPE html>mine"
+    for name in "heap.html", "heap.html", "/dev/null":
+        gctap("heap", "--html", name, dump)
+    assert "Hoards.sessions" in Path("heap.html").read_text("utf-8")
+
+
 def test_the_page_opens_level_by_level_and_can_be_searched(dump, tmp_path):
     gctap("heap", "--html", "heap.html", dump)
     assert SECRET not in Path("heap.html").read_text("utf-8") and Path("heap.html").stat().st_size < 1 << 20
