@@ -199,8 +199,30 @@ void add_tune(CLI::App& app, Action& action, const std::vector<std::string>& aft
     tune.add_option("--runs", flags->runs, "How often to run each trial; 3 unless given")
         ->type_name("N")
         ->check(CLI::Range(1, 1000).description(""));
+    CLI::Option* smallest = tune.add_flag("--smallest", flags->smallest, "Find the smallest heap that meets the goal");
+    const auto set_stopped = [flags](const std::string& text) {
+        double& percent = flags->max_stopped_percent;
+        const bool is_number =
+            CLI::detail::lexical_cast(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), percent);
+        if (!is_number || !(percent >= 0.01 && percent <= 100))
+            throw CLI::ValidationError("--max-stopped", "give a percentage from 0.01 to 100, such as 2.5");
+    };
+    tune.add_option_function<std::string>("--max-stopped", set_stopped, "The goal for the time stopped; 5 unless given")
+        ->type_name("PERCENT")
+        ->needs(smallest);
+    const auto set_pause = [flags](const std::string& text) {
+        try {
+            flags->max_pause = parse_duration(text);
+        } catch (const Error& error) {
+            throw CLI::ValidationError("--max-pause", error.what());
+        }
+    };
+    tune.add_option_function<std::string>("--max-pause", set_pause, "A goal for the longest pause too")
+        ->type_name("TIME")
+        ->needs(smallest);
     tune.add_option("--try", flags->tries, "A trial of your own: a runtime's flags or variables, or code for CPython")
         ->type_name("FLAGS")
+        ->excludes(smallest)
         ->allow_extra_args(false);
     tune.add_option("--format", flags->format, "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
@@ -208,6 +230,7 @@ void add_tune(CLI::App& app, Action& action, const std::vector<std::string>& aft
     tune.footer(
         "The command comes last, after --. Examples:\n"
         "  gctap tune -- mvn -q package\n"
+        "  gctap tune --smallest --max-stopped 3 -- ./load-test.sh\n"
         "  gctap tune --try -XX:+UseZGC --try \"-Xms2g -Xmx2g\" -- ./load-test.sh\n"
         "  gctap tune --runs 5 --try \"gc.set_threshold(50000)\" -- pylint src");
     tune.callback([&tune, &action, &after_dashes, flags] {

@@ -16,6 +16,22 @@ std::optional<double> number(const Record& record, const char* path) {
 
 std::int64_t pid_of(const Record& record) { return record.value("pid", std::int64_t{0}); }
 
+Change settings_in(const Record& record) {
+    return {record.value("flags", std::vector<std::string>()), record.value("code", ""),
+            record.value("environment", Environment())};
+}
+
+std::optional<std::int64_t> bytes_in(const Record& record, const char* key) {
+    return record.contains(key) ? std::optional(record.at(key).get<std::int64_t>()) : std::nullopt;
+}
+
+/// Of a time in RFC 3339 and UTC, with milliseconds; 0 if it is not one.
+double ms_since_1970(const std::string& time) {
+    std::tm parts{};
+    const char* rest = strptime(time.c_str(), "%Y-%m-%dT%H:%M:%S.", &parts);
+    return rest != nullptr ? 1000 * static_cast<double>(timegm(&parts)) + std::strtod(rest, nullptr) : 0;
+}
+
 class Reader {
 public:
     void add(Record record) {
@@ -45,6 +61,7 @@ public:
             if (record["type"] == "mmu") add_utilisation(*process, record);
             if (record["type"] == "finding") add_finding(*process, record);
             if (record["type"] == "site") add_site(*process, record);
+            if (record["type"] == "size" || record["type"] == "sizing") add_size(process->sizing, record);
         }
         return std::move(processes_);
     }
@@ -66,6 +83,7 @@ private:
         process.runtime = summary.value("runtime", "");
         if (summary.contains("collector")) process.collectors.insert(summary.value("collector", ""));
         process.duration_ms = duration;
+        process.began_ms = ms_since_1970(summary.value("started", ""));
         process.allocation_estimated = summary.value("allocation_estimated", false);
         process.ran_out_of_memory = summary.contains("out_of_memory");
         process.ending_known = summary.value("ending", "unknown") != "unknown";
@@ -106,12 +124,19 @@ private:
     }
 
     static void add_finding(Measurement& process, const Record& record) {
-        const Record remedy = record.value("remedy", Record::object());
         process.findings.emplace(record.value("finding", ""),
-                                 Finding{record.value("severity", "") == "fatal",
-                                         record.value("rank", 0),
-                                         {remedy.value("flags", std::vector<std::string>()), remedy.value("code", ""),
-                                          remedy.value("environment", Environment())}});
+                                 Finding{record.value("severity", "") == "fatal", record.value("rank", 0),
+                                         settings_in(record.value("remedy", Record::object()))});
+    }
+
+    static void add_size(Sizing& sizing, const Record& record) {
+        if (record["type"] == "size") {
+            return sizing.sizes.push_back({record.at("heap_bytes"), settings_in(record),
+                                           number(record, "/stopped_percent"), bytes_in(record, "memory_limit_bytes")});
+        }
+        sizing.today_bytes = bytes_in(record, "today_bytes");
+        sizing.recommended_bytes = bytes_in(record, "heap_bytes");
+        sizing.refusal = record.value("reason", "");
     }
 
     /// Sites come largest first.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <istream>
+#include <optional>
 
 #include "compare/tuning.h"
 
@@ -28,15 +29,32 @@ struct Finding {
     Change remedy;
 };
 
+/// A size of the heap, as the plugin `sizing` lists it.
+struct HeapSize {
+    std::int64_t bytes = 0;
+    Change settings;
+    std::optional<double> stopped_percent;  ///< as predicted
+    std::optional<std::int64_t> memory_limit_bytes;
+};
+
+struct Sizing {
+    std::vector<HeapSize> sizes;  ///< smallest first
+    std::optional<std::int64_t> today_bytes;
+    std::optional<std::int64_t> recommended_bytes;
+    std::string refusal;
+};
+
 /// One process, or several of one run.
 struct Measurement {
     std::string title;  ///< empty for a log, which does not name its program
     std::string runtime;
     std::set<std::string> collectors;
     double duration_ms = 0;
+    double began_ms = 0;                        ///< since 1970; 0 if it is unknown
     std::map<std::string_view, double> values;  ///< by the name of each figure that is known
     std::map<std::string, Finding> findings;
     std::map<SiteName, Site> sites;
+    Sizing sizing;
     bool allocation_estimated = false;
     bool ran_out_of_memory = false;  ///< even if the program caught the error
     bool ending_known = false;
@@ -50,7 +68,7 @@ struct Measurement {
     void add(const Measurement& other);
 };
 
-/// Reads the JSON Lines of summary, and of any of mmu, doctor and sites. Gives a measurement for each process.
+/// Reads the JSON Lines of summary, and of any of mmu, doctor, sites and sizing. Gives a measurement for each process.
 std::vector<Measurement> read_measurements(std::istream& records);
 
 }  // namespace gctap::compare

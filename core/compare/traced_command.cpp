@@ -81,6 +81,12 @@ TracedCommand::TracedCommand(std::vector<std::string> command) : command_(std::m
 
 TracedRun TracedCommand::diagnose() { return run({"--tracers=summary,doctor"}, {}, std::nullopt); }
 
+TracedRun TracedCommand::predict(double max_stopped_percent) {
+    return run({"--tracers=summary,sizing", "--set=sizing.steps=32", "--set=sizing.from=4MB", "--set=sizing.to=1024GB",
+                fmt::format("--set=sizing.max_stopped_percent={}", max_stopped_percent)},
+               {}, std::nullopt);
+}
+
 TracedRun TracedCommand::measure(const Environment& environment, std::optional<Ns> time_limit) {
     return run({"--tracers=summary,mmu", "--set=mmu.interval=0", "--set=mmu.windows=100ms,1s"}, environment,
                time_limit);

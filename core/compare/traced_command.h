@@ -26,6 +26,9 @@ public:
     /// Runs it with the doctor, and all the evidence that the doctor wants.
     TracedRun diagnose();
 
+    /// Runs it as it is, and has `sizing` list every size that may be tried.
+    TracedRun predict(double max_stopped_percent);
+
     /// Runs it with cheap tracing, so that gctap's own cost does not decide a trial.
     TracedRun measure(const Environment& environment, std::optional<Ns> time_limit);
 

@@ -13,8 +13,14 @@ struct Goal {
     double least_difference;
 };
 
+const std::vector<Goal> goals_by_rank[] = {
+    {{"elapsed_ms", 0}},
+    {{"stopped_percent", 1}, {"paused_percent", 1}, {"stall_percent", 1}},
+    {{"pause_p99_ms", 10}, {"pause_max_ms", 10}},
+};
+
 /// Absent if none of the goals changed.
-std::optional<Verdict> verdict_by(const Differences& differences, std::initializer_list<Goal> goals) {
+std::optional<Verdict> verdict_by(const Differences& differences, const std::vector<Goal>& goals) {
     std::optional<Verdict> verdict;
     for (const Goal& goal : goals) {
         const Difference* difference = differences.find(goal.figure);
@@ -33,15 +39,17 @@ double after(const Differences& differences, std::string_view figure) {
 }  // namespace
 
 Verdict overall_verdict(const Differences& differences) {
-    if (const auto verdict = verdict_by(differences, {{"elapsed_ms", 0}})) return *verdict;
-    if (const auto verdict =
-            verdict_by(differences, {{"stopped_percent", 1}, {"paused_percent", 1}, {"stall_percent", 1}})) {
-        return *verdict;
+    for (const auto& goals : goals_by_rank) {
+        if (const auto verdict = verdict_by(differences, goals)) return *verdict;
     }
-    if (const auto verdict = verdict_by(differences, {{"pause_p99_ms", 10}, {"pause_max_ms", 10}})) return *verdict;
     const bool unclear =
         differences.is("elapsed_ms", Verdict::unclear) || differences.is("stopped_percent", Verdict::unclear);
     return unclear ? Verdict::unclear : Verdict::same;
+}
+
+bool can_decide(const Figure& figure) {
+    return std::ranges::any_of(
+        goals_by_rank, [&](const auto& goals) { return std::ranges::count(goals, figure.name, &Goal::figure) > 0; });
 }
 
 const Trial* best_of(const std::vector<Trial>& trials) {

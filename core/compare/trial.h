@@ -19,6 +19,9 @@ struct Trial {
 /// Whether the differences, taken together, are a gain.
 Verdict overall_verdict(const Differences& differences);
 
+/// Whether overall_verdict() looks at this figure.
+bool can_decide(const Figure& figure);
+
 /// Null if no trial is better.
 const Trial* best_of(const std::vector<Trial>& trials);
 

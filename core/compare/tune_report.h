@@ -1,6 +1,8 @@
 // What `gctap tune` found, as text and as JSON.
 #pragma once
 
+#include <gctap/json.hpp>
+
 #include "compare/trial.h"
 
 namespace gctap::compare {
@@ -12,6 +14,7 @@ struct TuneResult {
 };
 
 std::string change_text(const Change& change);
+Json change_json(const char* type, const Change& change);
 
 std::string tune_text(const TuneResult& result);
 std::string tune_json(const TuneResult& result);

@@ -34,7 +34,9 @@ std::uint64_t free_memory(const Cgroup& cgroup) {
             const std::string figures = "\n" + read_file(folder + "/memory.stat").value_or("");
             const std::int64_t cached = integer_after(figures, std::string(prefix) + "active_file ").value_or(0) +
                                         integer_after(figures, std::string(prefix) + "inactive_file ").value_or(0);
-            least = std::min(least, *limit - std::max<std::int64_t>(*usage - cached, 0));
+            // A container sees no folder above its own. Version 1 gives the least of their limits here.
+            const std::int64_t above = integer_after(figures, "hierarchical_memory_limit ").value_or(*limit);
+            least = std::min(least, std::min(*limit, above) - std::max<std::int64_t>(*usage - cached, 0));
         }
     }
     return std::max<std::int64_t>(least, 0);

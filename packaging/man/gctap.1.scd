@@ -57,6 +57,8 @@ If gctap or a plugin fails, the program runs on.
 *gctap tune* [_OPTIONS_] *--* _COMMAND_...
 	Run a command that ends as it is, and with each of the doctor's remedies and
 	each *--try*, several times over. Say which is better, and what it costs.
+	With *--smallest*, find the smallest heap that meets a goal instead, and the
+	container limit that goes with it.
 
 *gctap plugins list* [*-c* _FILE_]
 	List the plugins that can be asked for by name.
@@ -166,6 +168,14 @@ If gctap or a plugin fails, the program runs on.
 
 *--runs* _N_
 	How often to run each trial, and the command as it is. The default is 3.
+
+*--smallest*
+	Search for the smallest heap that meets the goal, and confirm it in *--runs*
+	runs. A run that fails, or is over 10% slower, does not meet it.
+
+*--max-stopped* _PERCENT_, *--max-pause* _TIME_
+	The goal of *--smallest*: the share of the time that the program may be
+	stopped, which is 5 unless given, and its longest pause.
 
 *--try* _FLAGS_
 	A trial of your own: flags for a JVM or Node, or code for CPython. They win

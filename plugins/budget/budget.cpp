@@ -161,9 +161,10 @@ private:
 using budget::Budget;
 namespace option = budget::option;
 GCTAP_PLUGIN(Budget, "budget", PLUGIN_VERSION, "Fails the run if pauses, stalls, memory or findings break a limit",
-             option::max_pause, option::p99_pause, option::max_stop, option::min_mmu, option::mmu_window,
-             option::max_gcu, option::max_allocation_rate, option::max_stall, option::max_stall_percent,
-             option::max_phase, option::phase, option::max_heap_after_gc, option::max_heap_growth,
-             option::max_full_collections, option::max_evacuation_failures, option::max_promotion_rate,
-             option::max_metaspace, option::max_direct_memory, option::max_resident, option::max_pending_finalizers,
-             option::findings, diagnosis::evidence_option, Budget::warm_up, Budget::unavailable)
+             option::max_pause, option::p99_pause, option::max_stop, option::max_stopped_percent, option::min_mmu,
+             option::mmu_window, option::max_gcu, option::max_allocation_rate, option::max_stall,
+             option::max_stall_percent, option::max_phase, option::phase, option::max_heap_after_gc,
+             option::max_heap_growth, option::max_full_collections, option::max_evacuation_failures,
+             option::max_promotion_rate, option::max_metaspace, option::max_direct_memory, option::max_resident,
+             option::max_pending_finalizers, option::findings, diagnosis::evidence_option, Budget::warm_up,
+             Budget::unavailable)

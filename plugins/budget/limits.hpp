@@ -18,6 +18,9 @@ constexpr double most_count = 1e15;
 constexpr Option max_pause{"max_pause", unset<Ns>, "The longest GC pause allowed"};
 constexpr Option p99_pause{"p99_pause", unset<Ns>, "The limit on the 99th percentile of GC pauses"};
 constexpr Option max_stop{"max_stop", unset<Ns>, "The longest stop allowed, with time to stop and stops not for GC"};
+constexpr auto max_stopped_percent =
+    Option{"max_stopped_percent", unset<double>, "The most of the time that the program may be stopped, in percent"}
+        .between(0, 100);
 constexpr auto min_mmu =
     Option{"min_mmu", unset<double>, "The least mutator utilisation allowed in any mmu_window, in percent"}.between(
         0, 100);
@@ -82,6 +85,7 @@ struct Limits {
     std::optional<Ns> max_pause = host.get(option::max_pause);
     std::optional<Ns> p99_pause = host.get(option::p99_pause);
     std::optional<Ns> max_stop = host.get(option::max_stop);
+    std::optional<double> max_stopped_percent = host.get(option::max_stopped_percent);
     std::optional<double> min_mmu = host.get(option::min_mmu);
     Ns mmu_window = host.get(option::mmu_window);
     std::optional<double> max_gcu = host.get(option::max_gcu);
@@ -104,9 +108,9 @@ struct Limits {
     bool on_stalls() const { return max_stall || max_stall_percent; }
     bool on_memory_use() const { return max_metaspace || max_direct_memory || max_pending_finalizers; }
     bool any() const {
-        return max_pause || p99_pause || max_stop || min_mmu || max_gcu || max_allocation_rate || on_stalls() ||
-               max_phase || max_heap_after_gc || max_heap_growth || max_full_collections || max_evacuation_failures ||
-               max_promotion_rate || on_memory_use() || max_resident || !findings.empty();
+        return max_pause || p99_pause || max_stop || max_stopped_percent || min_mmu || max_gcu || max_allocation_rate ||
+               on_stalls() || max_phase || max_heap_after_gc || max_heap_growth || max_full_collections ||
+               max_evacuation_failures || max_promotion_rate || on_memory_use() || max_resident || !findings.empty();
     }
 };
 

@@ -100,6 +100,12 @@ private:
         check("max_pause", pauses, limits_.max_pause, longest_pause_);
         check("p99_pause", pauses, limits_.p99_pause, {account_.whole().pauses.percentile(99).value_or(Ns{})});
         check("max_stop", pauses, limits_.max_stop, longest_stop_);
+        if (limits_.max_stopped_percent) {
+            // In a log without times, or with a single pause, the pauses seem to be all of the time.
+            const double share = ratio(account_.whole().stopped, now_ - from_);
+            const auto gap = share > 0.995 ? "it does not show the time between its pauses" : gap_in(pauses);
+            add_check({"max_stopped_percent", Unit::percent, *limits_.max_stopped_percent, 100 * share}, gap);
+        }
         if (limits_.min_mmu) {
             Check mmu{.limit = "min_mmu", .unit = Unit::percent, .allowed = *limits_.min_mmu, .is_minimum = true};
             mmu.unmeasured = "it was watched for less than " + duration_text(limits_.mmu_window);

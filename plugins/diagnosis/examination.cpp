@@ -26,9 +26,12 @@ Depth ask_for_evidence(const Host& host) {
 }
 
 Examination::Examination(const ProcessStart& start, Depth depth)
-    : runtime_(runtime_of(start)), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
+    : runtime_(runtime_of(start)),
+      stretches_(start.time()),
+      memory_{HeapTrend(start.heap_max_bytes()), HeapHistory(start)} {
     allocated_.start(start);
     from_log_ = !start.file().empty();
+    was_traced_ = start.clock_origin().has_value();
     if (runtime_->traits.leaves_garbage && !start.joined_late() && start.unobserved_cycles().value_or(0) == 0)
         memory_.sampled_heap.emplace(start.heap_max_bytes());
     const auto needs = [&](const std::string& level, std::initializer_list<const char*> names) {
@@ -83,6 +86,7 @@ void Examination::add(const Stall& stall) {
 
 void Examination::add(const Threads& threads) {
     allocated_.add(threads);
+    memory_.history.add(threads);
     Shares& shares = stretches_.at(threads.time()).allocators.threads;
     for (const Allocator& allocator : allocated_.take()) {
         shares.add(allocator.name.empty() && allocator.tid ? "tid " + std::to_string(*allocator.tid) : allocator.name,
@@ -94,6 +98,7 @@ void Examination::add(const AllocationSample& sample) {
     Evidence& evidence = stretches_.at(sample.time());
     evidence.allocators.code.add(sample.stack(), sample.bytes(), sample.object_class());
     memory_.sites.add(sample);
+    memory_.history.add(sample);
     if (runtime_->makes_buffer(sample)) evidence.buffer_makers.add(sample.stack(), sample.bytes());
     if (!sample.large()) return;
     evidence.large_allocators.code.add(sample.stack(), sample.bytes(), sample.object_class());
@@ -166,6 +171,17 @@ Verdict Examination::finish(const ProcessEnd& end) {
     weigh_waits(std::nullopt, end.time());
     stretches_.close(end.time());
     return judge(whole(), stretches_.worst(), {memory_, *runtime_, end.ending() == Ending::detached}, end.time());
+}
+
+Sizing Examination::size(const SizingRequest& request, Ns now, const std::optional<ProcessEnd>& end) {
+    Verdict verdict = end ? finish(*end) : so_far(now);
+    Case c(whole(), memory_, *runtime_, now, !end || end->ending() == Ending::detached);
+    c.found = std::move(verdict.findings);
+    // A service exits with 128 and the number of the signal that stopped it. Only its parent learns how a process
+    // ended.
+    const bool has_exited =
+        end && (end->ending() == Ending::exited || (was_traced_ && end->ending() == Ending::unknown));
+    return size_heap(c, request, has_exited && end->exit_status().value_or(0) <= 128);
 }
 
 }  // namespace diagnosis

@@ -5,6 +5,7 @@
 
 #include "analysis/thread_allocations.hpp"
 #include "judge.hpp"
+#include "sizing.hpp"
 
 namespace diagnosis {
 
@@ -25,6 +26,7 @@ public:
     Examination(const ProcessStart& start, Depth depth);
 
     void add(const Unavailable& event);
+    void add(const PauseStart& pause) { memory_.history.add(pause); }
     void add(const PauseEnd& pause);
     void add(const CycleEnd& cycle);
     void add(const Stop& stop);
@@ -53,6 +55,9 @@ public:
 
     /// Judges the whole run, and its worst stretch.
     Verdict finish(const ProcessEnd& end);
+
+    /// Sizes the heap by all the time so far. `end` is absent while the process is watched.
+    Sizing size(const SizingRequest& request, Ns now, const std::optional<ProcessEnd>& end);
 
     /// Up to the last verdict.
     const Evidence& whole() const { return stretches_.whole(); }
@@ -86,6 +91,7 @@ private:
     void follow_old_generation(const PauseEnd& pause, Evidence& evidence);
     void follow_full_pauses(const PauseEnd& pause, Evidence& evidence);
     void follow_freed(const PauseEnd& pause);
+    void follow_live_data(const CycleEnd& cycle);
     void follow_goal(const CycleEnd& cycle, Evidence& evidence);
     void add_wait(const auto& event);
     void weigh_waits(std::optional<double> running, Ns now);
@@ -112,6 +118,7 @@ private:
     std::int64_t fruitless_fulls_ = 0;      // in a row
     std::int64_t freed_since_reading_ = 0;  // objects, since resident memory was last read
     bool from_log_ = false;
+    bool was_traced_ = false;  // live, so that its events end when it does, as a log need not
     bool knows_card_time_ = false;
     bool has_generations_ = false;
     bool heap_is_full_ = false;   // as the last global cycle left it

@@ -21,15 +21,18 @@ bool Remedy::overlaps(const Remedy& other) const {
            (!code.empty() && !other.code.empty());
 }
 
-Json Remedy::json() const {
-    Json json;
+Json Remedy::settings_json(Json json) const {
     if (!flags.empty()) json.add_texts("flags", flags);
     Json variables;
     for (const auto& [name, value] : environment) variables.add(name, value);
     if (!variables.empty()) json.add("environment", variables);
+    return json.add("code", code);
+}
+
+Json Remedy::json() const {
     const Json cost =
         Json().add("more_memory_bytes", price.more_memory_bytes).add("longest_pause_ms", price.longest_pause);
-    return json.add("code", code).add("price", cost);
+    return settings_json().add("price", cost);
 }
 
 Json Finding::json(Json record) const {

@@ -30,6 +30,8 @@ struct Remedy {
     /// As a shell takes it before a command: "GOGC=400 GOMEMLIMIT=2GiB".
     std::string environment_text() const;
 
+    /// Adds its flags, variables or code.
+    Json settings_json(Json json = {}) const;
     Json json() const;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/gauge.hpp"
+#include "heap_history.hpp"
 #include "heap_trend.hpp"
 #include "resident_history.hpp"
 
@@ -89,6 +90,7 @@ struct Freed {
 
 struct Memory {
     HeapTrend heap;
+    HeapHistory history;
     bool trend_is_of_size = false;  // what survives is not known, and the heap's size follows it
     std::optional<std::int64_t> most_committed;
     /// For a collector that leaves garbage in the heap: the trend of the samples that survive. It is kept only if they

@@ -21,6 +21,10 @@ std::optional<Cause> cause_named_by(Trigger trigger) {
     }
 }
 
+bool is_for_room(Trigger trigger) {
+    return cause_named_by(trigger).value_or(Cause::large_objects) == Cause::large_objects;
+}
+
 Blame* callers_of(Cause cause, Evidence& evidence) {
     switch (cause) {
         case Cause::program: return &evidence.explicit_callers;
@@ -215,6 +219,7 @@ void Examination::follow_freed(const PauseEnd& pause) {
 void Examination::add_collection(const auto& event) {
     if (!event.heap_used_bytes()) return;
     heap_used_ = event.heap_used_bytes();
+    memory_.history.add_collection(event.time(), event.heap_before_bytes(), *heap_used_, event.scope());
     memory_.heap.add(event.time(), *heap_used_,
                      runtime_->traits.commits_on_demand ? std::nullopt : event.heap_committed_bytes());
     collected_cycle_ = event.cycle();
@@ -268,6 +273,7 @@ void Examination::add(const PauseEnd& pause) {
     add_wait(pause);
     if (runtime_->traits.frees_old_between_pauses) follow_old_generation(pause, evidence);
     follow_flow(pause, evidence);
+    memory_.history.add(pause, parts.total() - dumping - blocked, is_for_room(pause.trigger()));
     memory_.most_committed = std::max(memory_.most_committed, pause.heap_committed_bytes());
     if (collects(pause)) add_collection(pause);
 }
@@ -317,9 +323,17 @@ void Examination::add(const CycleEnd& cycle) {
         memory_.triggers.add(cycle.requester_stack(), 1);
 
     has_generations_ = has_generations_ || cycle.scope() == Scope::local;
+    const std::int64_t confirmed = memory_.heap.global_cycles();
+    follow_live_data(cycle);
+    memory_.history.add(cycle, is_for_room(cycle.trigger()));
+    if (memory_.heap.global_cycles() > confirmed) memory_.history.confirm(memory_.heap.live().value_or(0));
+}
+
+void Examination::follow_live_data(const CycleEnd& cycle) {
     if (cycle.outcome() == Outcome::abandoned || cycle.outcome() == Outcome::increment) return;
+    const bool whole_heap = cycle.scope() == Scope::global;
     // Threads that were waiting for memory have taken it by the time that a concurrent cycle ends.
-    if (std::exchange(stalled_since_cycle_, {}) > concurrent / 10 && cycle.concurrent()) return;
+    if (std::exchange(stalled_since_cycle_, {}) > cycle.duration() / 10 && cycle.concurrent()) return;
     if (cycle.cycle() != collected_cycle_) add_collection(cycle);
     if (const auto size = cycle.heap_committed_bytes();
         size && !heap_used_ && runtime_->traits.sizes_heap_by_live_data) {

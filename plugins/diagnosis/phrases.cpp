@@ -20,6 +20,19 @@ void append(std::string& text, std::string_view sentence) {
     text.append(text.empty() || sentence.empty() ? "" : " ").append(sentence);
 }
 
+std::string paragraph(std::string lead, std::string_view raw) {
+    const std::string safe = printable(raw);
+    const std::size_t room = 116 - lead.size();
+    std::string lines;
+    for (std::string_view rest = safe; !rest.empty(); lead.assign(lead.size(), ' ')) {
+        std::size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);
+        if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
+        lines.append(lead).append(rest.substr(0, end)) += '\n';
+        rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+    return lines;
+}
+
 std::string growing_line_text(const LiveSites& sites) {
     return fmt::format("This {}'s objects grew most, by about {}{}.", sites.growing()->noun(),
                        bytes_text(sites.growing()->amount),

@@ -16,6 +16,9 @@ std::string counted(std::int64_t count, const char* noun);
 
 void append(std::string& text, std::string_view sentence);
 
+/// Lines of at most 116 columns. The first begins with `lead`, and the others are indented as far.
+std::string paragraph(std::string lead, std::string_view raw);
+
 /// For a process in which some line's objects are known to grow.
 std::string growing_line_text(const LiveSites& sites);
 

@@ -21,13 +21,13 @@ bool runs(const ProcessStart& process, std::string_view name) {
     return process.runtime() == name || process.collector() == name;
 }
 
-void Runtime::advise_larger_heap(Finding& finding, const Case& c, std::int64_t /*wanted*/) const {
+Remedy Runtime::heap_settings(const Case& /*c*/, std::int64_t /*size*/) const { return {}; }
+
+void Runtime::advise_larger_heap(Finding& finding, const Case& c) const {
     if (!c.leaks()) append(finding.advice, "Allow the heap more memory.");
 }
 
-void Runtime::advise_room_to_evacuate(Finding& finding, const Case& c) const {
-    advise_larger_heap(finding, c, 2 * c.heap_limit());
-}
+void Runtime::advise_room_to_evacuate(Finding& finding, const Case& c) const { advise_larger_heap(finding, c); }
 
 void Runtime::advise_finding_leak(Finding& finding, const Case& c) const {
     if (!finding.code && c.memory.sites.is_sampled())

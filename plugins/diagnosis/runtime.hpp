@@ -14,9 +14,21 @@ class Case;
 struct Finding;
 struct HeapGoals;
 struct Memory;
+struct Remedy;
 
 /// What a concurrent cycle of the whole heap does with the garbage that it finds.
 enum class ConcurrentCycle { unknown, frees, only_marks };
+
+/// How a heap of some size, which holds some live data, gives its room out. Sizes are in bytes.
+struct Layout {
+    double eden = 0;      // the most that may be allocated between two young collections
+    double old_room = 0;  // what may be promoted between two global cycles; none if the live data does not fit
+    /// What a global cycle takes for each live byte, as a multiple of what a young collection takes to copy one. These
+    /// two serve until the run has had such cycles.
+    double global_pause = 1.5;
+    double global_concurrent = 0;
+    bool allocates_during_cycles = false;  // into that room, at the program's full rate
+};
 
 /// How a collector behaves, where that changes what its events mean.
 struct Traits {
@@ -34,6 +46,8 @@ struct Traits {
     /// It commits what it needs, so a heap that keeps one size is not at a limit.
     bool commits_on_demand = false;
     bool sizes_heap_by_live_data = false;
+    /// The setting of its size is a limit, and does not make the heap that large.
+    bool heap_size_is_only_a_limit = false;
     /// The young generation is small however large the heap is.
     bool young_is_always_small = false;
     /// Memory outside the heap is one of its ordinary reasons to collect. It tells which cycles that forced, even if it
@@ -56,6 +70,7 @@ struct Traits {
     bool has_live_dumps = false;
     bool can_sample_malloc = false;
 
+    const char* why_no_heap_size = "gctap knows no setting for the size of this runtime's heap.";
     const char* soft_reference_class = "";                     // a part of the name of each such class
     const char* critical_section = "native critical section";  // what its users call one
 };
@@ -70,6 +85,14 @@ public:
 
     /// The part of a heap of this size in which long-lived data must fit.
     virtual std::int64_t room_for_old(std::int64_t heap) const { return heap; }
+
+    /// Absent if the heap has no size that can be set.
+    virtual std::optional<Layout> heap_layout(double /*size*/, double /*live*/) const { return std::nullopt; }
+
+    /// These three are of the size as its setting means it, which may leave a part of the heap out.
+    virtual std::optional<std::int64_t> heap_size_setting() const { return setup.heap_max_bytes; }
+    virtual Remedy heap_settings(const Case& c, std::int64_t size) const;
+    virtual std::int64_t whole_heap(std::int64_t size) const { return size; }
 
     /// The memory that the process may have, by its limits and by its own settings.
     virtual std::optional<std::int64_t> memory_limit() const { return setup.memory_limit_bytes; }
@@ -86,8 +109,8 @@ public:
     // The intents. Each gives a finding a remedy with its price, or adds to its advice, or replaces advice that it can
     // better. It gives a setting only where the facts show that it is safe, and changes what the cost is made of.
 
-    /// A heap of about `wanted` bytes.
-    virtual void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const;
+    /// A heap in which collecting costs much less.
+    virtual void advise_larger_heap(Finding& finding, const Case& c) const;
     /// A heap of at most this `size`.
     virtual void advise_smaller_heap(Finding&, const Case&, std::int64_t /*size*/) const {}
     /// Enough free heap for all the survivors of a young collection.

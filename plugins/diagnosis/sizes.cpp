@@ -21,6 +21,18 @@ std::optional<std::int64_t> largest_heap(const Case& c) {
     return times(*limit / 10 * 9 - memory_outside_heap(c), 1 / with_tables);
 }
 
+std::int64_t limit_for(std::int64_t use) {
+    constexpr std::int64_t step = 16 * megabyte;
+    return (use / 9 * 10 / step + 1) * step;
+}
+
+std::int64_t limit_for_heap(const Case& c, std::int64_t size) {
+    // Some of a collector's tables are as large in any heap.
+    const std::int64_t fixed = std::min(c.memory.resident.most_of(std::array{MemoryPart::collector}), 32 * megabyte);
+    const std::int64_t heap = c.runtime.whole_heap(size);
+    return limit_for(std::max(times(heap, with_tables), heap + fixed) + memory_outside_heap(c));
+}
+
 std::optional<std::int64_t> affordable(const Case& c, std::int64_t wanted, std::int64_t now) {
     const auto limit = c.runtime.memory_limit();
     const std::int64_t size = std::min({wanted, limit ? *limit / 4 * 3 : 2 * now, largest_heap(c).value_or(wanted)});

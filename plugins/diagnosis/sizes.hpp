@@ -12,6 +12,12 @@ std::int64_t memory_outside_heap(const Case& c);
 /// unknown.
 std::optional<std::int64_t> largest_heap(const Case& c);
 
+/// The memory limit that leaves a tenth to spare above this `use`, in round megabytes.
+std::int64_t limit_for(std::int64_t use);
+
+/// The same for a full heap of this size, with all that the process needs beside it.
+std::int64_t limit_for_heap(const Case& c, std::int64_t size);
+
 /// As much of a `wanted` heap as fits, and leaves a quarter of the memory; at most twice what it has `now` if that
 /// memory is unknown. Absent if that is not clearly more than it has `now`.
 std::optional<std::int64_t> affordable(const Case& c, std::int64_t wanted, std::int64_t now);

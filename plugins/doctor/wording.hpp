@@ -15,20 +15,6 @@ namespace doctor {
 using namespace diagnosis;
 using namespace std::chrono_literals;
 
-/// Lines of at most 116 columns. The first begins with `lead`, and the others are indented as far.
-inline std::string paragraph(std::string lead, std::string_view raw) {
-    const std::string safe = printable(raw);
-    const std::size_t room = 116 - lead.size();
-    std::string lines;
-    for (std::string_view rest = safe; !rest.empty(); lead.assign(lead.size(), ' ')) {
-        std::size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);
-        if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
-        lines.append(lead).append(rest.substr(0, end)) += '\n';
-        rest.remove_prefix(std::min(end + 1, rest.size()));
-    }
-    return lines;
-}
-
 /// The heading's line, without its rank.
 inline std::string headline(const Finding& finding) {
     std::string text(finding.name);

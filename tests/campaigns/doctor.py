@@ -18,6 +18,7 @@ from dataclasses import dataclass
 
 from harness import GCTAP, parse_records
 from planted import GO_PROBLEMS, PROBLEMS, go_program, place_under
+from remedy_cases import remedy_cases
 
 GO_TRACE = "GODEBUG=gctrace=1"
 
@@ -118,8 +119,13 @@ def try_case(case, options):
     others = Counter(first.get("finding", "nothing") for first in firsts if first not in right)
     text = f"{case['name']:<36} first {len(right)}/{options.runs}, named {named}, in controls {sum(false.values())}"
     passed = named >= 0.9 * options.runs and not false
-    if options.remedies and right and "remedy" in right[-1]:
-        outcome, works = try_remedy(case, right[-1]["remedy"], options.remedies)
+    remedies = [first["remedy"] for first in right if "remedy" in first]
+    if "setting" in case:
+        others.update(json.dumps(remedy) for remedy in remedies if case["setting"] not in json.dumps(remedy))
+        remedies = [remedy for remedy in remedies if case["setting"] in json.dumps(remedy)]
+        text, passed = text + f", {case['setting']} in {len(remedies)}", passed and bool(remedies)
+    if options.remedies and remedies:
+        outcome, works = try_remedy(case, remedies[-1], options.remedies)
         text, passed = text + outcome, passed and works
     print("ok  " if passed else "FAIL", text, *(dict(wrong) for wrong in (others, false) if wrong), flush=True)
     return passed
@@ -132,6 +138,7 @@ def own_cases(version):
                      "memory_limit_mb": problem.memory_limit_mb}
             yield {"name": str(problem), "finding": problem.finding, "command": problem.command(False, version),
                    "control": problem.command(True, version), **{key: value for key, value in known.items() if value}}
+    yield from remedy_cases() if version is None else ()
     with tempfile.TemporaryDirectory() as folder:
         program = go_program("ills.go", folder)
         for finding, variables in GO_PROBLEMS.items() if version is None else ():
@@ -150,7 +157,7 @@ def main():
     parser.add_argument("--busy", action="store_true", help="run beside a busy loop")
     parser.add_argument("--cases", type=argparse.FileType(),
                         help="other programs, as a JSON list of {name, finding, command, control}, and optionally "
-                             "thread, lines and memory_limit_mb")
+                             "thread, lines, setting and memory_limit_mb")
     options = parser.parse_args()
     cases = json.load(options.cases) if options.cases else own_cases(options.jdk)
     loop = subprocess.Popen(["sh", "-c", "while :; do :; done"]) if options.busy else None

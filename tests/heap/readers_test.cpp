@@ -182,6 +182,11 @@ TEST(Room, IsWhatTheTightestCgroupHasLeftWithoutItsCache) {
     std::ofstream(top / "memory.current") << "9000\n";
     std::ofstream(top / "memory.stat") << "anon 6000\ninactive_file 2000\nactive_file 500\n";
     EXPECT_EQ(free_memory(Cgroup{{top / "inner", top}}), 3500);
+    // Under version 1, a limit that a container cannot see still counts.
+    std::ofstream(top / "inner/memory.limit_in_bytes") << "9223372036854771712\n";
+    std::ofstream(top / "inner/memory.usage_in_bytes") << "700\n";
+    std::ofstream(top / "inner/memory.stat") << "hierarchical_memory_limit 2000\ntotal_active_file 100\n";
+    EXPECT_EQ(free_memory(Cgroup{{top / "inner"}}), 1400);
     std::filesystem::remove_all(top);
 }
 

@@ -69,6 +69,15 @@ TEST_F(BudgetPlugin, AFigurePastItsLimitFailsTheRun) {
     EXPECT_THAT(data.log().at(0), HasSubstr("pid 4242 failed max_pause, p99_pause, max_stop, min_mmu, max_gcu"));
 }
 
+TEST_F(BudgetPlugin, StoppedTimeCountsPausesAndOtherStops) {
+    set("max_stopped_percent", 5.0);
+    run_for_100s();
+    const auto limit = limits().at("max_stopped_percent");
+    EXPECT_NEAR(limit["measured_percent"], 100.0 * (5050 + 150) / 102'000, 0.001);
+    EXPECT_EQ(limit["verdict"], "breach");
+    EXPECT_TRUE(data.failed_run());
+}
+
 TEST_F(BudgetPlugin, LeavesOutTheWarmUp) {
     set("max_pause", 10ms);
     set("max_allocation_rate", Bytes{100});

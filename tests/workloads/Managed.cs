@@ -160,7 +160,7 @@ static class Ills {
             "premature-promotion" => PrematurePromotion,
             "gc-thrash" => GcThrash,
             "out-of-memory" => OutOfMemory,
-            _ => throw new ArgumentException(problem),
+            _ => MemoryIlls.Named(problem),
         };
         var culprit = new Thread(() => body(control)) { Name = "culprit" };
         culprit.Start();
@@ -214,5 +214,41 @@ static class Ills {
             GC.KeepAlive(new byte[control ? 20_000 : 400_000]);
             Compute(20_000);
         }
+    }
+}
+
+// Problems with memory outside the heap.
+static class MemoryIlls {
+    public static Action<bool> Named(string problem) => problem switch {
+        "over-limit" => OverLimit,
+        "malloc-retention" => MallocRetention,
+        _ => throw new ArgumentException(problem),
+    };
+
+    static IntPtr Touched(int bytes) {
+        IntPtr block = System.Runtime.InteropServices.Marshal.AllocHGlobal(bytes);
+        for (int at = 0; at < bytes; at += 4096) System.Runtime.InteropServices.Marshal.WriteByte(block, at, 1);
+        return block;
+    }
+
+    static void OverLimit(bool control) {
+        Touched((control ? 1 : 220) << 20);
+        for (int request = 0; request < 600; request++) {
+            GC.KeepAlive(Managed.Chain(control ? 10 : 20_000));
+            Thread.Sleep(5);
+        }
+    }
+
+    // Each caption lies between two images, and so keeps malloc from giving their memory back.
+    static void MallocRetention(bool control) {
+        // To free a large block makes malloc take blocks of that size from its arenas.
+        System.Runtime.InteropServices.Marshal.FreeHGlobal(Touched(4 << 20));
+        var images = new List<IntPtr>();
+        for (int number = 0; number < 300; number++) {
+            images.Add(Touched(control ? 1 : 512 << 10));
+            Touched(60_000);
+        }
+        images.ForEach(System.Runtime.InteropServices.Marshal.FreeHGlobal);
+        Thread.Sleep(4500);
     }
 }

@@ -83,11 +83,29 @@ public class MemoryIlls {
         sink = cache;
     }
 
+    /** Each caption lies between two images, and so keeps malloc from giving their memory back. */
+    static void mallocRetention() {
+        // To free a large block makes malloc take blocks of that size from its arenas.
+        ByteBuffer.allocateDirect(4 << 20);
+        System.gc();
+        Ills.rest(100);
+        ByteBuffer[][] pages = new ByteBuffer[2][400];
+        for (int i = 0; i < pages[0].length; i++) {
+            pages[0][i] = ByteBuffer.allocateDirect(faulty ? 512 << 10 : 1);
+            pages[1][i] = ByteBuffer.allocateDirect(60_000);
+        }
+        pages[0] = null;
+        System.gc();
+        Ills.rest(4500);
+        System.out.println(pages[1].length);
+    }
+
     public static void main(String[] args) {
         faulty = args.length == 1;
         Map.<String, Runnable>of(
                 "deflaters", MemoryIlls::deflaters, "threads", MemoryIlls::threads, "buffers", MemoryIlls::buffers,
                 "over-limit", MemoryIlls::overLimit, "string-table", MemoryIlls::stringTable,
-                "soft-references", MemoryIlls::softReferences).get(args[0]).run();
+                "soft-references", MemoryIlls::softReferences, "malloc-retention", MemoryIlls::mallocRetention)
+                .get(args[0]).run();
     }
 }

@@ -19,4 +19,11 @@ when "explicit-gc"
   GC.disable
   table = Array.new(200_000) { |number| [number] }
   20.times { control ? table.rotate! : flush(table) }
+when "malloc-retention"
+  # To free a large block makes malloc take blocks of that size from its arenas, where each caption pins an image.
+  ("x" * (4 << 20)).clear
+  images, captions = Array.new(300) { ["x" * (control ? 100 : 512 << 10), "y" * 60_000] }.transpose
+  images.each(&:clear)
+  sleep 4.5
+  puts captions.size
 end

@@ -42,7 +42,7 @@ Finding describe(const Case& c) {
     finding.figures.add("stalls", cost.count).add("stalled_ms", cost.wall).add("longest_ms", cost.longest_wall);
 
     finding.advice = "The program allocates faster than the collector frees. Allocate less.";
-    c.runtime.advise_larger_heap(finding, c, 4 * c.heap_limit());
+    c.runtime.advise_larger_heap(finding, c);
     return finding;
 }
 

@@ -92,7 +92,7 @@ void explain_full_pauses(Finding& finding, const Case& c, bool are_many) {
         are_many ? "Keep less alive." : "Keep less alive. A larger heap would make such a pause rarer, and no shorter.";
     c.runtime.advise_concurrent_collector(finding);
     const std::int64_t room = c.runtime.room_for_old(c.memory.most_committed.value_or(c.heap_limit()));
-    if (are_many && live > room / 4) c.runtime.advise_larger_heap(finding, c, 4 * live.value_or(0));
+    if (are_many && live > room / 4) c.runtime.advise_larger_heap(finding, c);
 }
 
 const char* advice_for(Cause cause) {

@@ -45,7 +45,7 @@ Finding describe_full_heap(const Case& c, const Entry& full) {
 
     finding.advice = c.leaks() ? "This is what the growth has led to, and it ends when that is fixed."
                                : "The heap is too small for the data that stays alive. Keep less.";
-    c.runtime.advise_larger_heap(finding, c, 3 * live.value_or(0));
+    c.runtime.advise_larger_heap(finding, c);
     return finding;
 }
 

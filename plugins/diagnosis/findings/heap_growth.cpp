@@ -121,7 +121,7 @@ Finding describe(const Case& c) {
         finding.advice =
             "The growth is spread over many lines, and the program ended before its heap did. So this may be data that "
             "its work needs, and no leak.";
-        c.runtime.advise_larger_heap(finding, c, 3 * rise.to_bytes);
+        c.runtime.advise_larger_heap(finding, c);
         return finding;
     }
     finding.has_no_end = true;

@@ -63,7 +63,7 @@ Finding describe(const Case& c) {
         finding.figures.add("limit_bytes", c.memory.heap.limit());
         if (c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
         c.runtime.advise_finding_leak(finding, c);
-        c.runtime.advise_larger_heap(finding, c, 2 * c.heap_limit());
+        c.runtime.advise_larger_heap(finding, c);
     }
     if (const auto limit = c.runtime.setup.memory_limit_bytes; limit && out.memory == MemoryKind::system) {
         append(finding.evidence, fmt::format("It was allowed {}.", bytes_text(*limit)));

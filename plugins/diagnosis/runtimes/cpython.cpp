@@ -7,10 +7,13 @@ namespace {
 class CPython : public Runtime {
 public:
     explicit CPython(const ProcessStart& process)
-        : Runtime(process, {.has_objects_in_malloc = true,
-                            .counts_references = true,
-                            .has_live_dumps = true,
-                            .can_sample_malloc = true}) {}
+        : Runtime(process,
+                  {.has_objects_in_malloc = true,
+                   .counts_references = true,
+                   .has_live_dumps = true,
+                   .can_sample_malloc = true,
+                   .why_no_heap_size =
+                       "CPython has no heap size to set: it frees most objects at once, and takes what it needs."}) {}
 
     // Dead cycles wait for longer by the same factor, so it is only as large as the garbage that was seen allows.
     void advise_fewer_futile_collections(Finding& finding, const Case& c) const override {

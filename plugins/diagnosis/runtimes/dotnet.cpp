@@ -2,35 +2,48 @@
 #include <bit>
 
 #include "sizes.hpp"
+#include "sizing.hpp"
 
 namespace diagnosis {
 namespace {
 
 /// Adds a size to the remedy, in whole megabytes, and returns it as text. The runtime reads hexadecimal.
-std::string set_size(Finding& finding, const std::string& setting, std::int64_t bytes) {
+std::string set_size(Remedy& remedy, const std::string& setting, std::int64_t bytes) {
     const std::int64_t size = std::max(bytes / megabyte * megabyte, megabyte);
-    finding.remedy.environment["DOTNET_" + setting] = fmt::format("{:#x}", size);
+    remedy.environment["DOTNET_" + setting] = fmt::format("{:#x}", size);
     return bytes_text(size);
 }
 
 class Dotnet : public Runtime {
 public:
     explicit Dotnet(const ProcessStart& process)
-        : Runtime(process, {.frees_old_between_pauses = true, .commits_on_demand = true}),
+        : Runtime(process,
+                  {.frees_old_between_pauses = true, .commits_on_demand = true, .heap_size_is_only_a_limit = true}),
           is_server_(process.collector() == "Server GC") {}
 
-    void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const override {
+    // A limit also bounds generation 0, to five eighths of an eighth of it. Generation 2 about doubles between cycles.
+    std::optional<Layout> heap_layout(double size, double live) const override {
+        return Layout{size * 5 / 64, std::min(std::max(live, 16.0 * megabyte), 0.75 * size - live), 0.7, 0};
+    }
+
+    Remedy heap_settings(const Case& /*c*/, std::int64_t size) const override {
+        Remedy settings;
+        set_size(settings, "GCHeapHardLimit", size);
+        return settings;
+    }
+
+    void advise_larger_heap(Finding& finding, const Case& c) const override {
         const auto limit = c.memory.heap.limit();
-        if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
-        const auto size = larger_heap(finding, c, *limit, wanted);
+        if (!limit) return Runtime::advise_larger_heap(finding, c);
+        const auto size = larger_heap(finding, c, *limit, roomier_heap(c));
         if (!size) return;
         finding.remedy.text = fmt::format("Raise the heap's limit from {} to {}.", bytes_text(*limit),
-                                          set_size(finding, "GCHeapHardLimit", *size));
+                                          set_size(finding.remedy, "GCHeapHardLimit", *size));
         finding.remedy.price = price_of_heap(c, *size);
     }
 
     void advise_smaller_heap(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
-        set_size(finding, "GCHeapHardLimit", size);
+        set_size(finding.remedy, "GCHeapHardLimit", size);
         finding.remedy.text = "Collections then come more often.";
     }
 
@@ -45,8 +58,8 @@ public:
         if (c.leaks()) return;
         if (size < 2 * eden || heaps < 1)
             return append(finding.advice, "The heap has no room for one, so allow it more.");
-        const std::string each = set_size(finding, "GCgen0size", size / heaps);
-        if (setup.number("GCgen0MaxBudget") > 0) set_size(finding, "GCgen0MaxBudget", size / heaps);
+        const std::string each = set_size(finding.remedy, "GCgen0size", size / heaps);
+        if (setup.number("GCgen0MaxBudget") > 0) set_size(finding.remedy, "GCgen0MaxBudget", size / heaps);
         Remedy& remedy = finding.remedy;
         remedy.text = fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : "");
         if (adapts_its_size()) {

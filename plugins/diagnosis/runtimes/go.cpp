@@ -4,10 +4,25 @@
 namespace diagnosis {
 namespace {
 
+/// GOMEMLIMIT also covers the runtime's own tables, and whole stacks, of which as little as a quarter is scanned.
+std::string limit_for_goal(std::int64_t goal, std::int64_t roots) {
+    const std::int64_t megabytes = (goal / 8 * 9 + 4 * roots) / megabyte + 16;
+    return fmt::format("{}MiB", (megabytes + 15) / 16 * 16);
+}
+
 class Go : public Runtime {
 public:
     explicit Go(const ProcessStart& process)
         : Runtime(process, {.commits_on_demand = true, .sizes_heap_by_live_data = true}) {}
+
+    std::optional<Layout> heap_layout(double size, double live) const override {
+        return Layout{.old_room = size - live, .global_pause = 0, .global_concurrent = 1};
+    }
+
+    // Only the limit makes the heap one size. Near it, Go lets the heap pass it rather than collect all the time.
+    Remedy heap_settings(const Case& c, std::int64_t size) const override {
+        return {.environment = {{"GOGC", "off"}, {"GOMEMLIMIT", limit_for_goal(size, c.evidence.goals.mean_roots())}}};
+    }
 
     // The goal is the live heap, plus GOGC percent of it and of the roots, and at least GOGC percent of 4 MB.
     void advise_room_above_live_data(Finding& finding, const Case& c) const override {
@@ -43,10 +58,8 @@ public:
         // It takes twice the room above the live data to collect half as often.
         const std::int64_t hundreds = scanned >= 2 * (goals.mean_goal() - goals.mean_live()) ? 1 : 2;
         const std::int64_t goal = live + hundreds * scanned;
-        // The limit also covers the runtime's own tables, and whole stacks, of which as little as a quarter is scanned.
-        const std::int64_t megabytes = (goal / 8 * 9 + 4 * goals.mean_roots()) / megabyte + 16;
         finding.remedy.environment["GOGC"] = std::to_string(100 * hundreds);
-        finding.remedy.environment["GOMEMLIMIT"] = fmt::format("{}MiB", (megabytes + 15) / 16 * 16);
+        finding.remedy.environment["GOMEMLIMIT"] = limit_for_goal(goal, goals.mean_roots());
         finding.advice = "Either GOMEMLIMIT is too near what the program needs, or GOGC is low. " + finding.advice;
         finding.remedy.text = fmt::format("These settings raise the goal to about {}.", bytes_text(goal));
         finding.remedy.price = {goal / 8 * 9 - goals.mean_goal()};

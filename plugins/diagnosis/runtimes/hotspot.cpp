@@ -69,6 +69,33 @@ public:
         return heap - (young > 0 && young < heap ? young : heap / 3);
     }
 
+    std::optional<Layout> heap_layout(double size, double live) const override {
+        const double data = live_in(size, live);
+        if (uses({Collector::zgc, Collector::shenandoah}))
+            return Layout{(size - data) / 2, 0.9 * size - data, 0.01, 4, true};
+        if (uses({Collector::g1})) {
+            // It keeps a tenth in reserve, and marks once the old regions take 45% of the heap, or if they always do,
+            // again after every few young collections.
+            const double free = 0.9 * size - data;
+            const double young = size * (young_is_fixed() ? young_share().value_or(0.6) : 0.6);
+            return Layout{std::min(young * 7 / 8, 0.7 * free), std::max(0.45 * size - data, 0.3 * free), 0.2, 3};
+        }
+        const double young = size * young_share().value_or(1.0 / 3);
+        Layout layout{young * (uses({Collector::parallel}) ? 0.6 : 0.8), size - young - data};
+        if (uses({Collector::cms})) layout = {layout.eden, layout.old_room - (size - young) / 5, 0.35, 3};
+        return layout;
+    }
+
+    // A log does not show -Xmn. One that is larger than usual would leave a smaller heap no old generation.
+    Remedy heap_settings(const Case& c, std::int64_t size) const override {
+        Remedy settings = Jvm::heap_settings(c, size);
+        const Flow& flow = c.evidence.flow;
+        if (uses({Collector::serial, Collector::parallel, Collector::cms}) && !young_share() && flow.local_pauses > 0 &&
+            flow.allocated > flow.committed / 5 * 2)
+            settings.flags.push_back("-Xmn" + flag_size(size / 3));
+        return settings;
+    }
+
     std::optional<std::string> poor_default_collector() const override {
         const Chooser chooser = setup.chooser("UseSerialGC");
         // These are the JVM's own limits. A log shows the machine, and not who chose.

@@ -26,6 +26,36 @@ bool Jvm::young_is_fixed() const {
     return setup.chooser("MaxNewSize") == Chooser::user || setup.chooser("NewSize") == Chooser::user;
 }
 
+std::optional<double> Jvm::young_share() const {
+    const auto young = setup.number("MaxNewSize");
+    if (young <= 0 || young >= setup.heap_max_bytes) return std::nullopt;
+    return fraction(young.value(), setup.heap_max_bytes.value());
+}
+
+double Jvm::live_in(double size, double live) const {
+    return size > largest_compressed_heap().value_or(INT64_MAX / 2) + 1024 * megabyte ? 1.5 * live : live;
+}
+
+// Its nursery is a quarter of the heap, of which a third is kept for survivors.
+std::optional<Layout> Jvm::heap_layout(double size, double live) const {
+    const double young = size * young_share().value_or(0.25);
+    return Layout{young * 2 / 3, size - young - live_in(size, live)};
+}
+
+Remedy Jvm::heap_settings(const Case& c, std::int64_t size) const {
+    const auto exact = [](std::int64_t bytes) {
+        const std::int64_t count = std::max<std::int64_t>(bytes / megabyte, 1);
+        return count % 1024 == 0 ? fmt::format("{}g", count / 1024) : fmt::format("{}m", count);
+    };
+    Remedy settings{{"-Xms" + exact(size), "-Xmx" + exact(size)}};
+    if (const auto share = young_share(); share && young_is_fixed())
+        settings.flags.push_back("-Xmn" + exact(scaled(Ns(size), *share).count()));
+    // Unless it is set, the limit on direct buffers is the heap's maximum.
+    if (c.memory.direct.most > size / 4 && c.memory.direct.limit > size)
+        settings.flags.push_back("-XX:MaxDirectMemorySize=" + exact(c.memory.direct.limit.value()));
+    return settings;
+}
+
 std::optional<std::int64_t> Jvm::memory_limit() const {
     const auto told = setup.chooser("MaxRAM") == Chooser::user ? setup.number("MaxRAM") : std::nullopt;
     return told > 0 && (!setup.memory_limit_bytes || told < setup.memory_limit_bytes) ? told : setup.memory_limit_bytes;
@@ -48,13 +78,14 @@ std::optional<std::int64_t> Jvm::next_heap(Finding& finding, const Case& c, std:
     return std::nullopt;
 }
 
-void Jvm::advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const {
+void Jvm::advise_larger_heap(Finding& finding, const Case& c) const {
     const auto limit = c.memory.heap.limit();
-    if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
+    if (!limit) return Runtime::advise_larger_heap(finding, c);
+    const std::int64_t wanted = roomier_heap(c);
     Remedy& remedy = finding.remedy;
     // A heap that is far from its maximum would take no notice of a higher one.
     if (const std::int64_t has = c.memory.most_committed.value_or(*limit); has < *limit / 2 && !c.memory.exhausted) {
-        const auto size = larger_heap(finding, c, has, std::min(wanted, 4 * has));
+        const auto size = larger_heap(finding, c, has, wanted);
         if (!size) return;
         const std::int64_t start = std::min(*size, *limit / 16 * 15);
         remedy.flags = {"-Xms" + flag_size(start)};
@@ -83,12 +114,13 @@ void Jvm::advise_smaller_heap(Finding& finding, const Case& c, std::int64_t size
 
 void Jvm::advise_room_to_evacuate(Finding& finding, const Case& c) const {
     const std::int64_t limit = c.heap_limit();
-    advise_larger_heap(finding, c, 2 * limit);
+    advise_larger_heap(finding, c);
     // A young generation of a fixed size would go on copying as often, and that is most of what is left of the harm.
     const std::int64_t young = setup.number("MaxNewSize").value_or(0);
-    const bool has_doubled = std::ranges::count(finding.remedy.flags, "-Xmx" + flag_size(2 * limit)) > 0;
-    if (young_is_fixed() && young > 0 && young <= limit / 2 && has_doubled) {
-        finding.remedy.flags.push_back("-Xmn" + flag_size(2 * young));
+    const std::int64_t size = roomier_heap(c);
+    const bool has_grown = std::ranges::count(finding.remedy.flags, "-Xmx" + flag_size(size)) > 0;
+    if (young_is_fixed() && young > 0 && young <= limit / 2 && has_grown) {
+        finding.remedy.flags.push_back("-Xmn" + flag_size(scaled(Ns(young), fraction(size, limit)).count()));
         append(finding.remedy.text, "Let the young generation keep its share: " + finding.remedy.flags.back() + ".");
     }
 }
@@ -112,7 +144,7 @@ bool Jvm::set_young(Finding& finding, const Case& c, std::int64_t young) const {
 
 void Jvm::advise_room_for_garbage(Finding& finding, const Case& c) const {
     const std::int64_t young = setup.number("MaxNewSize").value_or(0);
-    if (!young_is_fixed() || young <= 0) return advise_larger_heap(finding, c, 4 * c.heap_limit());
+    if (!young_is_fixed() || young <= 0) return advise_larger_heap(finding, c);
     if (set_young(finding, c, 4 * young))
         finding.remedy.price.longest_pause =
             std::max(finding.remedy.price.longest_pause, longest_pause_with_larger_young(c, 4));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sizes.hpp"
+#include "sizing.hpp"
 
 namespace diagnosis {
 
@@ -13,10 +14,12 @@ public:
     /// Adds the traits of every JVM to these.
     Jvm(const ProcessStart& process, const Traits& own_traits);
 
+    std::optional<Layout> heap_layout(double size, double live) const override;
+    Remedy heap_settings(const Case& c, std::int64_t size) const override;
     std::optional<std::int64_t> memory_limit() const override;
     const char* class_memory_name(const Memory& /*memory*/) const override { return "Metaspace"; }
 
-    void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const override;
+    void advise_larger_heap(Finding& finding, const Case& c) const override;
     void advise_smaller_heap(Finding& finding, const Case& c, std::int64_t size) const override;
     void advise_room_to_evacuate(Finding& finding, const Case& c) const override;
     void advise_room_for_garbage(Finding& finding, const Case& c) const override;
@@ -39,6 +42,12 @@ protected:
     virtual std::optional<std::int64_t> largest_compressed_heap() const { return std::nullopt; }
 
     bool young_is_fixed() const;
+
+    /// The young generation's share of the heap, if its flags tell that.
+    std::optional<double> young_share() const;
+
+    /// What that much of today's live data would take in a heap of this size.
+    double live_in(double size, double live) const;
 
 private:
     /// Sets the young generation, and raises the heap if the old one would be left too little. Returns whether it fits.

@@ -9,10 +9,12 @@ namespace {
 class Ruby : public Runtime {
 public:
     explicit Ruby(const ProcessStart& process)
-        : Runtime(process, {.commits_on_demand = true,
-                            .sizes_heap_by_live_data = true,
-                            .collects_for_malloc = true,
-                            .has_objects_in_malloc = true}) {}
+        : Runtime(process,
+                  {.commits_on_demand = true,
+                   .sizes_heap_by_live_data = true,
+                   .collects_for_malloc = true,
+                   .has_objects_in_malloc = true,
+                   .why_no_heap_size = "Ruby has no largest heap size to set: its heap follows the live data."}) {}
 
     // The heap starts with three times the slots that it came to. Ruby's ratios of free slots are left alone: they
     // compound as the heap grows, so nothing bounds what they take.

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "sizes.hpp"
+#include "sizing.hpp"
 
 namespace diagnosis {
 namespace {
@@ -9,28 +10,48 @@ namespace {
 class V8 : public Runtime {
 public:
     explicit V8(const ProcessStart& process)
-        : Runtime(process, {.young_is_always_small = true, .collects_for_malloc = true, .has_live_dumps = true}) {}
+        : Runtime(process, {.heap_size_is_only_a_limit = true,
+                            .young_is_always_small = true,
+                            .collects_for_malloc = true,
+                            .has_live_dumps = true}) {}
 
     std::int64_t room_for_old(std::int64_t heap) const override {
         const std::int64_t old = setup.number("max-old-space-size").value_or(0);
         return old > 0 ? old : heap;
     }
 
-    void advise_larger_heap(Finding& finding, const Case& c, std::int64_t wanted) const override {
-        const auto limit = c.memory.heap.limit();
-        if (!limit) return Runtime::advise_larger_heap(finding, c, wanted);
-        const std::int64_t has = room_for_old(*limit);
-        const auto size = larger_heap(finding, c, has, wanted);
-        // V8 sizes its heap by the live data, and takes no notice of a limit that is far away.
-        if (!size || (c.memory.heap.most_live() < has / 3 && !c.memory.exhausted)) return;
-        finding.remedy.flags = {fmt::format("--max-old-space-size={}", (*size / megabyte + 15) / 16 * 16)};
-        finding.remedy.text = fmt::format("Raise the heap from {}: {}.", bytes_text(has), finding.remedy.flags[0]);
-        finding.remedy.price = price_of_heap(c, *size + young_bytes());
+    // A global cycle begins when the old space has grown by a factor that follows its limit, or halfway to that limit.
+    std::optional<Layout> heap_layout(double size, double live) const override {
+        const double factor = size >= 2048 * megabyte ? 4 : 1.3 + 0.7 * std::max(size / megabyte - 256, 0.0) / 1792;
+        const double growth = std::max((factor - 1) * live, 8.0 * megabyte) + static_cast<double>(young_bytes()) / 3;
+        return Layout{INFINITY, std::min(growth, (size - live) / 2), 0.2, 3};
     }
 
-    void advise_smaller_heap(Finding& finding, const Case& /*c*/, std::int64_t size) const override {
+    std::optional<std::int64_t> heap_size_setting() const override {
+        return setup.heap_max_bytes ? std::optional(room_for_old(*setup.heap_max_bytes)) : std::nullopt;
+    }
+
+    Remedy heap_settings(const Case& /*c*/, std::int64_t size) const override {
+        return {{fmt::format("--max-old-space-size={}", size / megabyte)}};
+    }
+
+    std::int64_t whole_heap(std::int64_t size) const override { return size + young_bytes(); }
+
+    void advise_larger_heap(Finding& finding, const Case& c) const override {
+        const auto limit = c.memory.heap.limit();
+        if (!limit) return Runtime::advise_larger_heap(finding, c);
+        const std::int64_t has = room_for_old(*limit);
+        const auto size = larger_heap(finding, c, has, roomier_heap(c));
+        // V8 sizes its heap by the live data, and takes no notice of a limit that is far away.
+        if (!size || (c.memory.heap.most_live() < has / 3 && !c.memory.exhausted)) return;
+        finding.remedy = heap_settings(c, (*size / megabyte + 15) / 16 * 16 * megabyte);
+        finding.remedy.text = fmt::format("Raise the heap from {}: {}.", bytes_text(has), finding.remedy.flags[0]);
+        finding.remedy.price = price_of_heap(c, whole_heap(*size));
+    }
+
+    void advise_smaller_heap(Finding& finding, const Case& c, std::int64_t size) const override {
         if (size < 2 * young_bytes()) return;
-        finding.remedy.flags = {fmt::format("--max-old-space-size={}", (size - young_bytes()) / megabyte)};
+        finding.remedy = heap_settings(c, size - young_bytes());
         finding.remedy.text = fmt::format("With {}, collections come more often.", finding.remedy.flags[0]);
     }
 

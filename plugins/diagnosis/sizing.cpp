@@ -1,0 +1,194 @@
+#include "sizing.hpp"
+
+#include <set>
+
+#include "sizes.hpp"
+
+namespace diagnosis {
+namespace {
+
+/// A recommended heap holds this much more than the most that may be alive.
+constexpr double live_margin = 1.3;
+constexpr std::int64_t least_heap = 16 * megabyte;
+constexpr std::int64_t most_heap = megabyte << 24;
+constexpr std::int64_t steps_of_recommendation = 4;
+constexpr double least_collections = 3;
+/// The live data is still growing if the second half of the run added this share of it.
+constexpr double growing_share = 0.2;
+
+/// The round figures from `from` to `to`, of which each doubling has `steps`.
+std::vector<std::int64_t> ladder(std::int64_t from, std::int64_t to, std::int64_t steps) {
+    std::vector<std::int64_t> sizes;
+    for (std::int64_t base = 4; base * megabyte <= std::min(to, most_heap); base *= 2) {
+        for (std::int64_t step = 0; step < steps; ++step) {
+            const std::int64_t size = (base + base * step / steps) * megabyte;
+            if (size >= from && size <= to && (sizes.empty() || size > sizes.back())) sizes.push_back(size);
+        }
+    }
+    return sizes;
+}
+
+struct Choice {
+    std::int64_t size;
+    std::optional<std::int64_t> in_vain_up_to;  // if no size meets the goal
+};
+
+/// The smallest safe size that meets the goal, or else the smallest that comes close to the best that any does.
+std::optional<Choice> choose(const HeapModel& model, std::int64_t live, double goal) {
+    const std::int64_t with_margin = scaled(Ns(live), live_margin).count();
+    const std::int64_t largest = std::max({4 * model.today(), 4 * with_margin, least_heap});
+    const double most_concurrent = std::max(goal, model.measured().concurrent);
+    std::vector<std::pair<std::int64_t, Prediction>> safe;
+    for (const std::int64_t size : ladder(least_heap, largest, steps_of_recommendation)) {
+        const auto cost = model.at(size, live);
+        if (!cost || !model.holds(size, with_margin)) continue;
+        if (cost->stopped <= goal && cost->concurrent <= most_concurrent) return Choice{size};
+        safe.emplace_back(size, *cost);
+    }
+    for (const auto& [size, cost] : safe) {
+        const auto& [largest_safe, best] = safe.back();
+        const double slack = std::max(0.01, std::min(best.stopped / 4, 0.05 * (1 - best.stopped)));
+        if (cost.stopped <= best.stopped + slack && cost.concurrent <= std::max(most_concurrent, best.concurrent))
+            return Choice{size, largest_safe};
+    }
+    return std::nullopt;
+}
+
+std::string refusal_by_findings(const Case& c, bool has_finished) {
+    for (const Finding& finding : c.found) {
+        // A program that got through its work needed what it kept.
+        const bool is_bounded = has_finished && finding.name == "heap-growth" && !finding.has_no_end;
+        for (const std::string_view name : {"heap-growth", "memory-growth", "metaspace-growth"}) {
+            if (finding.name == name && !is_bounded)
+                return fmt::format(
+                    "It keeps growing, as a leak does, so no size may be enough; see the doctor's {}. {}", name,
+                    finding.evidence);
+        }
+        if (finding.name == "soft-references")
+            return "Softly reachable data fills whatever heap it gets, so the run does not show how much is needed.";
+    }
+    if (c.memory.exhausted)
+        return "It ran out of memory, so the run does not show how much it needs. Run it with twice as much.";
+    return "";
+}
+
+std::string refusal_by_model(const Case& c, const HeapModel& model, bool has_finished) {
+    const HeapHistory& history = c.memory.history;
+    if (c.length == Ns{}) return "It does not show how much time passed between the collections.";
+    if (const double count = model.whole().local.count + history.all_global().count; count < least_collections) {
+        return fmt::format("{} cannot show what collecting costs. Trace it for longer, or in a smaller heap.",
+                           counted(std::llround(count), "collection"));
+    }
+    if (!has_finished && c.length < 1s)
+        return fmt::format("It covers only {}, which is too short to show what is needed.", time_text(c.length));
+    const Growth growth = model.late_growth();
+    if (has_finished || growth.bytes() < 4 * megabyte || fraction(growth.bytes(), growth.to_bytes) < growing_share)
+        return "";
+    const std::string rise = fmt::format("from {} to {} in the last {}", bytes_text(growth.from_bytes),
+                                         bytes_text(growth.to_bytes), time_text(growth.during.length()));
+    if (history.confirmations() > 1)
+        return fmt::format("The live data is still growing, {}. Trace it until that levels off.", rise);
+    return fmt::format(
+        "What survives collections is still growing, {}, and too few global cycles have run to show whether that is "
+        "garbage. Trace it for longer.",
+        rise);
+}
+
+void describe_run(Sizing& sizing, const Case& c, const HeapModel& model) {
+    const HeapHistory::Period& whole = model.whole();
+    const Collections& global = c.memory.history.all_global();
+    sizing.live = model.live();
+    sizing.confirmations = c.memory.history.confirmations();
+    sizing.today_bytes = model.today();
+    if (c.length > Ns{} && whole.allocated > 0) sizing.allocation_per_s = whole.allocated / in_seconds(c.length);
+    if (c.length > Ns{} && whole.copied > 0)
+        sizing.promotion_per_s = std::min(whole.promoted, whole.allocated) / in_seconds(c.length);
+    for (const auto& [kind, of_kind] : {std::pair{"young", whole.local}, {"global", global}}) {
+        if (of_kind.count > 0)
+            sizing.collections.push_back(
+                {kind, std::llround(of_kind.count), scaled(of_kind.stopped, 1 / of_kind.count)});
+    }
+}
+
+void recommend(Sizing& sizing, const HeapModel& model, const Choice& choice, double goal, bool has_finished) {
+    sizing.in_vain_up_to = choice.in_vain_up_to;
+    if (const auto hopeful = choose(model, model.live().least, goal); hopeful && hopeful->size < choice.size / 5 * 4)
+        sizing.hopeful_bytes = hopeful->size;
+    const Growth growth = model.late_growth();
+    if (has_finished && fraction(growth.bytes(), growth.to_bytes) >= growing_share)
+        sizing.notes.emplace_back(
+            "What it kept grew until it ended, so the size holds for this much work and no more.");
+    if (!has_finished && sizing.duration < 1min)
+        sizing.notes.push_back(
+            fmt::format("It rests on only {}, and a service may need more later.", time_text(sizing.duration)));
+    if (choice.size < model.today() / 8)
+        sizing.notes.emplace_back("That is far from today's size, so try it before you rely on it.");
+}
+
+}  // namespace
+
+const Size* Sizing::recommended() const {
+    const auto found = std::ranges::find_if(sizes, &Size::is_recommended);
+    return found != sizes.end() ? &*found : nullptr;
+}
+
+Sizing size_heap(const Case& c, const SizingRequest& request, bool has_finished) {
+    Sizing sizing{.duration = c.length, .refusal = refusal_by_findings(c, has_finished)};
+    if (c.memory.resident.most_outside_heap()) sizing.outside_heap_bytes = memory_outside_heap(c);
+    if (!c.runtime.heap_layout(megabyte, 0)) {
+        if (const auto peak = c.memory.resident.peak(); peak && sizing.refusal.empty())
+            sizing.memory_limit_bytes = limit_for(*peak + c.memory.resident.charged_to_others());
+        append(sizing.refusal, c.runtime.traits.why_no_heap_size);
+        return sizing;
+    }
+    const auto model = HeapModel::of(c);
+    sizing.today_bytes = c.runtime.heap_size_setting();
+    if (model) describe_run(sizing, c, *model);
+    if (sizing.refusal.empty()) {
+        sizing.refusal =
+            model ? refusal_by_model(c, *model, has_finished)
+                  : "No collection has shown what the heap holds. Trace it for longer, or in a smaller heap.";
+    }
+    const auto choice = sizing.refusal.empty() ? choose(*model, model->live().most, request.max_stopped) : std::nullopt;
+    if (!choice && sizing.refusal.empty()) sizing.refusal = "No heap of a sensible size would keep up with it.";
+
+    std::set<std::int64_t> listed;
+    if (choice) {
+        recommend(sizing, *model, *choice, request.max_stopped, has_finished);
+        listed = {choice->size, model->today()};
+    }
+    if (choice || (request.from && request.to)) {
+        const std::int64_t to = request.to.value_or(choice ? std::max(model->today(), 2 * choice->size) : 0);
+        for (const std::int64_t size : ladder(request.from.value_or(least_heap), to, request.steps)) {
+            const bool is_apart = choice && std::abs(size - model->today()) > size / 20;
+            if (request.from || (is_apart && model->at(size))) listed.insert(size);
+        }
+    }
+    for (const std::int64_t heap : listed) {
+        Size& size = sizing.sizes.emplace_back(Size{heap, c.runtime.heap_settings(c, heap)});
+        size.is_today = model && heap == model->today();
+        size.is_recommended = choice && heap == choice->size;
+        if (choice) size.cost = size.is_today ? model->measured() : model->at(heap);
+        if (sizing.outside_heap_bytes) size.memory_limit_bytes = limit_for_heap(c, heap);
+        if (size.is_recommended) sizing.memory_limit_bytes = size.memory_limit_bytes;
+    }
+    return sizing;
+}
+
+// A heap that was full, or that the collector could not keep up in, hides how much it needs, so it at least doubles.
+std::int64_t roomier_heap(const Case& c) {
+    constexpr double cost_left = 0.4;
+    const auto model = HeapModel::of(c);
+    const std::int64_t has = model ? model->today() : c.heap_limit();
+    if (!model || c.memory.exhausted) return 2 * std::max(has, c.heap_limit());
+    const auto cost_of = [](const Prediction& cost) { return cost.collecting + cost.concurrent; };
+    const std::int64_t with_margin = scaled(Ns(model->live().most), 2).count();
+    for (const std::int64_t size : ladder(2 * has, 4 * has, steps_of_recommendation)) {
+        const auto cost = model->at(size);
+        if (cost && model->holds(size, with_margin) && cost_of(*cost) <= cost_left * cost_of(model->measured()))
+            return size;
+    }
+    return 4 * has;
+}
+
+}  // namespace diagnosis
