@@ -26,9 +26,7 @@ Depth ask_for_evidence(const Host& host) {
 }
 
 Examination::Examination(const ProcessStart& start, Depth depth)
-    : runtime_(runtime_of(start)),
-      stretches_(start.time()),
-      memory_{HeapTrend(start.heap_max_bytes()), HeapHistory(start)} {
+    : runtime_(runtime_of(start)), stretches_(start.time()), memory_{HeapTrend(start.heap_max_bytes())} {
     allocated_.start(start);
     from_log_ = !start.file().empty();
     was_traced_ = start.clock_origin().has_value();
@@ -86,7 +84,6 @@ void Examination::add(const Stall& stall) {
 
 void Examination::add(const Threads& threads) {
     allocated_.add(threads);
-    memory_.history.add(threads);
     Shares& shares = stretches_.at(threads.time()).allocators.threads;
     for (const Allocator& allocator : allocated_.take()) {
         shares.add(allocator.name.empty() && allocator.tid ? "tid " + std::to_string(*allocator.tid) : allocator.name,

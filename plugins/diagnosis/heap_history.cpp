@@ -1,7 +1,5 @@
 #include "heap_history.hpp"
 
-#include "analysis/gauge.hpp"
-
 namespace diagnosis {
 
 void HeapHistory::Period::absorb(const Period& later) {
@@ -16,8 +14,6 @@ void HeapHistory::Period::absorb(const Period& later) {
     size = std::max(size, later.size);
     live = std::max(live, later.live);
 }
-
-void HeapHistory::count(std::optional<std::int64_t> bytes) { accumulate(counted_, bytes); }
 
 void HeapHistory::add(const PauseEnd& pause, Ns stopped, bool is_for_room) {
     const auto cpu = cpu_of(pause);
@@ -60,7 +56,8 @@ void HeapHistory::add_collection(Ns time, std::optional<std::int64_t> before, st
     // Where nothing is known of the collection before, this one is taken to have freed what was allocated since.
     const std::int64_t earlier = used_.value_or(after);
     const std::int64_t grown = std::max<std::int64_t>(before.value_or(after) - earlier, 0);
-    next_.allocated = static_cast<double>(std::max(std::exchange(counted_, std::nullopt).value_or(0), grown));
+    const std::int64_t counted = std::exchange(counted_, std::nullopt).value_or(grown);
+    next_.allocated = static_cast<double>(used_ ? std::max<std::int64_t>(counted, 0) : grown);
     if (scope == Scope::local) next_.stayed = static_cast<double>(std::max<std::int64_t>(after - earlier, 0));
     next_.time = time;
     next_.least_used = next_.most_used = after;

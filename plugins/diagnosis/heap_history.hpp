@@ -1,8 +1,8 @@
 // What a process allocated, what survived, and what its collections cost, over its whole run and in bounded memory.
 #pragma once
 
-#include "analysis/allocation.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "analysis/gauge.hpp"
 #include "analysis/thinned.hpp"
 #include "lost_time.hpp"
 
@@ -38,11 +38,7 @@ public:
         void absorb(const Period& later);
     };
 
-    explicit HeapHistory(const ProcessStart& start) : allocation_(joined_late(start)) {}
-
-    void add(const PauseStart& pause) { count(allocation_.add(pause)); }
-    void add(const Threads& threads) { count(allocation_.add(threads)); }
-
+    void add(const PauseStart& pause) { accumulate(counted_, pause.allocated_bytes()); }
     void add(const AllocationSample& sample) {
         largest_object_ = std::max(largest_object_, sample.object_bytes().value_or(0));
     }
@@ -72,12 +68,9 @@ public:
     Ns pause_cpu() const { return pause_cpu_; }
 
 private:
-    void count(std::optional<std::int64_t> bytes);
-
     Thinned<Period> periods_{256};
     std::optional<Period> last_;  // it stays open for what its cycle tells after its last pause
     Period next_{};
-    AllocationCount allocation_;
     std::optional<std::int64_t> counted_;  // by the runtime, since the last collection
     std::optional<std::int64_t> used_;
     std::int64_t size_ = 0;

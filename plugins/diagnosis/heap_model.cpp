@@ -49,6 +49,10 @@ std::optional<HeapModel> HeapModel::of(const Case& c) {
 HeapModel::HeapModel(const Case& c, std::vector<Period> periods)
     : case_(&c), periods_(std::move(periods)), whole_(periods_.front()) {
     for (const Period& period : std::span(periods_).subspan(1)) whole_.absorb(period);
+    // What was allocated after the last collection would have brought about more of them in a smaller heap.
+    const double since_last = ratio(c.now - periods_.back().time, periods_.back().time - c.evidence.from);
+    if (whole_.local.count > 0)
+        periods_.back().allocated += whole_.allocated * std::clamp(since_last, 0.0, 1 / whole_.local.count);
     const std::int64_t limit = c.runtime.heap_size_setting().value_or(0);
     const bool ignored_limit = !c.runtime.traits.heap_size_is_only_a_limit && whole_.size < limit / 4 * 3;
     today_ = limit > 0 && !(ignored_limit && whole_.size > 0) ? limit : std::max(whole_.size, whole_.most_used);

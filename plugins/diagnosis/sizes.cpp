@@ -29,8 +29,10 @@ std::int64_t limit_for(std::int64_t use) {
 std::int64_t limit_for_heap(const Case& c, std::int64_t size) {
     // Some of a collector's tables are as large in any heap.
     const std::int64_t fixed = std::min(c.memory.resident.most_of(std::array{MemoryPart::collector}), 32 * megabyte);
+    // The kernel can take mapped files back, but a program that loses its own code crawls.
+    const std::int64_t code = std::min(c.memory.resident.most_of(std::array{MemoryPart::files}), 64 * megabyte);
     const std::int64_t heap = c.runtime.whole_heap(size);
-    return limit_for(std::max(times(heap, with_tables), heap + fixed) + memory_outside_heap(c));
+    return limit_for(std::max(times(heap, with_tables), heap + fixed) + memory_outside_heap(c) + code);
 }
 
 std::optional<std::int64_t> affordable(const Case& c, std::int64_t wanted, std::int64_t now) {

@@ -15,6 +15,7 @@ constexpr std::int64_t steps_of_recommendation = 4;
 constexpr double least_collections = 3;
 /// The live data is still growing if the second half of the run added this share of it.
 constexpr double growing_share = 0.2;
+constexpr std::int64_t least_growth = 4 * megabyte;
 
 /// The round figures from `from` to `to`, of which each doubling has `steps`.
 std::vector<std::int64_t> ladder(std::int64_t from, std::int64_t to, std::int64_t steps) {
@@ -82,10 +83,12 @@ std::string refusal_by_model(const Case& c, const HeapModel& model, bool has_fin
     if (!has_finished && c.length < 1s)
         return fmt::format("It covers only {}, which is too short to show what is needed.", time_text(c.length));
     const Growth growth = model.late_growth();
-    if (has_finished || growth.bytes() < 4 * megabyte || fraction(growth.bytes(), growth.to_bytes) < growing_share)
+    if (has_finished || growth.bytes() < least_growth || fraction(growth.bytes(), growth.to_bytes) < growing_share)
         return "";
     const std::string rise = fmt::format("from {} to {} in the last {}", bytes_text(growth.from_bytes),
                                          bytes_text(growth.to_bytes), time_text(growth.during.length()));
+    // A leak would have shown in the samples, so this may well be garbage that waits in the old generation.
+    if (history.confirmations() == 0 && c.memory.sites.is_sampled()) return "";
     if (history.confirmations() > 1)
         return fmt::format("The live data is still growing, {}. Trace it until that levels off.", rise);
     return fmt::format(
@@ -100,9 +103,11 @@ void describe_run(Sizing& sizing, const Case& c, const HeapModel& model) {
     sizing.live = model.live();
     sizing.confirmations = c.memory.history.confirmations();
     sizing.today_bytes = model.today();
-    if (c.length > Ns{} && whole.allocated > 0) sizing.allocation_per_s = whole.allocated / in_seconds(c.length);
-    if (c.length > Ns{} && whole.copied > 0)
-        sizing.promotion_per_s = std::min(whole.promoted, whole.allocated) / in_seconds(c.length);
+    // Only a collection shows what was allocated before it.
+    if (const double seconds = in_seconds(c.memory.last_cycle - c.evidence.from); c.length > Ns{} && seconds > 0) {
+        if (whole.allocated > 0) sizing.allocation_per_s = whole.allocated / seconds;
+        if (whole.copied > 0) sizing.promotion_per_s = std::min(whole.promoted, whole.allocated) / seconds;
+    }
     for (const auto& [kind, of_kind] : {std::pair{"young", whole.local}, {"global", global}}) {
         if (of_kind.count > 0)
             sizing.collections.push_back(
@@ -115,9 +120,12 @@ void recommend(Sizing& sizing, const HeapModel& model, const Choice& choice, dou
     if (const auto hopeful = choose(model, model.live().least, goal); hopeful && hopeful->size < choice.size / 5 * 4)
         sizing.hopeful_bytes = hopeful->size;
     const Growth growth = model.late_growth();
-    if (has_finished && fraction(growth.bytes(), growth.to_bytes) >= growing_share)
+    if (fraction(growth.bytes(), growth.to_bytes) >= growing_share && growth.bytes() >= least_growth) {
         sizing.notes.emplace_back(
-            "What it kept grew until it ended, so the size holds for this much work and no more.");
+            has_finished ? "What it kept grew until it ended, so the size holds for this much work and no more."
+                         : "What survives collections was still rising. If that is not garbage, it will need more; "
+                           "one global cycle, late in a trace, settles that.");
+    }
     if (!has_finished && sizing.duration < 1min)
         sizing.notes.push_back(
             fmt::format("It rests on only {}, and a service may need more later.", time_text(sizing.duration)));
@@ -182,11 +190,12 @@ std::int64_t roomier_heap(const Case& c) {
     const std::int64_t has = model ? model->today() : c.heap_limit();
     if (!model || c.memory.exhausted) return 2 * std::max(has, c.heap_limit());
     const auto cost_of = [](const Prediction& cost) { return cost.collecting + cost.concurrent; };
-    const std::int64_t with_margin = scaled(Ns(model->live().most), 2).count();
+    // No heap takes away the cost of copying what stays, and a cost of a point is not worth more memory.
+    const double least = cost_of(model->at(4 * has).value_or(Prediction()));
+    const double wanted = std::max(cost_left * cost_of(model->measured()), least + std::max(least / 8, 0.01));
     for (const std::int64_t size : ladder(2 * has, 4 * has, steps_of_recommendation)) {
         const auto cost = model->at(size);
-        if (cost && model->holds(size, with_margin) && cost_of(*cost) <= cost_left * cost_of(model->measured()))
-            return size;
+        if (cost && model->holds(size, 2 * model->live().most) && cost_of(*cost) <= wanted) return size;
     }
     return 4 * has;
 }

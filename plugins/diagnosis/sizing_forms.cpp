@@ -22,7 +22,7 @@ std::string limit_text(const Sizing& sizing) {
         return "There is no container limit to go with it, as memory outside the heap is unknown; gctap run and gctap "
                "attach measure that.";
     }
-    return fmt::format("Container limit: {}, for the heap, the {} outside it, and a tenth to spare.",
+    return fmt::format("Container limit: {}, for the heap, the {} outside it, its code, and a tenth to spare.",
                        bytes_text(*sizing.memory_limit_bytes), bytes_text(sizing.outside_heap_bytes.value_or(0)));
 }
 
@@ -30,10 +30,11 @@ std::string limit_text(const Sizing& sizing) {
 
 std::vector<std::string> evidence_sentences(const Sizing& sizing) {
     std::vector<std::string> sentences;
+    if (sizing.duration > Ns{}) sentences.push_back(fmt::format("It was seen for {}.", time_text(sizing.duration)));
     if (sizing.live) sentences.push_back(live_text(*sizing.live, sizing.confirmations));
     if (sizing.allocation_per_s) {
         sentences.push_back(fmt::format(
-            "In {} it allocated {}/s{}.", time_text(sizing.duration), size_text(*sizing.allocation_per_s),
+            "It allocated {}/s{}.", size_text(*sizing.allocation_per_s),
             sizing.promotion_per_s ? fmt::format(", and promoted {}/s", size_text(*sizing.promotion_per_s)) : ""));
     }
     for (const CollectionCost& cost : sizing.collections) {

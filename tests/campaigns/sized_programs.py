@@ -62,7 +62,7 @@ def tomcat():
         {HOME}/bin/catalina.sh run 2>logs/out & server=$!
         get() {{ curl --noproxy '*' --no-progress-meter --fail --fail-early --max-time 20 "$@" >/dev/null; }}
         until get http://127.0.0.1:{port}/ 2>/dev/null; do kill -0 $server || exit 1; sleep 0.05; done
-        get --parallel --parallel-max 4 'http://127.0.0.1:{port}/?[1-40000]' && status=0 || status=1
+        get --parallel --parallel-max 4 'http://127.0.0.1:{port}/?[1-20000]' && status=0 || status=1
         kill -KILL $server
         wait
         exit $status""")
@@ -73,7 +73,7 @@ def tomcat():
 def tsc():
     library = RUNTIMES / "npm/node_modules/typescript/lib"
     return Program(lambda size: ["node", node_heap(size), library / "tsc.js", "--allowJs", "--target", "es2020",
-                                 "--types", "", "--outDir", "compiled", library / "_tsc.js"], 4096)
+                                 "--outDir", "compiled", library / "_tsc.js"], 4096)
 
 
 def csc():
@@ -83,7 +83,7 @@ def csc():
                 .ToDictionary(group => group.Key, group => $"{{Name}}: {{group.Sum(row => row * 2L)}}");
         }}""" for number in range(600)))
     compiler = dotnet.compiler("Reports.dll")[len(dotnet.host(dotnet.VERSIONS[0])):-1]
-    return Program(lambda size: [*dotnet_host(size), *compiler, "-target:library", "Reports.cs"], 2048)
+    return Program(lambda size: [*dotnet_host(size), *compiler, "-target:library", "Reports.cs"], 512)
 
 
 PROGRAMS = javac, h2, tomcat, tsc, csc

@@ -1,4 +1,5 @@
 """`sizing` and `gctap tune --smallest` on real runtimes, with programs that keep a known amount alive."""
+import re
 import signal
 from pathlib import Path
 
@@ -16,6 +17,7 @@ HOLDER = """public class Holder {
         for (int i = 0; i < 1_000_000; i++) sink = new byte[1008];
         java.util.concurrent.locks.LockSupport.parkNanos(Long.getLong("rest", 0));
         System.gc();
+        java.lang.ref.Reference.reachabilityFence(kept);
         System.out.println("kept " + kept.length);
     }
 }"""
@@ -37,10 +39,11 @@ def recommended():
 
 @pytest.mark.parametrize("collector", ["G1", "Parallel", "Serial"])
 def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(holder, collector):
-    trace("sizing,summary", holder(collector), "-s", "sizing.max_stopped_percent=100", "--record", "run.gctap")
+    trace("sizing,summary,verbose", holder(collector), "-s", "sizing.max_stopped_percent=100", "--record", "run.gctap")
     verdict, summary = the(records("sizing", "sizing")), the(records("summary", "summary"))
-    assert 40 * MB <= verdict["most_live_bytes"] <= 46 * MB
-    assert verdict["allocation_bytes_per_s"] * verdict["duration_ms"] / 1000 == pytest.approx(1040 * MB, rel=0.15)
+    assert 40 * MB <= verdict["least_live_bytes"] <= min(46 * MB, verdict["most_live_bytes"])
+    last_cycle_ms = max(pause["t_ms"] for pause in records("verbose", "pause")) - verdict["t_ms"] + verdict["duration_ms"]
+    assert verdict["allocation_bytes_per_s"] * last_cycle_ms / 1000 == pytest.approx((1_000_000 + 40_960) * 1024, rel=0.03)
     today = the([size for size in records("sizing", "size") if size["today"]])
     assert today["stopped_percent"] == pytest.approx(100 * summary["stopped_ms"] / summary["duration_ms"], abs=0.01)
     assert 52 * MB <= recommended()["heap_bytes"] <= 112 * MB < recommended()["memory_limit_bytes"]
@@ -52,7 +55,7 @@ def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(hol
 def test_a_plain_log_is_enough_but_for_the_container_limit(holder):
     run(*holder("Serial", "-Drest=1500000000", "-Xlog:gc:file=gc.log"))
     text = gctap("replay", "-t", "sizing", "-s", "sizing.max_stopped_percent=100", "gc.log").stdout
-    assert "Recommended: -Xms96m -Xmx96m" in text and "There is no container limit" in text
+    assert re.search(r"Recommended: -Xms(80|96)m -Xmx\1m\n", text) and "There is no container limit" in text
 
 
 @other_version

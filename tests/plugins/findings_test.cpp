@@ -63,7 +63,7 @@ TEST_F(Findings, GrowthOfManyLinesInAProgramThatEndedIsNotFatal) {
     }
     EXPECT_THAT(names(), ElementsAre("heap-growth"));
     EXPECT_EQ(all().at(0)["severity"], "harm");
-    EXPECT_EQ(flags(), R"(["-Xmx1792m"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx2g"])"_json);
 }
 
 TEST_F(Findings, ALeakThatShenandoahsGarbageHidesIsFoundByItsSamples) {
@@ -192,7 +192,7 @@ TEST_F(Findings, V8IsFullWhenItsOldSpaceIs) {
     start("V8", {GcSetting().name("max-old-space-size").number(80 * mb)});
     for (int i = 1; i <= 10; ++i) collect(full(i * 1s, 300ms, 75, 71));
     EXPECT_THAT(names(), ElementsAre("gc-thrash"));
-    EXPECT_EQ(flags(), R"(["--max-old-space-size=224"])"_json);
+    EXPECT_EQ(flags(), R"(["--max-old-space-size=160"])"_json);
 }
 
 TEST_F(Findings, AFailedEvacuationTakesTheFullPauseThatFollowsIt) {
@@ -209,7 +209,7 @@ TEST_F(Findings, AFailedEvacuationTakesTheFullPauseThatFollowsIt) {
 TEST_F(Findings, AFixedYoungGenerationGrowsWithTheHeapThatAFailedEvacuationNeeds) {
     start("G1", {GcSetting().name("MaxNewSize").number(512 * mb).chosen_by(Chooser::user)});
     for (int i = 1; i <= 5; ++i) collect(young(i * 1s, 100ms, 1000, 700).evacuation_failed(true));
-    EXPECT_EQ(flags(), R"(["-Xmx2g","-Xmn1g"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx3g","-Xmn1536m"])"_json);
 }
 
 TEST_F(Findings, ALogShowsACardStormByItsPhasesThoughOnlyItsEndSaysThatItHasNoCounts) {

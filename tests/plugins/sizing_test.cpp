@@ -98,7 +98,7 @@ TEST_F(SizingPlugin, GivesTheRatesTheCostsAndTheRuntimesOwnSettings) {
     run(100, 60 * mb, 0, 10);
     end(Ending::detached);
     EXPECT_EQ(verdict()["most_live_bytes"], 60 * mb);
-    EXPECT_NEAR(verdict()["allocation_bytes_per_s"], 100.0 * 200 * mb / 100.5, 1);
+    EXPECT_NEAR(verdict()["allocation_bytes_per_s"], (100.0 * 200 + 60) * mb / 100.5, 1);
     EXPECT_EQ(verdict()["collections"],
               R"([{"kind":"young","count":90,"mean_ms":5},{"kind":"global","count":10,"mean_ms":5}])"_json);
     // Two thirds of it are the old generation, which must hold 78 MB.
@@ -119,8 +119,8 @@ TEST_F(SizingPlugin, TheContainerLimitHoldsTheHeapAndWhatIsOutsideIt) {
     run(100, 90 * mb, 0, 10);
     end(Ending::detached);
     EXPECT_EQ(recommended()["flags"], R"(["--max-old-space-size=128"])"_json);
-    // The old space, the young generation of 48 MB and their tables come to 185 MB.
-    EXPECT_EQ(recommended()["memory_limit_bytes"], 544 * mb);
+    // The old space, the young generation of 48 MB and their tables come to 185 MB, and 64 MB of files count.
+    EXPECT_EQ(recommended()["memory_limit_bytes"], 624 * mb);
 }
 
 TEST_F(SizingPlugin, AFixedYoungGenerationKeepsItsShare) {
