@@ -16,6 +16,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass
 
+from cgroups import peak_of
 from harness import GCTAP, parse_records
 from planted import GO_PROBLEMS, PROBLEMS, go_program, place_under
 from remedy_cases import remedy_cases
@@ -50,9 +51,11 @@ class Run:
 
 
 def trace(case, plugins, command):
-    """The peak is the kernel's, of the largest process in the run."""
+    """The peak is the kernel's, of the largest process in the run. Up to JDK 23, ZGC maps its heap three times, which
+    only a cgroup counts once."""
+    is_mapped_thrice = "-XX:+UseZGC" in command
     with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile() as peak, \
-            place_under(case.get("memory_limit_mb")) as enter:
+            place_under(case.get("memory_limit_mb", 8192 * is_mapped_thrice)) as enter:
         flags = "-t", plugins, "-o", folder, "--format", "json"
         tracer = [] if GO_TRACE in command else [GCTAP, "run", *flags, "--"]
         done = subprocess.run(["time", "-qf%M", "-o", peak.name, *tracer, *enter, *command], capture_output=True,
@@ -60,7 +63,8 @@ def trace(case, plugins, command):
         if not tracer:
             subprocess.run([GCTAP, "replay", *flags, "-"], input=done.stderr, capture_output=True, check=True)
         records = [record for file in os.scandir(folder) for record in parse_records(open(file).read())]
-        return Run(records, done.stdout, done.returncode, int(peak.read()) << 10)
+        peak_bytes = peak_of(enter) if is_mapped_thrice else int(peak.read()) << 10
+        return Run(records, done.stdout, done.returncode, peak_bytes)
 
 
 def findings_of(case, command):

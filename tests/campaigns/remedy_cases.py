@@ -31,8 +31,6 @@ def script(version, name, *flags):
 def of_hotspot():
     yield case("explicit-gc", "DisableExplicitGC", "serial", java(SERIAL, "Ills"))
     yield case("explicit-gc", "DisableExplicitGC", "parallel", java(PARALLEL, "Ills"))
-    yield case("large-objects", "G1HeapRegionSize", "regions",
-               java("-XX:+UseG1GC -Xms512m -Xmx512m -XX:G1HeapRegionSize=1m", "Ills"))
     yield case("gc-thrash", "-Xmx", "parallel", java("-XX:+UseParallelGC -Xms160m -Xmx160m", "Ills"))
     yield case("premature-promotion", "-Xmn", "parallel", java("-XX:+UseParallelGC -Xms96m -Xmx96m -Xmn12m", "ServiceIlls"))
     yield case("allocation-hog", "-Xms", "small-start", java("-XX:+UseSerialGC -Xms48m -Xmx2g", "Ills"))
@@ -49,17 +47,18 @@ def of_node():
         yield case("gc-thrash", "max-old-space-size", version, script(version, "ills.js", *tight))
         yield case("premature-promotion", "max-semi-space-size", version,
                    script(version, "ills.js", "--max-semi-space-size=2"))
-    yield case("direct-memory", "scavenger-max-new-space-capacity-mb", "node24", script("node24", "ills.js"))
     yield case("over-limit", "max-old-space-size", "node", script("system", "memory_ills.js", "--max-old-space-size=4096"),
                memory_limit_mb=480)
     yield case("malloc-retention", "MALLOC_", "node", script("system", "memory_ills.js", "--expose-gc"))
 
 
 def of_dotnet():
-    yield case("premature-promotion", "GCDynamicAdaptationMode", "datas", dotnet.managed(settings=["gcServer=1"]))
+    yield case("premature-promotion", "GCgen0size", "dotnet-server",
+               dotnet.managed(settings=["gcServer=1", "GCDynamicAdaptationMode=0", "GCgen0size=100000",
+                                        "GCgen0MaxBudget=100000"]))
     yield case("premature-promotion", "GCgen0size", "dotnet8", dotnet.managed(version=8, settings=["GCgen0size=100000"]))
     yield case("over-limit", "GCHeapHardLimit", "dotnet",
-               dotnet.managed(settings=["GCHeapHardLimit=40000000", "GCgen0size=10000000"]), memory_limit_mb=400)
+               dotnet.managed(settings=["GCHeapHardLimit=40000000", "GCgen0size=8000000"]), memory_limit_mb=400)
     yield case("malloc-retention", "MALLOC_", "dotnet", dotnet.managed())
 
 

@@ -77,3 +77,9 @@ def memory_limit(size, kills_all=False):
     """Only version 2 can have the kernel kill all of a cgroup's processes together."""
     return limited("memory", {1: {"memory.limit_in_bytes": size, "memory.swappiness": 0},
                               2: {"memory.max": size, "memory.swap.max": 0, "memory.oom.group": int(kills_all)}})
+
+
+def peak_of(enter):
+    """The most memory that was charged to the cgroup that these words enter."""
+    files = [enter[-1].with_name(name) for name in ("memory.peak", "memory.max_usage_in_bytes")]
+    return int(next(file for file in files if file.exists()).read_text())

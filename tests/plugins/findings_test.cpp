@@ -222,7 +222,7 @@ TEST_F(Findings, ALogShowsACardStormByItsPhasesThoughOnlyItsEndSaysThatItHasNoCo
     EXPECT_THAT(text.finish(), testing::Not(HasSubstr("Not looked for: card-storm")));
 }
 
-TEST_F(Findings, LargeObjectsGetARegionOfOverTwiceTheirSize) {
+TEST_F(Findings, LargeObjectsGetALargerHeapAndTheirPoolIsBlamed) {
     start("G1");
     for (int i = 1; i <= 10; ++i) {
         feed(AllocationSample(i * 1s)
@@ -233,7 +233,7 @@ TEST_F(Findings, LargeObjectsGetARegionOfOverTwiceTheirSize) {
                  .stack(page));
         collect(young(i * 1s, 50ms).trigger(Trigger::large_allocation));
     }
-    EXPECT_EQ(flags(), R"(["-XX:G1HeapRegionSize=8m"])"_json);
+    EXPECT_EQ(flags(), R"(["-Xmx2g"])"_json);
     EXPECT_EQ(all().at(0)["thread"], "exec-*");
     EXPECT_THAT(text.finish(), HasSubstr("at shop.Page.render\\x1b (Page.java:7)"));
 }

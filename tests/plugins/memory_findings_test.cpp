@@ -77,6 +77,14 @@ TEST_F(Resident, FreeMemoryThatMallocKeepsIsNoLeak) {
     EXPECT_EQ(all().at(0)["remedy"]["environment"]["MALLOC_ARENA_MAX"], "2");
 }
 
+TEST_F(Resident, RetentionIsSeenWhenTheAccountsAreFarApart) {
+    start("G1");
+    const std::array parts{ResidentPart().part(malloc).bytes(100 * mb), ResidentPart().part(malloc_free).bytes(300 * mb)};
+    feed(ResidentMemory(1s).resident_bytes(400 * mb).parts(parts), ResidentMemory(2s).resident_bytes(400 * mb).parts(parts),
+         ResidentMemory(12s).resident_bytes(400 * mb));
+    EXPECT_THAT(names(), ElementsAre("malloc-retention"));
+}
+
 struct Remedies : Findings {
     json flags_for_calls_beside(std::int64_t direct_bytes) {
         start("Serial");

@@ -249,6 +249,6 @@ static class MemoryIlls {
             Touched(60_000);
         }
         images.ForEach(System.Runtime.InteropServices.Marshal.FreeHGlobal);
-        Thread.Sleep(4500);
+        Thread.Sleep(6000);
     }
 }

@@ -96,7 +96,7 @@ public class MemoryIlls {
         }
         pages[0] = null;
         System.gc();
-        Ills.rest(4500);
+        Ills.rest(6000);
         System.out.println(pages[1].length);
     }
 

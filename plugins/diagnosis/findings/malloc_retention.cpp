@@ -4,14 +4,18 @@
 namespace diagnosis::malloc_retention {
 namespace {
 
-/// The reading of the last third of the time in which least was free.
+/// The reading of the last third of the time in which least was free. Where readings are costly, and so far apart, it
+/// is the lesser of the last two, if the process has not shrunk since.
 const Parts* least_kept(const Case& c) {
     const auto points = c.memory.resident.points(false);
-    if (points.empty() || points.back().time - points.front().time < least_time) return nullptr;
-    const Ns from = points.back().time - (points.back().time - points.front().time) / 3;
-    const auto recent = std::ranges::find_if(points, [&](const auto& point) { return point.time >= from; });
+    if (points.size() < 2 || c.now - points.front().time < least_time) return nullptr;
+    const Ns from = c.now - (c.now - points.front().time) / 3;
+    if (points.back().time < from && c.memory.resident.latest()->resident_bytes < points.back().parts.sum() / 10 * 9)
+        return nullptr;
+    const auto recent =
+        std::find_if(points.begin(), points.end() - 2, [&](const auto& point) { return point.time >= from; });
     const auto free_in = [](const auto& point) { return point.parts[MemoryPart::malloc_free]; };
-    return points.end() - recent >= 2 ? &std::ranges::min_element(recent, points.end(), {}, free_in)->parts : nullptr;
+    return &std::ranges::min_element(recent, points.end(), {}, free_in)->parts;
 }
 
 }  // namespace

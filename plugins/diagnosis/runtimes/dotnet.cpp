@@ -56,16 +56,17 @@ public:
         const std::int64_t room = setup.heap_max_bytes.value_or(largest_heap(c).value_or(8 * eden)) / 4;
         const std::int64_t size = std::min(std::max({4 * eden, 4 * bytes_in_flight(c), 32 * megabyte}), room);
         if (c.leaks()) return;
+        if (adapts_its_size()) {
+            return append(finding.advice,
+                          "DATAS sizes generation 0 by the live data, and ignores its setting. Without DATAS, server "
+                          "GC takes several times the memory.");
+        }
         if (size < 2 * eden || heaps < 1)
             return append(finding.advice, "The heap has no room for one, so allow it more.");
         const std::string each = set_size(finding.remedy, "GCgen0size", size / heaps);
         if (setup.number("GCgen0MaxBudget") > 0) set_size(finding.remedy, "GCgen0MaxBudget", size / heaps);
         Remedy& remedy = finding.remedy;
         remedy.text = fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : "");
-        if (adapts_its_size()) {
-            remedy.environment["DOTNET_GCDynamicAdaptationMode"] = "0";
-            append(remedy.text, "That holds only with DATAS off, which otherwise sizes it by the live data.");
-        }
         // Generation 1 gets as much again before it is collected.
         remedy.price = {2 * size, longest_pause_with_larger_young(c, fraction(size, eden))};
     }

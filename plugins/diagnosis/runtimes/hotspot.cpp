@@ -136,21 +136,14 @@ public:
         advise_room_for_garbage(finding, c);
     }
 
-    void advise_on_large_objects(Finding& finding, const Case& c, std::int64_t size) const override {
+    // Larger regions would make them ordinary objects, which fill eden about as fast as they now fill the heap.
+    void advise_on_large_objects(Finding& finding, const Case& c, std::int64_t /*size*/) const override {
         if (!uses({Collector::g1})) return;
         if (const std::int64_t region = setup.number("G1HeapRegionSize").value_or(0); region > 0) {
             append(finding.advice, fmt::format("With regions of {}, G1 treats an object of {} or more as humongous.",
                                                bytes_text(region), bytes_text(region / 2)));
         }
-        // G1 works badly with only a few regions.
-        constexpr std::int64_t least_regions = 32;
-        const std::int64_t largest = std::min((jdk_.is_from(18) ? 512 : 32) * megabyte, c.heap_limit() / least_regions);
-        std::int64_t region = megabyte;
-        while (region / 2 <= size && region <= largest) region *= 2;
-        if (size == 0 || region > largest) return advise_room_for_garbage(finding, c);
-        finding.remedy.flags = {"-XX:G1HeapRegionSize=" + flag_size(region)};
-        finding.remedy.text = finding.remedy.flags[0] + " makes these ordinary objects.";
-        finding.remedy.price = price_of_fewer_collections(c);
+        advise_room_for_garbage(finding, c);
     }
 
     void advise_more_direct_memory(Finding& finding, const Case& c) const override {

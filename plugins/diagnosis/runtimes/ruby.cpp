@@ -76,7 +76,7 @@ public:
         }
         finding.remedy.text = "Higher limits make these collections rarer, and let more garbage wait.";
         finding.remedy.price = {factor * (minor + major),
-                                scaled(c.evidence.pauses.longest_wall, static_cast<double>(factor) / 2)};
+                                scaled(c.evidence.pauses.longest_wall, static_cast<double>(factor))};
     }
 };
 

@@ -77,14 +77,6 @@ public:
         if (c.evidence.flow.local_pauses > 0) advise_larger_young(finding, c);
     }
 
-    // Node 24 lets the young generation hold so many buffers that full collections come first. Only it has this flag.
-    void advise_more_direct_memory(Finding& finding, const Case& c) const override {
-        if (setup.version.major != 24 || c.evidence.flow.local_pauses >= c.unclaimed[Cause::direct_memory].cycles)
-            return;
-        finding.remedy.flags = {"--scavenger-max-new-space-capacity-mb=8"};
-        finding.remedy.text = finding.remedy.flags[0] + " has young collections free them, in place of full ones.";
-    }
-
     bool makes_buffer(const AllocationSample& sample) const override {
         for (const StackFrame& frame : sample.stack()) {
             if (!frame.builtin()) break;
