@@ -53,9 +53,6 @@ def of_node():
 
 
 def of_dotnet():
-    yield case("premature-promotion", "GCgen0size", "dotnet-server",
-               dotnet.managed(settings=["gcServer=1", "GCDynamicAdaptationMode=0", "GCgen0size=100000",
-                                        "GCgen0MaxBudget=100000"]))
     yield case("premature-promotion", "GCgen0size", "dotnet8", dotnet.managed(version=8, settings=["GCgen0size=100000"]))
     yield case("over-limit", "GCHeapHardLimit", "dotnet",
                dotnet.managed(settings=["GCHeapHardLimit=40000000", "GCgen0size=8000000"]), memory_limit_mb=400)

@@ -23,7 +23,10 @@ public:
 
     // A limit also bounds generation 0, to five eighths of an eighth of it. Generation 2 about doubles between cycles.
     std::optional<Layout> heap_layout(double size, double live) const override {
-        return Layout{size * 5 / 64, std::min(std::max(live, 16.0 * megabyte), 0.75 * size - live), 0.7, 0};
+        // Each generation of each heap has regions that are only partly used.
+        const double partly_used = (is_server_ ? 8 * std::min(setup.processors.value_or(2), 8.0) : 4) * megabyte;
+        return Layout{size * 5 / 64, std::min(std::max(live, 16.0 * megabyte), 0.75 * size - live - partly_used), 0.7,
+                      0};
     }
 
     Remedy heap_settings(const Case& /*c*/, std::int64_t size) const override {
@@ -47,26 +50,22 @@ public:
         finding.remedy.text = "Collections then come more often.";
     }
 
-    // The setting is for each heap, and server GC has one for each processor.
     void advise_larger_young(Finding& finding, const Case& c) const override {
         const std::int64_t eden = c.evidence.flow.mean_eden();
-        const auto heaps = static_cast<std::int64_t>(
-            is_server_ ? setup.number("GCHeapCount").value_or(std::ceil(setup.processors.value_or(1))) : 1);
         // Generation 0 must leave room for the rest of the heap.
         const std::int64_t room = setup.heap_max_bytes.value_or(largest_heap(c).value_or(8 * eden)) / 4;
         const std::int64_t size = std::min(std::max({4 * eden, 4 * bytes_in_flight(c), 32 * megabyte}), room);
         if (c.leaks()) return;
-        if (adapts_its_size()) {
-            return append(finding.advice,
-                          "DATAS sizes generation 0 by the live data, and ignores its setting. Without DATAS, server "
-                          "GC takes several times the memory.");
+        if (is_server_) {
+            return append(finding.advice, adapts_its_size()
+                                              ? "DATAS sizes generation 0 by the live data, and without DATAS server "
+                                                "GC takes several times the memory."
+                                              : "Server GC sizes generation 0 by itself, within the heap's limit.");
         }
-        if (size < 2 * eden || heaps < 1)
-            return append(finding.advice, "The heap has no room for one, so allow it more.");
-        const std::string each = set_size(finding.remedy, "GCgen0size", size / heaps);
-        if (setup.number("GCgen0MaxBudget") > 0) set_size(finding.remedy, "GCgen0MaxBudget", size / heaps);
+        if (size < 2 * eden) return append(finding.advice, "The heap has no room for one, so allow it more.");
         Remedy& remedy = finding.remedy;
-        remedy.text = fmt::format("Raise generation 0 to {}{}.", each, heaps > 1 ? " in each heap" : "");
+        remedy.text = fmt::format("Raise generation 0 to {}.", set_size(remedy, "GCgen0size", size));
+        if (setup.number("GCgen0MaxBudget") > 0) set_size(remedy, "GCgen0MaxBudget", size);
         // Generation 1 gets as much again before it is collected.
         remedy.price = {2 * size, longest_pause_with_larger_young(c, fraction(size, eden))};
     }
