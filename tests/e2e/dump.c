@@ -45,7 +45,8 @@ static void write_event(void* instance, const gctap_event* event) {
     size_t length = 0;
     FILE* out = open_memstream(&line, &length);
     write_record(out, gctap_schema_of(event->hook), event);
-    fputc('\n', out);
+    fseek(out, -1, SEEK_CUR);
+    fprintf(out, ",\"time\":%lld}\n", (long long)event->time_ns);
     fclose(out);
     host->write(host, line, length);
     free(line);
@@ -60,6 +61,7 @@ static void* create(const gctap_host* host) {
 static const gctap_subscription hooks[] = {
     {"process_start", write_event}, {"unavailable", write_event},       {"cycle_end", write_event},
     {"pause_end", write_event},     {"allocation_sample", write_event}, {"survivors", write_event},
-    {"out_of_memory", write_event},
+    {"out_of_memory", write_event}, {"cycle_start", write_event},       {"stall", write_event},
+    {"lost", write_event},
 };
 GCTAP_MANIFEST(.name = "dump", .subscriptions = GCTAP_ARRAY(hooks), .create = create);

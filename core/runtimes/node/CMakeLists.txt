@@ -1,4 +1,5 @@
 gctap_add_library(node_adapter PUBLIC gctap_shared)
 add_subdirectory(dump)
+add_subdirectory(log)
 gctap_add_probe(node announce.c probe.c profiler.c stacks.c ../shared/probe.c)
 target_sources(node PRIVATE snapshots.c ../shared/dump_writer.c)

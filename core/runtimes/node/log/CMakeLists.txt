@@ -1,0 +1,1 @@
+gctap_add_library(node_log PUBLIC gctap_replay)
