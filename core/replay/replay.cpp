@@ -60,8 +60,8 @@ std::string why_unreadable(const Bytes& bytes, const Contents& found) {
     if (!bytes.problem().empty()) return fmt::format("cannot read {}: {}", bytes.name(), bytes.problem());
     if (found.empty) return bytes.name() + " is empty";
     return bytes.name() +
-           " is not a recording, and holds no GC log of HotSpot (-Xlog:gc, -Xloggc), OpenJ9 (-verbose:gc) or Go "
-           "(GODEBUG=gctrace=1)";
+           " is not a recording, and holds no GC log of HotSpot (-Xlog:gc, -Xloggc), OpenJ9 (-verbose:gc), Node "
+           "(--trace-gc) or Go (GODEBUG=gctrace=1)";
 }
 
 class Player {
