@@ -18,6 +18,7 @@ from heap_seeds import heap  # noqa: F401
 from test_replay_go import TRACE
 from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
+from test_replay_v8 import PAIRS, PLAIN, REPORT
 
 AUDIENCES = 20
 LOG_LINES = b"R\x0a"
@@ -100,6 +101,15 @@ def ring():
             *(bytes([turn]) + invented() for turn in range(40))]
 
 
+def v8_traces():
+    traces = [PLAIN + REPORT, PAIRS]
+    for node in ["/usr/bin/node", *RUNTIMES.glob("node*/bin/node")]:
+        for flag in "--trace-gc", "--trace-gc-nvp":
+            lines = run(node, flag, "--expose-gc", WORKLOADS / "churn.js", 300_000, 1).stdout.splitlines(True)
+            traces.append("".join(lines if flag == "--trace-gc" else lines[:2] + lines[-4:]))
+    return [trace.encode() for trace in traces]
+
+
 def replay():
     contents = [MODERN.encode(), CLASSIC.encode(), (HEADER + CMS).encode(), G1.encode(), TRACE.encode()]
     for collector in jdk8.COLLECTORS if jdk8.HOME.exists() else ():
@@ -117,6 +127,7 @@ def replay():
     failure = b'Exception in thread "a" java.lang.OutOfMemoryError: Metaspace\n\tat m/A.b(A.java:1)\n'
     facts = Path("facts.log").read_bytes()[:SEED_BYTES // 2] + b"\n" + failure
     contents += [facts, "".join(json.dumps({"log": line}) + "\n" for line in facts.decode().splitlines(True)).encode()]
+    contents += v8_traces()
     texts = [content[:SEED_BYTES] for content in contents if not content.startswith(extremes.MAGIC)]
     random = Random(1)
     return [*for_each_plugin(contents),
