@@ -24,6 +24,7 @@ BuildRequires:  libstdc++-static
 BuildRequires:  make
 BuildRequires:  pkgconfig(expat)
 BuildRequires:  pkgconfig(libarchive)
+BuildRequires:  pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(numa)

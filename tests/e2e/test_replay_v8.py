@@ -114,7 +114,8 @@ def test_processes_and_workers_that_share_an_output_are_told_apart(node, flag):
 
 @FORMS
 def test_a_full_heap_is_found_and_its_report_is_not_counted_again(node, flag):
-    done = run(node, flag, "--max-old-space-size=16", "-e", "for (const all = [];;) all.push({at: all.length})", status=None)
+    done = run(node, flag, "--max-old-space-size=16", "-e", "for (const all = [];;) all.push({at: all.length})",
+               status=None)
     assert counts(of_text(done.stdout + done.stderr)) == [collections_in(done.stdout)]
     finding = of_text(done.stdout + done.stderr, "finding", "doctor")[0]
     assert (finding["finding"], finding["severity"]) == ("out-of-memory", "fatal")
@@ -172,7 +173,8 @@ def test_rotated_parts_are_one_run():
 def test_what_programs_and_tools_add_changes_nothing(text):
     lines = text.splitlines()
     noise = f"[{MAIN}] New space, used: 0 KB\n{stamp(100)}[HeapController] factor 4.0\n[12:30] 5 ms: done\n"
-    for changed in ("\r\n".join(lines), "".join(f"2026-01-01T00:00:00Z 0|app | \033[32m{each}\033[0m\n" for each in lines),
+    for changed in ("\r\n".join(lines),
+                    "".join(f"2026-01-01T00:00:00Z 0|app | \033[32m{each}\033[0m\n" for each in lines),
                     "".join(f"{noise}progress... {each}\n" for each in lines), text.replace(":0x", ":0000")):
         assert pauses_of(changed) == pauses_of(text) != []
         assert the(of_text(changed))["lines_unparsed"] == 0
