@@ -136,6 +136,21 @@ def test_marking_is_a_cycle_around_the_scavenges_within_it():
     assert (found["stopped_ms"], found["allocated_bytes"]) == (26, (9 + 3 * 6) * MB)
 
 
+@pytest.mark.parametrize("kind, heap, scavenge, cause", [
+    ("Mark-Compact", 90.0, "external memory pressure", "external memory"),
+    ("Mark-Compact", 9.0, "allocation failure", "external memory"),
+    ("Mark-Compact", 90.0, "allocation failure", "incremental marking"),
+    ("Mark-Compact (reduce)", 9.0, "external memory pressure", "incremental marking"),
+])
+def test_marking_a_heap_that_has_not_grown_is_for_its_buffers(kind, heap, scavenge, cause):
+    def marked(time, before):
+        return line(time, kind=kind, before=before, after=heap, marking=MARKING, reason="finalize incremental marking")
+
+    text = marked(2000, heap) + line(3000, before=heap, after=heap, reason=scavenge) + marked(4000, heap + 0.5)
+    causes = [each["cause"] for each in logged(text + marked(6000, heap + 8), "pause_end")[0]]
+    assert causes[2:] == [cause, "incremental marking"]
+
+
 def test_pauses_within_one_millisecond_all_count():
     found = the(of_text(line(100, pause=0.25) * 3))
     assert (found["pauses"]["count"], found["stopped_ms"]) == (3, 0.75)

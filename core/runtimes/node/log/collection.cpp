@@ -150,7 +150,7 @@ std::optional<Collection> parse_summary(std::string_view text, bool may_be_cut) 
     Collection collection;
     collection.young = eat_collector(text).value_or(false);
     while (eat(text, "(")) {
-        eat_until(text, ')');
+        collection.reduces_memory |= eat_until(text, ')') == "reduce";
         skip_spaces(text);
     }
     if (!eat_heap(text, collection.used_before, collection.committed_before) || !eat(text, " ->") ||
@@ -206,6 +206,7 @@ std::optional<Collection> parse_pairs(std::string_view text) {
     if (!collection.young && collector != "mc" && collector != "ms") return std::nullopt;
     if (!pause || !before || !after || !collection.young_survivors || (text.starts_with('{') && !contains(text, "}")))
         return std::nullopt;
+    collection.reduces_memory = pairs.word("reduce_memory") == "1" || pairs.from("reduce_memory").starts_with("true");
     collection.pause = *pause;
     collection.used_before = *before;
     collection.used_after = *after;

@@ -22,6 +22,7 @@ std::optional<Stamp> eat_stamp(std::string_view& text, std::string_view& before)
 
 struct Collection {
     bool young = false;
+    bool reduces_memory = false;  ///< as V8 does when a program has gone idle
     Ns pause{};
     std::int64_t used_before = 0;
     std::int64_t used_after = 0;

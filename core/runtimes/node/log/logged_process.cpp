@@ -18,16 +18,13 @@ constexpr std::size_t most_waiting_bytes = std::size_t{256} << 10;
 /// Nothing says that a worker has ended, so its heap counts only for this long after its last collection.
 constexpr Ns longest_silence = 1min;
 
-struct Cause {
-    const char* text = "";
-    Trigger trigger = Trigger::unknown;
-};
+constexpr Cause for_buffers{"external memory", Trigger::external_memory};
 
 /// In the probe's words, where it has some.
 Cause cause_of(const Collection& collection) {
     constexpr std::pair<std::string_view, Cause> named[] = {
         {"testing", {"forced", Trigger::program}},
-        {"external memory pressure", {"external memory", Trigger::external_memory}},
+        {"external memory pressure", for_buffers},
         {"last resort", {"all available garbage", Trigger::allocation}},
         {"low memory notification", {"all available garbage", Trigger::unknown}},
         {"heap profiler", {"all available garbage", Trigger::tool}},
@@ -134,6 +131,17 @@ LoggedProcess::Heap LoggedProcess::fullest(const Isolate& collected, Heap its) c
     return its;
 }
 
+// The limit at which V8 begins to mark counts buffers too, and the trace does not say when they reached it. That limit
+// is never this near to the old generation's last size, except in a heap that is full, which a small one is not.
+bool LoggedProcess::marked_for_buffers(const Isolate& isolate, const Collection& collection) {
+    constexpr std::int64_t least_step_bytes = 1 << 20;
+    constexpr std::int64_t small_heap_bytes = 32 << 20;
+    if (collection.reduces_memory || !isolate.used_after_full || !isolate.heap) return false;
+    const std::int64_t old = isolate.last_was_young ? isolate.heap->used : collection.used_before;
+    const std::int64_t most = *isolate.used_after_full + least_step_bytes;
+    return (isolate.last_was_for_buffers && old < most) || collection.used_before < std::min(most, small_heap_bytes);
+}
+
 void LoggedProcess::read(const Stamp& stamp, const Collection& collection) {
     recent_.push_back({stamp.address, stamp.time, collection.pause, collection.used_before});
     if (recent_.size() > most_repeated) recent_.pop_front();
@@ -146,7 +154,12 @@ void LoggedProcess::read(const Stamp& stamp, const Collection& collection) {
     } else if (!playback_.description.joined_late) {
         allocated = collection.used_before;
     }
-    publish(isolate, collection, pause, allocated);
+    Cause cause = cause_of(collection);
+    if (cause.trigger == Trigger::heuristic && marked_for_buffers(isolate, collection)) cause = for_buffers;
+    publish(isolate, collection, cause, pause, allocated);
+    if (!collection.young) isolate.used_after_full = collection.used_after;
+    isolate.last_was_young = collection.young;
+    isolate.last_was_for_buffers = cause.trigger == Trigger::external_memory;
     isolate.heap = {collection.used_after, collection.committed_after};
     isolate.last_stamp = stamp.time;
     isolate.resumed = pause.to;
@@ -154,10 +167,9 @@ void LoggedProcess::read(const Stamp& stamp, const Collection& collection) {
     release(waiting_.bytes() > most_waiting_bytes ? pause.from : now_ - longest_wait);
 }
 
-void LoggedProcess::publish(const Isolate& isolate, const Collection& collection, Interval pause,
+void LoggedProcess::publish(const Isolate& isolate, const Collection& collection, Cause cause, Interval pause,
                             std::optional<std::int64_t> allocated) {
     const bool concurrent = collection.marking && !collection.young;
-    const Cause cause = cause_of(collection);
     const char* kind = collection.young ? "young" : "full";
     const auto of_cycle = [&, cycle = ++cycles_](auto event, const char* its_kind) {
         event.cycle(cycle).scope(collection.young ? Scope::local : Scope::global).kind(its_kind);

@@ -7,6 +7,11 @@
 
 namespace gctap::node {
 
+struct Cause {
+    const char* text = "";
+    Trigger trigger = Trigger::unknown;
+};
+
 /// Publishes the collections of one process's isolates as the probe would have.
 class LoggedProcess {
 public:
@@ -44,6 +49,9 @@ private:
         Ns resumed{};  ///< after its last pause
         Ns last_stamp{};
         std::optional<Heap> heap;
+        std::optional<std::int64_t> used_after_full;
+        bool last_was_young = false;
+        bool last_was_for_buffers = false;
     };
 
     struct Seen {
@@ -57,8 +65,9 @@ private:
     const Isolate* find(const Stamp& stamp) const;
     Isolate& isolate_of(const Stamp& stamp);
     Interval place(Isolate& isolate, const Stamp& stamp, Ns pause);
+    static bool marked_for_buffers(const Isolate& isolate, const Collection& collection);
     Heap fullest(const Isolate& collected, Heap its) const;
-    void publish(const Isolate& isolate, const Collection& collection, Interval pause,
+    void publish(const Isolate& isolate, const Collection& collection, Cause cause, Interval pause,
                  std::optional<std::int64_t> allocated);
     void release(Ns until);
 
