@@ -71,9 +71,12 @@ private:
     std::optional<Ns> first_gc_cpu_;
 };
 
+/// Of the generations. Each has a count from the first collection on, or a backend would miss its first rise.
+constexpr std::array digits{"0", "1", "2"};
+
 /// The digit of "generation 1"; empty if the kind is another.
 std::string generation_in(std::string_view kind) {
-    for (const char* digit : {"0", "1", "2"}) {
+    for (const char* digit : digits) {
         if (kind.starts_with("generation ") && kind.ends_with(digit)) return digit;
     }
     return "";
@@ -89,7 +92,8 @@ public:
     }
     void add(const CycleEnd& cycle) override {
         const std::string generation = cycle.scope() == Scope::global ? "2" : generation_in(cycle.kind());
-        if (!generation.empty()) metrics_.add(collections, 1, {"gen" + generation});
+        if (generation.empty()) return;
+        for (const std::string digit : digits) metrics_.add(collections, digit == generation ? 1 : 0, {"gen" + digit});
     }
     void add(const ResidentMemory& memory) override { metrics_.set(working_set, memory.resident_bytes()); }
     void observe(const Tally& whole) override { metrics_.raise_to(allocated, whole.allocated_bytes()); }
@@ -146,7 +150,7 @@ public:
     void add(const PauseEnd& pause) override {
         const std::string generation = generation_in(pause.kind());
         if (generation.empty()) return;
-        metrics_.add(collections, 1, {generation});
+        for (const char* digit : digits) metrics_.add(collections, digit == generation ? 1 : 0, {digit});
         metrics_.add(collected, pause.freed_objects(), {generation});
     }
 

@@ -59,7 +59,7 @@ public:
         if (!began) return say_once("a log without the time of day cannot be sent, as OTLP needs that");
         if (std::ssize(processes_) >= host_.get(max_processes))
             return say_once("max_processes are running, so further ones are left out");
-        is_replay_ = !start.file().empty();
+        is_replay_ = is_replay_ && !is_live(start);
         Process& process =
             processes_.try_emplace(start.id(), start, *began, resource_of(start), exporting_).first->second;
         if (metrics_) process.conventions = conventions_of(start, process.metrics);
@@ -164,6 +164,12 @@ private:
         return &process;
     }
 
+    /// A recording gives the events that the live run did, so only their age tells the two apart.
+    static bool is_live(const ProcessStart& start) {
+        const auto origin = start.clock_origin();
+        return origin && std::chrono::abs(Sender::Clock::now().time_since_epoch() - *origin - start.time()) < 1min;
+    }
+
     static std::string host_name() {
         std::array<char, 256> name{};
         gethostname(name.data(), name.size() - 1);
@@ -173,7 +179,7 @@ private:
     /// Each process needs a service.instance.id of its own, or a backend would mix their series.
     std::string resource_of(const ProcessStart& start) {
         const auto created = utc_time(start, Ns{});
-        const std::string host = start.file().empty() ? host_name() : "";
+        const std::string host = is_replay_ ? "" : host_name();
         const std::string name(start.title().empty() ? start.command() : start.title());
         const std::string own =
             fmt::format("{}-{}", start.pid().value_or(start.id()), start.wall_clock().value_or(Ns{}) / 1ms);
@@ -245,7 +251,7 @@ private:
     std::optional<Sender> metrics_;
     std::optional<Sender> logs_;
     std::map<std::int64_t, Process> processes_;
-    bool is_replay_ = false;
+    bool is_replay_ = true;  ///< until a process turns out to be live
     bool has_resources_ = false;
     std::optional<Interval> drops_;  ///< from the first export to the last of that count
     std::map<std::string_view, std::int64_t> drops_told_;

@@ -200,7 +200,7 @@ def test_findings_and_long_stops_are_the_doctors(receiver, name):
     output = replay(ROOT / f"tests/recordings/{name}.gctap.xz", tracers="otlp,doctor", flags=flags).stdout
     findings, stops = parse_records(output, "finding"), parse_records(output, "long_pause")
     ours = [each for each in receiver.logs("gctap.finding") if each.attributes["gctap.finding.at"] == "exit"]
-    assert findings and stops
+    assert findings and stops and "host.name" not in ours[0].resource
     severities = {"fatal": "SEVERITY_NUMBER_ERROR", "harm": "SEVERITY_NUMBER_WARN"}
     assert [(each.body, each.severity, each.attributes.get("thread.name"), each.attributes["gctap.finding.advice"])
             for each in ours] == [
