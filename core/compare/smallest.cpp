@@ -15,6 +15,7 @@ namespace {
 /// A run that takes this much longer than the command as it is misses the goal. Less time than this is only noise.
 constexpr double most_slowdown = 0.1;
 constexpr double least_slowdown_ms = 100;
+constexpr std::size_t most_runs_as_it_is = 3;  // after the first
 
 std::optional<double> value_of(const Measurement& measurement, std::string_view figure) {
     const auto found = measurement.values.find(figure);
@@ -74,8 +75,8 @@ public:
         while (const auto bytes = search.next()) {
             const HeapSize& size = size_of(*bytes);
             say(fmt::format("run {}: {}", result_.all_runs + 1, change_text(size.settings)));
-            const SizedRun& run = result_.runs.emplace_back(run_at(baseline, size));
             ++result_.all_runs;
+            const SizedRun& run = result_.runs.emplace_back(run_at(baseline, size));
             say("  " + outcome_text(run));
             search.add(*bytes, run.fit);
         }
@@ -137,23 +138,38 @@ private:
         return *std::ranges::find(sizing_.sizes, bytes, &HeapSize::bytes);
     }
 
-    SizedRun run_at(Baseline& baseline, const HeapSize& size) const {
+    SizedRun run_at(Baseline& baseline, const HeapSize& size) {
         // A heap that is nearly full can make a run take for ever, and it has missed the goal long before.
         const auto patience = result_.as_it_is ? std::optional(2 * baseline.first().elapsed + 10s) : std::nullopt;
         const Baseline::Attempt attempt = baseline.attempt(*tunable_, size.settings, patience);
         if (!attempt.failure.empty()) return {size, Fit::fails, attempt.failure};
         const RunCost cost = cost_of(attempt.run, tunable_->runtime);
-        const std::string reason = why_missed(cost);
+        std::string reason = why_stopped_too_much(cost);
+        if (reason.empty() && is_slower(cost)) check_speed(baseline);
+        if (reason.empty() && is_slower(cost))
+            reason = fmt::format("{:.0f}% slower", 100 * (cost.elapsed_ms / result_.as_it_is.value().elapsed_ms - 1));
         return {size, reason.empty() ? Fit::meets : Fit::misses, reason, cost};
     }
 
-    std::string why_missed(const RunCost& cost) const {
+    std::string why_stopped_too_much(const RunCost& cost) const {
         if (!cost.stopped_percent) return "its pauses are unknown";
         if (*cost.stopped_percent > flags_.max_stopped_percent) return "stopped too much";
         if (flags_.max_pause && cost.longest_pause_ms > in_ms(*flags_.max_pause)) return "a pause is too long";
-        const double before = result_.as_it_is ? result_.as_it_is->elapsed_ms : cost.elapsed_ms;
-        if (cost.elapsed_ms - before <= std::max(most_slowdown * before, least_slowdown_ms)) return "";
-        return fmt::format("{:.0f}% slower", 100 * (cost.elapsed_ms / before - 1));
+        return "";
+    }
+
+    bool is_slower(const RunCost& cost) const {
+        const double before = result_.as_it_is.value_or(cost).elapsed_ms;
+        return cost.elapsed_ms - before > std::max(most_slowdown * before, least_slowdown_ms);
+    }
+
+    /// It may be the machine that has slowed down, and not the heap.
+    void check_speed(Baseline& baseline) {
+        const std::size_t runs = baseline.runs().size();
+        if (runs == 0 || runs >= most_runs_as_it_is) return;
+        say(fmt::format("run {}: as it is, since that run was slower", ++result_.all_runs));
+        baseline.run_again();
+        if (baseline.runs().size() > runs) result_.as_it_is.value().elapsed_ms = in_ms(baseline.runs().back().elapsed);
     }
 
     void explain_missed_goal() {

@@ -4,7 +4,8 @@ Each program runs once in a roomy heap, under `sizing`. Stopped time is then mea
 recommended one, and two more between that and the roomy one, or the least that is predicted to fit. A prediction is right
 within 1.5 times or one point. A sweep down from a size that meets the goal, in steps of 8%, is the oracle for `tune`.
 
-The goal is 5% stopped. For a program that is stopped for more than 4% in a roomy heap, it is 1.5 times that figure.
+The goal is 5% stopped, or twice what the program has in the roomy heap if that is more. Nearer to that figure the curve
+is so flat that noise, and no size, decides whether a run meets the goal.
 """
 import argparse
 import contextlib
@@ -81,7 +82,7 @@ def sweep(program, start_mb, goal, seconds, runs):
 
 def check_search(name, program, runs):
     stopped, seconds = median_of(program, program.roomy_mb, max(runs, 3))
-    goal = 5 if stopped <= 4 else round(1.5 * stopped, 1)
+    goal = max(5, round(2 * stopped, 1))
     output = gctap("tune", "--smallest", "--max-stopped", goal, "--format", "json", "--", *program.command(program.roomy_mb),
                    timeout=1800).stdout
     best = the(parse_records(output, "best"))
