@@ -2,42 +2,10 @@
 
 #include <algorithm>
 
+#include "runtimes/hotspot/reported_flags.h"
+
 namespace gctap::hotspot {
 namespace {
-
-constexpr const char* collectors[] = {"UseSerialGC",  "UseParallelGC",      "UseG1GC",    "UseZGC", "UseShenandoahGC",
-                                      "UseEpsilonGC", "UseConcMarkSweepGC", "UseParNewGC"};
-
-constexpr const char* names[] = {
-    "MaxHeapSize",
-    "InitialHeapSize",
-    "SoftMaxHeapSize",
-    "NewSize",
-    "MaxNewSize",
-    "NewRatio",
-    "SurvivorRatio",
-    "MaxTenuringThreshold",
-    "G1HeapRegionSize",
-    "G1ReservePercent",
-    "InitiatingHeapOccupancyPercent",
-    "MaxGCPauseMillis",
-    "ParallelGCThreads",
-    "ConcGCThreads",
-    "MetaspaceSize",
-    "MaxMetaspaceSize",
-    "MaxDirectMemorySize",
-    "MaxRAM",
-    "UseCompressedOops",
-    "ActiveProcessorCount",
-    "UseCountedLoopSafepoints",
-    "DisableExplicitGC",
-    "ExplicitGCInvokesConcurrent",
-    "ParallelRefProcEnabled",
-    "ZGenerational",
-    "UseBiasedLocking",
-    "CMSInitiatingOccupancyFraction",
-    "UseCMSInitiatingOccupancyOnly",
-};
 
 /// JVMFlag::FlagType, which the JVM's tables do not describe.
 enum FlagType : std::uint32_t { bool_type, int_type, uint_type, intx_type, uintx_type, uint64_type, size_type };
@@ -79,14 +47,14 @@ Chooser chooser_of(const VmStructs& vm, Address flag) {
 }  // namespace
 
 Settings::Settings(const VmStructs& vm, int jdk, Collector collector) : jdk_(jdk) {
-    static_assert(std::size(collectors) + std::size(names) <= sizeof settings_ / sizeof *settings_);
-    for (const char* name : collectors) {
+    static_assert(std::size(collector_flags) + std::size(reported_flags) <= sizeof settings_ / sizeof *settings_);
+    for (const char* name : collector_flags) {
         if (vm.flag_is_on(name)) add(vm, name);
     }
     // JDK 8 sets no flag when it falls back on Serial.
     if (count_ == 0 && collector == Collector::serial)
         settings_[count_++].name("UseSerialGC").number(1).chosen_by(Chooser::runtime);
-    for (const char* name : names) add(vm, name);
+    for (const char* name : reported_flags) add(vm, name);
 }
 
 void Settings::add(const VmStructs& vm, const char* name) {
