@@ -10,7 +10,7 @@ from pathlib import Path
 # A folder of core/ may include itself and the rows above its own.
 CORE = ["system", "events", "bus ring samplers output loader", "config", "tracers", "isolation recording",
         "live replay", "compare viewers heap", "runtimes", "cli"]
-HOTSPOT = ["", "probe", "log", "live", "reader", "legacy", "attach", "counters", "dump"]
+HOTSPOT = ["", "probe", "log", "live", "reader", "legacy", "jfr", "attach", "counters", "dump"]
 
 
 def row_of(folder, rows):

@@ -91,7 +91,8 @@ private:
     explicit Unpacker(std::string name) : name_(std::move(name)) {
         for (const auto support :
              {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-              archive_read_support_filter_zstd, archive_read_support_format_raw, archive_read_support_format_empty}) {
+              archive_read_support_filter_zstd, archive_read_support_filter_lz4, archive_read_support_format_raw,
+              archive_read_support_format_empty}) {
             support(get());
         }
     }

@@ -150,7 +150,10 @@ void LogPlayback::start() {
     start.pid(known.pid).command(known.command).runtime(known.runtime).version(known.version);
     start.collector(known.collector).processors(known.processors).wall_clock(known.wall_clock);
     start.utc_offset_s(known.utc_offset_s).heap_max_bytes(known.heap_max_bytes).capabilities(capabilities);
-    start.file(known.file).joined_late(known.joined_late).memory_limit_bytes(known.memory_limit_bytes);
+    start.title(known.title)
+        .file(known.file)
+        .joined_late(known.joined_late)
+        .memory_limit_bytes(known.memory_limit_bytes);
     std::vector<GcSetting> settings;
     settings.reserve(known.settings.size());
     for (const Setting& each : known.settings) {
@@ -162,10 +165,11 @@ void LogPlayback::start() {
     unparsed_ += malformed;
 }
 
-void LogPlayback::end(Ns time) {
+void LogPlayback::end(Ns time, Ending ending) {
     start();
     if (unparsed_ > 0) playback_.value().publish(Lost().what(Loss::lines).count(unparsed_).raw.event);
-    playback_.value().end(ProcessEnd(time));
+    ProcessEnd end(time);
+    playback_.value().end(ending != Ending::unknown ? end.ending(ending) : end);
 }
 
 }  // namespace gctap

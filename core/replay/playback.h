@@ -51,6 +51,7 @@ public:
 
         std::string file;
         std::string command;
+        std::string title;
         std::string runtime;
         std::string version;
         std::string collector;
@@ -80,7 +81,7 @@ public:
 
     /// Lets plugins see the process, and the events that were held until now.
     void start();
-    void end(Ns time);
+    void end(Ns time, Ending ending = Ending::unknown);
 
     bool started() const { return playback_.has_value(); }
     std::size_t waiting_bytes() const { return timeline_.bytes(); }

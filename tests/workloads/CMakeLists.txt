@@ -8,6 +8,7 @@ add_custom_command(OUTPUT ${classes}/stamp DEPENDS ${sources} COMMENT "Compiling
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -encoding UTF-8 -Xlint:-options -d ${classes}
     ${CMAKE_CURRENT_SOURCE_DIR}/CountedChurn.java ${CMAKE_CURRENT_SOURCE_DIR}/Errands.java
     ${CMAKE_CURRENT_SOURCE_DIR}/Hoards.java ${CMAKE_CURRENT_SOURCE_DIR}/Settings.java
+    ${CMAKE_CURRENT_SOURCE_DIR}/Recorded.java
   COMMAND ${CMAKE_COMMAND} -E touch ${classes}/stamp)
 add_custom_target(workloads ALL DEPENDS ${classes}/stamp)
 

@@ -2,6 +2,7 @@
 
 #include "runtimes/hotspot/attach/attachment.h"
 #include "runtimes/hotspot/dump/dumps.h"
+#include "runtimes/hotspot/jfr/flight_recording.h"
 #include "runtimes/hotspot/legacy/legacy_log.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/reader/unified_log.h"
@@ -15,7 +16,11 @@ inline std::unique_ptr<Attachment> prepare_attachment(const RunningProcess& targ
     return std::make_unique<JvmAttachment>(RunningJvm(target));
 }
 
-inline std::vector<Format> formats() { return {unified_format(), legacy::format()}; }
+inline std::vector<Format> formats() {
+    std::vector<Format> all = jfr::formats();
+    all.insert(all.end(), {unified_format(), legacy::format()});
+    return all;
+}
 
 inline constexpr Runtime descriptor{
     .name = "hotspot",

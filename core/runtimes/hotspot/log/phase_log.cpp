@@ -115,6 +115,20 @@ bool PhaseLog::read(std::int64_t cycle, std::string_view text) {
     return false;
 }
 
+std::string_view PhaseLog::known_name(std::string_view name) {
+    const Known* phase = std::ranges::find(known_phases, name, &Known::name);
+    return phase != std::end(known_phases) ? phase->name : std::string_view();
+}
+
+void PhaseLog::add(std::int64_t cycle, std::string_view name, Ns duration) {
+    const Known* phase = std::ranges::find(known_phases, name, &Known::name);
+    if (phase == std::end(known_phases)) return;
+    if (std::exchange(cycle_, cycle) != cycle) read_.clear();
+    const auto earlier = std::ranges::find(read_, phase, &Timed::phase);
+    if (earlier == read_.end()) return read_.push_back({phase, duration});
+    earlier->duration += duration;
+}
+
 void PhaseLog::move_to(Pause& pause, std::int64_t cycle) {
     if (cycle != cycle_ || read_.empty()) return;
     Ns total{};

@@ -1,0 +1,38 @@
+#include "runtimes/hotspot/jfr/stalls.h"
+
+namespace gctap::hotspot::jfr {
+
+void publish_stalls(const TimedEvents& events, Stacks& stacks, bool with_stacks, Sink& sink) {
+    events.for_each(z_stall, [&](const Value& event, Interval when) {
+        const ThreadName thread(event["eventThread"]);
+        const Stack stack = with_stacks ? stacks.of(event["stackTrace"]) : Stack();
+        Stall stall(when.to);
+        stall.kind("allocation").reason(StallReason::allocation).duration(when.length());
+        if (!stack.empty()) stall.stack(stack);
+        sink.publish(stall.tid(thread.tid).thread(thread.name));
+    });
+    // The event is that of the last thread to leave its critical section. Of those that waited, the first waited for
+    // all of its time.
+    events.for_each("jdk.GCLocker", [&](const Value& event, Interval when) {
+        if (event["stallCount"].amount().value_or(0) == 0) return;
+        const ThreadName holder(event["eventThread"]);
+        Stall stall(when.to);
+        stall.kind("critical section").reason(StallReason::critical_section).duration(when.length());
+        sink.publish(stall.holder(holder.name));
+    });
+}
+
+void publish_memory_failures(const TimedEvents& events, Stacks& stacks, Sink& sink) {
+    events.for_each("jdk.MetaspaceOOM", [&](const Value& event, Interval when) {
+        const Stack stack = stacks.of(event["stackTrace"]);
+        OutOfMemory failure(when.to);
+        if (!stack.empty()) failure.stack(stack);
+        sink.publish(failure.memory(MemoryKind::metadata).message("Metaspace"));
+    });
+    // The JVM writes a last recording as -XX:+CrashOnOutOfMemoryError ends it. It does not say which memory ran out.
+    events.for_each("jdk.DumpReason", [&](const Value& event, Interval when) {
+        if (event["reason"].text() == "Out of Memory") sink.publish(OutOfMemory(when.to).fatal(true));
+    });
+}
+
+}  // namespace gctap::hotspot::jfr
