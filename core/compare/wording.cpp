@@ -91,6 +91,7 @@ std::string sites_text(const std::vector<SiteChange>& sites) {
         }
         std::string place = name.function.empty() ? "(unnamed)" : name.function;
         if (!name.file.empty()) place += " (" + name.file + (site.line > 0 ? fmt::format(":{})", site.line) : ")");
+        if (name.file.empty() && site.line > 0) place += fmt::format(" (line {})", site.line);
         if (!name.object_class.empty()) place.insert(0, name.object_class + " at ");
         text += fmt::format("{:>29} {:>12}  {}\n", value_text(unit_of(site), site.before),
                             value_text(unit_of(site), site.after), printable(place));

@@ -48,11 +48,12 @@ inline std::optional<std::vector<Json>> stack_json(const Stack& stack) {
     return frames;
 }
 
-/// "com.shop.Cart.add (Cart.java:42)", safe for a terminal.
+/// "com.shop.Cart.add (Cart.java:42)", or "(line 42)" if the file is unknown, safe for a terminal.
 inline std::string frame_text(const Frame& frame) {
-    const std::string place = frame.file + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
+    const std::string line = (frame.file.empty() ? "line " : ":") + std::to_string(frame.line);
+    const std::string place = frame.file + (frame.line > 0 ? line : "");
     const std::string function = frame.function.empty() ? "(unnamed)" : frame.function;
-    return printable(frame.file.empty() ? function : function + " (" + place + ")");
+    return printable(place.empty() ? function : function + " (" + place + ")");
 }
 
 /// The program's innermost frame, or the end if all are the runtime's.

@@ -31,6 +31,6 @@ export function nameOf({title, command, file, pid}) {
 }
 
 export function frameText(frame) {
-    const place = phrase([frame.file, frame.file && frame.line], ":");
+    const place = frame.file ? phrase([frame.file, frame.line], ":") : frame.line && `line ${frame.line}`;
     return (frame.function || "(unnamed)") + (place ? ` (${place})` : "");
 }
