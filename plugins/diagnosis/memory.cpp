@@ -5,6 +5,10 @@
 namespace diagnosis {
 
 void LiveSites::add(const Survivors& survivors, std::string_view soft_class) {
+    // Flight Recorder's default settings give samples without stacks, of which no number would name a line.
+    const auto has_stack = [](const AllocationSite& site) { return !site.stack().empty(); };
+    if (!first_ && !survivors.sites().empty() && std::ranges::none_of(survivors.sites(), has_stack)) return;
+    ++listings_;
     CodeShares now;
     Code all;
     for (const AllocationSite& site : survivors.sites()) {

@@ -23,6 +23,9 @@ public:
 
     bool is_sampled() const { return first_.has_value(); }
 
+    /// Whether survivors were listed just once, as at the end of a flight recording. Then growing_for() is absent.
+    bool was_listed_once() const { return listings_ == 1; }
+
     /// These two are empty while no line has enough samples to be sure of.
     const std::optional<Code>& growing() const { return growing_; }
     const std::optional<Code>& largest() const { return largest_; }
@@ -46,6 +49,7 @@ public:
 
 private:
     std::optional<Ns> first_;
+    std::int64_t listings_ = 0;
     CodeShares allocated_;
     bool grows_softly_ = false;
     double kept_share_ = 0;
@@ -75,7 +79,7 @@ struct TopHolder {
     std::string element_class;
     std::optional<std::int64_t> elements;
     std::int64_t retained_bytes = 0;
-    std::int64_t reachable_bytes = 0;  // in all of that heap
+    std::int64_t reachable_bytes = 0;  // in all of that heap; 0 if the holder was found from samples
 };
 
 /// What the collections that nobody asked for have freed, where the runtime counts it.

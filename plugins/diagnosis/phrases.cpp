@@ -48,9 +48,12 @@ std::string holder_text(const TopHolder& holder) {
     std::string what = "of type " + holder.object_class;
     if (holder.elements && !holder.element_class.empty())
         what += fmt::format(", with {} {} objects", *holder.elements, holder.element_class);
-    return fmt::format("In a dump of the heap, {} retains {}, {} of it.",
-                       holder.name.empty() ? what : fmt::format("{}, {},", holder.name, what),
-                       bytes_text(holder.retained_bytes),
+    if (!holder.name.empty()) what = fmt::format("{}, {},", holder.name, what);
+    if (holder.reachable_bytes == 0) {
+        return fmt::format("By the paths to sampled objects, {}{} holds about {}.",
+                           holder.name.empty() ? "an object " : "", what, bytes_text(holder.retained_bytes));
+    }
+    return fmt::format("In a dump of the heap, {} retains {}, {} of it.", what, bytes_text(holder.retained_bytes),
                        percent_text(fraction(holder.retained_bytes, holder.reachable_bytes)));
 }
 

@@ -25,7 +25,8 @@ bool matters(const Case& c, const Growth& growth) {
     const Ns length = growth.during.length();
     const bool is_repeated = c.memory.heap.global_cycles() > 1;
     if (length >= long_rise && is_repeated && growth.bytes() >= growth.from_bytes / 10) return true;
-    if (c.memory.sites.growing()) return is_of_one_line(c, growth) && c.memory.sites.growing_for();
+    if (c.memory.sites.growing() && !c.memory.sites.was_listed_once())
+        return is_of_one_line(c, growth) && c.memory.sites.growing_for();
     const bool hides_limit = c.heap_limit() == 0 && c.runtime.traits.always_has_heap_limit;
     return is_repeated && growth.to_bytes / 2 >= growth.from_bytes &&
            (length >= least_time_unsampled || (growth.bytes() >= least_bytes_unsampled && !hides_limit));
