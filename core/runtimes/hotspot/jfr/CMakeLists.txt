@@ -1,1 +1,1 @@
-gctap_add_library(hotspot_jfr PUBLIC gctap_hotspot_log gctap_replay PRIVATE gctap_hotspot_live Boost::headers)
+gctap_add_library(hotspot_jfr PUBLIC gctap_hotspot_log gctap_replay PRIVATE Boost::headers)

@@ -195,10 +195,17 @@ Value Chunk::event_at(const Type& type, std::uint32_t place) const {
         Cursor trial = fields;
         skip(trial, type);
     } catch (const Unreadable&) {
-        ++damaged_events_;
+        count_damaged({*this, type, fields});
         return {};
     }
     return {*this, type, fields};
+}
+
+void Chunk::count_damaged(const Value& event) const {
+    is_damaged_.resize(bytes_.size() + 1);
+    auto was_counted = is_damaged_[event.at_.rest().data() - bytes_.data()];
+    damaged_events_ += was_counted ? 0 : 1;
+    was_counted = true;
 }
 
 Value Chunk::first(std::string_view type) const {

@@ -52,6 +52,8 @@ public:
     std::string text() const;
 
 private:
+    friend class Chunk;
+
     /// Leaves `at` on the field's value.
     const Field* find(std::string_view name, Cursor& at) const;
     Value value_of(const Field& field, Cursor at) const;
@@ -81,7 +83,8 @@ public:
     }
     Value first(std::string_view type) const;
     std::int64_t damaged_events() const { return damaged_events_; }
-    void count_damaged_event() const { ++damaged_events_; }
+    /// Each counts once, however often it is read.
+    void count_damaged(const Value& event) const;
 
     Value constant(const Type& type, std::uint64_t key) const;
 
@@ -101,6 +104,7 @@ private:
     Metadata metadata_;
     std::vector<std::vector<std::uint32_t>> events_;  ///< where those of each type begin
     mutable std::vector<Pool> pools_;
+    mutable std::vector<bool> is_damaged_;  ///< by place
     mutable std::int64_t damaged_events_ = 0;
 };
 

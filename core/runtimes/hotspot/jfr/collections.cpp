@@ -27,7 +27,7 @@ std::optional<std::int64_t> used_in(const HeapState& heap, std::string_view name
     return found != heap.spaces.end() ? found->used_bytes() : std::nullopt;
 }
 
-/// G1's old space has its humongous objects in it. Before JDK 20 it is what the others leave of the heap.
+/// G1's old space has its humongous objects in it. Before JDK 21 it is what the others leave of the heap.
 std::vector<Space> spaces_of_g1(const Value& summary, std::optional<std::int64_t> heap_used) {
     const auto eden = summary["edenUsedSize"].amount();
     const auto survivor = summary["survivorUsedSize"].amount();
@@ -60,11 +60,18 @@ void infer_spaces(Collection& collection, Collector collector, const HeapState& 
     }
 }
 
-/// The cleanup of G1 and the sweep of CMS free old space between pauses, so eden is what says most.
-std::optional<std::int64_t> growth(const HeapState& from, const HeapState& to) {
-    if (!from.used || !to.used) return std::nullopt;
-    const std::int64_t of_eden = used_in(to, "eden").value_or(0) - used_in(from, "eden").value_or(0);
-    return std::max({*to.used - *from.used, *to.used < *from.used + of_eden / 2 ? of_eden : 0, std::int64_t{0}});
+/// What was allocated between the last collection and this one.
+std::optional<std::int64_t> growth(const HeapState& last_after, const Collection& collection) {
+    const HeapState& before = collection.before;
+    if (!before.used) return std::nullopt;
+    const auto eden = used_in(before, "eden");
+    // Of the first, only what it found in eden or what it freed is known.
+    if (!last_after.used)
+        return eden.value_or(std::max<std::int64_t>(*before.used - collection.after.used.value_or(0), 0));
+    // G1 frees old regions between collections, and then eden says more. It is counted in whole regions.
+    const std::int64_t of_heap = std::max<std::int64_t>(*before.used - *last_after.used, 0);
+    const std::int64_t of_eden = eden.value_or(0) - used_in(last_after, "eden").value_or(0);
+    return of_heap < of_eden - of_eden / 8 ? of_eden : of_heap;
 }
 
 Kept<CycleEnd> requester_of(const Value& event, Stacks& stacks) {
@@ -124,7 +131,7 @@ void Collections::read_collections(const TimedEvents& events) {
     });
     events.for_each("jdk.GCPhasePause", [&](const Value& event, Interval when) {
         Collection& collection = find_or_add(event, when, false);
-        if (collection.pauses.size() == most_pauses_in_cycle) return events.chunk().count_damaged_event();
+        if (collection.pauses.size() == most_pauses_in_cycle) return events.chunk().count_damaged(event);
         collection.signs.read(collection.pauses.emplace_back(RecordedPause{event["name"].text(), when}).name);
     });
 }
@@ -159,7 +166,9 @@ void Collections::read_facts(const TimedEvents& events) {
         if (collection.cpu_times.size() == most_with_one_number) return;
         collection.cpu_times.emplace_back(when.from, CpuTimes{time("userTime"), time("systemTime"), time("realTime")});
     });
-    if (collector_ == Collector::serial || collector_ == Collector::cms) {
+    // JDK 8, which is the one without modules, writes one size for every age.
+    const bool has_ages = events.chunk().metadata().named("jdk.types.Module") != nullptr;
+    if (has_ages && (collector_ == Collector::serial || collector_ == Collector::cms)) {
         each("jdk.TenuringDistribution", [](Collection& collection, const Value& event, Interval) {
             const std::int64_t sum = collection.survivor_bytes.value_or(0) + event["size"].amount().value_or(0);
             collection.survivor_bytes = std::min(sum, std::int64_t{1} << 56);
@@ -225,7 +234,7 @@ void Collections::add_heap(Collection& collection, Pause& pause) {
     pause.committed_before = collection.before.committed;
     pause.evacuation_failed = collection.evacuation_failed && collector_ != Collector::serial;
     pause.tenuring_threshold = collection.tenuring_threshold;
-    if (counts_allocation_) pause.allocation.allocated_bytes(growth(last_after_, collection.before));
+    if (counts_allocation_) pause.allocation.allocated_bytes(growth(last_after_, collection));
     pause.spaces_before = collection.before.spaces;
     pause.spaces_after = collection.after.spaces;
     last_after_ = collection.after;

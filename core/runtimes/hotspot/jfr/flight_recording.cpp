@@ -31,7 +31,7 @@ public:
             const std::string text =
                 place == 0 ? fmt::format("the flight recording {} {}", bytes.name(), fault.what())
                            : fmt::format("{}: the chunk at byte {} {}", bytes.name(), place, fault.what());
-            if (!run_) throw Error("{}", text);
+            if (!has_played_) throw Error("{}", text);
             context_.console.say("{}; {}", text, place == 0 ? "it is left out" : "the chunks before it are replayed");
             context_.console.note_missing_input();
         }
@@ -82,12 +82,14 @@ private:
             run_ = std::make_unique<RecordedRun>(context_, chunk, file);
         }
         run_->read(chunk);
+        has_played_ = true;
     }
 
     ReplayContext& context_;
     std::string buffer_;
     std::unique_ptr<RecordedRun> run_;
     std::string repeating_file_;
+    bool has_played_ = false;
 };
 
 Opening opening_of(Bytes& bytes) {

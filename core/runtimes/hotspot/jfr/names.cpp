@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "runtimes/hotspot/libraries.h"
-#include "runtimes/hotspot/live/stack_record.h"
-#include "system/scan.h"
 
 namespace gctap::hotspot::jfr {
 namespace {
@@ -22,12 +20,22 @@ ThreadName::ThreadName(const Value& thread)
 }
 
 std::string class_name(const Value& java_class) {
+    constexpr std::string_view letters = "BCDFIJSZ";
+    constexpr const char* primitives[] = {"byte", "char", "double", "float", "int", "long", "short", "boolean"};
     std::string name = java_class["name"].text();
-    // Flight Recorder's own samplers write slashes, and others dots. A lambda's name goes on with its address.
+    // An array has its signature for a name: "[[I", "[Ljava/lang/String;".
+    const std::size_t dimensions = std::min(name.find_first_not_of('['), name.size());
+    if (dimensions > 0 && dimensions < name.size()) {
+        const std::size_t letter = letters.find(name[dimensions]);
+        name = letter != std::string::npos ? primitives[letter]
+                                           : name.substr(dimensions + 1, name.size() - dimensions - 2);
+    }
+    // A lambda's name goes on with an address, which differs from run to run.
     constexpr std::string_view lambda = "$$Lambda";
     if (const std::size_t at = name.find(lambda); at != std::string::npos) name.resize(at + lambda.size());
-    std::ranges::replace(name, '.', '/');
-    return name.empty() ? name : class_in_source(name.starts_with('[') ? name : 'L' + name);
+    std::ranges::replace(name, '/', '.');
+    for (std::size_t done = 0; done < dimensions; ++done) name += "[]";
+    return name;
 }
 
 bool is_builtin(const Value& java_class) {

@@ -187,7 +187,7 @@ bool publish_old_objects(const TimedEvents& events, Stacks& stacks,
         at_first = std::min(at_first, sample["lastKnownHeapUsage"].amount().value_or(at_first));
     }
     if (at_first == *used) return false;
-    const double weight = static_cast<double>(*used - at_first) / static_cast<double>(samples.size());
+    const double weight = std::ceil(static_cast<double>(*used - at_first) / static_cast<double>(samples.size()));
     publish_survivors(time, samples, weight, stacks, sink);
     publish_holders(time, samples, weight, sink);
     return true;

@@ -71,6 +71,15 @@ bool samples_allocation(const RecordedEvents& recorded) {
     return recorded.includes(weighted_sample) || recorded.includes(new_buffer);
 }
 
+/// How the JVM fared, if this chunk is its last.
+Ending ending_of(const Chunk& chunk, const RecordedEvents& recorded) {
+    constexpr std::string_view shutdown = "jdk.Shutdown";
+    if (const Value event = chunk.first(shutdown)) {
+        return event["reason"].text() == "VM Error" ? Ending::unknown : Ending::exited;
+    }
+    return chunk.header().finished && recorded.includes(shutdown) ? Ending::detached : Ending::unknown;
+}
+
 /// Why a recording lacks some type of event.
 std::string why_no(const Chunk& chunk, std::string_view type, std::string_view first_jdk = "") {
     if (chunk.metadata().named(type) == nullptr && !first_jdk.empty()) {
@@ -108,7 +117,11 @@ RecordedRun::Place RecordedRun::place_of(const Chunk& chunk) const {
     if (identity.started && identity_.started && identity != identity_) return Place::elsewhere;
     const bool is_within =
         header.wall_clock >= first_.wall_clock && header.wall_clock + header.duration / 2 < end_by_wall_clock_;
-    if (is_within && identity == identity_) return Place::repeated;
+    // Where neither says which JVM it is of, two that ran at once still began at different times.
+    const Ns began_apart = (header.wall_clock - uptime_at_start_of(chunk)) - (first_.wall_clock - first_start_);
+    const bool is_same_jvm =
+        identity == identity_ && (identity.started || std::chrono::abs(began_apart) <= widest_seam);
+    if (is_within && is_same_jvm) return Place::repeated;
     return ends_at(header.wall_clock) && header.start_ticks >= first_.start_ticks ? Place::next : Place::elsewhere;
 }
 
@@ -184,17 +197,15 @@ void RecordedRun::read(const Chunk& chunk) {
     const TimedEvents events(chunk, start);
     const RecordedEvents recorded(chunk);
     declare_missing(chunk, recorded);
-    playback_.start();
     end_ = std::max(end_, events.span().to);
     end_by_wall_clock_ = header.wall_clock + header.duration;
-    if (chunk.has("jdk.Shutdown")) ending_ = Ending::exited;
-    if (ending_ != Ending::exited)
-        ending_ = header.finished && recorded.includes("jdk.Shutdown") ? Ending::detached : Ending::unknown;
+    if (ending_ != Ending::exited) ending_ = ending_of(chunk, recorded);
 
     Stacks stacks;
     const bool samples = samples_allocation(recorded);
     if (samples) collections_.count_allocation();
     collections_.read(events, stacks);
+    playback_.start();
     if (demand_.wants<Stall>()) publish_stalls(events, stacks, demand_.wants(Detail::stacks), *this);
     if (demand_.wants<OutOfMemory>()) publish_memory_failures(events, stacks, *this);
     if (demand_.wants<SettingsChanged>()) publish_changed_flags(events, *this);

@@ -22,16 +22,13 @@ void publish_stalls(const TimedEvents& events, Stacks& stacks, bool with_stacks,
     });
 }
 
+// The event jdk.DumpReason is no help: its "Out of Memory" stands for any sudden end that is no crash.
 void publish_memory_failures(const TimedEvents& events, Stacks& stacks, Sink& sink) {
     events.for_each("jdk.MetaspaceOOM", [&](const Value& event, Interval when) {
         const Stack stack = stacks.of(event["stackTrace"]);
         OutOfMemory failure(when.to);
         if (!stack.empty()) failure.stack(stack);
         sink.publish(failure.memory(MemoryKind::metadata).message("Metaspace"));
-    });
-    // The JVM writes a last recording as -XX:+CrashOnOutOfMemoryError ends it. It does not say which memory ran out.
-    events.for_each("jdk.DumpReason", [&](const Value& event, Interval when) {
-        if (event["reason"].text() == "Out of Memory") sink.publish(OutOfMemory(when.to).fatal(true));
     });
 }
 

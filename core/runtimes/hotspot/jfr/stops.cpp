@@ -9,7 +9,6 @@ namespace {
 
 /// An operation that is too short to be recorded follows its safepoint's beginning within this time.
 constexpr Ns longest_handover = 1ms;
-constexpr Ns least_missed_pause = 1ms;
 
 /// The JVM writes most pauses of a concurrent cycle only as that ends, which may be after the recording does.
 bool is_of_concurrent_cycle(std::string_view operation) {
@@ -52,6 +51,7 @@ void Stops::read(const TimedEvents& events) {
 }
 
 void Stops::place(Pause& pause, std::optional<Ns> next) {
+    longest_pause_ = std::max(longest_pause_, pause.work.length());
     const auto later = waiting_.upper_bound(pause.work.from);
     if (later == waiting_.begin()) return;
     Waiting& stop = std::prev(later)->second;
@@ -85,7 +85,8 @@ void Stops::publish_until(Ns time, Publisher& publisher, Sink& sink) {
         const Interval span = stop.safepoint.span;
         if (!is_of_concurrent_cycle(stop.safepoint.operation)) {
             publisher.safepoint(stop.safepoint, stop.shared_until.has_value());
-        } else if (!stop.shared_until && span.length() >= least_missed_pause) {
+        } else if (!stop.shared_until && stop.longest_operation > longest_pause_) {
+            // It matters only if it would have been the longest, and a gate then must not pass.
             sink.publish(Lost(span.to).what(Loss::events).count(1).where("a pause of a cycle that had not ended"));
         }
         waiting_.erase(waiting_.begin());

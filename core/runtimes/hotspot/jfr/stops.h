@@ -30,6 +30,7 @@ private:
     };
 
     std::multimap<Ns, Waiting> waiting_;  ///< by their starts
+    Ns longest_pause_{};
 };
 
 }  // namespace gctap::hotspot::jfr

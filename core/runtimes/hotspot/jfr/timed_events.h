@@ -32,7 +32,7 @@ private:
         const double to = from + static_cast<double>(length) * ns_per_tick_;
         const Ns latest = chunk_.header().duration + std::chrono::hours(1);
         if (from < -static_cast<double>(start_.count()) || to > static_cast<double>(latest.count())) {
-            chunk_.count_damaged_event();
+            chunk_.count_damaged(event);
             return std::nullopt;
         }
         return Interval{start_ + Ns(static_cast<std::int64_t>(from)), start_ + Ns(static_cast<std::int64_t>(to))};
