@@ -1,5 +1,5 @@
 # Every tree lists these files, for the lint. Only one with libFuzzer's instrumentation can link them.
-foreach(name assembly config heap replay ring)
+foreach(name assembly config heap jfr replay ring)
   if(GCTAP_SANITIZE MATCHES fuzzer-no-link)
     add_executable(fuzz_${name} ${name}_fuzzer.cpp keep_loaded.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=dlclose)
@@ -9,8 +9,11 @@ foreach(name assembly config heap replay ring)
   else()
     add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}_fuzzer.cpp keep_loaded.c)
   endif()
+endforeach()
+foreach(name assembly config heap replay ring)
   target_link_libraries(fuzz_${name} PRIVATE gctap_lineup)
 endforeach()
+target_link_libraries(fuzz_jfr PRIVATE gctap_hotspot_jfr)
 target_link_libraries(fuzz_replay PRIVATE gctap_formats)
 target_link_libraries(fuzz_heap PRIVATE gctap_dump_formats)
 

@@ -12,7 +12,7 @@ import seeds
 from harness import BUILD
 
 FOLDER = BUILD / "fuzz"
-FUZZERS = "ring", "replay", "config", "assembly", "heap"
+FUZZERS = "ring", "replay", "config", "assembly", "heap", "jfr"
 FIND = re.compile(r"runtime error: |^SUMMARY: (?!Undefined)|Assertion ")
 
 
@@ -24,7 +24,7 @@ def start(name, seconds):
     # With this many edges, the entropic schedule's bookkeeping would take nine tenths of the time.
     with open(FOLDER / f"{name}.log", "wb") as log:
         return subprocess.Popen([BUILD / f"bin/fuzz_{name}", corpus, f"-max_total_time={seconds}",
-                                 f"-max_len={32768 if name == 'assembly' else 16384}",
+                                 f"-max_len={32768 if name in ('assembly', 'jfr') else 16384}",
                                  "-entropic=0", "-timeout=60", "-close_fd_mask=3", "-print_final_stats=1",
                                  f"-artifact_prefix={FOLDER}/{name}-"], stderr=log)
 

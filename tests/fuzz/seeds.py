@@ -12,6 +12,7 @@ from random import Random
 
 import dotnet
 import extremes
+import flight_files
 import jdk8
 from harness import BUILD, FIVE, GCTAP, JDKS, ROOT, RUNTIMES, gctap, java, run
 from heap_seeds import heap  # noqa: F401
@@ -133,6 +134,20 @@ def replay():
     return [*for_each_plugin(contents),
             *(bytes([turn]) + extremes.in_text(random, random.choice(texts)) for turn in range(40)),
             *(bytes([turn]) + extremes.recording(random) for turn in range(AUDIENCES))]
+
+
+def jfr():
+    """Real recordings with a few events of each type, alone, as two chunks of one run, and with extreme figures."""
+    small = []
+    for version, collector in flight_files.EVERY_COLLECTOR:
+        if version in (8, JDKS[-1]) and (version != 8 or jdk8.HOME.exists()):
+            flight_files.record("-Dleak=100", "-Dat.60=jfrDump name=1 filename=early.jfr", version=version,
+                                collector=collector, options="settings=profile,path-to-gc-roots=true")
+            small.append([flight_files.Chunk.read(chunk).shrunk() for chunk in flight_files.chunks_of()])
+    random = Random(1)
+    return [*(chunks[-1].content() for chunks in small),
+            *(b"".join(chunk.shrunk(2).content() for chunk in chunks) for chunks in small),
+            *(random.choice(small)[-1].stretched(random).content() for _ in range(200))]
 
 
 def assembly():
