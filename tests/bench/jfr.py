@@ -18,31 +18,33 @@ from pairs import in_turns, with_interval
 REPLAY = [GCTAP, "replay", "-t", "summary", "--format", "json"]
 LEAST_RATIO = 10
 
-# What each JVM runs. The first collects hundreds of times a second, so nearly all of its recording is for gctap to
-# read. The second is a database, whose recording is mostly samples and their stacks.
+# The first is a database at work for a minute, with the JDK's settings. The second collects hundreds of times a second
+# until its recording is large, so that nearly all of that is for gctap to read.
 PROGRAMS = {
+    "database": ["-Xmx256m", "-cp", f"{BUILD / 'workloads'}:/usr/share/java/h2.jar", "Database", "turns"],
     "collections": ["-Xmx64m", "-Xmn2m", "-Dmb=2000000000", "-Dlive=1", "-Dexplicit=0", "-cp", BUILD / "workloads",
                     "Recorded"],
-    "database": ["-Xmx256m", "-cp", f"{BUILD / 'workloads'}:/usr/share/java/h2.jar", "Database", "turns"],
 }
 
 
-def write_recording(file: Path, name: str, megabytes: int) -> None:
+def write_recording(file: Path, name: str, options: argparse.Namespace) -> None:
     repository = file.with_suffix("")
-    # With an event for each buffer, the database fills its chunks in minutes rather than hours.
-    more = ",jdk.ObjectAllocationInNewTLAB#enabled=true" if name == "database" else ""
-    turns = open("/dev/zero", "rb")
-    jvm = subprocess.Popen([jdk(25) / "bin/java", "-XX:+UseG1GC", "-XX:TLABSize=2k", "-XX:-ResizeTLAB",
-                            f"-XX:FlightRecorderOptions=repository={repository}",
-                            f"-XX:StartFlightRecording=filename={file},settings=profile,maxsize=0{more}",
-                            *PROGRAMS[name]], stdin=turns, stdout=subprocess.DEVNULL)
-    turns.close()
-    while sum(chunk.stat().st_size for chunk in repository.glob("*/*.jfr")) < megabytes * 10**6:
-        if jvm.poll() is not None:
-            sys.exit("the JVM ended before its recording was long enough")
-        time.sleep(0.2)
-    jvm.terminate()
-    jvm.wait()
+    began = time.monotonic()
+
+    def is_long_enough() -> bool:
+        if name == "database":
+            return time.monotonic() - began >= options.seconds
+        return sum(chunk.stat().st_size for chunk in repository.glob("*/*.jfr")) >= options.megabytes * 10**6
+
+    with open("/dev/zero", "rb") as turns, subprocess.Popen(
+            [jdk(25) / "bin/java", "-XX:+UseG1GC", f"-XX:FlightRecorderOptions=repository={repository}",
+             f"-XX:StartFlightRecording=filename={file},settings=profile,maxsize=0", *PROGRAMS[name]],
+            stdin=turns, stdout=subprocess.DEVNULL) as jvm:
+        while not is_long_enough():
+            if jvm.poll() is not None:
+                sys.exit("the JVM ended before its recording was long enough")
+            time.sleep(0.2)
+        jvm.terminate()
 
 
 def timed(command: list) -> tuple[float, float, str]:
@@ -55,14 +57,14 @@ def timed(command: list) -> tuple[float, float, str]:
 def measure(name: str, options: argparse.Namespace, folder: Path) -> bool:
     file = folder / f"{name}.jfr"
     if not file.exists():
-        write_recording(file, name, options.megabytes)
+        write_recording(file, name, options)
     chunks = chunks_of(file)
     rounds = in_turns(options.pairs, ours=lambda: timed([*REPLAY, file]),
                       theirs=lambda: timed([jdk(25) / "bin/jfr", "view", "gc-pauses", file]))
     (_, memory, records), (_, their_memory, view) = rounds[0]["ours"], rounds[0]["theirs"]
     [pauses] = [record["pauses"] for record in map(json.loads, records.splitlines()) if record["type"] == "summary"]
     viewed = int(re.sub(r"\D", "", re.search(r"Number of Pauses: (.*)", view)[1]))
-    print(f"{name}: {file.stat().st_size / 1e6:.0f} MB in {len(chunks)} chunks, {pauses['count']} pauses")
+    print(f"{name}: {file.stat().st_size / 1e6:.1f} MB in {len(chunks)} chunks, {pauses['count']} pauses")
 
     ratios = [each["theirs"][0] / each["ours"][0] for each in rounds]
     ours, theirs = (statistics.median(each[side][0] for each in rounds) for side in ("ours", "theirs"))
@@ -87,7 +89,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", choices=PROGRAMS, help="only this one")
     parser.add_argument("--folder", type=Path, help="keep the recordings here, and use them again if they are there")
-    parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--megabytes", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--pairs", type=int, default=11)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

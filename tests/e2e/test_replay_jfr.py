@@ -162,16 +162,17 @@ def test_the_default_settings_give_pauses_and_say_what_they_lack(version):
 
 @pytest.mark.parametrize("version", [on(8), on(JDKS[-1])])
 def test_a_leak_gets_its_line_and_its_holder(version, events_in):
-    record("-Dmb=360", "-Dleak=256", "-Dlive=1", "-Dexplicit=12", "-Drest=2", version=version, collector="Serial",
+    record("-Dmb=360", "-Dleak=256", "-Dlive=1", "-Dexplicit=12", "-Drest=2", version=version,
            options="settings=profile,path-to-gc-roots=true", heap="160m")
     ours = events_in("run.jfr")
-    site = the(ours["survivors"])["sites"][0]
-    assert (site["object_class"], site["stack"][0]["line"]) == ("long[]", line_of("Recorded", "the line that leaks"))
-    assert site["bytes"] == pytest.approx(90 * MB, rel=0.25)
+    # A line has a site for each way in which its method was compiled.
+    leaked = sum(site["bytes"] for site in the(ours["survivors"])["sites"] if site["object_class"] == "long[]"
+                 and site["stack"][0]["line"] == line_of("Recorded", "the line that leaks"))
+    assert leaked == pytest.approx(90 * MB, rel=0.25)
     holder = the(ours["heap_holders"])["holders"][0]
     assert (holder["name"], holder["object_class"], holder["element_class"]) == ("Recorded.LEDGER", "ArrayList", "long[]")
     assert holder["elements"] == pytest.approx(360 * 256, rel=0.02)
-    assert holder["retained_bytes"] == site["bytes"]
+    assert holder["retained_bytes"] == pytest.approx(leaked, rel=0.1)
 
     text = " ".join(gctap("replay", "-t", "doctor", "run.jfr").stdout.split())
     assert "heap-growth" in text

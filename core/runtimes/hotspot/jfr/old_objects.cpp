@@ -9,6 +9,8 @@
 namespace gctap::hotspot::jfr {
 namespace {
 
+/// Fewer cannot stand for a heap. JDK 8 takes none in code from its first compiler under Serial, Parallel and CMS.
+constexpr std::size_t least_samples = 8;
 constexpr std::size_t most_samples = 100'000;
 constexpr std::size_t most_listed_sites = 100;
 constexpr std::size_t most_holders = 5;
@@ -180,7 +182,7 @@ bool publish_old_objects(const TimedEvents& events, Stacks& stacks,
         if (when.from > std::exchange(time, std::max(time, when.from))) samples.clear();
         if (when.from == time && samples.size() < most_samples) samples.push_back(sample);
     });
-    const auto used = samples.empty() ? std::nullopt : used_after_last(time);
+    const auto used = samples.size() < least_samples ? std::nullopt : used_after_last(time);
     if (!used) return false;
     std::int64_t at_first = *used;
     for (const Value& sample : samples) {

@@ -237,7 +237,7 @@ void RecordedRun::end() {
     if (!has_survivors_) {
         playback_.lacks(Survivors::hook_name,
                         records_old_objects_
-                            ? "this recording has no samples of old objects from a heap that grew"
+                            ? "this recording has too few samples of old objects, or its heap did not grow"
                             : fmt::format("this recording was made without the event {}", old_object_sample));
     }
     if (collections_.met_gc_locker()) {
