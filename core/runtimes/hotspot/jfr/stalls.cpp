@@ -1,11 +1,28 @@
 #include "runtimes/hotspot/jfr/stalls.h"
 
+#include <queue>
+
 namespace gctap::hotspot::jfr {
+namespace {
+
+/// A chunk can hold half a million stalls, which wait for their turn. So only those longer than this get their stacks.
+Ns least_with_stack(const TimedEvents& events) {
+    constexpr std::size_t most_stacks = 2000;
+    std::priority_queue<Ns, std::vector<Ns>, std::greater<>> longest;
+    events.for_each(z_stall, [&](const Value&, Interval when) {
+        longest.push(when.length());
+        if (longest.size() > most_stacks + 1) longest.pop();
+    });
+    return longest.size() > most_stacks ? longest.top() : Ns::min();
+}
+
+}  // namespace
 
 void publish_stalls(const TimedEvents& events, Stacks& stacks, bool with_stacks, Sink& sink) {
+    const Ns least = with_stacks ? least_with_stack(events) : Ns::max();
     events.for_each(z_stall, [&](const Value& event, Interval when) {
         const ThreadName thread(event["eventThread"]);
-        const Stack stack = with_stacks ? stacks.of(event["stackTrace"]) : Stack();
+        const Stack stack = when.length() > least ? stacks.of(event["stackTrace"]) : Stack();
         Stall stall(when.to);
         stall.kind("allocation").reason(StallReason::allocation).duration(when.length());
         if (!stack.empty()) stall.stack(stack);
