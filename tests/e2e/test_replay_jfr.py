@@ -134,7 +134,8 @@ def test_figures_equal_the_tools_and_the_logs(version, collector, events_in):
     assert (process["title"], process["collector"], process["heap_max_bytes"]) == ("Recorded", name, heap * MB)
     assert process["version"].startswith("1.8.0" if version == 8 else str(version))
     assert process.get("pid") == the(theirs["JVMInformation"]).get("pid")
-    settings = {each["name"]: (each.get("number", each.get("text")), each.get("chosen_by")) for each in process["settings"]}
+    settings = {each["name"]: (each.get("number", each.get("text")), each.get("chosen_by"))
+                for each in process["settings"]}
     assert settings[f"Use{collector.split()[0]}GC"] == (1, 1)
     assert settings["MaxMetaspaceSize"] == ("unlimited", 2)
     if collector in OLDER[8]:
@@ -151,7 +152,8 @@ def test_figures_equal_the_tools_and_the_logs(version, collector, events_in):
 def test_the_default_settings_give_pauses_and_say_what_they_lack(version):
     record(options="settings=default", version=version)
     summary = the(summaries("run.jfr"))
-    pauses = [nanoseconds(pause["duration"]) / 1e6 for pause in printed("GCPhasePause", version=version)["GCPhasePause"]]
+    theirs = printed("GCPhasePause", version=version)
+    pauses = [nanoseconds(pause["duration"]) / 1e6 for pause in theirs["GCPhasePause"]]
     assert summary["pauses"]["count"] == len(pauses)
     assert summary["pauses"]["total_ms"] == pytest.approx(sum(pauses), abs=0.001)
     assert "stopped_ms" not in summary
@@ -170,7 +172,8 @@ def test_a_leak_gets_its_line_and_its_holder(version, events_in):
                  and site["stack"][0]["line"] == line_of("Recorded", "the line that leaks"))
     assert leaked == pytest.approx(90 * MB, rel=0.25)
     holder = the(ours["heap_holders"])["holders"][0]
-    assert (holder["name"], holder["object_class"], holder["element_class"]) == ("Recorded.LEDGER", "ArrayList", "long[]")
+    assert [holder[key] for key in ("name", "object_class", "element_class")] == [
+        "Recorded.LEDGER", "ArrayList", "long[]"]
     assert holder["elements"] == pytest.approx(360 * 256, rel=0.02)
     assert holder["retained_bytes"] == pytest.approx(leaked, rel=0.1)
 
@@ -188,8 +191,8 @@ def test_an_explicit_collection_has_its_callers_line(events_in):
 
 
 def test_what_was_allocated_before_the_recording_is_no_sites():
-    record("-Dmb=1100", "-Dexplicit=0", "-Dlive=1", "-Dat.1000=jfrStart settings=profile filename=run.jfr", options=None,
-           collector="Serial")
+    record("-Dmb=1100", "-Dexplicit=0", "-Dlive=1", "-Dat.1000=jfrStart settings=profile filename=run.jfr",
+           options=None, collector="Serial")
     profile = parse_records(replay("run.jfr", tracers="sites").stdout, "profile")[0]
     # The main thread had 100 MB to go, and the other, which is far ahead, 275 MB in all.
     assert 0 < profile["bytes"] < 400 * MB
