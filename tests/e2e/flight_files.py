@@ -13,7 +13,7 @@ EVERY_COLLECTOR = [(version, collector) for version in (*OLDER, *JDKS)
                    for collector in OLDER.get(version) or COLLECTORS.get(version, COLLECTORS[17])]
 HEADER = struct.Struct(">4sHHqqqqqqqi")
 NUMBERS = "char", "short", "int", "long"
-FORMATS = {"boolean": ">B", "byte": ">B", "float": ">f", "double": ">d"}
+FORMATS = {"boolean": ">?", "byte": ">c", "float": ">f", "double": ">d"}
 STRING = "java.lang.String"
 
 
