@@ -194,7 +194,7 @@ class Chunk:
     def of_type(self, name):
         return [event for type_id, event in self.events if self.types[type_id][0] == name]
 
-    def shrunk(self, most=6):
+    def shrunk(self, most=10):
         """A few events of each type that gctap's reader names, with just the constants and types that they need."""
         source = "".join(file.read_text() for file in (ROOT / "core/runtimes/hotspot/jfr").iterdir())
         small = Chunk(list(self.header), {}, {}, [])
