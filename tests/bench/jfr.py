@@ -39,7 +39,7 @@ def write_recording(file: Path, name: str, options: argparse.Namespace) -> None:
     with open("/dev/zero", "rb") as turns, subprocess.Popen(
             [jdk(25) / "bin/java", "-XX:+UseG1GC", f"-XX:FlightRecorderOptions=repository={repository}",
              f"-XX:StartFlightRecording=filename={file},settings=profile,maxsize=0", *PROGRAMS[name]],
-            stdin=turns, stdout=subprocess.DEVNULL) as jvm:
+            stdin=turns, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as jvm:
         while not is_long_enough():
             if jvm.poll() is not None:
                 sys.exit("the JVM ended before its recording was long enough")

@@ -46,15 +46,15 @@ std::vector<Space> spaces_of_parallel(const Value& summary) {
             of("old", SpaceRole::tenured, summary["oldObjectSpace"])};
 }
 
-/// Serial and CMS record no spaces. After a young collection the survivors' ages show all that is young, and under
-/// Serial the old space then stays as it is until the next collection.
-void infer_spaces(Collection& collection, Collector collector, const HeapState& last_after) {
+/// Serial records no spaces. After a young collection the survivors' ages show all that is young, and the old space
+/// then stays as it is until the next collection. Under CMS neither holds.
+void infer_spaces_of_serial(Collection& collection, const HeapState& last_after) {
     const auto split = [](HeapState& heap, std::optional<std::int64_t> old) {
         if (!old || *old < 0 || heap.used < old) return;
         heap.spaces = {space("young", SpaceRole::nursery, heap.used.value_or(0) - *old),
                        space("old", SpaceRole::tenured, old)};
     };
-    if (collector == Collector::serial) split(collection.before, used_in(last_after, "old"));
+    split(collection.before, used_in(last_after, "old"));
     if (!collection.is_full() && !collection.evacuation_failed && collection.after.used && collection.survivor_bytes) {
         split(collection.after, *collection.after.used - *collection.survivor_bytes);
     }
@@ -168,7 +168,7 @@ void Collections::read_facts(const TimedEvents& events) {
     });
     // JDK 8, which is the one without modules, writes one size for every age.
     const bool has_ages = events.chunk().metadata().named("jdk.types.Module") != nullptr;
-    if (has_ages && (collector_ == Collector::serial || collector_ == Collector::cms)) {
+    if (has_ages && collector_ == Collector::serial) {
         each("jdk.TenuringDistribution", [](Collection& collection, const Value& event, Interval) {
             const std::int64_t sum = collection.survivor_bytes.value_or(0) + event["size"].amount().value_or(0);
             collection.survivor_bytes = std::min(sum, std::int64_t{1} << 56);
@@ -228,8 +228,7 @@ void Collections::add_requester(Cycle& cycle) const {
 }
 
 void Collections::add_heap(Collection& collection, Pause& pause) {
-    if (collector_ == Collector::serial || collector_ == Collector::cms)
-        infer_spaces(collection, collector_, last_after_);
+    if (collector_ == Collector::serial) infer_spaces_of_serial(collection, last_after_);
     pause.heap = pause.cycle.heap;
     pause.committed_before = collection.before.committed;
     pause.evacuation_failed = collection.evacuation_failed && collector_ != Collector::serial;

@@ -126,7 +126,7 @@ struct Held {
 /// The class of the first object below a holder that is no part of the holder's own structure.
 std::string element_class_in(const std::vector<Step>& path, std::size_t holder) {
     for (std::size_t at = holder - 1; at > 0; --at) {
-        const std::string type = class_name(path[at].object["type"]);
+        std::string type = class_name(path[at].object["type"]);
         const bool is_node = type.starts_with("java.util.") && contains(type, "$");
         const bool is_table = type.ends_with("[]") && at == holder - 1;
         if (!is_node && !is_table) return type;
