@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "system/files.h"
+#include "system/foreign_root.h"
 #include "system/scan.h"
 
 namespace gctap::dotnet {
@@ -22,9 +23,8 @@ void Modules::add(std::uint64_t module, std::string path) {
 
 /// Only a regular file, as the process chooses the name.
 std::string Modules::read(const std::string& path) {
-    const std::string ours = fmt::format("/proc/self/fd/{}{}", root_.get(), path);
-    if (!path.starts_with('/') || bytes_read_ > most_bytes_read || !is_regular_file(ours)) return "";
-    std::string bytes = read_file(ours).value_or("");
+    if (!path.starts_with('/') || bytes_read_ > most_bytes_read) return "";
+    std::string bytes = read_file(path_through(open_in_root(root_, path))).value_or("");
     bytes_read_ += bytes.size();
     return bytes;
 }
