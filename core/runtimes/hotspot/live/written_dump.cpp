@@ -16,6 +16,7 @@
 #include "system/clock.h"
 #include "system/error.h"
 #include "system/files.h"
+#include "system/foreign_root.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -39,9 +40,9 @@ std::string WrittenDump::begin(const std::string& path, bool wanted) {
     if (!path_.empty() || !path.starts_with('/')) return "";
     path_ = path;
     // The path is the process's word, so only a file of its own user's is believed.
-    const Fd dump(openat(root_.get(), ("." + path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    const Fd dump = wanted ? open_in_root(root_, path) : Fd();
     struct stat status {};
-    if (wanted && dump && fstat(dump.get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == user_) {
+    if (dump && fstat(dump.get(), &status) == 0 && status.st_uid == user_) {
         analyse(dump);
     }
     return fmt::format("it ran out of memory, and wrote a dump; `gctap heap {}` shows who holds the memory",
