@@ -29,7 +29,7 @@ plugins:
     rotate: {size: 20MB, keep: 5}
     options: {interval: 10min, evidence: cheap}
 
-  # As cheap as the rest. It is off because each service needs a port of its own.
+  # As cheap as the rest. It is off because each service needs a port of its own; `gctap attach --all` needs one.
   - name: prometheus
     enabled: false
     options: {listen: "127.0.0.1:9747"}

@@ -46,6 +46,9 @@ def schema(gctap: str) -> Schema:
         **closed({
             "plugin_path": {"anyOf": [kind("text"), {"type": "array", "items": kind("text")}]},
             "plugins": {"type": "array", "items": {"anyOf": [{**kind("text"), "examples": plugins}, kind("entry")]}},
+            "processes": closed({"include": kind("rules"), "exclude": kind("rules"),
+                                 "max": {"type": "integer", "minimum": 1, "maximum": 10000}},
+                                description="Which processes `gctap attach --all` follows"),
             "record": {"anyOf": [kind("text"),
                                  closed({"output": kind("text"), "rotate": kind("rotate")}, required=["output"])]},
             "retain": closed({"size": kind("size"), "files": {"type": "integer", "minimum": 1, "maximum": 100000}},
@@ -62,6 +65,9 @@ def schema(gctap: str) -> Schema:
             "rotate": closed({"size": kind("size"), "keep": {"type": "integer", "minimum": 0, "maximum": 1000}},
                              required=["size"]),
             "entry": entry,
+            "rule": closed({"title": kind("text"), "user": {"type": ["string", "integer"]},
+                            "cgroup": {"type": "string", "pattern": "^[/*]"}}, minProperties=1),
+            "rules": {"anyOf": [kind("rule"), {"type": "array", "items": kind("rule")}]},
         },
     }
 

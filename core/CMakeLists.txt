@@ -22,6 +22,7 @@ foreach(folder
     live replay
     compare viewers heap
     runtimes
+    host
     cli)
   add_subdirectory(${folder})
 endforeach()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # A folder of core/ may include itself and the rows above its own.
 CORE = ["system", "events", "bus ring samplers output loader", "config", "tracers", "isolation recording",
-        "live replay", "compare viewers heap", "runtimes", "cli"]
+        "live replay", "compare viewers heap", "runtimes", "host", "cli"]
 HOTSPOT = ["", "probe", "log", "live", "reader", "legacy", "attach", "counters", "dump"]
 
 

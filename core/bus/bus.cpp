@@ -17,7 +17,7 @@ Ns Tracer::time_of(const ProcessStart& process) const {
 Tracer& Bus::add(std::unique_ptr<Tracer> tracer) {
     Tracer& added = *tracers_.emplace_back(std::move(tracer));
     added.joined_ = this;
-    sum_demand();
+    renew_demand(added.only_pid());
     for (Channel& channel : channels_) channel.admit(added, true);
     return added;
 }
@@ -27,7 +27,7 @@ std::unique_ptr<Tracer> Bus::remove(Tracer& tracer) {
     const auto at = std::find_if(tracers_.begin(), tracers_.end(), [&](auto& each) { return each.get() == &tracer; });
     std::unique_ptr<Tracer> removed = std::move(*at);
     tracers_.erase(at);
-    sum_demand();
+    renew_demand(removed->only_pid());
     removed->finish();
     removed->joined_ = nullptr;
     failed_run_ = failed_run_ || removed->failed_run;
@@ -66,19 +66,31 @@ void Bus::attend() {
     bool changed = false;
     for (const auto& tracer : tracers_) changed = tracer->attend() || changed;
     if (!changed) return;
-    const Demand before = demand_;
-    sum_demand();
     // Sources take a new baseline at each generation, so one that brings nothing new is not announced.
-    if (demand_ == before) --generation_;
+    if (sum_demand({}) != of_all_.demand) renew_demand({});
     for (Channel& channel : channels_) channel.ask_for_listeners();
 }
 
-void Bus::sum_demand() {
-    ++generation_;
-    demand_ = {};
-    for (const auto& tracer : tracers_) demand_.add(tracer->demand());
+Demand Bus::sum_demand(std::optional<std::int64_t> pid) const {
+    Demand sum;
+    for (const auto& tracer : tracers_) {
+        if (!tracer->only_pid() || tracer->only_pid() == pid) sum.add(tracer->demand());
+    }
     // To give a later tracer whole cycles only, the bus must know which are open.
-    if (demand_.hooks != 0) demand_.add<CycleStart, CycleEnd>();
+    if (sum.hooks != 0) sum.add<CycleStart, CycleEnd>();
+    return sum;
+}
+
+void Bus::renew_demand(std::optional<std::int64_t> pid) {
+    ++generations_;
+    if (!pid) {
+        of_all_ = {sum_demand({}), generations_};
+        for (auto& [each, wanted] : of_one_) wanted = {sum_demand(each), ++generations_};
+    } else if (std::ranges::any_of(tracers_, [&](const auto& tracer) { return tracer->only_pid() == pid; })) {
+        of_one_[*pid] = {sum_demand(pid), generations_};
+    } else {
+        of_one_.erase(*pid);
+    }
 }
 
 }  // namespace gctap

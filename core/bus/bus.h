@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 
 #include "bus/channel.h"
@@ -31,24 +32,38 @@ public:
     /// Removes every tracer, and returns them for their accounts.
     std::vector<std::unique_ptr<Tracer>> finish();
 
-    const Demand& demand() const { return demand_; }
+    /// What is wanted of this process; without one, of every process.
+    const Demand& demand(std::optional<std::int64_t> pid = {}) const { return wanted_of(pid).demand; }
 
     /// Whether any tracer, present or past, has failed the run.
     bool failed_run() const;
 
-    /// Grows when a tracer joins or leaves, or the demand changes.
-    std::int64_t generation() const { return generation_; }
+    /// Changes when a tracer of this process joins or leaves, or that demand changes.
+    std::int64_t generation(std::optional<std::int64_t> pid = {}) const { return wanted_of(pid).generation; }
 
 private:
     friend class Channel;
     friend class Tracer;
+
+    struct Wanted {
+        Demand demand;
+        std::int64_t generation = 0;
+    };
+
+    const Wanted& wanted_of(std::optional<std::int64_t> pid) const {
+        const auto found = pid ? of_one_.find(*pid) : of_one_.end();
+        return found != of_one_.end() ? found->second : of_all_;
+    }
     void attend();
-    void sum_demand();
+    Demand sum_demand(std::optional<std::int64_t> pid) const;
+    /// Begins a generation for this process, or for all.
+    void renew_demand(std::optional<std::int64_t> pid);
 
     std::vector<std::unique_ptr<Tracer>> tracers_;
     std::list<Channel> channels_;
-    Demand demand_;
-    std::int64_t generation_ = 0;
+    Wanted of_all_;
+    std::map<std::int64_t, Wanted> of_one_;  ///< by pid, for the processes that have tracers of their own
+    std::int64_t generations_ = 0;
     bool attention_ = false;
     bool failed_run_ = false;
 };

@@ -14,6 +14,7 @@ Channel::Channel(Bus& bus, bool& attention, const ProcessStart& process)
 }
 
 void Channel::admit(Tracer& tracer, bool late) {
+    if (tracer.only_pid() && tracer.only_pid() != process_->pid()) return;
     tracer.join(*process_);
     Member& member = members_.emplace_back(Member{&tracer, tracer.listeners(*process_), open_});
     ProcessStart start = *process_;
@@ -34,6 +35,7 @@ void Channel::admit(Tracer& tracer, bool late) {
 void Channel::dismiss(Tracer& tracer, ProcessEnd end) {
     const auto member =
         std::find_if(members_.begin(), members_.end(), [&](const Member& each) { return each.tracer == &tracer; });
+    if (member == members_.end()) return;
     end.raw.event.time_ns = std::max(end.time(), now_).count();
     deliver(*member, end.raw.event);
     members_.erase(member);

@@ -29,6 +29,8 @@ public:
 
     virtual const std::string& name() const = 0;
     virtual const Demand& demand() const = 0;
+    /// The one process that it listens to, and that alone pays for its demand; nothing for all. It never changes.
+    virtual std::optional<std::int64_t> only_pid() const { return std::nullopt; }
     /// Whether it also listens to what only others demand, and so must hear when that becomes unavailable.
     virtual bool takes_unrequested_events() const { return false; }
 

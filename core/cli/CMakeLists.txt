@@ -13,7 +13,7 @@ list(FILTER sources EXCLUDE REGEX "/(formats|heap|heap_formats|heap_live|lineup|
 add_executable(gctap ${sources})
 target_link_libraries(gctap PRIVATE gctap_lineup gctap_compare CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(gctap PRIVATE GCTAP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gctap PRIVATE gctap_viewers)
+target_link_libraries(gctap PRIVATE gctap_host gctap_viewers)
 target_link_options(gctap PRIVATE LINKER:--as-needed)
 set_target_properties(gctap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 install(TARGETS gctap COMPONENT runtime)

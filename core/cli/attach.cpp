@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/lineup.h"
 #include "cli/runtimes.h"
+#include "host/attach_worker.h"
 #include "live/server.h"
 #include "system/clock.h"
 #include "system/error.h"
@@ -14,20 +15,12 @@
 namespace gctap {
 namespace {
 
-/// Null if a process with these mappings has no runtime that can be attached.
-const Attach* attach_for(std::string_view maps) {
-    for (const Runtime& runtime : runtimes()) {
-        if (runtime.attach.is_in != nullptr && runtime.attach.is_in(maps)) return &runtime.attach;
-    }
-    return nullptr;
-}
-
-bool takes_attach(std::string_view maps) { return attach_for(maps) != nullptr; }
+bool takes_attach(std::string_view maps) { return attach_for(runtimes(), maps) != nullptr; }
 
 /// Sends the process nothing yet. Throws Error with the reason if it cannot be attached.
 std::unique_ptr<Attachment> attachment_to(pid_t pid) {
     const RunningProcess target(pid);
-    if (const Attach* attach = attach_for(target.maps)) return attach->prepare(target);
+    if (const Attach* attach = attach_for(runtimes(), target.maps)) return attach->prepare(target);
     throw Error("{} is not a {}; start other programs with `gctap run`", target.who, attachable_kinds("a "));
 }
 

@@ -36,6 +36,7 @@ struct AttachFlags : TraceFlags {
 };
 
 int attach_command(const AttachFlags& flags);
+int attach_all_command(AttachFlags flags);
 int run_command(RunFlags flags);
 int replay_command(const ReplayFlags& flags);
 int tune_command(const compare::TuneFlags& flags);

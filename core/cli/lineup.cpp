@@ -92,6 +92,7 @@ void Lineup::apply() {
     const Config config = *std::exchange(next_config_, std::nullopt);
     // First, as it is the last step that can refuse the whole edit.
     if (!trial_ && config.recording != recording_) record(config.recording);
+    selection_ = config.selection;
     std::erase_if(running_, [&](const Running& running) {
         const auto same = [&](const PlannedTracer& planned) { return running.plan == planned.plan; };
         if (std::any_of(config.tracers.begin(), config.tracers.end(), same)) return false;

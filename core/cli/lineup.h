@@ -25,6 +25,7 @@ public:
     /// Whether a plugin that runs now has called `require_tracing`. Ask before finish().
     bool requires_tracing() const;
 
+    const Selection& selection() const { return selection_; }
     std::vector<std::string> names() const;
     /// Where the tracers write, as the config has it.
     std::vector<std::string> outputs() const;
@@ -63,6 +64,7 @@ private:
     std::vector<std::unique_ptr<Tracer>> finishing_;
     bool failed_run_ = false;
     std::optional<RecordingPlan> recording_;
+    Selection selection_;
     Tracer* recorder_ = nullptr;
     std::vector<ConfigFile> applied_;  ///< or refused
     std::vector<ConfigFile> seen_;

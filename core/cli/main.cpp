@@ -9,6 +9,7 @@
 #include "cli/top.h"
 #include "cli/tracing_child.h"
 #include "config/values.h"
+#include "host/attach_worker.h"
 #include "isolation/frames.h"
 #include "isolation/worker.h"
 #include "system/error.h"
@@ -104,14 +105,20 @@ void add_attach(CLI::App& app, Action& action) {
         }
     };
     attach.add_option_function<std::string>("--duration", set_duration, "Detach after this long")->type_name("30s");
+    CLI::Option* all = attach.add_flag("--all")->description(
+        "Follow every process that the config selects; host.yaml unless one is given");
     attach.add_option("PID", flags->pid, "The process; without it, list those that can be attached")
-        ->check(CLI::PositiveNumber.description(""));
+        ->check(CLI::PositiveNumber.description(""))
+        ->excludes(all);
     attach.footer(
         "Examples:\n"
         "  gctap attach\n"
         "  gctap attach --duration 30s 4242\n"
-        "  gctap attach -t doctor --record incident.gctap 4242");
-    attach.callback([&action, flags] { action = [flags] { return attach_command(*flags); }; });
+        "  gctap attach -t doctor --record incident.gctap 4242\n"
+        "  gctap attach --all");
+    attach.callback([&action, flags, all] {
+        action = [flags, all] { return all->count() > 0 ? attach_all_command(*flags) : attach_command(*flags); };
+    });
 }
 
 void add_replay(CLI::App& app, Action& action) {
@@ -328,6 +335,8 @@ int dispatch(std::vector<std::string> arguments) {
     add_config(app, action);
     try {
         if (!arguments.empty() && arguments[0] == worker_command) return run_worker();
+        if (!arguments.empty() && arguments[0] == attach_worker_command)
+            return run_attach_worker(runtimes(), std::span(arguments).subspan(1));
         require_known_commands(app, arguments, "gctap");
         std::reverse(arguments.begin(), arguments.end());
         app.parse(arguments);

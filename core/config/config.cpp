@@ -85,7 +85,7 @@ void read_options(TracerPlan& plan, const YamlNode& node) {
 }
 
 const YamlNode& as_config(const YamlNode& root) {
-    return root.as_map("a config", "key", {"plugin_path", "plugins", "record", "retain"});
+    return root.as_map("a config", "key", {"plugin_path", "plugins", "processes", "record", "retain"});
 }
 
 void read_plugin_path(const YamlNode& root, const ConfigFile& file, std::vector<std::string>& folders) {
@@ -107,6 +107,7 @@ public:
         const YamlNode root = parse_yaml(file.path, file.bytes);
         read_plugin_path(as_config(root), file, folders_);
         if (const YamlNode* record = root.find("record")) read_recording(*record);
+        if (const YamlNode* processes = root.find("processes")) selection_ = Selection::read(*processes);
         const YamlNode* retain = root.find("retain");
         if (retain != nullptr) retention_ = read_retention(*retain);
         const YamlNode* plugins = root.find("plugins");
@@ -151,7 +152,7 @@ public:
     }
 
     Config finish(Console& console) const {
-        Config config{{}, recording_};
+        Config config{{}, recording_, selection_};
         std::set<std::string> writable;
         if (config.recording) {
             std::string& path = config.recording->path;
@@ -297,6 +298,7 @@ private:
     std::optional<RecordingPlan> recording_;
     std::string recording_place_;
     RetentionLimit retention_;
+    Selection selection_;
 };
 
 }  // namespace

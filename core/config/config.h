@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "config/selection.h"
 #include "loader/manifest.h"
 #include "output/destination.h"
 #include "system/files.h"
@@ -36,6 +37,7 @@ struct RecordingPlan {
 struct Config {
     std::vector<PlannedTracer> tracers;
     std::optional<RecordingPlan> recording;
+    Selection selection;
 };
 
 /// What the user asked for on the command line.

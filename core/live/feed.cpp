@@ -5,32 +5,29 @@
 #include "system/clock.h"
 
 namespace gctap {
-namespace {
 
-/// Events pile up this far only if they are dated in the future, or a few bytes in the ring stand for many regions.
-constexpr std::size_t most_held_bytes = std::size_t{128} << 20;
-
-}  // namespace
-
-Feed::Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread,
+Feed::Feed(Bus& bus, const Process& process, std::int64_t id, const Effort& effort, Tasks::IsGcThread is_gc_thread,
            MemoryAccount::Describe describe_memory, Lookup feed_of)
     : bus_(bus),
       process_(process),
       id_(id),
+      most_held_bytes_(4 * effort.most_waiting_bytes),
       feed_of_(std::move(feed_of)),
       began_(process.began()),
       origin_(began_.value_or(monotonic_now())),
       command_(process.command()),
-      tasks_(process, std::move(is_gc_thread)),
+      service_(Service::of(process)),
+      tasks_(process, std::move(is_gc_thread), effort.slowdown),
       limits_(process),
       memory_(process),
+      oom_(process, memory_, effort.slowdown),
       cpu_(process, tasks_, limits_),
-      resident_(process, memory_, std::move(describe_memory)) {}
+      resident_(process, memory_, std::move(describe_memory), effort.slowdown) {}
 
 NumaSampler& Feed::numa() { return numa_ ? *numa_ : numa_.emplace(process_, tasks_); }
 
 void Feed::take(const gctap_event& event) {
-    if (timeline_.bytes() > most_held_bytes && event.hook != ProcessStart::hook) {
+    if (timeline_.bytes() > most_held_bytes_ && event.hook != ProcessStart::hook) {
         turned_away_ +=
             event.hook == Lost::hook ? std::clamp<std::int64_t>(event_cast<Lost>(event).count(), 0, 1 << 30) : 1;
         return;
@@ -88,6 +85,7 @@ void Feed::start(const ProcessStart& given) {
     if (forker != nullptr) {
         processors_ = forker->processors_;
         memory_limit_ = forker->memory_limit_;
+        service_ = forker->service_;
     }
     now_ = std::clamp(given.time(), origin_, std::max(origin_, monotonic_now()));
     if (!given.command().empty()) command_ = given.command();
@@ -97,9 +95,10 @@ void Feed::start(const ProcessStart& given) {
     start.id(id_).pid(process_.pid()).command(command_).processors(processors_).capabilities(capabilities);
     if (const auto parent = process_.parent()) start.parent_pid(*parent);
     start.clock_origin(origin_).memory_limit_bytes(memory_limit_);
+    service_.describe(start);
     channel_ = &bus_.open(start.wall_clock(wall_clock).utc_offset_s(utc_offset_now()));
 
-    if (bus_.demand().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
+    if (wanted().wants<NumaPlacement, AllocContexts>()) numa().place_threads(false);
 }
 
 void Feed::take_reading(const CpuSample& reading) {
@@ -122,7 +121,7 @@ void Feed::note_gc_threads(const Threads& listed) {
 }
 
 void Feed::derive(const HeapRegions& heap) {
-    const Demand& demand = bus_.demand();
+    const Demand& demand = wanted();
     const bool at_cycle = heap.at() == Moment::start || heap.at() == Moment::end;
     const bool nodes = demand.wants<NumaPlacement>() && at_cycle;
     const bool contexts = demand.wants<AllocContexts>() && !gives_contexts_ &&
@@ -141,11 +140,11 @@ void Feed::read_cpu_and_limits() {
 }
 
 void Feed::sample() {
-    if (bus_.demand().wants<OutOfMemory>()) oom_.look(monotonic_now());
-    if (started() && bus_.demand().wants<ResidentMemory>())
-        resident_.sample(timeline_, bus_.demand().wants(Detail::memory_parts), paused_since_.has_value());
+    if (wanted().wants<OutOfMemory>()) oom_.look(monotonic_now());
+    if (started() && wanted().wants<ResidentMemory>())
+        resident_.sample(timeline_, wanted().wants(Detail::memory_parts), paused_since_.has_value());
     if (!samples_cpu()) return;
-    if (std::exchange(generation_, bus_.generation()) != bus_.generation()) {
+    if (std::exchange(generation_, bus_.generation(process_.pid())) != bus_.generation(process_.pid())) {
         read_cpu_and_limits();
         sample_cpu_at(Moment::unknown);
     } else if (std::exchange(wants_reading_, false) || !open_cycles_.empty()) {
@@ -155,7 +154,7 @@ void Feed::sample() {
 
 Ns Feed::next_tick(Ns after) const {
     // Local time can change its offset, which ticks carry.
-    Demand demand = bus_.demand();
+    Demand demand = wanted();
     demand.periods.insert(1min);
     return origin_ + *demand.next_tick(after - origin_);
 }
@@ -219,8 +218,8 @@ void Feed::sample_cpu_at(Moment at) {
 void Feed::end(const ProcessEnd& end) {
     if (!started()) return;
     read_cpu_and_limits();
-    if (bus_.demand().wants<ResidentMemory>())
-        resident_.finish(timeline_, std::max(end.time(), monotonic_now()), bus_.demand().wants(Detail::memory_parts));
+    if (wanted().wants<ResidentMemory>())
+        resident_.finish(timeline_, std::max(end.time(), monotonic_now()), wanted().wants(Detail::memory_parts));
     release(end.time());
     // Only a source that lies about the time has anything later.
     timeline_.release(Ns::max(), [this](gctap_event& event) {

@@ -2,10 +2,12 @@
 
 #include "bus/bus.h"
 #include "events/timeline.h"
+#include "live/effort.h"
 #include "samplers/cpu_sampler.h"
 #include "samplers/memory_limits.h"
 #include "samplers/numa_sampler.h"
 #include "samplers/resident_sampler.h"
+#include "samplers/service.h"
 
 namespace gctap {
 
@@ -15,7 +17,7 @@ public:
     /// The feed of another traced process; null if there is none.
     using Lookup = std::function<const Feed*(pid_t)>;
 
-    Feed(Bus& bus, const Process& process, std::int64_t id, Tasks::IsGcThread is_gc_thread,
+    Feed(Bus& bus, const Process& process, std::int64_t id, const Effort& effort, Tasks::IsGcThread is_gc_thread,
          MemoryAccount::Describe describe_memory, Lookup feed_of);
 
     void take(const gctap_event& event) override;
@@ -50,25 +52,29 @@ private:
     template <class Cycle>
     void sample_cpu_at(const Cycle& cycle, Moment at);
     void sample_cpu_at(Moment at);
-    bool samples_cpu() const { return gives_cpu_ && bus_.demand().wants<CpuSample>(); }
+    const Demand& wanted() const { return bus_.demand(process_.pid()); }
+    bool samples_cpu() const { return gives_cpu_ && wanted().wants<CpuSample>(); }
     void read_cpu_and_limits();
     NumaSampler& numa();
 
     Bus& bus_;
     const Process& process_;
     std::int64_t id_;
+    /// Events pile up this far only if they are dated in the future, or a few bytes in the ring stand for many regions.
+    std::size_t most_held_bytes_;
     Lookup feed_of_;
     std::optional<Ns> began_;   ///< by the kernel, unless the process was gone when we first looked
     Ns origin_;                 ///< of the times that plugins see
     std::optional<Ns> latest_;  ///< of the events taken
     std::string command_;
+    Service service_;
     Tasks tasks_;
     CpuLimits limits_;
     MemoryLimits memory_;
     // As they were when we first looked.
     std::optional<double> processors_ = limits_.processors();
     std::optional<std::int64_t> memory_limit_ = memory_.bytes();
-    OomWatch oom_{process_, memory_};
+    OomWatch oom_;
     CpuSampler cpu_;
     ResidentSampler resident_;
     std::optional<NumaSampler> numa_;

@@ -13,13 +13,11 @@
 
 #include "system/clock.h"
 #include "system/error.h"
+#include "system/sockets.h"
 
 namespace gctap {
 namespace {
 
-// A wake-up call would lengthen the pause that made it, so rings are polled: less often when nothing happens.
-constexpr Ns busy_poll = 10ms;
-constexpr Ns quiet_poll = 100ms;
 constexpr Ns stays_busy = 50ms;
 constexpr std::size_t most_connections = 1024;
 
@@ -46,31 +44,39 @@ bool was_killed(const Process& process, const Fd& pidfd) {
 
 }  // namespace
 
-Server::Server(Session::Services services, FindAdapter find_adapter, const std::string& socket_path)
-    : services_(std::move(services)),
-      find_adapter_(std::move(find_adapter)),
-      token_(random_hex()),
-      socket_name_(socket_path.empty() ? "@gctap-" + random_hex() : socket_path) {
+Server::Server(Session::Services services, FindAdapter find_adapter, ByInvitation /*unused*/)
+    : services_(std::move(services)), find_adapter_(std::move(find_adapter)), token_(random_hex()) {
     services_.feed_of = [this](pid_t pid) {
         const auto found = sessions_.find(pid);
         return found != sessions_.end() ? &found->second.session->feed() : nullptr;
     };
-    if (socket_name_.size() >= sizeof sockaddr_un::sun_path) throw Error("{} is too long for a socket", socket_name_);
-    if (!listen_at(socket_name_)) throw system_failure("listen for probes");
-    poll_in(quiet_poll);
+    poll_in(services_.effort.quiet_poll);
 }
 
-bool Server::listen_at(const std::string& name) {
+Server::Server(Session::Services services, FindAdapter find_adapter, const std::string& socket_path)
+    : Server(std::move(services), std::move(find_adapter), ByInvitation()) {
+    socket_name_ = socket_path.empty() ? "@gctap-" + random_hex() : socket_path;
+    if (socket_name_.size() >= sizeof sockaddr_un::sun_path) throw Error("{} is too long for a socket", socket_name_);
+    if (!listen_at(socket_name_)) throw system_failure("listen for probes");
+}
+
+Fd Server::listening_socket(const std::string& name) {
     sockaddr_un address{AF_UNIX};
-    if (name.size() >= sizeof address.sun_path) return false;
+    if (name.size() >= sizeof address.sun_path) return Fd();
     name.copy(address.sun_path, name.size());
     if (name.starts_with('@')) address.sun_path[0] = '\0';
     const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
     Fd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (!listener || bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
         listen(listener.get(), SOMAXCONN) != 0) {
-        return false;
+        return Fd();
     }
+    return listener;
+}
+
+bool Server::listen_at(const std::string& name) {
+    Fd listener = listening_socket(name);
+    if (!listener) return false;
     listeners_.push_back({std::move(listener), nullptr});
     watch_listeners();
     return true;
@@ -92,22 +98,39 @@ std::string Server::address(const std::string& seen_as) const {
     return token_ + ":" + (seen_as.empty() ? socket_name_ : seen_as);
 }
 
+Loop::Watch Server::invite(pid_t pid, Fd listener) {
+    struct Invitation : Listener {
+        int strangers_left = 16;
+    };
+    const auto invitation = std::make_shared<Invitation>();
+    invitation->socket = std::move(listener);
+    invitation->watch = services_.loop.readable(invitation->socket.get(), [this, pid, &open = *invitation] {
+        Fd socket(accept4(open.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+        const bool is_invited = peer_of(socket).pid == pid;
+        if (!is_invited && --open.strangers_left > 0) return;
+        open.watch = nullptr;
+        open.socket = Fd();
+        if (is_invited) await_hello(std::move(socket));
+    });
+    return invitation;
+}
+
+void Server::await_hello(Fd socket) {
+    Connection accepted{std::move(socket), monotonic_now(), nullptr};
+    // Hellos that have piled up are read one by one, so that they do not use up our descriptors.
+    if (pollfd ready{accepted.socket.get(), POLLIN, 0}; ::poll(&ready, 1, 0) == 1) return read_hello(accepted);
+    if (connections_.size() == most_connections) connections_.pop_front();
+    const auto connection = connections_.insert(connections_.end(), std::move(accepted));
+    connection->watch = services_.loop.readable(connection->socket.get(), [this, connection] {
+        read_hello(*connection);
+        connections_.erase(connection);
+    });
+}
+
 void Server::accept_connections() {
     for (Listener& listener : listeners_) {
-        while (Fd socket{accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-            Connection accepted{std::move(socket), monotonic_now(), nullptr};
-            // Hellos that have piled up are read one by one, so that they do not use up our descriptors.
-            if (pollfd ready{accepted.socket.get(), POLLIN, 0}; ::poll(&ready, 1, 0) == 1) {
-                read_hello(accepted);
-                continue;
-            }
-            if (connections_.size() == most_connections) connections_.pop_front();
-            const auto connection = connections_.insert(connections_.end(), std::move(accepted));
-            connection->watch = services_.loop.readable(connection->socket.get(), [this, connection] {
-                read_hello(*connection);
-                connections_.erase(connection);
-            });
-        }
+        while (Fd socket{accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)})
+            await_hello(std::move(socket));
         // With no descriptor to spare, the connection stays waiting, and would wake us again at once.
         if (errno != EAGAIN) listener.watch = nullptr;
     }
@@ -129,12 +152,8 @@ void Server::read_hello(Connection& connection) {
     int received = -1;
     const bool whole = gctap_pass(connection.socket.get(), 0, &hello, sizeof hello, &received) != 0;
     Fd own_ring(received);
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    if (!whole || std::string_view(hello.token, sizeof hello.token) != token_ ||
-        getsockopt(connection.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid == 0) {
-        return;
-    }
+    const ucred peer = peer_of(connection.socket);
+    if (!whole || std::string_view(hello.token, sizeof hello.token) != token_ || peer.pid == 0) return;
     try {
         if (hello.abi_major != GCTAP_ABI_MAJOR) throw Error("it was built for SDK {}", hello.abi_major);
         const std::string_view adapter(hello.adapter, strnlen(hello.adapter, sizeof hello.adapter));
@@ -175,7 +194,7 @@ void Server::follow(pid_t pid, std::unique_ptr<Session> session) {
         });
     }
     last_busy_ = monotonic_now();
-    poll_in(busy_poll);
+    poll_in(services_.effort.busy_poll);
 }
 
 void Server::ended(pid_t pid, int wait_status) {
@@ -196,6 +215,10 @@ void Server::end(pid_t pid, const ProcessEnd& how) {
     if (ending && ending.mapped().session->end(how)) ++traced_;
 }
 
+void Server::leave(pid_t pid) {
+    end(pid, ProcessEnd(monotonic_now()).ending(Process(pid).gone() ? Ending::unknown : Ending::detached));
+}
+
 std::map<pid_t, std::string> Server::leave_all() {
     // The child of a fork does not wait for us, so it can have come and gone unseen.
     watch_listeners();
@@ -206,9 +229,8 @@ std::map<pid_t, std::string> Server::leave_all() {
     std::map<pid_t, std::string> alive;
     while (!sessions_.empty()) {
         const Process process(sessions_.begin()->first);
-        const bool gone = process.gone();
-        if (!gone) alive[process.pid()] = sessions_.begin()->second.session->feed().command();
-        end(process.pid(), ProcessEnd(monotonic_now()).ending(gone ? Ending::unknown : Ending::detached));
+        if (!process.gone()) alive[process.pid()] = sessions_.begin()->second.session->feed().command();
+        leave(process.pid());
     }
     return alive;
 }
@@ -221,7 +243,10 @@ void Server::poll() {
     const Ns now = monotonic_now();
     std::vector<pid_t> gone;
     for (auto& [pid, followed] : sessions_) {
-        if (followed.session->poll()) last_busy_ = now;
+        const auto poll_session = [&, &session = *followed.session] {
+            if (session.poll()) last_busy_ = now;
+        };
+        services_.effort.is_shared ? followed.share.run(poll_session) : poll_session();
         // Kernels before 5.3 have no pidfd.
         if (!followed.pidfd && pid != awaited_ && followed.session->process().gone()) gone.push_back(pid);
     }
@@ -229,7 +254,7 @@ void Server::poll() {
     connections_.remove_if([&](const Connection& connection) { return now - connection.since > 10s; });
     watch_listeners();
     services_.bus.flush();
-    poll_in(now - last_busy_ < stays_busy ? busy_poll : quiet_poll);
+    poll_in(now - last_busy_ < stays_busy ? services_.effort.busy_poll : services_.effort.quiet_poll);
     if (after_poll) after_poll();
 }
 

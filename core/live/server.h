@@ -15,6 +15,15 @@ public:
     /// Listens at `socket_path`, or at an abstract address if that is empty. Throws Error if it cannot.
     Server(Session::Services services, FindAdapter find_adapter, const std::string& socket_path = "");
 
+    /// Listens nowhere, and so hears only the processes that it invites.
+    struct ByInvitation {};
+    Server(Session::Services services, FindAdapter find_adapter, ByInvitation /*unused*/);
+
+    /// A socket for probes at this path or "@name". It is closed if it cannot be made.
+    static Fd listening_socket(const std::string& name);
+    /// Takes one connection on such a socket, from this process alone, for as long as the result is kept.
+    [[nodiscard]] Loop::Watch invite(pid_t pid, Fd listener);
+
     /// The value for GCTAP_ADDRESS, for a process that sees the socket at `seen_as` if that is given.
     std::string address(const std::string& seen_as = "") const;
 
@@ -25,6 +34,8 @@ public:
     void expect_status_of(pid_t pid) { awaited_ = pid; }
     void ended(pid_t pid, int wait_status);
 
+    /// Ends its session, if it has one, and idles its probe.
+    void leave(pid_t pid);
     /// Ends every session and idles the probes. Returns the command of each process that lives on.
     std::map<pid_t, std::string> leave_all();
 
@@ -34,6 +45,9 @@ public:
     bool idle() const { return sessions_.empty(); }
     /// How many processes have been traced.
     std::int64_t traced() const { return traced_; }
+
+    /// An id for a process that comes to the bus by another way.
+    std::int64_t take_id() { return next_id_++; }
 
     /// Called after each round of polling.
     std::function<void()> after_poll;
@@ -52,11 +66,13 @@ private:
         std::unique_ptr<Session> session;
         Fd pidfd;
         Loop::Watch watch;
+        FairShare share;
     };
 
     bool listen_at(const std::string& name);
     void watch_listeners();
     void accept_connections();
+    void await_hello(Fd socket);
     void report_unaccepted();
     void read_hello(Connection& connection);
     void follow(pid_t pid, std::unique_ptr<Session> session);

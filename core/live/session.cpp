@@ -9,8 +9,6 @@ namespace {
 
 /// How long after its time an event may reach us and still take its place in the order.
 constexpr Ns lateness = 20ms;
-/// Past this, events go on without waiting for those that an adapter still expects.
-constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
@@ -21,15 +19,17 @@ Session::Session(const Services& services, pid_t pid, std::int64_t id, Adapter::
       plain_source_(adapt == nullptr),
       ring_(own_ring ? RingReader(*own_ring) : RingReader()),
       feed_(
-          services.bus, process_, id, [this](std::string_view name) { return adapter_->is_gc_thread(name); },
+          services.bus, process_, id, services.effort,
+          [this](std::string_view name) { return adapter_->is_gc_thread(name); },
           [this](auto&&... arguments) { adapter_->describe_memory(arguments...); }, services.feed_of),
       adapter_(adapt != nullptr ? adapt({feed_, ring_, demand_, pid}) : std::make_unique<Adapter>(feed_)) {
     follow_demand();
 }
 
 void Session::follow_demand() {
-    if (std::exchange(generation_, services_.bus.generation()) == services_.bus.generation()) return;
-    demand_ = services_.bus.demand();
+    const std::int64_t generation = services_.bus.generation(process_.pid());
+    if (std::exchange(generation_, generation) == generation) return;
+    demand_ = services_.bus.demand(process_.pid());
     demand_.add<ProcessStart, Unavailable>();
     // A sample of CPU time must know whether it falls inside a collection.
     if (demand_.wants<CpuSample>()) demand_.add<CycleStart, CycleEnd>();
@@ -69,6 +69,7 @@ bool Session::drain(bool writers_gone) {
         }
         ++(understood ? records_[type] : malformed);
     });
+    if (services_.effort.is_shared) ring_.release_pages();
     if (const std::string note = adapter_->take_note(); !note.empty())
         services_.console.say("process {}: {}", process_.pid(), note);
     const std::int64_t dropped = ring_.take_dropped();
@@ -90,7 +91,7 @@ bool Session::poll() {
     const bool news = drain(false);
     const Ns complete = adapter_->settle(now);
     feed_.sample();
-    if (feed_.waiting_bytes() <= most_waiting_bytes) {
+    if (feed_.waiting_bytes() <= services_.effort.most_waiting_bytes) {
         feed_.release(std::min(complete, now - lateness));
     } else if (feed_.started()) {
         feed_.release(now);

@@ -2,6 +2,7 @@
 
 #include "events/old_events.h"
 #include "live/adapter.h"
+#include "live/effort.h"
 #include "live/feed.h"
 #include "live/loop.h"
 #include "output/console.h"
@@ -15,7 +16,8 @@ public:
         Loop& loop;
         Bus& bus;
         Console& console;
-        bool stats = false;    ///< say what work each process caused
+        bool stats = false;  ///< say what work each process caused
+        Effort effort;
         Feed::Lookup feed_of;  ///< the server sets this
     };
 

@@ -23,7 +23,7 @@ void RecordingWriter::take(const gctap_event& event) {
         ++part_;
         open_part();
     }
-    if (generation_ != bus_.generation()) write_demand();
+    if (generation_ != bus_.generation(only_pid())) write_demand();
 
     const ProcessStart& start = event_cast<ProcessStart>(event).process();
     Followed& process = processes_[start.id()];
@@ -60,8 +60,8 @@ void RecordingWriter::open_part() {
 }
 
 void RecordingWriter::write_demand() {
-    generation_ = bus_.generation();
-    const Demand& demand = bus_.demand();
+    generation_ = bus_.generation(only_pid());
+    const Demand& demand = bus_.demand(only_pid());
     std::string bytes;
     append_varint(bytes, demand.hooks);
     append_varint(bytes, demand.details);

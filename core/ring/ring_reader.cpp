@@ -89,6 +89,13 @@ std::int64_t RingReader::drain(bool writers_gone, const Visitor& visit) {
     return visited;
 }
 
+void RingReader::release_pages() {
+    constexpr std::uint64_t most_kept = 64 << 10;
+    if (read_ - released_ < most_kept) return;
+    released_ = read_;
+    madvise(mapping_.get(), GCTAP_RING_HEADER_BYTES + capacity_, MADV_DONTNEED);
+}
+
 std::int64_t RingReader::take_dropped() {
     const std::uint64_t dropped = load(ring().dropped) - dropped_seen_;
     constexpr std::uint64_t beyond_belief = std::uint64_t{1} << 40;

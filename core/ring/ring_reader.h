@@ -37,6 +37,9 @@ public:
     /// Returns how many it visited.
     std::int64_t drain(bool writers_gone, const Visitor& visit);
 
+    /// Takes the pages that have been read out of our resident memory, now and then. The process keeps them.
+    void release_pages();
+
     /// Whether the last drain stopped at a record that its writer had not finished.
     bool held_up() const { return held_up_; }
 
@@ -59,6 +62,7 @@ private:
     Fd memory_;
     Mapping mapping_;
     std::uint64_t read_ = 0;
+    std::uint64_t released_ = 0;
     std::uint64_t heartbeat_ = 0;
     std::uint64_t dropped_seen_ = 0;
     std::int64_t unfinished_ = 0;

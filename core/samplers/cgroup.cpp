@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "samplers/process.h"
 #include "system/files.h"
 #include "system/scan.h"
 
@@ -56,7 +57,8 @@ Cgroup Cgroup::of(pid_t pid, std::string_view controller) {
     const std::string process = "/proc/" + std::to_string(pid);
     const std::string cgroups = read_file(process + "/cgroup").value_or("");
     Cgroup ours = find(pid, controller, cgroups, read_file("/proc/self/mountinfo").value_or(""));
-    if (!ours.folders.empty()) return ours;
+    // In a user namespace of its own, any process can mount what it likes where its cgroup seems to be.
+    if (!ours.folders.empty() || (geteuid() == 0 && !Process(pid).shares_our_namespace("user"))) return ours;
     return find(pid, controller, cgroups, read_file(process + "/mountinfo").value_or(""), process + "/root");
 }
 

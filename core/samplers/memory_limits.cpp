@@ -66,7 +66,7 @@ std::optional<std::int64_t> MemoryLimits::oom_kills() const { return kills_in(ki
 
 void OomWatch::look(Ns now) {
     if (now < next_look_) return;
-    next_look_ = now + 100ms;
+    next_look_ = now + std::min<Ns>(slowdown_ * 100ms, 1s);
     const auto kills = limits_.oom_kills();
     if (kills != others_ && !process_.is_ending(process_.pid())) others_ = kills;
 }

@@ -38,7 +38,8 @@ private:
 /// Tells the kernel's kill for lack of memory from any other SIGKILL.
 class OomWatch {
 public:
-    OomWatch(const Process& process, const MemoryLimits& limits) : process_(process), limits_(limits) {}
+    OomWatch(const Process& process, const MemoryLimits& limits, int slowdown = 1)
+        : process_(process), limits_(limits), slowdown_(slowdown) {}
 
     /// Call often while the process runs. A kill that it has outlived was that of another process.
     void look(Ns now);
@@ -49,6 +50,7 @@ public:
 private:
     const Process& process_;
     const MemoryLimits& limits_;
+    int slowdown_;
     std::optional<std::int64_t> others_;
     Ns next_look_{};
 };

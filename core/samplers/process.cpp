@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -43,7 +44,7 @@ std::optional<std::int64_t> Process::stat_field(const std::string& path, int num
 }
 
 std::optional<Ns> Process::began() const {
-    const auto ticks = stat_field(path("stat"), 22);
+    const auto ticks = start_ticks();
     const auto since_boot = read_clock(CLOCK_BOOTTIME);
     if (!ticks || !since_boot) return std::nullopt;
     return monotonic_now() - (*since_boot - Ns(1s) / sysconf(_SC_CLK_TCK) * *ticks);
@@ -54,13 +55,53 @@ std::optional<pid_t> Process::parent() const {
     return parent > 0 ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
 }
 
-std::vector<Process> Process::children() const {
+std::optional<uid_t> Process::user() const {
+    const std::string status = text_of(path("status"));
+    std::string_view ids = after(status, "\nUid:\t");
+    eat_until(ids, '\t');
+    const auto effective = eat_integer(ids);
+    return effective ? std::optional(static_cast<uid_t>(*effective)) : std::nullopt;
+}
+
+pid_t Process::own_pid() const {
+    const std::string status = text_of(path("status"));
+    std::string_view pids = after(status, "\nNSpid:");
+    pids = eat_until(pids, '\n');
+    pids = pids.substr(pids.rfind('\t') + 1);
+    return static_cast<pid_t>(eat_integer(pids).value_or(pid_));
+}
+
+std::optional<ino_t> Process::namespace_of(std::string_view kind) const {
+    struct stat status {};
+    return stat(path("ns/").append(kind).c_str(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
+}
+
+bool Process::shares_our_namespace(std::string_view kind) const {
+    const auto its = namespace_of(kind);
+    return !its || its == Process(getpid()).namespace_of(kind);
+}
+
+std::optional<std::string> Process::variable(std::string_view name) const {
+    const std::string variables = read_file(path("environ"), 8 << 20).value_or("");
+    for (std::string_view rest = variables; !rest.empty();) {
+        std::string_view each = eat_until(rest, '\0');
+        if (eat(each, name) && eat(each, "=")) return std::string(each);
+    }
+    return std::nullopt;
+}
+
+std::vector<Process> Process::all() {
     std::vector<Process> found;
     for (const std::string& name : list_folder("/proc")) {
         std::string_view digits = name;
-        const Process each(static_cast<pid_t>(eat_integer(digits).value_or(0)));
-        if (each.pid_ > 0 && each.parent() == pid_ && !each.gone()) found.push_back(each);
+        if (const auto pid = eat_integer(digits)) found.emplace_back(static_cast<pid_t>(*pid));
     }
+    return found;
+}
+
+std::vector<Process> Process::children() const {
+    std::vector<Process> found = all();
+    std::erase_if(found, [&](const Process& each) { return each.parent() != pid_ || each.gone(); });
     return found;
 }
 

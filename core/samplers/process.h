@@ -14,12 +14,27 @@ class Process {
 public:
     explicit Process(pid_t pid) : pid_(pid) {}
 
+    /// All that we may see.
+    static std::vector<Process> all();
+
     pid_t pid() const { return pid_; }
     std::string path(std::string_view file) const;
     std::string command() const;
     /// When it began, on the monotonic clock, to a hundredth of a second.
     std::optional<Ns> began() const;
+    /// The same in the kernel's own terms, which tells it from a later process with its pid.
+    std::optional<std::int64_t> start_ticks() const { return stat_field(path("stat"), 22); }
     std::optional<pid_t> parent() const;
+    /// Its effective user, as we know users.
+    std::optional<uid_t> user() const;
+    /// Its pid as it sees itself.
+    pid_t own_pid() const;
+    /// A number that tells its namespace of this kind, such as "net", from the others.
+    std::optional<ino_t> namespace_of(std::string_view kind) const;
+    /// Also true if that cannot be told.
+    bool shares_our_namespace(std::string_view kind) const;
+    /// A variable of the environment that it began with.
+    std::optional<std::string> variable(std::string_view name) const;
     /// Those that have not ended.
     std::vector<Process> children() const;
     /// Whether it has ended, though its parent may not have reaped it yet.

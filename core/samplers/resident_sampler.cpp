@@ -23,16 +23,18 @@ std::string pool_of(std::string_view thread) {
 
 void ResidentSampler::Allowance::spend(const std::function<void()>& work) {
     const Ns now = monotonic_now();
-    if (repaid_at_ > now + 50ms * parts_) return;
+    if (repaid_at_ > now + credit_) return;
     const Ns before = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Ns{});
     work();
     repaid_at_ = std::max(repaid_at_, now) + parts_ * (read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Ns{}) - before);
 }
 
-ResidentSampler::ResidentSampler(const Process& process, const MemoryLimits& limits, MemoryAccount::Describe describe)
+ResidentSampler::ResidentSampler(const Process& process, const MemoryLimits& limits, MemoryAccount::Describe describe,
+                                 int slowdown)
     : process_(process),
       limits_(limits),
       describe_(std::move(describe)),
+      slowdown_(slowdown),
       began_(monotonic_now()),
       next_event_(began_ + 100ms) {}
 
@@ -55,7 +57,7 @@ void ResidentSampler::sample(Sink& sink, bool wants_parts, bool is_paused) {
     if (now < next_look_) return;
     const auto totals = ResidentTotals::of(process_);
     is_rising_ = totals && totals_ && totals->resident() > totals_->resident() + fast_rise_bytes;
-    next_look_ = now + (is_rising_ || now < began_ + 1s ? 10ms : 80ms);
+    next_look_ = now + slowdown_ * (is_rising_ || now < began_ + 1s ? 10ms : 80ms);
     if (!totals) return;
     totals_ = totals;
     if (now < next_event_) return;

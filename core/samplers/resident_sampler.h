@@ -3,13 +3,16 @@
 #include "events/sink.h"
 #include "samplers/memory_account.h"
 #include "samplers/memory_limits.h"
+#include "system/clock.h"
 
 namespace gctap {
 
 /// Makes resident_memory events.
 class ResidentSampler {
 public:
-    ResidentSampler(const Process& process, const MemoryLimits& limits, MemoryAccount::Describe describe);
+    /// Its readings are `slowdown` times further apart than usual.
+    ResidentSampler(const Process& process, const MemoryLimits& limits, MemoryAccount::Describe describe,
+                    int slowdown = 1);
 
     /// Tell it of the runtime's events, from which it takes the sizes of the heap, of classes and of buffers.
     void note(const gctap_event& event);
@@ -24,14 +27,15 @@ public:
     void finish(Sink& sink, Ns time, bool wants_parts);
 
 private:
-    /// Keeps a piece of work to one part in `parts` of the time, beyond a first 50 ms.
+    /// Keeps a piece of work to one part in `parts` of the time, beyond a first 50 ms. A slowdown divides both.
     class Allowance {
     public:
-        explicit Allowance(int parts) : parts_(parts) {}
+        Allowance(int parts, int slowdown) : parts_(parts * slowdown), credit_(50ms * parts) {}
         void spend(const std::function<void()>& work);
 
     private:
         int parts_;
+        Ns credit_;
         Ns repaid_at_{};
     };
 
@@ -42,12 +46,13 @@ private:
     const Process& process_;
     const MemoryLimits& limits_;
     MemoryAccount::Describe describe_;
+    int slowdown_;
     MemoryAccount account_{process_};
     /// Both take a lock that the program needs, so together they stay under a thousandth of the time.
-    Allowance readings_{3000};
-    Allowance walks_{2000};
+    Allowance readings_{3000, slowdown_};
+    Allowance walks_{2000, slowdown_};
     /// For readings at each new height, whose number grows only with the logarithm of the process's size.
-    Allowance readings_of_growth_{25};
+    Allowance readings_of_growth_{25, slowdown_};
     std::int64_t most_read_ = 0;
     Ns began_;
     Ns next_event_;

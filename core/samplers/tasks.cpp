@@ -29,7 +29,7 @@ const std::map<pid_t, Tasks::Task>& Tasks::refresh() {
     // The folder's link count follows the number of threads, and costs far less than listing it.
     struct stat folder {};
     if (stat(process_.path("task").c_str(), &folder) != 0) return tasks_;
-    if (folder.st_nlink != links_ || unnamed_ || monotonic_now() - scans_.last() > 1s) {
+    if (folder.st_nlink != links_ || unnamed_ || monotonic_now() - scans_.last() > slowdown_ * 1s) {
         if (scans_.run([this] { scan(); })) links_ = folder.st_nlink;
     }
     return tasks_;

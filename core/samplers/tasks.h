@@ -38,7 +38,8 @@ public:
         int looks = 0;  ///< at its name, which is its parent's until it first runs
     };
 
-    Tasks(const Process& process, IsGcThread is_gc) : process_(process), is_gc_(std::move(is_gc)) {}
+    Tasks(const Process& process, IsGcThread is_gc, int slowdown = 1)
+        : process_(process), is_gc_(std::move(is_gc)), slowdown_(slowdown) {}
 
     /// Looks for threads that have begun or ended. Once the process is gone, the last list stands.
     const std::map<pid_t, Task>& refresh();
@@ -58,6 +59,7 @@ private:
 
     const Process& process_;
     IsGcThread is_gc_;
+    int slowdown_;
     std::map<pid_t, Task> tasks_;
     std::vector<pid_t> gc_tids_;
     std::set<pid_t> marked_;  ///< and not yet seen

@@ -14,8 +14,9 @@ namespace gctap::viewers {
 constexpr std::string_view socket_prefix = "gctap-viewers-";
 constexpr std::size_t most_message_bytes = 4096;
 
-/// Each viewer that has joined can cost the first gctap megabytes of memory.
-constexpr std::ptrdiff_t most_joined = 16;
+/// Each viewer that has joined can cost the first gctap megabytes of memory, however many processes it has joined.
+constexpr std::size_t most_joined = 16;
+constexpr std::size_t most_streams = 256;
 /// The byte that answers a request to join. With the first comes a pipe.
 constexpr char accepted = 1;
 constexpr char full = 2;

@@ -67,7 +67,7 @@ std::vector<ProcessStatus> StatusTracer::statuses() const {
         ProcessStatus& status = all.emplace_back(followed.status);
         status.watched = time_of(*followed.process) - followed.process->time();
         // A probe sends no pauses while no plugin takes them, and that is not a count of none.
-        const bool counted = bus_.demand().wants<PauseEnd>();
+        const bool counted = bus_.demand(status.pid).wants<PauseEnd>();
         status.pauses = counted ? std::optional(status.pauses.value_or(0)) : std::nullopt;
         status.stopped = counted ? std::optional(status.stopped.value_or(Ns{})) : std::nullopt;
     }

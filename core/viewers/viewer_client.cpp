@@ -13,6 +13,7 @@
 #include "system/error.h"
 #include "system/files.h"
 #include "system/scan.h"
+#include "system/sockets.h"
 #include "viewers/protocol.h"
 
 namespace gctap {
@@ -40,19 +41,12 @@ struct Connection {
 /// The socket is closed if the request could not be sent, or if that gctap's pids are not ours.
 Connection send_request(const std::string& name, const std::string& message, time_t seconds_to_wait) {
     Fd socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-    sockaddr_un address{AF_UNIX};
-    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
-                                             name.copy(address.sun_path + 1, sizeof address.sun_path - 1));
     const timeval timeout{seconds_to_wait, 500'000};
     for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
         setsockopt(socket.get(), SOL_SOCKET, option, &timeout, sizeof timeout);
-    ucred peer{};
-    socklen_t peer_size = sizeof peer;
-    if (connect(socket.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-        getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
-        !name.starts_with(fmt::format("{}{}-", viewers::socket_prefix, peer.pid))) {
-        return {};
-    }
+    if (!connect_to_name(socket, name)) return {};
+    const ucred peer = peer_of(socket);
+    if (!name.starts_with(fmt::format("{}{}-", viewers::socket_prefix, peer.pid))) return {};
     if (send(socket.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) return {};
     return {std::move(socket), peer.uid};
 }
@@ -91,8 +85,8 @@ private:
 
 }  // namespace
 
-std::vector<std::string> running_gctaps() {
-    const std::string sockets = read_file("/proc/net/unix").value_or("");
+std::vector<std::string> running_gctaps(const std::string& table) {
+    const std::string sockets = read_file(table).value_or("");
     const std::string mark = " @" + std::string(viewers::socket_prefix);
     std::set<std::string> names;
     for (std::string_view rest = sockets; !(rest = after(rest, mark)).empty();) {

@@ -7,8 +7,8 @@
 
 namespace gctap {
 
-/// The sockets of the gctaps that are tracing in this network namespace.
-std::vector<std::string> running_gctaps();
+/// The sockets of the gctaps that are tracing in a network namespace, from its table of Unix sockets.
+std::vector<std::string> running_gctaps(const std::string& table = "/proc/net/unix");
 
 /// What that gctap traces. Nothing if it is another user's, or does not answer in half a second.
 std::vector<ProcessStatus> ask_for_status(const std::string& gctap);

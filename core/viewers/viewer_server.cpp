@@ -7,12 +7,13 @@
 #include <array>
 
 #include "system/clock.h"
+#include "system/sockets.h"
 
 namespace gctap {
 namespace {
 
 /// Those that have joined leave room for `top`, and for telling the next one why it cannot join.
-constexpr std::size_t most_connections = 4 * viewers::most_joined;
+constexpr std::size_t most_connections = viewers::most_streams + 48;
 constexpr Ns time_to_ask = 5s;
 constexpr int pipe_bytes = 1 << 20;
 
@@ -51,11 +52,9 @@ void ViewerServer::accept_viewers() {
         // With no descriptor to spare, the connection would stay waiting, and wake us again at once.
         if (!socket && (errno == EMFILE || errno == ENFILE)) listening_ = nullptr;
         if (!socket) return;
-        ucred peer{};
-        socklen_t size = sizeof peer;
-        const bool known = getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
-        if (!known || (peer.uid != 0 && peer.uid != geteuid()) || viewers_.size() == most_connections) continue;
-        const auto viewer = viewers_.insert(viewers_.end(), {std::move(socket), monotonic_now()});
+        const ucred peer = peer_of(socket);
+        if ((peer.uid != 0 && peer.uid != geteuid()) || viewers_.size() == most_connections) continue;
+        const auto viewer = viewers_.insert(viewers_.end(), {std::move(socket), peer.pid, monotonic_now()});
         viewer->watch = loop_.readable(viewer->socket.get(), [this, viewer] {
             if (!answer(*viewer)) drop(viewer);
         });
@@ -73,6 +72,7 @@ bool ViewerServer::answer(Viewer& viewer) {
     const auto request = viewers::request_in({message.data(), static_cast<std::size_t>(size)});
     if (!request) return false;
     for (const ProcessStatus& status : status_.statuses()) {
+        if (is_relayed(static_cast<pid_t>(status.pid))) continue;
         if (request->pid == status.pid) return start_stream(viewer, *request);
         if (request->pid) continue;
         const std::string reply = viewers::to_message(status);
@@ -81,9 +81,19 @@ bool ViewerServer::answer(Viewer& viewer) {
     return false;
 }
 
+bool ViewerServer::has_room_for(const Viewer& viewer) const {
+    std::set<pid_t> peers{viewer.peer};
+    std::size_t streams = 1;
+    for (const Viewer& each : viewers_) {
+        if (each.stream == nullptr) continue;
+        peers.insert(each.peer);
+        ++streams;
+    }
+    return peers.size() <= viewers::most_joined && streams <= viewers::most_streams;
+}
+
 bool ViewerServer::start_stream(Viewer& viewer, const viewers::Request& request) {
-    const auto has_joined = [](const Viewer& each) { return each.stream != nullptr; };
-    if (std::ranges::count_if(viewers_, has_joined) >= viewers::most_joined) {
+    if (!has_room_for(viewer)) {
         send(viewer.socket.get(), &viewers::full, 1, MSG_NOSIGNAL);
         return false;
     }
@@ -108,10 +118,14 @@ ViewerServer::Viewers::iterator ViewerServer::drop(Viewers::iterator viewer) {
 
 void ViewerServer::drop_finished() {
     watch_listener();
+    std::map<pid_t, std::size_t> unsent;  // by peer
+    const auto is_done = [&](const Viewer& viewer) {
+        if (viewer.stream == nullptr) return monotonic_now() - viewer.since > time_to_ask;
+        unsent[viewer.peer] += viewer.stream->unsent_bytes();
+        return viewer.stream->done() || unsent[viewer.peer] > ViewerStream::most_unsent_bytes;
+    };
     for (auto viewer = viewers_.begin(); viewer != viewers_.end();) {
-        const bool done =
-            viewer->stream != nullptr ? viewer->stream->done() : monotonic_now() - viewer->since > time_to_ask;
-        viewer = done ? drop(viewer) : std::next(viewer);
+        viewer = is_done(*viewer) ? drop(viewer) : std::next(viewer);
     }
 }
 

@@ -22,9 +22,13 @@ public:
     /// descriptors.
     void drop_finished();
 
+    /// The processes that are on the bus though another gctap traces them. Viewers must ask that one.
+    std::function<bool(pid_t)> is_relayed = [](pid_t /*pid*/) { return false; };
+
 private:
     struct Viewer {
         Fd socket;
+        pid_t peer;
         Ns since;
         Loop::Watch watch;
         ViewerStream* stream = nullptr;
@@ -35,6 +39,7 @@ private:
     void accept_viewers();
     /// Returns whether the connection stays open.
     bool answer(Viewer& viewer);
+    bool has_room_for(const Viewer& viewer) const;
     bool start_stream(Viewer& viewer, const viewers::Request& request);
     Viewers::iterator drop(Viewers::iterator viewer);
 

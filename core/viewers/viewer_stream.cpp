@@ -3,24 +3,15 @@
 #include <cerrno>
 
 namespace gctap {
-namespace {
-
-constexpr std::size_t most_unsent_bytes = std::size_t{8} << 20;
-
-}  // namespace
 
 ViewerStream::ViewerStream(const Bus& bus, Fd pipe, std::int64_t pid, Demand demand)
     : RecordingWriter(bus), pipe_(std::move(pipe)), pid_(pid), demand_(std::move(demand)) {
     open_part();
 }
 
-std::vector<Listener> ViewerStream::listeners(const ProcessStart& process) {
-    return process.pid() == pid_ ? RecordingWriter::listeners(process) : std::vector<Listener>{};
-}
-
 void ViewerStream::leave(const ProcessStart& process) {
     RecordingWriter::leave(process);
-    process_ended_ = process_ended_ || process.pid() == pid_;
+    process_ended_ = true;
 }
 
 void ViewerStream::write(std::string_view bytes) {

@@ -1,4 +1,4 @@
-gctap_add_unit_tests(core_tests gctap_lineup gctap_compare gctap_formats)
+gctap_add_unit_tests(core_tests gctap_lineup gctap_compare gctap_formats gctap_viewers)
 add_dependencies(core_tests product)
 
 # What runs on several threads.

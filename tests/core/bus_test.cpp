@@ -28,6 +28,7 @@ public:
     void flush() override {}
     void finish() override { heard.emplace_back("finish"); }
     bool attend() override { return true; }
+    std::optional<std::int64_t> only_pid() const override { return pid; }
 
     std::vector<Listener> listeners(const ProcessStart& /*process*/) override {
         const auto call = [](void* self, const gctap_event* event) {
@@ -45,6 +46,7 @@ public:
 
     using Tracer::ask_attention;
     Demand wanted;
+    std::optional<std::int64_t> pid;
     std::vector<std::string> heard;
     Ns left_at{};
 
@@ -115,6 +117,31 @@ TEST_F(BusTest, DemandFollowsATracerThatChangesIt) {
     EXPECT_TRUE(bus.demand().wants<Stop>());
     channel.publish(Stop(3ms));
     EXPECT_EQ(witness.heard.back(), "stop@3");
+}
+
+TEST_F(BusTest, ATracerOfOneProcessAddsItsDemandToThatProcessAlone) {
+    Channel& first = bus.open(ProcessStart().id(1).pid(10));
+    Channel& second = bus.open(ProcessStart().id(2).pid(20));
+    const std::int64_t generation = bus.generation(20);
+    auto made = std::make_unique<Witness>();
+    made->pid = 10;
+    made->wanted = {};
+    made->wanted.add<Stop>();
+    auto& viewer = static_cast<Witness&>(bus.add(std::move(made)));
+    first.publish(Stop(1ms));
+    second.publish(Stop(2ms));
+    EXPECT_THAT(viewer.heard, ElementsAre("stop@1"));
+    EXPECT_EQ(bus.demand(20), Demand{});
+    EXPECT_EQ(bus.generation(20), generation);
+
+    add();
+    EXPECT_TRUE(bus.demand(10).wants<Stop>() && bus.demand(10).wants<PauseEnd>());
+    EXPECT_FALSE(bus.demand(20).wants<Stop>());
+    const std::int64_t with_viewer = bus.generation(10);
+    bus.close(second, ProcessEnd(3ms));
+    bus.remove(viewer);
+    EXPECT_EQ(bus.demand(10), bus.demand());
+    EXPECT_NE(bus.generation(10), with_viewer);
 }
 
 TEST(Shedder, GivesAllOfACycleOrNoneAndCountsTheRest) {

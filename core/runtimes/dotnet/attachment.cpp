@@ -1,8 +1,7 @@
 #include "runtimes/dotnet/attachment.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
+#include <filesystem>
 
 #include "runtimes/dotnet/fields.h"
 #include "runtimes/dotnet/records.h"
@@ -37,33 +36,33 @@ std::string attach_message(const std::string& probe, const std::string& address)
            bytes_of(std::uint16_t{0}) + body;
 }
 
-/// As it was when the process began; empty if it was not set.
-std::string variable_of(const Process& process, const std::string& name) {
-    const std::string variables = '\0' + read_file(process.path("environ")).value_or("");
-    std::string_view value = after(variables, '\0' + name + '=');
-    return std::string(eat_until(value, '\0'));
-}
-
 }  // namespace
 
 // A program in a single file has the runtime linked in, and shows only the memory that its compiled code lies in.
 bool is_in(std::string_view maps) { return contains(maps, "/libcoreclr.so") || contains(maps, "/memfd:doublemapper"); }
 
+std::string title_of(const RunningProcess& target) {
+    std::error_code ignored;
+    std::string program = std::filesystem::read_symlink(target.process.path("exe"), ignored).filename();
+    if (program != "dotnet") return program;
+    const std::vector<std::string> words = target.arguments();
+    const auto assembly = std::ranges::find_if(words, [](const std::string& word) { return word.ends_with(".dll"); });
+    return assembly != words.end() ? name_of_file(*assembly) : program;
+}
+
 ClrAttachment::ClrAttachment(const RunningProcess& target) : Attachment(target) {
     target.require_running();
     // Some versions would load the probe in spite of this.
     for (const char* name : {"DOTNET_EnableDiagnostics_Profiler", "COMPlus_EnableDiagnostics_Profiler"}) {
-        if (variable_of(target.process, name) == "0")
-            throw Error("{} runs with {}=0, which forbids it", target.who, name);
+        if (target.process.variable(name) == "0") throw Error("{} runs with {}=0, which forbids it", target.who, name);
     }
-    std::string folder = variable_of(target.process, "TMPDIR");
+    std::string folder = target.process.variable("TMPDIR").value_or("");
     if (folder.empty()) folder = "/tmp";
-    const Fd working_folder(open(target.process.path("cwd").c_str(), O_PATH | O_CLOEXEC));
+    folder = target.absolute(folder);
     const AsItsUser as_user(target);
-    const std::string ours = folder.starts_with('/') ? in_root(folder) : under(working_folder, "/" + folder);
-    folder_ = Fd(open(ours.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    folder_ = in_root(folder);
     const std::string prefix = fmt::format("dotnet-diagnostic-{}-", target.own_pid);
-    sockets_ = list_folder(ours);
+    sockets_ = list_folder(folder_);
     std::erase_if(sockets_, [&](const std::string& name) { return !name.starts_with(prefix); });
     if (sockets_.empty()) {
         throw Error(
@@ -76,7 +75,7 @@ ClrAttachment::ClrAttachment(const RunningProcess& target) : Attachment(target) 
 int ClrAttachment::request(const std::string& probes, const std::string& address) {
     const std::string probe = reachable_probe(probes + "/dotnet.so");
     const AsItsUser as_user(target_);
-    const auto connects = [&](const std::string& name) { return connect_to(under(folder_, "/" + name)); };
+    const auto connects = [&](const std::string& name) { return connect_to(folder_ + "/" + name); };
     if (std::none_of(sockets_.begin(), sockets_.end(), connects)) {
         throw Error("{} does not listen on its diagnostics socket", target_.who);
     }

@@ -21,7 +21,7 @@ inline constexpr Runtime descriptor{
     .name = "dotnet",
     .inject = inject,
     .adapt = adapt,
-    .attach = {".NET program", is_in, prepare_attachment},
+    .attach = {".NET program", is_in, prepare_attachment, title_of},
     .tunable = {".NET", read_tried_variables, compare::apply_variables},
 };
 

@@ -10,6 +10,8 @@
 #include "system/clock.h"
 #include "system/error.h"
 #include "system/files.h"
+#include "system/foreign_root.h"
+#include "system/sockets.h"
 
 namespace gctap {
 
@@ -24,9 +26,10 @@ Attachment::AsItsUser::~AsItsUser() {
     if (switched_ && (seteuid(0) != 0 || setegid(group_) != 0)) std::abort();
 }
 
-Attachment::Attachment(RunningProcess target)
-    : target_(std::move(target)), root_(open(target_.process.path("root").c_str(), O_PATH | O_CLOEXEC)) {
+Attachment::Attachment(RunningProcess target) : target_(std::move(target)), root_(target_.root()) {
     if (!root_) throw system_failure(fmt::format("see the files of process {}", target_.process.pid()));
+    const AsItsUser as_user(target_);
+    tmp_ = in_root("/tmp");
 }
 
 Attachment::~Attachment() {
@@ -38,8 +41,10 @@ Attachment::~Attachment() {
     }
 }
 
-std::string Attachment::under(const Fd& folder, const std::string& path) {
-    return fmt::format("/proc/self/fd/{}{}", folder.get(), path);
+std::string Attachment::under(const Fd& folder, const std::string& path) { return path_through(folder, path); }
+
+std::string Attachment::in_root(const std::string& path) {
+    return path_through(found_.emplace_back(find_in_root(root_, target_.absolute(path))));
 }
 
 Fd Attachment::create(const std::string& path) {
@@ -66,7 +71,7 @@ std::string Attachment::reachable_probe(const std::string& probe) {
     if (!code || stat(probe.c_str(), &ours) != 0) throw system_failure("read " + probe);
 
     const AsItsUser as_user(target_);
-    const Fd visible(open(in_root(probe).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const Fd visible = open_in_root(root_, probe);
     struct stat its {};
     if (visible && fstat(visible.get(), &its) == 0 && its.st_dev == ours.st_dev && its.st_ino == ours.st_ino)
         return probe;
@@ -79,13 +84,14 @@ std::string Attachment::reachable_probe(const std::string& probe) {
 }
 
 bool Attachment::connect_to(const std::string& path) {
+    const Fd file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    struct stat status {};
+    if (fstat(file.get(), &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
     sockaddr_un name{AF_UNIX};
-    path.copy(name.sun_path, sizeof name.sun_path - 1);
+    path_through(file).copy(name.sun_path, sizeof name.sun_path - 1);
     socket_ = Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    ucred peer{};
-    socklen_t size = sizeof peer;
     return connect(socket_.get(), reinterpret_cast<sockaddr*>(&name), sizeof name) == 0 &&
-           getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == target_.process.pid();
+           peer_of(socket_).pid == target_.process.pid();
 }
 
 int Attachment::send_request(std::string_view request) {

@@ -40,14 +40,16 @@ protected:
     explicit Attachment(RunningProcess target);
 
     static std::string under(const Fd& folder, const std::string& path);
-    /// A path as the process writes it, for our own use.
-    std::string in_root(const std::string& path) const { return under(root_, path); }
-    std::string in_tmp(const std::string& name) const { return in_root("/tmp/" + name); }
+    /// A path as the process writes it, for our own use. No link on the way has led out of the process's root.
+    std::string in_root(const std::string& path);
+    /// A name in its /tmp, for our own use. It may be a link, which the caller must not follow.
+    std::string in_tmp(const std::string& name) const { return tmp_ + "/" + name; }
     /// The path under which the process can load this file of ours, or a copy of it.
     std::string reachable_probe(const std::string& probe);
     Fd create(const std::string& path);
 
-    /// Connects to a socket of the process's. Anybody can make one of that name, so it checks who listens.
+    /// Connects to a socket of the process's. Anybody can make one of that name, so it follows no link, and
+    /// checks who listens.
     bool connect_to(const std::string& path);
     /// Returns the socket.
     int send_request(std::string_view request);
@@ -59,6 +61,8 @@ protected:
 
 private:
     Fd root_;
+    std::vector<Fd> found_;  ///< what the results of in_root() lead through
+    std::string tmp_;
     Fd socket_;
     std::vector<std::string> temporary_files_;
 };

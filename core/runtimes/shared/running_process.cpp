@@ -1,8 +1,10 @@
 #include "runtimes/shared/running_process.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "system/error.h"
 #include "system/files.h"
@@ -36,9 +38,7 @@ RunningProcess::RunningProcess(pid_t process_id)
                     user);
     }
     maps = std::move(*mappings);
-    std::string_view pids = status_line("NSpid");
-    pids = pids.substr(pids.rfind('\t') + 1);
-    own_pid = eat_integer(pids).value_or(process_id);
+    own_pid = process.own_pid();
 }
 
 std::string_view RunningProcess::status_line(const std::string& name) const {
@@ -47,17 +47,30 @@ std::string_view RunningProcess::status_line(const std::string& name) const {
 }
 
 void RunningProcess::require_running() const {
-    if (status_line("State").starts_with('T')) throw Error("{} is stopped; continue it first", who);
+    if (status_line("State").starts_with('T')) throw NotReady("{} is stopped; continue it first", who);
+}
+
+std::vector<std::string> RunningProcess::arguments() const {
+    const std::string line = read_file(process.path("cmdline")).value_or("");
+    std::vector<std::string> words;
+    for (std::string_view rest = line; !rest.empty();) words.emplace_back(eat_until(rest, '\0'));
+    return words;
+}
+
+Fd RunningProcess::root() const { return Fd(open(process.path("root").c_str(), O_PATH | O_CLOEXEC)); }
+
+std::string RunningProcess::absolute(std::string_view path) const {
+    if (path.starts_with('/')) return std::string(path);
+    std::error_code ignored;
+    const auto link = [&](const char* name) { return std::filesystem::read_symlink(process.path(name), ignored); };
+    // After a chroot, both links begin with the folder that became its root.
+    return "/" / link("cwd").lexically_relative(link("root")) / path;
 }
 
 std::vector<pid_t> RunningProcess::all(bool (*has_runtime)(std::string_view maps)) {
     std::vector<pid_t> pids;
-    for (const std::string& name : list_folder("/proc")) {
-        std::string_view digits = name;
-        const auto pid = eat_integer(digits);
-        if (pid && has_runtime(read_file("/proc/" + name + "/maps").value_or(""))) {
-            pids.push_back(static_cast<pid_t>(*pid));
-        }
+    for (const Process& each : Process::all()) {
+        if (has_runtime(read_file(each.path("maps")).value_or(""))) pids.push_back(each.pid());
     }
     std::sort(pids.begin(), pids.end());
     return pids;

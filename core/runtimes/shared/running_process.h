@@ -4,8 +4,16 @@
 #include <vector>
 
 #include "samplers/process.h"
+#include "system/error.h"
+#include "system/fd.h"
 
 namespace gctap {
+
+/// A process cannot be attached now, but may be later. It has been sent nothing.
+class NotReady : public Error {
+public:
+    using Error::Error;
+};
 
 /// A process that gctap did not start, and may attach to.
 struct RunningProcess {
@@ -17,8 +25,15 @@ struct RunningProcess {
 
     /// The value on one line of its `status` file.
     std::string_view status_line(const std::string& name) const;
-    /// Throws Error if it is stopped, as it could not answer.
+    /// Throws NotReady if it is stopped, as it could not answer.
     void require_running() const;
+
+    /// The words of its command line.
+    std::vector<std::string> arguments() const;
+    /// Its root folder, for system/foreign_root.h.
+    Fd root() const;
+    /// A path as the process writes it, from its root.
+    std::string absolute(std::string_view path) const;
 
     Process process;
     std::string who;  ///< for messages

@@ -19,6 +19,8 @@ struct Attach {
     bool (*is_in)(std::string_view maps) = nullptr;
     /// Sends the process nothing yet. Throws Error with the reason if it cannot be attached.
     std::unique_ptr<Attachment> (*prepare)(const RunningProcess& target) = nullptr;
+    /// The title that its probe would give, for a config to select by. Sends the process nothing.
+    std::string (*title)(const RunningProcess& target) = nullptr;
 };
 
 /// What is linked into the module that reads files, and not into gctap itself.

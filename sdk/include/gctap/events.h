@@ -347,7 +347,9 @@
     F(S, TEXT, file, )        /* the log or recording that it is replayed from */ \
     F(S, NS, clock_origin, )  /* when the process began, on the machine's CLOCK_MONOTONIC */ \
     F(S, INT, memory_limit_bytes, ) /* the lesser of its cgroup's limit and the machine's memory */ \
-    F(S, LIST, settings, GcSetting)   /* those of the collector, as they were when gctap began to watch */
+    F(S, LIST, settings, GcSetting)   /* those of the collector, as they were when gctap began to watch */ \
+    F(S, TEXT, unit, )                /* the systemd service or scope that it runs in, outside any container */ \
+    F(S, TEXT, container, )           /* the id or name of the container that it runs in */
 
 /* The last event of a process. */
 #define GCTAP_FIELDS_process_end(F, S) \

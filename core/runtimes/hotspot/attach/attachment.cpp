@@ -21,7 +21,8 @@ bool JvmAttachment::connect() { return connect_to(in_tmp(fmt::format(".java_pid{
 
 void JvmAttachment::wake_listener() {
     const pid_t pid = target_.process.pid();
-    if (!takes_signal_) throw Error("process {} is not ready to be attached; if it has just started, try again", pid);
+    if (!takes_signal_)
+        throw NotReady("process {} is not ready to be attached; if it has just started, try again", pid);
     // Without this file, the JVM takes the signal as a request for a dump of its threads.
     const std::string name = fmt::format(".attach_pid{}", target_.own_pid);
     if (!create(in_tmp(name)) && !create(under(folder_, "/" + name))) {

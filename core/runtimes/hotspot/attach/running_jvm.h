@@ -11,6 +11,10 @@ struct RunningJvm : RunningProcess {
 
     /// Whether a process with these mappings has a JVM's library loaded.
     static bool is_in(std::string_view maps);
+    static std::string title(const RunningProcess& target);
+
+    /// Throws Error if its flags forbid loading an agent.
+    void require_agents() const;
 
     /// SIGQUIT asks a JVM to start listening. Before it is ready, or under -Xrs, that signal would kill it.
     bool takes_signal = false;

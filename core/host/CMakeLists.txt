@@ -1,0 +1,1 @@
+gctap_add_library(host PUBLIC gctap_compare gctap_config gctap_shared gctap_viewers)
