@@ -12,7 +12,9 @@
 namespace gctap::hotspot {
 
 inline std::unique_ptr<Attachment> prepare_attachment(const RunningProcess& target) {
-    return std::make_unique<JvmAttachment>(RunningJvm(target));
+    const RunningJvm jvm(target);
+    jvm.require_agents();
+    return std::make_unique<JvmAttachment>(jvm);
 }
 
 inline std::vector<Format> formats() { return {unified_format(), legacy::format()}; }
@@ -21,7 +23,7 @@ inline constexpr Runtime descriptor{
     .name = "hotspot",
     .inject = inject_preload,
     .adapt = adapt,
-    .attach = {"JVM", RunningJvm::is_in, prepare_attachment},
+    .attach = {"JVM", RunningJvm::is_in, prepare_attachment, RunningJvm::title},
     .logs = {formats},
     .tunable = {"HotSpot", read_tried_flags, apply_tried_flags},
     .dumps = {{"a JVM's hprof file", "JAVA PROFILE 1.0", read_hprof}, prepare_dumper},
