@@ -41,6 +41,19 @@ groups:
         annotations:
           summary: "{{ $labels.command }} (pid {{ $labels.pid }}) has a heap that stays 85% full after GC"
 
+      # These two are the doctor's own forecasts, which need no history, and so also come in time for a fast leak.
+      - alert: MemoryLeaks
+        expr: gctap_finding{finding=~"heap-growth|memory-growth|metaspace-growth"} and ignoring (finding) gctap_process_running == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) has the finding {{ $labels.finding }}"
+
+      - alert: MemoryWillRunOut
+        expr: gctap_finding{finding!="out-of-memory"} == 2 and ignoring (finding) gctap_process_running == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.command }} (pid {{ $labels.pid }}) will soon run out of memory: {{ $labels.finding }}"
+
       - alert: GcAllocationStalls
         expr: rate(gctap_stall_seconds_sum[5m]) > 0.01
         for: 5m

@@ -6,6 +6,7 @@
 #include "analysis/resident.hpp"
 #include "diagnosis/runtime.hpp"
 #include "families.hpp"
+#include "findings.hpp"
 
 namespace exporter {
 
@@ -27,7 +28,10 @@ public:
           now_(start.time()),
           account_(start),
           older_(windows_, now_),
-          newer_(older_) {
+          newer_(older_),
+          findings_(start, period) {
+        if (!start.unit().empty()) labels_.push_back({"unit", printable(start.unit())});
+        if (!start.container().empty()) labels_.push_back({"container", printable(start.container())});
         for (const Ns window : windows_) period_ = std::max(period_, window);
     }
 
@@ -37,6 +41,7 @@ public:
     void add(const Event auto& event) {
         now_ = event.time();
         if constexpr (requires { account_.add(event); }) account_.add(event);
+        findings_.add(event);
         note(event);
     }
 
@@ -50,6 +55,10 @@ public:
         collect_memory(out);
         collect_other_memory(out);
         collect_resident_memory(out);
+        for (const auto& [name, fatal] : findings_.current()) {
+            out.gauge("gctap_finding", "1 while the doctor has this finding, and 2 if it is fatal.",
+                      with({{"finding", std::string(name)}}), fatal ? 2 : 1);
+        }
         out.counter("gctap_lost_events_total", "Events that were dropped, and log lines that were not understood.",
                     labels_, tally().events_lost + tally().lines_unparsed);
     }
@@ -224,6 +233,7 @@ private:
     Account account_;
     Recent older_;
     Recent newer_;
+    Findings findings_;
     CpuSpan cpu_;
     Buckets pauses_;
     Buckets waits_;

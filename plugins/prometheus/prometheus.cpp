@@ -24,12 +24,15 @@ public:
     static constexpr Option textfile{"textfile", unset<std::string>, "A .prom file to keep up for the node exporter"};
     static constexpr auto interval =
         Option{"interval", 5s, "The time between samples of CPU time, and between textfiles"}.between(1e7, 3600e9);
-    static constexpr Option period{"period", 60s, "MMU and GCU look back at least this far, and at most twice as far"};
+    static constexpr Option period{
+        "period", 60s, "MMU, GCU and findings of cost look back at least this far, and at most twice as far"};
     static constexpr Option windows{"windows", default_windows, "The windows of minimum mutator utilisation"};
     static constexpr auto max_processes =
         Option{"max_processes", 100, "The most running processes that get series of their own"}.between(0, 10'000);
     static constexpr auto keep_ended =
         Option{"keep_ended", 10, "How many of the processes that ended last keep their series"}.between(0, 10'000);
+    static constexpr Option linger{
+        "linger", 5min, "How long further ended processes keep their series at an endpoint or in a textfile"};
     static constexpr Option phases{"phases", false, "Also gather the phases of pauses, which costs the process more"};
     static constexpr Option memory_parts{"memory_parts", true, "Also divide resident memory into its parts"};
 
@@ -38,12 +41,13 @@ public:
           out_(host.output()),
           textfile_(host.get(textfile)),
           every_(host, host.get(interval)),
-          rest_(host.get(interval) / 2),
-          metrics_(std::make_shared<RunMetrics>(RunMetrics::Settings{host.get(windows), host.get(period),
-                                                                     static_cast<std::size_t>(host.get(max_processes)),
-                                                                     static_cast<std::size_t>(host.get(keep_ended))})) {
+          rest_(host.get(interval) / 2) {
         const std::string where = host.get(listen).value_or(textfile_ ? "none" : "127.0.0.1:9747");
         const auto address = where == "none" ? std::nullopt : std::optional(parse_address(where));
+        // What is only printed at the end must not depend on the clock.
+        metrics_ = std::make_shared<RunMetrics>(RunMetrics::Settings{
+            host.get(windows), host.get(period), static_cast<std::size_t>(host.get(max_processes)),
+            static_cast<std::size_t>(host.get(keep_ended)), address || textfile_ ? host.get(linger) : Ns{}});
         if (host.get(phases)) host.want(Detail::phases);
         if (host.get(memory_parts)) host.want(Detail::memory_parts);
         if (textfile_) textfile_kind.require_replaceable(*textfile_);
@@ -69,6 +73,7 @@ public:
     void on(const MemoryUse& event) { metrics_->add(event); }
     void on(const OutOfMemory& event) { metrics_->add(event); }
     void on(const ResidentMemory& event) { metrics_->add(event); }
+    void on(const SettingsChanged& event) { metrics_->add(event); }
     void on(const Lost& event) { metrics_->add(event); }
 
     void on(const Tick& tick) {
@@ -144,4 +149,4 @@ private:
 using exporter::Exporter;
 GCTAP_PLUGIN(Exporter, "prometheus", PLUGIN_VERSION, "Metrics for Prometheus, from an endpoint or in a textfile",
              Exporter::listen, Exporter::textfile, Exporter::interval, Exporter::period, Exporter::windows,
-             Exporter::max_processes, Exporter::keep_ended, Exporter::phases, Exporter::memory_parts)
+             Exporter::max_processes, Exporter::keep_ended, Exporter::linger, Exporter::phases, Exporter::memory_parts)

@@ -16,6 +16,7 @@ public:
         Ns period{};
         std::size_t most_running = 0;
         std::size_t most_ended = 0;
+        Ns linger{};  // for which further ended processes stay, up to most_running of them
     };
 
     explicit RunMetrics(Settings settings) : settings_(std::move(settings)) {}
@@ -28,6 +29,11 @@ public:
             return;
         }
         std::string pid = start.pid() ? std::to_string(*start.pid()) : "";
+        // A process that is followed again takes up its own series.
+        std::erase_if(ended_, [&](const Ended& ended) {
+            return ended.runs_on && settings_.linger > Ns{} && processes_.at(ended.id).pid() == pid &&
+                   processes_.erase(ended.id) > 0;
+        });
         const auto taken = [&](const auto& other) { return other.second.pid() == pid; };
         if (pid.empty() || std::any_of(processes_.begin(), processes_.end(), taken)) {
             pid += "#" + std::to_string(start.id());
@@ -43,15 +49,14 @@ public:
         if (process == processes_.end()) return;
         process->second.add(event);
         if constexpr (std::same_as<E, ProcessEnd>) {
-            ended_.push_back(process->first);
-            if (ended_.size() <= settings_.most_ended) return;
-            processes_.erase(ended_.front());
-            ended_.pop_front();
+            ended_.push_back({process->first, Clock::now(), event.ending() == Ending::detached});
+            forget_ended();
         }
     }
 
     std::vector<prometheus::MetricFamily> Collect() const override {
         const std::lock_guard lock(mutex_);
+        forget_ended();
         Families out;
         out.counter("gctap_run_processes_total", "Processes that were traced.", {}, started_);
         out.counter("gctap_run_unlisted_processes_total", "Processes without series, as max_processes were running.",
@@ -63,10 +68,28 @@ public:
     }
 
 private:
+    using Clock = std::chrono::steady_clock;
+
+    struct Ended {
+        std::int64_t id;
+        Clock::time_point time;
+        bool runs_on;
+    };
+
+    void forget_ended() const {
+        while (ended_.size() > settings_.most_ended) {
+            const bool lingers = Clock::now() - ended_.front().time < settings_.linger;
+            if (lingers && ended_.size() <= settings_.most_running) return;
+            processes_.erase(ended_.front().id);
+            ended_.pop_front();
+        }
+    }
+
     Settings settings_;
     mutable std::mutex mutex_;
-    std::map<std::int64_t, ProcessMetrics> processes_;
-    std::deque<std::int64_t> ended_;  // oldest first
+    // A scrape forgets the processes whose time is up, as no event may come to do it.
+    mutable std::map<std::int64_t, ProcessMetrics> processes_;
+    mutable std::deque<Ended> ended_;  // oldest first
     std::int64_t started_ = 0;
     std::int64_t unlisted_ = 0;
     Buckets pauses_;

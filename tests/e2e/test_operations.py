@@ -65,7 +65,8 @@ def test_the_textfile_passes_promtool_and_has_every_metric_that_the_alerts_use(s
                         "prometheus.interval=100ms", "--", *enter, *java("Service", collector="Z")).ready()
         service.tell("allocate 500")
         until(lambda: Path("gc.prom").exists() and "gctap_resident_part_bytes" in Path("gc.prom").read_text())
-        assert service.finish() == 0
+        service.tell("hoard", answered=False)
+        assert service.finish() == 1
     metrics = Path("gc.prom").read_text()
     run(tool("promtool"), "check", "metrics", input=metrics)
     assert set(re.findall(r"gctap_\w+", ALERTS.read_text())) <= set(re.findall(r"^\w+", metrics, re.MULTILINE))
@@ -118,6 +119,8 @@ def test_each_alert_fires_for_a_sick_process_and_not_for_a_well_one():
               ("stall_seconds_sum", "", "0+1x90", "0x90"), ("lost_events_total", "", "0+1x90", "5x90"),
               ("resident_part_bytes", 'part="malloc"', "0+100000000x90", "900000000x90"),
               ("memory_charged_bytes", "", "95x90", "85x90"), ("memory_limit_bytes", "", "100x90", "100x90"),
+              ("finding", 'finding="heap-growth"', "2x90", "_x90"),
+              ("finding", 'finding="explicit-gc"', "1x90", "1x90"),
               ("out_of_memory", "", "1x90", "0x90"), ("process_running", "", "1x90", "1x90")]
     inputs = [{"series": f'gctap_{name}{{pid="{pid}",{labels}}}', "values": values}
               for name, labels, *both in series for pid, values in zip(("sick", "well"), both)]

@@ -306,6 +306,19 @@ TEST_F(PrometheusPlugin, SeriesStayBoundedAndDistinctWhileTheRunsTotalsStayWhole
     EXPECT_EQ(series.at("gctap_run_unlisted_processes_total"), 3);
 }
 
+TEST_F(PrometheusPlugin, EndedProcessesLingerWhereTheyAreServedButNotWithoutBound) {
+    for (const auto& [linger, expected] : {std::pair(Ns(1h), 4U), std::pair(Ns(1), 1U)}) {
+        std::string folder = testing::TempDir() + "gctap-XXXXXX";
+        const std::string path = std::string(mkdtemp(folder.data())) + "/gc.prom";
+        TestHost served(shipped("prometheus"));
+        served.set("textfile", path.c_str()).set("keep_ended", 1).set("max_processes", 4).set("linger", linger);
+        for (int id = 1; id <= 9; ++id) served.feed(ProcessStart().id(id).pid(id), ProcessEnd(1s));
+        std::ifstream file(path);
+        EXPECT_EQ(lines_of({std::istreambuf_iterator<char>(file), {}}, "gctap_process_running{").size(), expected);
+        std::filesystem::remove_all(folder);
+    }
+}
+
 TEST_F(PrometheusPlugin, MemoryIsFlat) {
     expect_flat_memory(host, 20'000, [&](int i) {
         const std::string kind = "kind " + std::to_string(i);

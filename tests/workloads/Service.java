@@ -46,6 +46,9 @@ public class Service {
         switch (verb) {
             case "gc" -> System.gc();
             case "allocate" -> allocate(Integer.parseInt(argument) * 1024);
+            case "keep" -> {
+                for (int i = 0; i < Integer.parseInt(argument); i++) KEPT.add(new byte[1008]);
+            }
             case "rename" -> Thread.currentThread().setName(argument);
             case "busy" -> {
                 busy = true;
