@@ -135,6 +135,13 @@ If gctap or a plugin fails, the program runs on.
 *--duration* _TIME_
 	Detach after this long, as in 30s.
 
+*--all*
+	Follow every JVM and .NET program that the config selects, in containers too,
+	and join every gctap that traces another process. Without *-c*, the config is
+	_/etc/gctap/host.yaml_, else one that serves all their metrics at
+	127.0.0.1:9747. A process that has GCTAP_ATTACH=0 in its environment is left
+	alone.
+
 ## For heap
 
 *--baseline* _FILE_

@@ -25,6 +25,12 @@ A config can load code, so gctap refuses one that every user can write to.
 	A file in which to keep the events for *gctap replay*, or a map of *output*
 	and *rotate*.
 
+*processes*
+	Which processes *gctap attach --all* follows: a map of *include* and
+	*exclude*, which are lists of rules, and *max*, which is 200 unless given. A
+	rule has any of *title*, *user* and *cgroup*, and matches if they all do.
+	Without *include*, every process is included.
+
 *retain*
 	A map of *size*, at least 128KB, and *files*, which is 5000 unless given.
 	Each folder keeps no more than that of the plugin outputs that this file
