@@ -69,10 +69,20 @@ cmake --build build %{?_smp_mflags}
 %install
 DESTDIR=%{buildroot} cmake --install build
 install -D -m 644 config/default.yaml %{buildroot}%{_sysconfdir}/gctap/gctap.yaml
+install -D -m 644 config/host.yaml %{buildroot}%{_sysconfdir}/gctap/host.yaml
+install -D -m 644 packaging/systemd/gctap.service %{buildroot}%{_prefix}/lib/systemd/system/gctap.service
 install -d %{buildroot}%{_sysconfdir}/gctap/conf.d
 
 %check
 build/bin/gctap run -c config/default.yaml -o build/smoke -- true
+
+# The unit attaches to every JVM of the host, so nothing here enables it.
+%preun
+[ "$1" -gt 0 ] || systemctl disable --now gctap.service >/dev/null 2>&1 || :
+
+%postun
+systemctl daemon-reload >/dev/null 2>&1 || :
+[ "$1" -eq 0 ] || systemctl try-restart gctap.service >/dev/null 2>&1 || :
 
 %files
 %license LICENSE
@@ -80,6 +90,8 @@ build/bin/gctap run -c config/default.yaml -o build/smoke -- true
 %dir %{_sysconfdir}/gctap
 %dir %{_sysconfdir}/gctap/conf.d
 %config(noreplace) %{_sysconfdir}/gctap/gctap.yaml
+%config(noreplace) %{_sysconfdir}/gctap/host.yaml
+%{_prefix}/lib/systemd/system/gctap.service
 %{_bindir}/gctap
 %{_libdir}/gctap/*.so
 %{_libdir}/gctap/probes/

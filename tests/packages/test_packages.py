@@ -75,7 +75,7 @@ def test_lintian_finds_nothing():
 
 def test_the_rpms_are_split_as_the_debs_are():
     def parts(listing):
-        return set(re.findall(r"\S*/([^/\s]+\.(?:so|h|hpp|yaml|json|cmake))\b", listing))
+        return set(re.findall(r"\S*/([^/\s]+\.(?:so|h|hpp|yaml|json|cmake|service))\b", listing))
 
     for deb, rpm in ("gctap", "gctap"), ("gctap-plugins", "gctap-plugins"), ("gctap-dev", "gctap-devel"):
         in_rpm = run("rpm", "-qlp", the([file for file in DIST.glob(f"{rpm}-[0-9]*.rpm") if ".src." not in file.name]))
@@ -117,6 +117,8 @@ def test_the_template_plugin_is_packaged_and_runs_by_config_alone(debian):
 def test_systemd_accepts_the_service(debian):
     debian.install("/dist/*.deb systemd")
     assert debian.as_root("systemd-analyze verify /usr/share/doc/gctap/recipes/app.service").stderr == ""
+    assert debian.as_root("systemd-analyze verify --man=no gctap.service").stderr == ""
+    assert debian.as_root("systemctl is-enabled gctap.service", status=1).stdout == "disabled\n"
 
 
 def test_the_tree_runs_the_pod_recipe_in_a_root_with_only_a_jvm(base, tmp_path):
