@@ -40,11 +40,11 @@ def made(folder):
 
 
 @contextlib.contextmanager
-def limited(controller, settings):
+def limited(controller, settings, suffix=""):
     """Gives the words that run a command in a new cgroup. `settings` has its files' values, by version."""
     refusal = "no cgroup has that controller"
     for version, parent in possible_parents(controller):
-        folder = parent / f"gctap-test-{os.getpid()}-{next(serial_numbers)}"
+        folder = parent / f"gctap-test-{os.getpid()}-{next(serial_numbers)}{suffix}"
         enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', folder / "cgroup.procs"]
         with contextlib.ExitStack() as stack:
             try:
@@ -73,7 +73,8 @@ def cpu_quota(processors):
     return limited("cpu", settings)
 
 
-def memory_limit(size, kills_all=False):
-    """Only version 2 can have the kernel kill all of a cgroup's processes together."""
+def memory_limit(size, kills_all=False, suffix=""):
+    """Only version 2 can have the kernel kill all of a cgroup's processes together. `suffix` ends its name."""
     return limited("memory", {1: {"memory.limit_in_bytes": size, "memory.swappiness": 0},
-                              2: {"memory.max": size, "memory.swap.max": 0, "memory.oom.group": int(kills_all)}})
+                              2: {"memory.max": size, "memory.swap.max": 0, "memory.oom.group": int(kills_all)}},
+                   suffix)
