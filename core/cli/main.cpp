@@ -123,7 +123,7 @@ void add_attach(CLI::App& app, Action& action) {
 
 void add_replay(CLI::App& app, Action& action) {
     const auto flags = std::make_shared<ReplayFlags>();
-    CLI::App& replay = *app.add_subcommand("replay", "Run the plugins on a recording or a GC log");
+    CLI::App& replay = *app.add_subcommand("replay", "Run the plugins on a recording, a GC log or a .jfr file");
     add_trace_flags(replay, *flags);
     replay.add_option("--from", flags->from, "Begin at this time: 30s after the start, 16:18:52, or RFC 3339")
         ->type_name("TIME");
@@ -191,7 +191,7 @@ void add_compare(CLI::App& app, Action& action) {
     command.add_flag("--fail-on-worse", flags->fail_on_worse, "Exit with 1 if GC got worse, or could not be checked");
     command.add_option("--format", flags->format, "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
-    command.add_option("BEFORE", flags->before, "A recording or a GC log, or a folder of repeated runs")->required();
+    command.add_option("BEFORE", flags->before, "A recording, a GC log or a .jfr file, or a folder of repeated runs")->required();
     command.add_option("AFTER", flags->after, "Likewise")->required();
     command.footer(
         "Examples:\n"

@@ -52,7 +52,7 @@ If gctap or a plugin fails, the program runs on.
 
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_
 	Say, figure by figure, whether GC is better or worse than it was. Each side
-	is a recording or a GC log, or a folder of repeated runs.
+	is a recording, a GC log or a .jfr file, or a folder of repeated runs.
 
 *gctap tune* [_OPTIONS_] *--* _COMMAND_...
 	Run a command that ends as it is, and with each of the doctor's remedies and
@@ -203,6 +203,10 @@ not be written, and 2 for bad usage.
 	Where the shipped configs write their files. Without it they use
 	$XDG_STATE_HOME/gctap, else ~/.local/state/gctap, else a private temporary
 	folder.
+
+*OTEL_EXPORTER_OTLP_ENDPOINT*
+	The collector to which the plugin otlp sends. It also follows the other
+	standard OTEL\_ variables.
 
 *GCTAP_CONFIG_DIR*
 	Takes the place of /etc/gctap.

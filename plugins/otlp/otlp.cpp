@@ -189,6 +189,9 @@ private:
         attributes.set("process.command", start.command()).set("process.creation.time", created.value_or(""));
         attributes.set("process.runtime.name", start.runtime()).set("process.runtime.version", start.version());
         attributes.set("gctap.collector", start.collector());
+        const std::string_view container = start.container();
+        const bool is_id = container.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+        attributes.set(is_id ? "container.id" : "container.name", container).set("gctap.unit", start.unit());
         for (const auto& [key, value] : settings_.resource) {
             attributes.set(key,
                            key == "service.instance.id" && has_resources_ ? analysis::joined(value, "-", own) : value);

@@ -603,7 +603,7 @@
 /* What a dump of the process's heap showed: one that `gctap heap` took, or that the runtime wrote as memory ran out. */
 #define GCTAP_FIELDS_heap_holders(F, S) \
     F(S, LIST, holders, Holder) /* the largest ones, largest first */ \
-    F(S, ID, reachable_bytes, ) \
+    F(S, ID, reachable_bytes, ) /* absent if the holders are estimated from a flight recording's samples */ \
     F(S, TEXT, file, ) /* the dump, if it was kept */
 
 /* What follows makes the C declarations: gctap_pause_end, GCTAP_HOOK_PAUSE_END, GCTAP_SCOPE_LOCAL and so on. */
