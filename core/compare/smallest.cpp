@@ -111,15 +111,14 @@ private:
         if (!sizing_.refusal.empty()) result_.notes.push_back("The size could not be predicted. " + sizing_.refusal);
     }
 
-    /// The first run has warmed the caches, so the next is the fairer one to be as fast as. A single one may be lucky.
+    /// The first run was with cold caches and with samples, so the next is the fairer one.
     void measure_as_it_is(Baseline& baseline) {
         say("run 2: as it is");
         baseline.run_again();
         ++result_.all_runs;
-        const RunCost first = cost_of(baseline.first(), tunable_->runtime);
-        RunCost cost = baseline.runs().empty() ? first : cost_of(baseline.runs().front(), tunable_->runtime);
-        cost.elapsed_ms = (cost.elapsed_ms + std::min(first.elapsed_ms, (1 + most_slowdown) * cost.elapsed_ms)) / 2;
-        result_.as_it_is = cost;
+        result_.as_it_is =
+            cost_of(baseline.runs().empty() ? baseline.first() : baseline.runs().front(), tunable_->runtime);
+        slowest_ms_ = result_.as_it_is->elapsed_ms;
     }
 
     std::vector<std::int64_t> sizes() const {
@@ -147,7 +146,7 @@ private:
         std::string reason = why_stopped_too_much(cost);
         if (reason.empty() && is_slower(cost)) check_speed(baseline);
         if (reason.empty() && is_slower(cost))
-            reason = fmt::format("{:.0f}% slower", 100 * (cost.elapsed_ms / result_.as_it_is.value().elapsed_ms - 1));
+            reason = fmt::format("{:.0f}% slower", 100 * (cost.elapsed_ms / slowest_ms_ - 1));
         return {size, reason.empty() ? Fit::meets : Fit::misses, reason, cost};
     }
 
@@ -158,9 +157,10 @@ private:
         return "";
     }
 
+    /// Runs as it is differ too, so only a run that is slower than all of them is slower.
     bool is_slower(const RunCost& cost) const {
-        const double before = result_.as_it_is.value_or(cost).elapsed_ms;
-        return cost.elapsed_ms - before > std::max(most_slowdown * before, least_slowdown_ms);
+        return slowest_ms_ > 0 &&
+               cost.elapsed_ms - slowest_ms_ > std::max(most_slowdown * slowest_ms_, least_slowdown_ms);
     }
 
     /// It may be the machine that has slowed down, and not the heap.
@@ -169,7 +169,10 @@ private:
         if (runs == 0 || runs >= most_runs_as_it_is) return;
         say(fmt::format("run {}: as it is, since that run was slower", ++result_.all_runs));
         baseline.run_again();
-        if (baseline.runs().size() > runs) result_.as_it_is.value().elapsed_ms = in_ms(baseline.runs().back().elapsed);
+        std::vector<RunCost> costs;
+        for (const TracedRun& run : baseline.runs()) costs.push_back(cost_of(run, tunable_->runtime));
+        slowest_ms_ = std::max(slowest_ms_, costs.back().elapsed_ms);
+        result_.as_it_is = middle_of(costs);
     }
 
     void explain_missed_goal() {
@@ -210,6 +213,7 @@ private:
     const Tunable* tunable_ = nullptr;
     Sizing sizing_;
     double peak_bytes_ = 0;
+    double slowest_ms_ = 0;  // of the runs as it is; 0 if it fails
     std::optional<SizeSearch> search_;
     SmallestResult result_;
 };

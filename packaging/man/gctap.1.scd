@@ -36,9 +36,9 @@ If gctap or a plugin fails, the program runs on.
 	without disturbing it.
 
 *gctap replay* [_OPTIONS_] _FILE_...
-	Run the plugins on a recording, a HotSpot unified log or an OpenJ9 verbose
-	log. Give files in any order, archives or folders of them, or *-* for
-	standard input.
+	Run the plugins on a recording, a Flight Recorder file, or a GC log of
+	HotSpot, OpenJ9, Node or Go. Give files in any order, archives or folders of
+	them, or *-* for standard input.
 
 *gctap top* [*--once*] [*--format* text|json] [_PID_...]
 	Show a live table of every JVM, read from its performance counters, and of

@@ -72,8 +72,8 @@ def tomcat():
 
 def tsc():
     library = RUNTIMES / "npm/node_modules/typescript/lib"
-    return Program(lambda size: ["node", node_heap(size), library / "tsc.js", "--allowJs", "--target", "es2020",
-                                 "--outDir", "compiled", library / "_tsc.js"], 4096)
+    return Program(lambda size: ["node", node_heap(size), library / "tsc.js", "--noEmit", "--lib", "esnext,dom",
+                                 library / "typescript.d.ts"], 4096)
 
 
 def csc():

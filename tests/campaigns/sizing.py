@@ -81,7 +81,8 @@ def sweep(program, start_mb, goal, seconds, runs):
 
 
 def check_search(name, program, runs):
-    stopped, seconds = median_of(program, program.roomy_mb, max(runs, 3))
+    roomy = [measure(program, program.roomy_mb) for _ in range(3)]
+    stopped, seconds = statistics.median(run[0] for run in roomy), max(run[1] for run in roomy)
     goal = max(5, round(2 * stopped, 1))
     output = gctap("tune", "--smallest", "--max-stopped", goal, "--format", "json", "--", *program.command(program.roomy_mb),
                    timeout=1800).stdout
