@@ -66,7 +66,9 @@ def sweep(program, start_mb, goal, seconds, runs):
     def meets(megabytes):
         result = median_of(program, megabytes, runs)
         print(f"     sweep {megabytes} MB:", f"{result[0]:.1f}%, {result[1]:.1f} s" if result else "failed", flush=True)
-        return result and result[0] <= goal and result[1] <= 1.1 * seconds
+        # A shared machine's speed drifts, so a slow run is also set beside a roomy one that follows it.
+        return result and result[0] <= goal and (result[1] <= 1.1 * seconds or
+                                                 result[1] <= 1.1 * median_of(program, program.roomy_mb, runs)[1])
 
     while not meets(start_mb):
         if start_mb >= program.roomy_mb:
