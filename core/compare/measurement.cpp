@@ -135,7 +135,8 @@ private:
                                            number(record, "/stopped_percent"), bytes_in(record, "memory_limit_bytes")});
         }
         sizing.today_bytes = bytes_in(record, "today_bytes");
-        sizing.recommended_bytes = bytes_in(record, "heap_bytes");
+        sizing.predicted_bytes =
+            bytes_in(record, record.contains("least_heap_bytes") ? "least_heap_bytes" : "heap_bytes");
         sizing.refusal = record.value("reason", "");
     }
 

@@ -108,7 +108,7 @@ private:
         peak_bytes_ = peak_of(*chosen);
         if (std::ranges::count(run.processes, chosen->runtime, &Measurement::runtime) > 1)
             result_.notes.push_back(fmt::format("Each {} process of the command got the same size.", chosen->runtime));
-        if (!sizing_.refusal.empty()) result_.notes.push_back("The size could not be predicted. " + sizing_.refusal);
+        if (!sizing_.refusal.empty()) say("the size could not be predicted, so it is searched for. " + sizing_.refusal);
     }
 
     /// The first run was with cold caches and with samples, so the next is the fairer one.
@@ -130,7 +130,7 @@ private:
     std::int64_t start() const {
         const auto in_use = static_cast<std::int64_t>(peak_bytes_);
         if (!result_.as_it_is) return 2 * sizing_.today_bytes.value_or(in_use);
-        return sizing_.recommended_bytes.value_or(std::min(sizing_.today_bytes.value_or(in_use), in_use) / 2);
+        return sizing_.predicted_bytes.value_or(std::min(sizing_.today_bytes.value_or(in_use), in_use) / 2);
     }
 
     const HeapSize& size_of(std::int64_t bytes) const {
@@ -176,6 +176,10 @@ private:
     }
 
     void explain_missed_goal() {
+        if (std::ranges::any_of(result_.runs, [](const SizedRun& run) { return run.reason.ends_with("% slower"); }))
+            result_.notes.emplace_back(
+                "A run that is over 10% slower misses the goal too. If the machine was busy, try again on a quiet "
+                "one.");
         double least = result_.as_it_is.value_or(RunCost()).stopped_percent.value_or(INFINITY);
         for (const SizedRun& run : result_.runs) least = std::min(least, run.cost.stopped_percent.value_or(least));
         if (least <= flags_.max_stopped_percent || std::isinf(least)) return;
@@ -224,6 +228,7 @@ int tune_smallest(const TuneFlags& flags, std::span<const Tunable> tunables) {
     Shrinker shrinker(flags, tunables);
     const int status = status_after([&] { shrinker.run(); });
     SmallestResult result = std::move(shrinker).result();
+    result.was_interrupted = status != 0;
     if (status != 0) result.notes.emplace_back(interrupted_note);
     print_result(flags.format == "json" ? smallest_json(result) : smallest_text(result));
     return status;

@@ -94,6 +94,7 @@ std::string outcome_text(const SizedRun& run) {
 std::string smallest_text(const SmallestResult& result) {
     std::string text = result.runs.empty() ? "" : table_of(result) + '\n';
     for (const std::string& note : result.notes) text += printable(note) + '\n';
+    if (!result.best && result.was_interrupted) return text + "No size had met the goal by then.\n";
     return text + (result.best ? best_text(result, *result.best)
                                : fmt::format("No heap size was found that meets the goal of {}.\n", result.goal));
 }

@@ -39,6 +39,7 @@ struct SmallestResult {
     };
 
     std::optional<Best> best;
+    bool was_interrupted = false;
     std::vector<std::string> notes;
 };
 

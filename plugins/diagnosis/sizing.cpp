@@ -13,6 +13,7 @@ constexpr std::int64_t least_heap = 16 * megabyte;
 constexpr std::int64_t most_heap = megabyte << 24;
 constexpr std::int64_t steps_of_recommendation = 4;
 constexpr double least_collections = 3;
+constexpr double many_collections = 100;
 /// The live data is still growing if the second half of the run added this share of it.
 constexpr double growing_share = 0.2;
 constexpr std::int64_t least_growth = 4 * megabyte;
@@ -35,8 +36,8 @@ struct Choice {
 };
 
 /// The smallest safe size that meets the goal, or else the smallest that comes close to the best that any does.
-std::optional<Choice> choose(const HeapModel& model, std::int64_t live, double goal) {
-    const std::int64_t with_margin = scaled(Ns(live), live_margin).count();
+std::optional<Choice> choose(const HeapModel& model, std::int64_t live, std::int64_t unseen, double goal) {
+    const std::int64_t with_margin = scaled(Ns(live), live_margin).count() + unseen;
     const std::int64_t largest = std::max({4 * model.today(), 4 * with_margin, least_heap});
     const double most_concurrent = std::max(goal, model.measured().concurrent);
     std::vector<std::pair<std::int64_t, Prediction>> safe;
@@ -55,6 +56,27 @@ std::optional<Choice> choose(const HeapModel& model, std::int64_t live, double g
     return std::nullopt;
 }
 
+/// A burst of live data can come and go between two collections. One that recurs is seen once there are many.
+std::int64_t unseen_bytes(const Case& c, const HeapModel& model) {
+    const double count = model.whole().local.count + c.memory.history.all_global().count;
+    const double doubt = std::clamp((many_collections - count) / (0.7 * many_collections), 0.0, 1.0);
+    return std::llround(std::min(doubt * model.whole().allocated / count / 2, 0x1p60));
+}
+
+/// Room for such a burst keeps a heap from shrinking far, but today's has held all that there were.
+std::optional<Choice> choose_safely(const Case& c, const HeapModel& model, double goal) {
+    auto choice = choose(model, model.live().most, 0, goal);
+    const auto wary = choose(model, model.live().most, unseen_bytes(c, model), goal);
+    if (choice && wary)
+        choice->size = std::max(choice->size, std::min(wary->size, model.today() / megabyte * megabyte));
+    return choice;
+}
+
+std::string first_sentence_of(const std::string& text) {
+    const std::size_t end = text.find(". ");
+    return end == std::string::npos ? text : text.substr(0, end + 1);
+}
+
 std::string refusal_by_findings(const Case& c, bool has_finished) {
     for (const Finding& finding : c.found) {
         // A program that got through its work needed what it kept.
@@ -63,7 +85,7 @@ std::string refusal_by_findings(const Case& c, bool has_finished) {
             if (finding.name == name && !is_bounded)
                 return fmt::format(
                     "It keeps growing, as a leak does, so no size may be enough; see the doctor's {}. {}", name,
-                    finding.evidence);
+                    first_sentence_of(finding.evidence));
         }
         if (finding.name == "soft-references")
             return "Softly reachable data fills whatever heap it gets, so the run does not show how much is needed.";
@@ -117,20 +139,28 @@ void describe_run(Sizing& sizing, const Case& c, const HeapModel& model) {
 
 void recommend(Sizing& sizing, const HeapModel& model, const Choice& choice, double goal, bool has_finished) {
     sizing.in_vain_up_to = choice.in_vain_up_to;
-    if (const auto hopeful = choose(model, model.live().least, goal); hopeful && hopeful->size < choice.size / 5 * 4)
+    const std::int64_t hopeful_live = std::max(model.live().least, model.live().most / 10 * 7);
+    if (const auto hopeful = choose(model, hopeful_live, 0, goal); hopeful && hopeful->size <= choice.size / 5 * 4)
         sizing.hopeful_bytes = hopeful->size;
+    if (choice.size > model.today() && model.measured().stopped <= goal)
+        sizing.notes.emplace_back("Today's size met the goal, but leaves little room above what the collector needs.");
     const Growth growth = model.late_growth();
     if (fraction(growth.bytes(), growth.to_bytes) >= growing_share && growth.bytes() >= least_growth) {
         sizing.notes.emplace_back(
-            has_finished ? "What it kept grew until it ended, so the size holds for this much work and no more."
-                         : "What survives collections was still rising. If that is not garbage, it will need more; "
-                           "one global cycle, late in a trace, settles that.");
+            sizing.confirmations > 1
+                ? "What it kept grew until it ended, so the size holds for this much work and no more."
+                : "What survives collections rose to the end. That may be garbage, or data that the work needs, or a "
+                  "leak, "
+                  "so the size holds for this much work and no more. A global cycle late in a trace tells garbage "
+                  "apart.");
     }
     if (!has_finished && sizing.duration < 1min)
         sizing.notes.push_back(
             fmt::format("It rests on only {}, and a service may need more later.", time_text(sizing.duration)));
-    if (choice.size < model.today() / 8)
-        sizing.notes.emplace_back("That is far from today's size, so try it before you rely on it.");
+    if (choice.size <= model.today() / 4)
+        sizing.notes.emplace_back(
+            "A burst between two collections cannot be seen, so try a size this far from today's before you rely on "
+            "it.");
 }
 
 }  // namespace
@@ -157,7 +187,7 @@ Sizing size_heap(const Case& c, const SizingRequest& request, bool has_finished)
             model ? refusal_by_model(c, *model, has_finished)
                   : "No collection has shown what the heap holds. Trace it for longer, or in a smaller heap.";
     }
-    const auto choice = sizing.refusal.empty() ? choose(*model, model->live().most, request.max_stopped) : std::nullopt;
+    const auto choice = sizing.refusal.empty() ? choose_safely(c, *model, request.max_stopped) : std::nullopt;
     if (!choice && sizing.refusal.empty()) sizing.refusal = "No heap of a sensible size would keep up with it.";
 
     std::set<std::int64_t> listed;

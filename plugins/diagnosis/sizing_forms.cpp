@@ -7,11 +7,11 @@ namespace {
 
 std::string live_text(const LiveData& live, std::int64_t confirmations) {
     if (confirmations == 0) {
-        return fmt::format("At most {} is alive at the peak. No global cycle has shown how much of that is garbage.",
+        return fmt::format("Up to {} survived a collection. No global cycle has shown how much of that is garbage.",
                            bytes_text(live.most));
     }
     const bool is_range = live.least < live.most / 10 * 9;
-    return fmt::format("{} is alive at the peak, by {}.",
+    return fmt::format("{} was alive at the most, by {}.",
                        is_range ? fmt::format("From {} to {}", bytes_text(live.least), bytes_text(live.most))
                                 : "About " + bytes_text(live.most),
                        counted(confirmations, "global cycle"));
@@ -19,8 +19,7 @@ std::string live_text(const LiveData& live, std::int64_t confirmations) {
 
 std::string limit_text(const Sizing& sizing) {
     if (!sizing.memory_limit_bytes) {
-        return "There is no container limit to go with it, as memory outside the heap is unknown; gctap run and gctap "
-               "attach measure that.";
+        return "There is no container limit to go with it, as this source does not show the memory outside the heap.";
     }
     return fmt::format("Container limit: {}, for the heap, the {} outside it, its code, and a tenth to spare.",
                        bytes_text(*sizing.memory_limit_bytes), bytes_text(sizing.outside_heap_bytes.value_or(0)));
@@ -69,9 +68,10 @@ std::vector<std::string> verdict_sentences(const Sizing& sizing, double max_stop
             "It is the smallest heap that holds the live data with a margin, and is stopped for at most " + goal + ".");
     }
     if (sizing.hopeful_bytes) {
-        sentences.push_back(fmt::format(
-            "If less is alive than may be, as little as {} would do; `gctap tune --smallest` finds out by trying.",
-            bytes_text(*sizing.hopeful_bytes)));
+        sentences.push_back(
+            fmt::format("If it has no bursts and some old garbage, as little as {} would do; `gctap tune --smallest` "
+                        "finds out by trying.",
+                        bytes_text(*sizing.hopeful_bytes)));
     }
     sentences.push_back(limit_text(sizing));
     sentences.insert(sentences.end(), sizing.notes.begin(), sizing.notes.end());

@@ -25,6 +25,7 @@ public:
         : out_(host.output()),
           every_(host, host.get(interval)),
           request_{host.get(max_stopped) / 100, host.get(steps), count_of(host.get(from)), count_of(host.get(to))} {
+        if (request_.to && request_.from > request_.to) throw std::runtime_error("the option from is above to");
         host.tick_every(1s);
         host.want(Detail::memory_parts);
         if (host.get(samples)) {
@@ -125,7 +126,7 @@ private:
                 fmt::format("  {:>10} {:>9}{:>{}}  {}", heap, stopped, has_cpu ? cpu : "", has_cpu ? 10 : 1, rest);
             return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
         };
-        std::string text = row("heap", "stopped", "GC's CPU", "");
+        std::string text = row("heap", "stopped", "GC's CPU", "# stopped, - concurrent work");
         for (const Size& size : sizes) {
             if (!size.cost) {
                 text += row(bytes_text(size.heap_bytes), "", "", "the live data may not fit");

@@ -46,7 +46,8 @@ def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(hol
     assert verdict["allocation_bytes_per_s"] * last_cycle_ms / 1000 == pytest.approx((1_000_000 + 40_960) * 1024, rel=0.03)
     today = the([size for size in records("sizing", "size") if size["today"]])
     assert today["stopped_percent"] == pytest.approx(100 * summary["stopped_ms"] / summary["duration_ms"], abs=0.01)
-    assert 52 * MB <= recommended()["heap_bytes"] <= 112 * MB < recommended()["memory_limit_bytes"]
+    assert 52 * MB <= verdict.get("least_heap_bytes", verdict["heap_bytes"]) <= 112 * MB
+    assert verdict["heap_bytes"] == recommended()["heap_bytes"] < min(256 * MB, recommended()["memory_limit_bytes"])
     assert run(*holder(collector, *recommended()["flags"])).stdout == "kept 40960\n"
     replayed = gctap("replay", "-t", "sizing", "-s", "sizing.max_stopped_percent=100", "--format", "json", "run.gctap")
     assert parse_records(replayed.stdout, "size") == records("sizing", "size")
@@ -55,7 +56,7 @@ def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(hol
 def test_a_plain_log_is_enough_but_for_the_container_limit(holder):
     run(*holder("Serial", "-Drest=1500000000", "-Xlog:gc:file=gc.log"))
     text = gctap("replay", "-t", "sizing", "-s", "sizing.max_stopped_percent=100", "gc.log").stdout
-    assert re.search(r"Recommended: -Xms(80|96)m -Xmx\1m\n", text) and "There is no container limit" in text
+    assert re.search(r"Recommended: -Xms(128|160)m -Xmx\1m\n", text) and "There is no container limit" in text
 
 
 @other_version

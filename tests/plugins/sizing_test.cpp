@@ -136,7 +136,7 @@ TEST_F(SizingPlugin, WithoutAGlobalCycleTheUseIsOnlyAnUpperBound) {
     end(Ending::detached);
     EXPECT_GT(recommended()["heap_bytes"], 390 * mb);
     EXPECT_LT(verdict()["least_heap_bytes"], 300 * mb);
-    EXPECT_THAT(text.finish(), HasSubstr("At most 300.0 MB is alive"));
+    EXPECT_THAT(text.finish(), HasSubstr("Up to 300.0 MB survived"));
 }
 
 TEST_F(SizingPlugin, MakesRoomForALargeObjectThatNoCollectionSaw) {
@@ -146,6 +146,15 @@ TEST_F(SizingPlugin, MakesRoomForALargeObjectThatNoCollectionSaw) {
     end(Ending::detached);
     EXPECT_EQ(verdict()["most_live_bytes"], 160 * mb);
     EXPECT_GT(recommended()["heap_bytes"], 208 * mb);
+}
+
+TEST_F(SizingPlugin, FewCollectionsLeaveRoomForABurstBetweenThem) {
+    start("HotSpot", "Serial", 700 * mb);
+    run(6, 10 * mb);
+    end(Ending::exited);
+    // Half of the 200 MB between two of them must fit in the old generation.
+    EXPECT_EQ(recommended()["heap_bytes"], 192 * mb);
+    EXPECT_LT(verdict()["least_heap_bytes"], 64 * mb);
 }
 
 TEST_F(SizingPlugin, RefusesALeak) {

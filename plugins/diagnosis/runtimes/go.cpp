@@ -21,7 +21,8 @@ public:
 
     // Only the limit makes the heap one size. Near it, Go lets the heap pass it rather than collect all the time.
     Remedy heap_settings(const Case& c, std::int64_t size) const override {
-        return {.environment = {{"GOGC", "off"}, {"GOMEMLIMIT", limit_for_goal(size, c.evidence.goals.mean_roots())}}};
+        const std::int64_t limit = size / 16 * 17 + 2 * c.evidence.goals.mean_roots() + 10 * megabyte;
+        return {.environment = {{"GOGC", "off"}, {"GOMEMLIMIT", fmt::format("{}MiB", limit / megabyte)}}};
     }
 
     // The goal is the live heap, plus GOGC percent of it and of the roots, and at least GOGC percent of 4 MB.
