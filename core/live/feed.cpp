@@ -40,6 +40,7 @@ void Feed::take(const gctap_event& event) {
             return;
         case CpuSample::hook: return take_reading(event_cast<CpuSample>(event));
         case HeapRegions::hook: return derive(event_cast<HeapRegions>(event));
+        case NumaPlacement::hook: gives_nodes_ = true; return timeline_.take(event);
         case Threads::hook: note_gc_threads(event_cast<Threads>(event)); return timeline_.take(event);
         case ResidentMemory::hook:
         case ProcessEnd::hook:
@@ -123,7 +124,7 @@ void Feed::note_gc_threads(const Threads& listed) {
 void Feed::derive(const HeapRegions& heap) {
     const Demand& demand = wanted();
     const bool at_cycle = heap.at() == Moment::start || heap.at() == Moment::end;
-    const bool nodes = demand.wants<NumaPlacement>() && at_cycle;
+    const bool nodes = demand.wants<NumaPlacement>() && at_cycle && !gives_nodes_;
     const bool contexts = demand.wants<AllocContexts>() && !gives_contexts_ &&
                           (heap.scope() != Scope::local || demand.wants(Detail::local_cycles));
     if (demand.wants<HeapRegions>() && GCTAP_HAS(&heap.raw, regions)) timeline_.publish(heap);

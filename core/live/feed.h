@@ -84,6 +84,7 @@ private:
     std::optional<Ns> paused_since_;  ///< as of the last event delivered
     bool gives_cpu_ = false;
     bool gives_contexts_ = false;
+    bool gives_nodes_ = false;  ///< the source has published a numa_placement of its own
     bool wants_reading_ = false;
     bool has_last_reading_ = false;  ///< from the source, as it exits
     std::int64_t turned_away_ = 0;
