@@ -78,6 +78,7 @@ void Examination::add(const Stall& stall) {
     const bool held_off = stall.reason() == StallReason::critical_section;
     evidence.lost[held_off ? Cause::critical_section : Cause::no_memory].stalled.add(length, length);
     (held_off ? evidence.held_off : evidence.stalled).add(stall.thread(), stall.stack(), length.count());
+    if (held_off) held_off_until_ = stall.time();
     if (!stall.holder().empty()) evidence.holders.add(stall.holder(), length.count());
     if (!held_off) stalled_since_cycle_ += length;
 }

@@ -114,6 +114,9 @@ private:
     std::optional<std::int64_t> collected_cycle_;
     Ordinary last_pause_;
     std::optional<std::int64_t> futile_cycle_;
+    std::optional<Trigger> first_trigger_;        // of the last collection that may be the first of one explicit call
+    std::optional<std::int64_t> repeated_cycle_;  // the second of such a call
+    std::optional<Ns> held_off_until_;            // when the last wait for a critical section ended
     Ns stalled_since_cycle_{};
     std::int64_t fruitless_fulls_ = 0;      // in a row
     std::int64_t freed_since_reading_ = 0;  // objects, since resident memory was last read

@@ -247,7 +247,10 @@ void Examination::add(const PauseEnd& pause) {
     Ns blocked = take_from(around, unable_to_run);
     blocked += take_from(collecting, unable_to_run - blocked);
     if (pause.blocked()) evidence.known_blocked += blocked;
-    book(evidence, Cause::reaching, parts.reaching);
+    // Some runtimes stop the other threads first, and then wait for a critical section to end.
+    const bool held_off = parts.reaching > Ns{} && std::exchange(held_off_until_, std::nullopt) == work_of(pause).from;
+    const Cause reaching = held_off ? Cause::critical_section : Cause::reaching;
+    book(evidence, reaching, parts.reaching);
     book(evidence, Cause::around, around);
     book(evidence, Cause::blocked, blocked);
     evidence.soft_references_cleared += pause.soft_references_cleared().value_or(0);
@@ -257,7 +260,7 @@ void Examination::add(const PauseEnd& pause) {
     Cost cost;
     cost.add(collecting, std::min(collecting, cpu));
     std::pair most(collecting, book_collecting(pause, cause, cost, evidence));
-    most = std::max({most, {parts.reaching, Cause::reaching}, {around, Cause::around}, {blocked, Cause::blocked}});
+    most = std::max({most, {parts.reaching, reaching}, {around, Cause::around}, {blocked, Cause::blocked}});
     evidence.add_stop(pause, dumping > most.first ? Cause::heap_dumps : most.second);
 
     if (cause == Cause::other_stops) evidence.operations.add(pause.cause(), collecting.count());
@@ -270,7 +273,11 @@ void Examination::add(const PauseEnd& pause) {
     if (cause == Cause::evacuation_failure && pause.evacuation_failed()) ++evidence.failed_evacuations;
     if (!pause.concurrent()) after_failure_ = pause.evacuation_failed();
     paused_since_sample_ += pause.duration();
-    add_wait(pause);
+    if (!held_off) add_wait(pause);
+    // A runtime that collects twice for one call says so of the second pause alone.
+    if (pause.in_explicit_call() && pause.trigger() == first_trigger_) repeated_cycle_ = pause.cycle();
+    if (cause_named_by(pause.trigger()))
+        first_trigger_ = pause.in_explicit_call() ? std::nullopt : std::optional(pause.trigger());
     if (runtime_->traits.frees_old_between_pauses) follow_old_generation(pause, evidence);
     follow_flow(pause, evidence);
     memory_.history.add(pause, parts.total() - dumping - blocked, is_for_room(pause.trigger()));
@@ -313,7 +320,8 @@ void Examination::add(const CycleEnd& cycle) {
     if (cycle.cycle() == futile_cycle_) cause = Cause::futile;
     cause = cause_named_by(cycle.trigger()).value_or(cause);
     const Ns concurrent = cycle.concurrent() ? cycle.duration() : Ns{};
-    const bool follows_request = cycle.concurrent() && runtime_->traits.marking_repeats_cause;
+    const bool follows_request =
+        (cycle.concurrent() && runtime_->traits.marking_repeats_cause) || cycle.cycle() == repeated_cycle_;
     evidence.lost[cause].add({.concurrent = concurrent, .cycles = follows_request ? 0 : 1});
     if (Blame* callers = callers_of(cause, evidence)) {
         callers->add(cycle.requester(), cycle.requester_stack(), std::max<std::int64_t>(cycle.duration().count(), 1));
