@@ -10,7 +10,7 @@ from pathlib import Path
 # A folder of core/ may include itself and the rows above its own.
 CORE = ["system", "events", "bus ring samplers output loader", "config", "tracers", "isolation recording",
         "live replay", "compare viewers heap", "runtimes", "host", "cli"]
-HOTSPOT = ["", "probe", "log", "live", "reader", "legacy", "jfr", "attach", "counters", "dump"]
+JVM = ["", "probe", "log", "live", "reader", "legacy", "jfr", "attach", "counters", "dump"]
 
 
 def row_of(folder, rows):
@@ -32,7 +32,7 @@ def may_include(user, used):
         return comes_before(used[1], user[1], CORE)
     if user[2] != used[2]:
         return used[2] == "shared"
-    return user[2] != "hotspot" or comes_before("".join(used[3:4]), "".join(user[3:4]), HOTSPOT)
+    return user[2] not in ("hotspot", "openj9") or comes_before("".join(used[3:4]), "".join(user[3:4]), JVM)
 
 
 def wrong_includes(top):

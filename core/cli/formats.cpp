@@ -11,9 +11,8 @@ namespace {
 
 // The module refers to nothing else of a runtime, so it links no adapter.
 constexpr auto readers = [] {
-    std::array<std::pair<std::string_view, LogReaders>, descriptors.size()> all;
-    std::ranges::transform(descriptors, all.begin(),
-                           [](const Runtime& each) { return std::pair(each.name, each.logs); });
+    std::array<LogReaders, descriptors.size()> all;
+    std::ranges::transform(descriptors, all.begin(), &Runtime::logs);
     return all;
 }();
 
@@ -30,7 +29,7 @@ constexpr auto dumps = [] {
 const std::vector<Format>& formats() {
     static const std::vector<Format> all = [] {
         std::vector<Format> found{recording::format()};
-        for (const auto& [name, logs] : readers) {
+        for (const LogReaders& logs : readers) {
             if (logs.formats != nullptr) std::ranges::copy(logs.formats(), std::back_inserter(found));
         }
         for (const auto& [name, magic] : dumps) {
@@ -47,12 +46,5 @@ std::int64_t gctap_replay_files(const ReplayRequest& request, Bus& bus, Console&
 }
 
 bool gctap_replay_reads(std::string_view head) { return is_replayable(head, formats()); }
-
-void gctap_follow_logs(std::string_view runtime, const std::string& folder, Bus& bus, Console& console,
-                       std::unique_ptr<LogFolder>& result) {
-    for (const auto& [name, logs] : readers) {
-        if (name == runtime && logs.follow != nullptr) result = logs.follow(folder, bus, console);
-    }
-}
 
 }  // namespace gctap

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "replay/replay.h"
-#include "runtimes/shared/log_folder.h"
 
 namespace gctap {
 
@@ -15,11 +14,5 @@ extern "C" __attribute__((visibility("default"))) std::int64_t gctap_replay_file
 
 /// For `gctap heap`: whether a file that begins so is one for `gctap replay`.
 extern "C" __attribute__((visibility("default"))) bool gctap_replay_reads(std::string_view head);
-
-/// For `gctap run`. It stores the result of this runtime's LogReaders::follow.
-extern "C" __attribute__((visibility("default"))) void gctap_follow_logs(std::string_view runtime,
-                                                                         const std::string& folder, Bus& bus,
-                                                                         Console& console,
-                                                                         std::unique_ptr<LogFolder>& result);
 
 }  // namespace gctap

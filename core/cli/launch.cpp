@@ -26,7 +26,7 @@ std::string find_program(const std::string& name) {
 Launch plain_launch(const std::vector<std::string>& command) { return {command, {}, find_program(command[0]), {}}; }
 
 Launch traced_launch(const std::vector<std::string>& command, const std::string& address,
-                     const std::string& fallback_address, const std::string& only, const std::string& log_folder) {
+                     const std::string& fallback_address, const std::string& only) {
     Launch launch = plain_launch(command);
     launch.environment[GCTAP_ADDRESS_VARIABLE] = address;
     launch.environment[PROBE_FALLBACK_VARIABLE] = fallback_address;
@@ -38,16 +38,8 @@ Launch traced_launch(const std::vector<std::string>& command, const std::string&
     const std::string probes = Installation::find().probes;
     for (const Runtime& runtime : runtimes()) {
         if (runtime.inject != nullptr && (only.empty() || only == runtime.name)) runtime.inject(launch, probes);
-        if (runtime.log_request.ask != nullptr && only == runtime.name) runtime.log_request.ask(launch, log_folder);
     }
     return launch;
-}
-
-std::string_view logging_runtime_of(const Launch& launch) {
-    for (const Runtime& runtime : runtimes()) {
-        if (runtime.log_request.is_command != nullptr && runtime.log_request.is_command(launch)) return runtime.name;
-    }
-    return "";
 }
 
 std::vector<char*> prepare_exec(const Launch& launch) {

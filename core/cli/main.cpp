@@ -74,7 +74,7 @@ void add_run(CLI::App& app, Action& action, const std::vector<std::string>& afte
     flags->config.wraps_command = true;
     std::vector<std::string> names;
     for (const Runtime& runtime : runtimes()) {
-        if (runtime.inject != nullptr || runtime.log_request.ask != nullptr) names.emplace_back(runtime.name);
+        if (runtime.inject != nullptr) names.emplace_back(runtime.name);
     }
     run.add_option("--only", flags->only, "Inject this runtime's probe alone")
         ->transform(CLI::IsMember(names, CLI::ignore_case));

@@ -65,8 +65,8 @@ public:
             complain("running the command untraced");
             return cannot_run(exec_command(prepare_exec(plain_launch(flags_.command)).data()));
         }
-        const Launch launch = traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(),
-                                            flags_.only, log_folder_of(socket_file_));
+        const Launch launch =
+            traced_launch(flags_.command, ready_->address.data(), ready_->fallback_address.data(), flags_.only);
         for (const std::string& note : launch.notes) complain(note);
         // What the command leaves in the background then becomes our child, where the tracing child can find it.
         if (flags_.wait_all) prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -265,7 +265,6 @@ private:
 
 int run_command(RunFlags flags) {
     flags.config.default_output = "stderr";
-    if (flags.only.empty()) flags.only = logging_runtime_of(plain_launch(flags.command));
     return Parent(std::move(flags)).run();
 }
 

@@ -32,7 +32,8 @@ Adapter::Make adapter_named(std::string_view name) {
 std::string attachable_kinds(std::string_view article) {
     std::string kinds;
     for (const Runtime& runtime : runtimes()) {
-        if (runtime.attach.prepare == nullptr) continue;
+        // Two runtimes are JVMs.
+        if (runtime.attach.prepare == nullptr || kinds.find(runtime.attach.noun) != std::string::npos) continue;
         if (!kinds.empty()) kinds.append(" or ").append(article);
         kinds += runtime.attach.noun;
     }

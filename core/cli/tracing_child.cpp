@@ -6,9 +6,7 @@
 
 #include <csignal>
 
-#include "cli/formats.h"
 #include "cli/lineup.h"
-#include "cli/module.h"
 #include "cli/orphan_wait.h"
 #include "cli/parent_link.h"
 #include "cli/runtimes.h"
@@ -41,20 +39,6 @@ void yield_to_the_command() {
     }
 }
 
-/// Null unless the one runtime that is traced is asked for its log. If this fails, the parent finds no folder, and so
-/// asks for none.
-std::unique_ptr<LogFolder> follow_logs(const Runtime* only, const std::string& folder, Bus& bus, Console& console) {
-    std::unique_ptr<LogFolder> logs;
-    if (only == nullptr || only->log_request.ask == nullptr) return logs;
-    try {
-        module_entry<decltype(gctap_follow_logs)>("replay", "gctap_follow_logs")(only->name, folder, bus, console,
-                                                                                 logs);
-    } catch (const Error& error) {
-        console.say("{}", error.what());
-    }
-    return logs;
-}
-
 /// What became of the command's processes.
 struct Traced {
     std::int64_t count = 0;
@@ -83,7 +67,6 @@ private:
     Traced trace(const std::string& socket_file) {
         Loop loop;
         Server server({loop, bus_, console_, flags_.stats}, adapter_named);
-        auto logs = follow_logs(runtime_named(flags_.only), log_folder_of(socket_file), bus_, console_);
         parent_.tell_requirement(lineup_.requires_tracing());
         parent_.tell_ready(server.address(), server.listen_also_at(socket_file) ? server.address(socket_file) : "");
         const Loop::Watch parent_watch = loop.readable(parent_.descriptor(), [&] {
@@ -96,17 +79,13 @@ private:
             lineup_.follow_edits();
             viewers.drop_finished();
             parent_.tell_requirement(lineup_.requires_tracing());
-            if (logs) logs->poll();
-            const bool occupied = !parent_.wait_status() || !server.idle() || (logs && !logs->idle());
+            const bool occupied = !parent_.wait_status() || !server.idle();
             if (orphans.is_over(occupied, console_)) loop.stop();
         };
         loop.run();
 
         Traced traced{.alive = server.leave_all()};
-        if (logs) logs->poll();
-        traced.count = server.traced() + (logs ? logs->traced() : 0);
-        // This ends their processes, of which the viewers must still hear.
-        logs.reset();
+        traced.count = server.traced();
         return traced;
     }
 

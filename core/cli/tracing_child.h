@@ -17,9 +17,6 @@ constexpr int run_failed = 3;
 constexpr std::string_view untraced_run_fails =
     "the run fails, because a plugin cannot judge what was not traced; --fail-open lets it pass";
 
-/// Where the logs go that a runtime is asked for, in the run that has this socket file.
-inline std::string log_folder_of(const std::string& socket_file) { return socket_file + ".logs"; }
-
 /// Returns its exit status. It listens at `socket_file` too, and whichever process ends last removes that.
 int trace_for_parent(const RunFlags& flags, Fd parent, const std::string& socket_file,
                      const InheritedDescriptors& inherited, const LastAccount& last_account);

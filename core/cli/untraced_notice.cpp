@@ -46,10 +46,7 @@ std::string UntracedNotice::reason(int wait_status) const {
     std::string why = fmt::format(" before it exited with status {}", WEXITSTATUS(wait_status));
     if (is_static(plain_launch(flags_.command))) return why + "; it is linked statically, so it loads no probe";
     if (WEXITSTATUS(wait_status) != 0) return why;
-    if (const Runtime* only = runtime_named(flags_.only)) {
-        if (only->log_request.ask != nullptr) return why.append("; ").append(only->log_request.unanswered);
-        why += "; --only allows " + flags_.only + " alone";
-    }
+    if (!flags_.only.empty()) why += "; --only allows " + flags_.only + " alone";
     if (!flags_.wait_all) why += "; if it starts one in the background, add --wait-all";
     return why + "; a runtime is found only if it inherits LD_PRELOAD and GCTAP_ADDRESS";
 }

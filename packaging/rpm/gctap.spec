@@ -22,7 +22,6 @@ BuildRequires:  gcc-c++
 BuildRequires:  java-devel
 BuildRequires:  libstdc++-static
 BuildRequires:  make
-BuildRequires:  pkgconfig(expat)
 BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libdw)

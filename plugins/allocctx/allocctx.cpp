@@ -101,7 +101,9 @@ private:
 
     void add_row(const Allocator& allocator, bool may_be_new) {
         const bool named = !allocator.name.empty();
-        const std::string who = named ? printable(allocator.name) : fmt::format("(thread {})", allocator.id);
+        const std::string who = named           ? printable(allocator.name)
+                                : allocator.tid ? fmt::format("(thread {})", allocator.id)
+                                                : "(threads that are not named)";
         const std::string pool = named ? printable(pool_name(allocator.name)) : who;
         Row& row = may_be_new || rows_.contains(pool) ? rows_[pool] : unnamed_;
         row.add({1, allocator.bytes, allocator.ended ? who + " (ended)" : who});

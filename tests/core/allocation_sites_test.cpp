@@ -1,10 +1,10 @@
-#include "runtimes/hotspot/live/allocation_sites.h"
+#include "runtimes/shared/java/allocation_sites.h"
 
 #include <gtest/gtest.h>
 
 #include "system/clock.h"
 
-namespace gctap::hotspot {
+namespace gctap::jvmti {
 namespace {
 
 constexpr std::int64_t megabyte = 1 << 20;
@@ -31,10 +31,7 @@ protected:
     }
 
     std::optional<std::int64_t> live_bytes_after(Scope scope, Ns start, Ns end) {
-        Cycle cycle{0, scope};
-        cycle.start = start;
-        cycle.end = end;
-        sites_.cycle_ended(cycle);
+        sites_.cycle_ended({start, end}, scope, false);
         sites_.add_sweep(end, alive_);
         sites_.publish_until(end, false);
         return live_bytes_;
@@ -88,4 +85,4 @@ TEST_F(SampledSites, AHundredThousandSitesMakeFewEventsWithTheSameTotal) {
 }
 
 }  // namespace
-}  // namespace gctap::hotspot
+}  // namespace gctap::jvmti

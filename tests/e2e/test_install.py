@@ -122,7 +122,7 @@ def test_completion_agrees_with_help_and_knows_the_installed_plugins(prefix, com
     assert "printenv" in complete(prefix, "gctap run -- printen")
 
 
-@pytest.mark.parametrize("name", ["hotspot.so", "preload.so", "preload-musl.so", "node.so", "dotnet.so"])
+@pytest.mark.parametrize("name", ["hotspot.so", "openj9.so", "preload.so", "preload-musl.so", "node.so", "dotnet.so"])
 def test_the_probes_need_only_an_old_libc(name):
     headers = run(tool("objdump"), "-p", probe(name)).stdout
     assert re.findall(r"NEEDED +(\S+)", headers) == ["libc.so.6"]

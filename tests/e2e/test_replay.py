@@ -116,4 +116,4 @@ def test_a_long_replay_shows_progress_on_a_terminal_and_erases_it():
 
 def test_only_replay_loads_the_libraries_that_read_files():
     needed = run("ldd", GCTAP).stdout
-    assert "libc.so" in needed and "libarchive" not in needed and "libexpat" not in needed
+    assert "libc.so" in needed and "libarchive" not in needed

@@ -26,7 +26,7 @@ LOG_LINES = b"R\x0a"
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
 COLLECTORS = "Serial", "Parallel", "G1", "Z", "Shenandoah"
-ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm", b"ruby", b"dotnet"]
+ADAPTERS = [b"", b"hotspot", b"node", b"cpython", b"boehm", b"ruby", b"dotnet", b"openj9"]
 
 
 def churn(collector, *flags):

@@ -7,6 +7,7 @@
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/reader/unified_log.h"
 #include "runtimes/hotspot/tuning.h"
+#include "runtimes/shared/java/tried_flags.h"
 #include "runtimes/shared/preload.h"
 #include "runtimes/shared/runtime.h"
 
@@ -30,7 +31,7 @@ inline constexpr Runtime descriptor{
     .adapt = adapt,
     .attach = {"JVM", RunningJvm::is_in, prepare_attachment, RunningJvm::title},
     .logs = {formats},
-    .tunable = {"HotSpot", read_tried_flags, apply_tried_flags},
+    .tunable = {"HotSpot", jvmti::read_tried_flags, apply_tried_flags},
     .dumps = {{"a JVM's hprof file", "JAVA PROFILE 1.0", read_hprof}, prepare_dumper},
 };
 

@@ -8,14 +8,6 @@
 
 namespace gctap::hotspot {
 
-inline compare::Change read_tried_flags(std::string_view text) {
-    const std::vector<std::string> flags = compare::split_flags(text);
-    const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
-    const auto is_jvms_alone = [](const std::string& word) { return !word.starts_with("--"); };
-    if (!std::ranges::all_of(flags, is_flag) || std::ranges::none_of(flags, is_jvms_alone)) return {};
-    return {flags, ""};
-}
-
 /// A JVM refuses to start with two collectors, so a new one needs the flags that turn the old ones off.
 inline std::string without_old_collectors(const std::vector<std::string>& flags, const std::set<std::string>& old) {
     constexpr std::pair<Collector, std::string_view> names[] = {

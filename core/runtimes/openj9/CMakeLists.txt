@@ -1,2 +1,4 @@
-find_package(EXPAT REQUIRED)
-gctap_add_library(openj9 PUBLIC gctap_replay gctap_samplers PRIVATE EXPAT::EXPAT)
+# A folder may use only those before it.
+foreach(folder probe log live reader attach)
+  add_subdirectory(${folder})
+endforeach()

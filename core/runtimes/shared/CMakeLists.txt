@@ -1,4 +1,5 @@
 gctap_add_library(shared PUBLIC gctap_live PRIVATE gctap_viewers)
+add_subdirectory(java)
 
 # One library is preloaded for all runtimes, so that a program with no collector pays for loading only one.
 set(jvm_wrapper ../hotspot/probe/create_vm.c ../hotspot/probe/interposed_dlsym.c ../hotspot/probe/trial.c)

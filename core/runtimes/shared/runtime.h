@@ -8,7 +8,6 @@
 #include "runtimes/shared/attachment.h"
 #include "runtimes/shared/heap_dumps.h"
 #include "runtimes/shared/launch.h"
-#include "runtimes/shared/log_folder.h"
 
 namespace gctap {
 
@@ -26,17 +25,6 @@ struct Attach {
 /// What is linked into the module that reads files, and not into gctap itself.
 struct LogReaders {
     std::vector<Format> (*formats)() = nullptr;
-    /// For a runtime with a `log_request`. Makes the folder, and throws Error if it cannot.
-    std::unique_ptr<LogFolder> (*follow)(const std::string& folder, Bus& bus, Console& console) = nullptr;
-};
-
-/// How `gctap run` has a runtime without a probe write a log. That takes an option, which can change what a program
-/// does, so it is given only under --only, or where the command itself is that runtime.
-struct LogRequest {
-    bool (*is_command)(const Launch& launch) = nullptr;
-    /// Makes each process write its log in `folder`, or else adds a note that says why not.
-    void (*ask)(Launch& launch, const std::string& folder) = nullptr;
-    std::string_view unanswered;  ///< what the user is told if no process wrote one
 };
 
 struct Runtime {
@@ -46,7 +34,6 @@ struct Runtime {
     Adapter::Make adapt = nullptr;
     Attach attach;
     LogReaders logs;
-    LogRequest log_request;
     /// For a runtime that `gctap run` cannot trace: what to do instead if the command is one, and else "".
     std::string (*advise)(const Launch& launch) = nullptr;
     compare::Tunable tunable{};

@@ -88,7 +88,7 @@ bool dispatches_signals(const RunningProcess& target) {
 }  // namespace
 
 RunningJvm::RunningJvm(const RunningProcess& running) : RunningProcess(running) {
-    if (contains(maps, "/libj9vm")) throw Error("{} is OpenJ9; run it with -verbose:gc, and replay that log", who);
+    if (contains(maps, "/libj9vm")) throw Error("{} is OpenJ9, whose heap dumps gctap does not read", who);
     // Such a JVM would answer the signal with a dump of its threads, in the program's own output.
     if (!allows_attach(*this)) {
         throw Error("{} runs with -XX:+DisableAttachMechanism; start it with `gctap run` instead", who);
@@ -111,6 +111,6 @@ std::string RunningJvm::title(const RunningProcess& target) {
     return std::string(title_of(command, text_of(counters, "java.property.java.class.path")));
 }
 
-bool RunningJvm::is_in(std::string_view maps) { return contains(maps, "/libjvm.so"); }
+bool RunningJvm::is_in(std::string_view maps) { return contains(maps, "/libjvm.so") && !contains(maps, "/libj9vm"); }
 
 }  // namespace gctap::hotspot

@@ -7,7 +7,7 @@
 #include "runtimes/hotspot/collector.h"
 #include "runtimes/hotspot/counters/counters_file.h"
 #include "runtimes/hotspot/jvm_identity.h"
-#include "runtimes/hotspot/probe/title.h"
+#include "runtimes/shared/jvmti/title.h"
 #include "samplers/process.h"
 #include "system/clock.h"
 #include "system/files.h"
@@ -56,7 +56,7 @@ std::optional<Ns> stopped_time(const CountersFile& counters) {
 
 void describe(const CountersFile& counters, ProcessStatus& status) {
     const Collector collector = collector_of(counters);
-    status.title = title_of(counters.text("sun.rt.javaCommand"), counters.text("java.property.java.class.path"));
+    status.title = jvmti::title_of(counters.text("sun.rt.javaCommand"), counters.text("java.property.java.class.path"));
     const char* other = other_jvm_named(counters.text("java.property.java.vm.name"));
     status.runtime = other != nullptr ? other : "HotSpot";
     status.collector = name_of(collector);
@@ -103,6 +103,7 @@ void JvmMonitor::look_at(int pid, Candidate& candidate) {
                                               : std::clamp<Ns>(2 * candidate.look_every, 1s, longest_between_looks);
     candidate.next_look = monotonic_now() + candidate.look_every;
     candidate.is_jvm = contains(maps, "/libjvm.so");
+    candidate.is_openj9 = contains(maps, "/libj9vm");
     candidate.traced = contains(maps, "/memfd:gctap-ring");
     const std::size_t at = maps.find("/hsperfdata_");
     if (!candidate.is_jvm || candidate.counters || at == std::string::npos) return;
@@ -152,8 +153,9 @@ std::vector<ProcessStatus> JvmMonitor::read() {
             describe(*counters, status);
             estimate_allocation(*counters, jvm, status);
         } else {
-            status.runtime = "JVM";
-            status.problem = "it shares no performance counters";
+            status.runtime = jvm.is_openj9 ? "OpenJ9" : "JVM";
+            status.problem =
+                jvm.is_openj9 ? "it has figures while a gctap traces it" : "it shares no performance counters";
         }
         if (status.title.empty()) status.title = Process(pid).command();
         all.push_back(std::move(status));

@@ -27,6 +27,7 @@ private:
         Ns next_look{};  ///< at its memory map
         Ns look_every{};
         bool is_jvm = false;
+        bool is_openj9 = false;
         bool traced = false;
         Fd counters{-1};
         std::optional<std::int64_t> collections;  ///< at the last reading, as is the next

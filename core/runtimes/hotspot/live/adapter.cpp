@@ -1,20 +1,19 @@
 #include <fmt/core.h>
 
 #include <boost/locale/encoding_utf.hpp>
-#include <filesystem>
-#include <thread>
 
 #include "runtimes/hotspot/jvm_identity.h"
-#include "runtimes/hotspot/libraries.h"
 #include "runtimes/hotspot/live/hotspot.h"
 #include "runtimes/hotspot/live/jvm_memory.h"
 #include "runtimes/hotspot/live/live_publisher.h"
 #include "runtimes/hotspot/live/log_lines.h"
-#include "runtimes/hotspot/live/memory_failures.h"
 #include "runtimes/hotspot/live/probed_pauses.h"
 #include "runtimes/hotspot/live/regions.h"
 #include "runtimes/hotspot/live/written_dump.h"
 #include "runtimes/hotspot/log/gc_log.h"
+#include "runtimes/shared/java/libraries.h"
+#include "runtimes/shared/java/memory_failures.h"
+#include "runtimes/shared/java/probe_words.h"
 #include "runtimes/shared/native_sites.h"
 #include "system/clock.h"
 
@@ -48,9 +47,7 @@ public:
           demand_(context.demand),
           pid_(context.pid),
           native_(context, name_libraries) {
-        std::error_code unknown;
-        if (std::filesystem::equivalent("/proc/self/ns/pid", fmt::format("/proc/{}/ns/pid", pid_), unknown))
-            ring_.share(reader_pid, getpid());
+        share_reader_pid(ring_, pid_);
     }
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
@@ -65,7 +62,7 @@ public:
             case allocation_record: return read_allocation(bytes);
             case name_record: return read_name(bytes);
             case stack_record: return read_stack(bytes);
-            case sweep_record: return read_sweep(bytes);
+            case sweep_record: return publisher_->sites().add_sweep_record(bytes);
             case waits_record: return read_waits(bytes);
             case stop_record: return read_stop(bytes);
             case dump_record: note_ += dump_.begin(std::string(bytes), demand_.wants<HeapHolders>()); return true;
@@ -113,10 +110,7 @@ public:
     }
 
     void prepare_to_detach() override {
-        if (!demand_.wants<Threads, AllocContexts, Survivors, MemoryUse>()) return;
-        ring_.share(final_report_asked, 1);
-        const Ns deadline = monotonic_now() + 300ms;
-        while (ring_.shared(final_report_sent) == 0 && monotonic_now() < deadline) std::this_thread::sleep_for(2ms);
+        if (demand_.wants<Threads, AllocContexts, Survivors, MemoryUse>()) await_final_report(ring_);
     }
 
     void finish(Ns now) override {
@@ -143,8 +137,6 @@ public:
     bool is_gc_thread(std::string_view name) const override { return is_gc_thread_name(name); }
 
 private:
-    static bool is_plausible(std::int64_t time) { return time > 0 && Ns(time) < monotonic_now() + 1min; }
-
     bool read_vm(std::string_view bytes) {
         const auto vm = eat_struct<VmFacts>(bytes);
         if (!vm || publisher_) return false;
@@ -212,9 +204,7 @@ private:
         // A virtual thread seldom has a name, and then goes by its carrier's.
         if (record->thread.empty() && record->header.reason < StackReason::memory_failure)
             record->thread = threads_.name_of(record->header.tid);
-        if (record->header.memory < MemoryKind::unknown || record->header.memory > MemoryKind::system) return false;
         const StackReason reason = record->header.reason;
-        if (reason < StackReason::sample || reason > StackReason::terminal_failure) return false;
         if (reason == StackReason::sample) return publisher_->sites().add_sample(*record);
         if (reason >= StackReason::memory_failure) {
             if (reason == StackReason::memory_failure && record->thread.empty()) threads_.await_names(record->time());
@@ -234,11 +224,6 @@ private:
         }
         publisher_->add(*waits);
         return true;
-    }
-
-    bool read_sweep(std::string_view bytes) {
-        const auto time = eat_struct<std::int64_t>(bytes);
-        return time && is_plausible(*time) && publisher_->sites().add_sweep(Ns(*time), array_of<LiveObject>(bytes));
     }
 
     void read_log(Ns until) {

@@ -308,7 +308,8 @@ void LivePublisher::cycle_started(Cycle& cycle) {
     // G1's concurrent cycle starts right after a pause, so the heap has just been read. Under the other collectors
     // it is first read at the cycle's first pause, which is still to come.
     if (vm_.collector != Collector::g1) awaiting_start_.insert(cycle.id);
-    sites_.cycle_started(cycle, vm_.collector);
+    // G1 marks the heap as the pause before left it, and logs the cycle's start when the program already runs again.
+    if (vm_.collector == Collector::g1) sites_.marks_from_last_cycle(cycle.start);
     add_requester(cycle, cycle.start);
     Publisher::cycle_started(cycle);
 }
@@ -322,7 +323,8 @@ void LivePublisher::cycle_ended(Cycle& cycle) {
 void LivePublisher::at_moment(const Cycle& cycle, Moment at, Ns time) {
     if (at == Moment::start && awaiting_start_.contains(cycle.id)) return;
     if (at == Moment::end && awaiting_start_.erase(cycle.id) > 0) at_moment(cycle, Moment::start, time);
-    if (at == Moment::end) sites_.cycle_ended(cycle);
+    if (at == Moment::end && cycle.outcome == Outcome::complete)
+        sites_.cycle_ended({cycle.start, cycle.end}, cycle.scope, cycle.concurrent);
     const bool wanted = cycle.scope != Scope::local || demand_.wants(Detail::local_cycles);
     if (!regions_.empty() && (demand_.wants<HeapRegions>() || (wanted && demand_.wants<AllocContexts>()))) {
         publish_regions(regions_, at_moment_of<HeapRegions>(cycle, at, time), sink_);

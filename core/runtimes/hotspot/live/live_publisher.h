@@ -4,11 +4,11 @@
 #include <set>
 
 #include "events/demand.h"
-#include "runtimes/hotspot/live/allocation_sites.h"
 #include "runtimes/hotspot/live/missing_lines.h"
-#include "runtimes/hotspot/live/thread_stacks.h"
 #include "runtimes/hotspot/live/thread_table.h"
 #include "runtimes/hotspot/log/publisher.h"
+#include "runtimes/shared/java/allocation_sites.h"
+#include "runtimes/shared/java/thread_stacks.h"
 
 namespace gctap::hotspot {
 

@@ -1,14 +1,15 @@
 // The probe's life: it connects, follows the demand, and leaves. Whatever fails here, the JVM runs on.
 #include "event_notes.h"
-#include "gc_calls.h"
 #include "jvmti_events.h"
 #include "log_watch.h"
 #include "memory_failures.h"
 #include "memory_gauges.h"
 #include "native_memory.h"
 #include "private_log.h"
-#include "reader_watch.h"
+#include "runtimes/shared/jvmti/gc_calls.h"
+#include "runtimes/shared/jvmti/lock.h"
 #include "runtimes/shared/jvmti/probe_thread.h"
+#include "runtimes/shared/jvmti/reader_watch.h"
 #include "runtimes/shared/jvmti/wrap.h"
 #include "sampler_traits.h"
 #include "stop_waits.h"
@@ -23,7 +24,6 @@ struct Probe : Parts {
     PrivateLog log;
     MemoryGauges gauges;
     ReaderWatch reader;
-    std::atomic<bool> busy = false;
     bool prepared = false;
     bool has_thread = false;
     bool has_log = false;
@@ -35,23 +35,6 @@ struct Probe : Parts {
 };
 
 constinit Probe probe;
-
-/// Held for all work outside pauses and the JVM's events. A debugger can suspend the holder, so nobody waits for ever.
-class Lock {
-public:
-    Lock() {
-        constexpr int most_tries = 5000;
-        for (int tries = 0; tries < most_tries && !(held_ = !probe.busy.exchange(true)); ++tries) usleep(1000);
-    }
-    Lock(const Lock&) = delete;
-    ~Lock() {
-        if (held_) probe.busy = false;
-    }
-    explicit operator bool() const { return held_; }
-
-private:
-    bool held_ = false;
-};
 
 /// `jni` is null once the JVM has stopped for good.
 void send_final_report(const Link::Use& link, JNIEnv* jni) {
@@ -224,7 +207,8 @@ Obstacles open_routes(const Link::Use& link, JNIEnv* jni) {
     obstacles.sampler = probe.sampler.why_not();
     obstacles.survivors = probe.sampler.why_no_survivors();
     obstacles.failures = no_notes;
-    obstacles.gc_calls = watch_gc_calls(probe) ? "" : "the probe cannot see this JVM's calls of System.gc()";
+    const bool sees_calls = probe.jvm.is_hotspot && watch_gc_calls(probe.link, probe.own_stack, probe.jvm.in_libjava);
+    obstacles.gc_calls = sees_calls ? "" : "the probe cannot see this JVM's calls of System.gc()";
     obstacles.stack_walker = probe.walker.usable() ? "" : unnamed;
     return obstacles;
 }
@@ -262,15 +246,7 @@ AttachResult connect(JavaVM* vm, JNIEnv* jni, const char* address, bool attached
 }
 
 AttachResult start(JavaVM* vm, const char* address, bool attached) {
-    JNIEnv* jni = nullptr;
-    if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK) return unusable_jvm;
-    if (jni->PushLocalFrame(32) != 0) {
-        jni->ExceptionClear();
-        return unusable_jvm;
-    }
-    const AttachResult result = connect(vm, jni, address, attached);
-    jni->PopLocalFrame(nullptr);
-    return result;
+    return in_local_frame(vm, [&](JNIEnv* jni) { return connect(vm, jni, address, attached); });
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 

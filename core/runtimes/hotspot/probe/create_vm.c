@@ -1,4 +1,4 @@
-/* The preloaded library's part for HotSpot: it wraps JNI_CreateJavaVM, and loads the probe once that has returned.
+/* The preloaded library's part for JVMs: it wraps JNI_CreateJavaVM, and loads the probe once that has returned.
  * Outside a trial of `gctap tune` the JVM is given no option, so nothing that fails here can keep it from starting. */
 #define _GNU_SOURCE
 #include <gctap/source.h>
@@ -14,30 +14,65 @@ static const char create_name[] = "JNI_CreateJavaVM";
 /* The first one that the program has looked up in a library. */
 static create_function* looked_up;
 
-static void start_probe(void* vm) {
-    static const char file[] = "/hotspot.so";
-    static int tried;
+/* Calls a function of the probe for this runtime, if that is to be traced. */
+static void call_probe(const char* runtime, const char* function, void* vm) {
     const char* only = getenv("GCTAP_ONLY");
-    if (getenv(GCTAP_ADDRESS_VARIABLE) == NULL || (only != NULL && *only != '\0' && !same_name(only, "hotspot")))
-        return;
+    if (getenv(GCTAP_ADDRESS_VARIABLE) == NULL || (only != NULL && *only != '\0' && !same_name(only, runtime))) return;
     Dl_info ours;
-    if (__atomic_exchange_n(&tried, 1, __ATOMIC_RELAXED) || dlopen == NULL || dladdr(file, &ours) == 0) return;
+    if (dlopen == NULL || dladdr(create_name, &ours) == 0) return;
     const char* folder_end = strrchr(ours.dli_fname, '/');
     char path[PATH_MAX];
-    if (folder_end == NULL || (size_t)(folder_end - ours.dli_fname) > sizeof path - sizeof file) return;
-    memcpy(mempcpy(path, ours.dli_fname, (size_t)(folder_end - ours.dli_fname)), file, sizeof file);
+    if (folder_end == NULL || (size_t)(folder_end - ours.dli_fname) > sizeof path - sizeof "/hotspot.so") return;
+    stpcpy(stpcpy(mempcpy(path, ours.dli_fname, (size_t)(folder_end + 1 - ours.dli_fname)), runtime), ".so");
+    const int saved_errno = errno;
     void* probe = dlopen(path, RTLD_NOW);
-    void (*start)(void*) = probe != NULL ? (void (*)(void*))next_dlsym()(probe, "gctap_start_probe") : NULL;
-    if (start != NULL) start(vm);
+    void (*call)(void*) = probe != NULL ? (void (*)(void*))next_dlsym()(probe, function) : NULL;
+    if (call != NULL) call(vm);
     dlerror();
+    errno = saved_errno;
+}
+
+/* Each libjvm.so of an OpenJ9 lies in a folder that has the folder j9vm beside it. */
+static int is_openj9(create_function* create) {
+    static const char beside[] = "/../j9vm/libjvm.so";
+    Dl_info library;
+    const char* folder_end = dladdr((void*)create, &library) != 0 ? strrchr(library.dli_fname, '/') : NULL;
+    char path[PATH_MAX];
+    if (folder_end == NULL || (size_t)(folder_end - library.dli_fname) > sizeof path - sizeof beside) return 0;
+    stpcpy(mempcpy(path, library.dli_fname, (size_t)(folder_end - library.dli_fname)), beside);
+    return access(path, F_OK) == 0;
 }
 
 static int create_and_trace(create_function* create, void** vm, void** jni, void* options) {
-    const int result = create(vm, jni, hotspot_trial_arguments(options));
-    const int saved_errno = errno;
-    if (result == 0) start_probe(*vm);
-    errno = saved_errno;
+    static int tried;
+    const int openj9 = is_openj9(create);
+    const int result = create(vm, jni, jvm_trial_arguments(options, openj9));
+    if (result == 0 && !__atomic_exchange_n(&tried, 1, __ATOMIC_RELAXED))
+        call_probe(openj9 ? "openj9" : "hotspot", "gctap_start_probe", *vm);
     return result;
+}
+
+/* OpenJ9 takes each of its libraries through the stages of its start by this function. */
+typedef intptr_t stage_function(void* vm, intptr_t stage, void* reserved);
+
+static const char stage_name[] = "J9VMDllMain";
+static stage_function* jvmti_stages;
+
+static intptr_t run_jvmti_stage(void* vm, intptr_t stage, void* reserved) {
+    /* The probe asks JVMTI whether this is indeed the moment. */
+    enum { loads_agents = 12 };
+    const intptr_t result = jvmti_stages(vm, stage, reserved);
+    if (stage == loads_agents && result == 0) call_probe("openj9", "gctap_after_agents", vm);
+    return result;
+}
+
+static void* look_up_stages(void* library, const char* name) {
+    void* found = next_dlsym()(library, name);
+    Dl_info its;
+    if (found == NULL || jvmti_stages != NULL || dladdr(found, &its) == 0 || !strstr(its.dli_fname, "/libj9jvmti"))
+        return found;
+    jvmti_stages = (stage_function*)found;
+    return (void*)run_jvmti_stage;
 }
 
 static int create_as_looked_up(void** vm, void** jni, void* options) {
@@ -73,5 +108,7 @@ static void* look_up_create(void* library, const char* name) {
 }
 
 __attribute__((used)) dlsym_function* choose_dlsym(void* library, const char* name) {
-    return library != RTLD_NEXT && name != NULL && same_name(name, create_name) ? look_up_create : next_dlsym();
+    if (library == RTLD_NEXT || name == NULL) return next_dlsym();
+    if (library != RTLD_DEFAULT && same_name(name, stage_name)) return look_up_stages;
+    return same_name(name, create_name) ? look_up_create : next_dlsym();
 }

@@ -5,15 +5,10 @@
 #include <utility>
 
 #include "records.h"
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 namespace {
-
-std::int64_t nanoseconds_on(clockid_t clock) {
-    timespec time{};
-    return clock_gettime(clock, &time) == 0 ? time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec : unread;
-}
 
 GcClock::Activity activity_of(std::string_view name) {
     if (name.starts_with("GC Thread#") || name.starts_with("ParGC Thread")) return GcClock::in_pauses;
@@ -53,10 +48,8 @@ void GcClock::consider(pid_t tid) {
 std::int64_t GcClock::read(Activity activity) {
     std::int64_t total = 0;
     for (int index = 0, count = count_; index < count; ++index) {
-        // The kernel's number for a thread's CPU clock, as pthread_getcpuclockid() makes it.
-        const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(tids_[index]) << 3U | 6U);
         if ((activities_[index] & activity) != 0 || readings_[index] == 0) {
-            readings_[index] = std::max(readings_[index], nanoseconds_on(clock));
+            readings_[index] = std::max(readings_[index], nanoseconds_on(cpu_clock_of(tids_[index])));
         }
         total += readings_[index];
     }

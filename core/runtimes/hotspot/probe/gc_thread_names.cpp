@@ -1,7 +1,7 @@
 #include "gc_thread_names.h"
 
 #include "checked_memory.h"
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 namespace {

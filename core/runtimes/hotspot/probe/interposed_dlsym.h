@@ -1,4 +1,4 @@
-/* The preloaded library's dlsym. It differs from libc's for one name alone. */
+/* The preloaded library's dlsym. It differs from libc's for two names alone. */
 #pragma once
 
 typedef void* dlsym_function(void* library, const char* name);

@@ -9,7 +9,7 @@
 
 #include "checked_memory.h"
 #include "runtimes/shared/jvmti/probe_thread.h"
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 namespace {

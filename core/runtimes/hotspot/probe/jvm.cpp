@@ -8,8 +8,8 @@
 #include "gc_thread_names.h"
 #include "runtimes/shared/any_libc.h"
 #include "runtimes/shared/jvmti/own_stack.h"
+#include "runtimes/shared/jvmti/title.h"
 #include "settings.h"
-#include "title.h"
 
 namespace gctap::hotspot {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jvm.h"
+#include "runtimes/shared/jvmti/direct_memory.h"
 
 namespace gctap::hotspot {
 
@@ -28,9 +29,7 @@ private:
     bool searched_ = false;
     jclass vm_class_ = nullptr;
     jfieldID finalizers_ = nullptr;
-    jobject direct_total_ = nullptr;  ///< an AtomicLong
-    jfieldID atomic_value_ = nullptr;
-    std::int64_t direct_limit_ = unread;
+    DirectMemory direct_;
     std::int64_t metadata_limit_ = unread;
     Reading published_;
     std::int64_t published_at_ = 0;

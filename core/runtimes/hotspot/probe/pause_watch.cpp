@@ -5,7 +5,7 @@
 #include <gctap/events.hpp>
 #include <utility>
 
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 namespace {

@@ -8,9 +8,6 @@ namespace gctap::hotspot {
 
 using namespace jvmti;
 
-/// What Agent_OnAttach returns.
-enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answer = 3 };
-
 enum HotSpotRecordType : std::uint32_t {
     vm_record = first_jvm_record,  ///< VmFacts, before process_start
     edge_record,                   ///< Edge

@@ -1,6 +1,6 @@
 #include "stop_waits.h"
 
-#include "thread_files.h"
+#include "runtimes/shared/jvmti/thread_files.h"
 
 namespace gctap::hotspot {
 

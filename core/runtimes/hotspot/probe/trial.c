@@ -84,7 +84,7 @@ static int is_given(const vm_arguments* own, const char* option) {
     return last_with(own, option) >= 0;
 }
 
-/* HotSpot reads _JAVA_OPTIONS after its arguments, so if that is set, the options after the `own` first go there. */
+/* A JVM reads _JAVA_OPTIONS after its arguments, so if that is set, the options after the `own` first go there. */
 static int moved_to_variable(const vm_arguments* arguments, int own) {
     const char* given = getenv("_JAVA_OPTIONS");
     if (given == NULL) return 0;
@@ -101,9 +101,9 @@ static int moved_to_variable(const vm_arguments* arguments, int own) {
     return 1;
 }
 
-void* hotspot_trial_arguments(void* given) {
+void* jvm_trial_arguments(void* given, int is_openj9) {
     static vm_arguments arguments;
-    const char* tried = getenv("GCTAP_TRIAL_HOTSPOT");
+    const char* tried = getenv(is_openj9 ? "GCTAP_TRIAL_OPENJ9" : "GCTAP_TRIAL_HOTSPOT");
     if (tried == NULL || given == NULL) return given;
     const vm_arguments* own = given;
     arguments = *own;
@@ -120,7 +120,7 @@ void* hotspot_trial_arguments(void* given) {
         }
         arguments.options[arguments.count++].text = line;
     }
-    check_launcher_options(own, &arguments);
+    if (!is_openj9) check_launcher_options(own, &arguments);
     reconcile_heap_sizes(&arguments, own->count);
     return moved_to_variable(&arguments, own->count) ? given : &arguments;
 }

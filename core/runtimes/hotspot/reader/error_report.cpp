@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtimes/hotspot/libraries.h"
+#include "runtimes/shared/java/libraries.h"
 
 namespace gctap::hotspot {
 namespace {
@@ -90,7 +90,7 @@ void ErrorReports::flush() {
     for (const Frame& frame : report->frames) {
         StackFrame& added = stack.emplace_back().function(frame.function).file(frame.file);
         added.line(frame.line).builtin(is_builtin(frame.function));
-        if (!added.builtin()) added.library(library_of(frame.function));
+        if (!added.builtin()) added.library(jvmti::library_of(frame.function));
     }
     OutOfMemory failure(report->time);
     failure.memory(kind_in(report->message)).message(report->message).fatal(report->fatal).thread(report->thread);

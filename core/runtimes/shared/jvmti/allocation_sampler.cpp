@@ -191,7 +191,8 @@ std::int64_t AllocationSampler::track(JNIEnv* jni, jobject object, const StackHe
 void AllocationSampler::on_sample(const Link::Use& link, JNIEnv* jni, jobject object, jclass type, std::int64_t bytes) {
     if (!link.wants_detail(GCTAP_DETAIL_SAMPLING) || bytes <= 0) return;
     const auto size = static_cast<double>(bytes);
-    double weight = size / chance_of_sample(size / interval_of_sample(jni));
+    const double intervals = size / interval_of_sample(jni);
+    double weight = size / (traits_.at_even_steps ? std::min(intervals, 1.0) : chance_of_sample(intervals));
     recent_bytes_ += static_cast<std::int64_t>(weight);
     if (bytes >= sizeable_bytes) recent_sizeable_bytes_ += static_cast<std::int64_t>(weight);
     StackPace& pace = bytes >= big_bytes ? big_pace_ : small_pace_;

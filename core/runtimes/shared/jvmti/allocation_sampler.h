@@ -12,6 +12,7 @@ struct SamplerTraits {
     const char* why_no_survivors = "";
     jint least_interval_bytes = StackPace::finest_bytes;
     bool miscounts = false;        ///< at longer intervals, while objects miss their thread's buffer
+    bool at_even_steps = false;    ///< it samples at each multiple of the interval, and not at random
     std::int64_t large_bytes = 0;  ///< the collector treats larger objects apart; 0 if it has no such objects
     const LargeObjects* large_objects = nullptr;  ///< if a weak reference would keep those alive
 };

@@ -11,8 +11,15 @@ namespace gctap::jvmti {
 /// The name of the probe's own Java thread.
 constexpr const char* agent_thread_name = "gctap";
 
+/// What Agent_OnAttach returns.
+enum AttachResult { connected = 0, unusable_jvm = 1, already_traced = 2, no_answer = 3 };
+
 /// A figure that the probe could not read.
 constexpr std::int64_t unread = -1;
+
+constexpr std::optional<std::int64_t> if_read(std::int64_t figure) {
+    return figure >= 0 ? std::optional(figure) : std::nullopt;
+}
 
 /// The words of gctap_ring::shared.
 enum SharedWord {

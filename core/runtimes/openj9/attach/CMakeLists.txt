@@ -1,0 +1,1 @@
+gctap_add_library(openj9_attach PUBLIC gctap_shared)

@@ -1,0 +1,1 @@
+gctap_add_library(openj9_reader PUBLIC gctap_openj9_log gctap_replay)
