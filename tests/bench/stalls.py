@@ -59,7 +59,7 @@ def launch(turns, meter, pin, *arguments, **jvm):
 def report(title, launches, targets):
     print(f"{title}: microseconds")
     digits = 0 if median(launches, "bare") > 99 else 1
-    for name in CASES:
+    for name in launches[0]:
         figure = with_interval(functools.partial(median, name=name), launches, digits)
         print(f"    {name} {'is stopped for' if name == 'bare' else 'adds'} {figure}")
     for (ours, peer), target in targets.items():

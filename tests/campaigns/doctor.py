@@ -47,7 +47,9 @@ class Run:
             return self.longest_pause_ms()
         if ledger := self.first("verdict").get("ledger"):
             return sum(line["stopped_ms"] + line["stall_ms"] + line["concurrent_cpu_ms"] for line in ledger)
-        return summary["stopped_ms"] + summary.get("stalls", {}).get("total_ms", 0)
+        # A runtime that does not report its other stops has no stopped time.
+        stopped = summary.get("stopped_ms", summary["pauses"].get("total_ms", 0))
+        return stopped + summary.get("stalls", {}).get("total_ms", 0)
 
 
 def trace(case, plugins, command):

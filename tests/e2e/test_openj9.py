@@ -1,0 +1,119 @@
+"""OpenJ9's adapter and reader, on what a real JVM sent and wrote. `./dev campaign openj9` traces one live."""
+import lzma
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import openj9_oracle as oracle
+from harness import ROOT, gctap, parse_records, records, summary, the, trace
+from replays import details, replay
+
+CAPTURES = ROOT / "tests/recordings/openj9"
+
+
+def text_of(name):
+    return lzma.open(CAPTURES / f"{name}.xz").read().decode("utf-8", "replace")
+
+
+def play(name, tracers=oracle.TRACERS, *flags):
+    player = sys.executable, Path(__file__).with_name("openj9_records.py"), CAPTURES / f"{name}.ring.xz"
+    return trace(tracers, player, "--only", "openj9", *flags)
+
+
+def findings(name):
+    return parse_records(replay(CAPTURES / f"{name}.xml.xz", tracers="doctor").stdout, "finding")
+
+
+@pytest.mark.parametrize("policy", ["gencon", "optthruput", "optavgpause", "balanced", "metronome"])
+def test_the_five_tracers_equal_the_jvms_own_log_and_tracers(policy):
+    assert play(policy, oracle.TRACERS, *oracle.OPTIONS).stderr == ""
+    compared = oracle.check_run(text_of(f"{policy}.xml"), text_of(f"{policy}.tgc"))
+    assert all(compared.values()), compared
+    assert (summary()["runtime"], summary()["collector"], summary()["title"]) == ("OpenJ9", policy, "Mixture")
+    if policy == "metronome":
+        assert "only a part" in records("allocctx", "unavailable")[0]["reason"]
+        return
+    allocated = {}
+    for each in records("allocctx", "allocator"):
+        allocated[each["thread"]] = allocated.get(each["thread"], 0) + each["allocated_bytes"]
+    # Each name is that of two threads, which make 20 MB of small arrays and two of 800,000 bytes.
+    for number in range(3):
+        assert allocated[f'mixer <{number}> "&" \u00e9'] == pytest.approx(2 * ((20 << 20) + 1_600_000), rel=0.04)
+
+
+def test_a_live_jvm_and_its_file_give_the_same_pauses():
+    play("balanced", "verbose", "-s", "verbose.extended=true")
+    keys = "cycle", "kind", "cause", "duration_ms", "heap_before_bytes", "heap_after_bytes", "spaces", "phases"
+    live, filed = ([[pause.get(key) for key in keys] for pause in pauses]
+                   for pauses in (records("verbose", "pause"), details("pause", CAPTURES / "balanced.xml.xz")))
+    assert live == filed
+
+
+def test_pauses_go_on_when_the_program_switches_its_log_off():
+    assert play("switched-off", "verbose").stderr.count("switched verbose GC off") == 1
+    logged, ours = oracle.logged_pauses(text_of("switched-off.xml")), records("verbose", "pause")
+    assert [pause["duration_ms"] for pause in ours if pause["kind"] != "collection"] == [time for time, _ in logged]
+    later = ours[len(logged):]
+    assert len(later) > 4 and all(0 < pause["heap_after_bytes"] < 32 << 20 for pause in later)
+    assert len({pause["cycle"] for pause in later} | {pause["cycle"] for pause in ours[:len(logged)]}) == len(
+        later) + len({pause["cycle"] for pause in ours[:len(logged)]})
+
+
+def test_running_out_of_memory_is_named_with_its_line():
+    play("out-of-memory", "doctor")
+    found = {each["finding"]: each for each in records("doctor", "finding")}["out-of-memory"]
+    assert found["thread"] == "culprit" and "ServiceIlls.outOfMemory" in [each["function"] for each in found["stack"]]
+
+
+@pytest.mark.parametrize("name", ["verbose-gencon-oom", "verbose-metronome-oom"])
+def test_a_log_shows_that_memory_ran_out(name):
+    assert findings(name)[0]["finding"] == "out-of-memory"
+
+
+def test_metronomes_log_gives_its_cycles_and_no_pauses(tap):
+    log = text_of("metronome.xml")
+    found = the(parse_records(replay(CAPTURES / "metronome.xml.xz").stdout, "summary"))
+    assert "pauses" not in found and found["duration_ms"] > 100
+    ends = parse_records(gctap("replay", "-t", tap("cycle_end"), CAPTURES / "metronome.xml.xz").stdout, "cycle_end")
+    assert [end["cycle"] for end in ends] == list(map(int, re.findall(r'<cycle-end .*contextid="(\d+)"', log)))
+
+
+def test_a_concurrent_scavenge_promotes_between_its_pauses_too():
+    pauses = details("pause", CAPTURES / "verbose-gencon-concurrentScavenge.xml.xz")
+    assert sum(pause.get("promoted_bytes", 0) for pause in pauses) == 36_387_336
+
+
+def test_the_empty_survivor_space_is_not_in_use():
+    first = details("pause", CAPTURES / "gencon.xml.xz")[0]
+    after = re.search(r"<gc-end.*?</gc-end>", text_of("gencon.xml"), re.S)[0]
+    used = {name: int(total) - int(free)
+            for name, free, total in re.findall(r'type="(\w+)" free="(\d+)" total="(\d+)"', after)}
+    assert first["heap_after_bytes"] == used["allocate"] + used["tenure"] and used["survivor"] > 0
+
+
+def test_each_second_collection_of_a_call_is_told_apart():
+    causes = [pause["cause"] for pause in details("pause", CAPTURES / "optthruput.xml.xz")]
+    assert causes[-4:] == ["explicit", "explicit, second pass"] * 2
+
+
+def test_a_wait_for_a_critical_section_is_named_with_its_thread():
+    found = findings("verbose-gencon-jnicritical")
+    assert [(each["finding"], each["thread"]) for each in found] == [("gc-locker", "zip-writer")]
+
+
+def test_a_logs_largest_consumers_and_the_rest_add_up():
+    log = text_of("optthruput.xml")
+    found = parse_records(replay(CAPTURES / "optthruput.xml.xz", tracers="allocctx").stdout, "allocator")
+    assert sum(each["allocated_bytes"] for each in found) == sum(map(int, re.findall(r'totalBytes="(\d+)"', log)))
+    assert sum(each["allocated_bytes"] for each in found if each.get("thread")) == sum(
+        min(int(total), int(most))
+        for total, most in re.findall(r'totalBytes="(\d+)".*\n.*\n.*consumer.* bytes="(\d+)"', log))
+
+
+def test_a_thread_name_that_is_cut_through_a_character_costs_no_pause():
+    log = lzma.open(CAPTURES / "optthruput.xml.xz").read().replace("\u00e9".encode(), b"\xc3")
+    Path("gc.xml").write_bytes(log)
+    done = gctap("replay", "-t", "verbose", "--format", "json", "gc.xml")
+    assert done.stderr == "" and any(pause["last_thread"].startswith("mixer <") for pause in parse_records(done.stdout))
