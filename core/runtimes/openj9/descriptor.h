@@ -4,10 +4,13 @@
 #include "runtimes/openj9/live/adapter.h"
 #include "runtimes/openj9/reader/verbose_log.h"
 #include "runtimes/shared/java/tried_flags.h"
+#include "runtimes/shared/java_command.h"
 #include "runtimes/shared/preload.h"
 #include "runtimes/shared/runtime.h"
 
 namespace gctap::openj9 {
+
+inline std::string title_of(const RunningProcess& target) { return title_of_java_command(target.arguments()); }
 
 inline std::vector<Format> formats() { return {verbose_format(), old_format()}; }
 
@@ -20,7 +23,7 @@ inline constexpr Runtime descriptor{
     .name = "openj9",
     .inject = inject_preload,
     .adapt = adapt,
-    .attach = {"JVM", is_in, prepare_attachment},
+    .attach = {"JVM", is_in, prepare_attachment, title_of},
     .logs = {formats},
     .tunable = {"OpenJ9", jvmti::read_tried_flags, apply_tried_flags},
 };

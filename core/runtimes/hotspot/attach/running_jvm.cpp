@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "runtimes/hotspot/probe/title.h"
 #include "runtimes/shared/attachment.h"
 #include "runtimes/shared/java_command.h"
+#include "runtimes/shared/jvmti/title.h"
 #include "system/error.h"
 #include "system/files.h"
 #include "system/foreign_root.h"
@@ -108,7 +108,7 @@ std::string RunningJvm::title(const RunningProcess& target) {
     const std::string counters = counters_of(target);
     const std::string_view command = text_of(counters, "sun.rt.javaCommand");
     if (command.empty()) return title_of_java_command(target.arguments());
-    return std::string(title_of(command, text_of(counters, "java.property.java.class.path")));
+    return std::string(jvmti::title_of(command, text_of(counters, "java.property.java.class.path")));
 }
 
 bool RunningJvm::is_in(std::string_view maps) { return contains(maps, "/libjvm.so") && !contains(maps, "/libj9vm"); }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtimes/hotspot/libraries.h"
+#include "runtimes/shared/java/libraries.h"
 
 namespace gctap::hotspot::jfr {
 namespace {
@@ -53,7 +53,7 @@ const Stacks::Method& Stacks::method_of(const Value& frame) {
     if (const Value method = is_new ? frame["method"] : Value()) {
         known.function = class_name(method["type"]) + '.' + method["name"].text();
         known.builtin = is_builtin(method["type"]);
-        known.library = known.builtin ? "" : library_of(known.function);
+        known.library = known.builtin ? "" : jvmti::library_of(known.function);
         known.hidden = method["hidden"].is_true();
     }
     return known;

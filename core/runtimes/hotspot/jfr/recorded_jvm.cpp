@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtimes/hotspot/jvm_identity.h"
-#include "runtimes/hotspot/probe/title.h"
 #include "runtimes/hotspot/reported_flags.h"
+#include "runtimes/shared/jvmti/title.h"
 #include "system/clock.h"
 #include "system/scan.h"
 
@@ -56,7 +56,7 @@ std::string title_in(const Chunk& chunk, const std::string& command) {
         if (property["key"].text() == "java.class.path") class_path = property["value"].text();
     });
     // With -jar the class path is one jar. A longer one is never the start of a command.
-    std::string_view title = title_of(command, class_path);
+    std::string_view title = jvmti::title_of(command, class_path);
     if (title.ends_with(".jar")) title.remove_prefix(title.find_last_of("/\\") + 1);
     return std::string(title);
 }

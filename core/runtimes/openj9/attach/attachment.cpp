@@ -130,8 +130,8 @@ public:
         if (!own_.empty()) return;
         if (lower_case(property_of(target.process, "com.ibm.tools.attach.enable")) == "no")
             throw Error("{} runs with -Dcom.ibm.tools.attach.enable=no; start it with `gctap run` instead", target.who);
-        throw Error("{} does not offer itself to be attached in {}; if it has just started, try again", target.who,
-                    common);
+        throw NotReady("{} does not offer itself to be attached in {}; if it has just started, try again", target.who,
+                       common);
     }
 
     int request(const std::string& probes, const std::string& address) override {
