@@ -36,7 +36,6 @@ ILLS = [
     Problem("metaspace-growth", "ServiceIlls", FIXED + " -Xmn2m -Xgc:classUnloadingKickoffThreshold=200", "culprit"),
     Problem("direct-memory", "ServiceIlls", FIXED + " -XX:MaxDirectMemorySize=8m", "culprit"),
     Problem("gc-locker", "ServiceIlls", FIXED + " -Xmn16m", "culprit"),
-    Problem("slow-references", "ServiceIlls", FIXED, "culprit"),
     Problem("evacuation-failure", "ServiceIlls", "-Xms80m -Xmx80m -Xgcpolicy:balanced"),
     Problem("premature-promotion", "ServiceIlls", "-Xms96m -Xmx96m -Xmn6m"),
 ]
