@@ -136,7 +136,7 @@ protected:
 TEST_F(JoinedProcessTest, TakesBytesAsTheyComeAndBelievesNoOtherPidOrFutureTime) {
     join();
     const std::string bytes = header + frame(PauseEnd(1ms).heap_used_bytes(1)) + frame(ProcessStart().pid(1)) +
-                              frame(ProcessStart().pid(2)) + frame(PauseEnd(Ns::max()).heap_used_bytes(42));
+                              frame(ProcessStart().pid(2)) + frame(PauseEnd(1000h).heap_used_bytes(42));
     for (const char byte : bytes) ASSERT_TRUE(send({&byte, 1}));
     ASSERT_EQ(status.statuses().size(), 1);
     EXPECT_EQ(status.statuses()[0].pid, getpid());
