@@ -111,8 +111,7 @@ If gctap or a plugin fails, the program runs on.
 ## For run
 
 *--only* _RUNTIME_
-	Inject this runtime's probe alone. With *openj9*, have OpenJ9 write a log for
-	gctap to follow.
+	Inject this runtime's probe alone.
 
 *--fail-open*
 	If gctap cannot start, say why and run the command untraced.
