@@ -191,7 +191,8 @@ void add_compare(CLI::App& app, Action& action) {
     command.add_flag("--fail-on-worse", flags->fail_on_worse, "Exit with 1 if GC got worse, or could not be checked");
     command.add_option("--format", flags->format, "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
-    command.add_option("BEFORE", flags->before, "A recording, a GC log or a .jfr file, or a folder of repeated runs")->required();
+    command.add_option("BEFORE", flags->before, "A recording, a GC log or a .jfr file, or a folder of repeated runs")
+        ->required();
     command.add_option("AFTER", flags->after, "Likewise")->required();
     command.footer(
         "Examples:\n"

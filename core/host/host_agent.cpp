@@ -195,7 +195,8 @@ void HostAgent::join(const OtherGctap& gctap, const OtherGctap::Traced& traced) 
     candidate->state = State::joined;
     ++candidate->joins;
     Fd request = gctap.ask({traced.pid_for_it, bus_.demand()});
-    joined_[traced.pid] = {std::make_unique<JoinedProcess>(bus_, traced.pid, server_.take_id(), std::move(request), candidate->stream_broke),
+    joined_[traced.pid] = {std::make_unique<JoinedProcess>(bus_, traced.pid, server_.take_id(), std::move(request),
+                                                           candidate->stream_broke),
                            bus_.demand()};
     console_.say("joined the gctap that traces process {} ({})", traced.pid, traced.title);
 }

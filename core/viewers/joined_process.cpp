@@ -24,7 +24,8 @@ JoinedProcess::JoinedProcess(Bus& bus, pid_t pid, std::int64_t id, Fd request, b
       id_(id),
       service_(Service::of(process_)),
       began_(process_.began().value_or(monotonic_now())),
-      request_(std::move(request)), follows_break_(follows_break) {
+      request_(std::move(request)),
+      follows_break_(follows_break) {
     if (!request_) fail("its gctap cannot be reached");
 }
 
@@ -116,7 +117,8 @@ void JoinedProcess::end(ProcessEnd end) {
 }
 
 void JoinedProcess::report_break() {
-    channel_->publish(Lost(now_).what(Loss::events).count(1).where("a stream broke off; this counts for all that it missed"));
+    channel_->publish(
+        Lost(now_).what(Loss::events).count(1).where("a stream broke off; this counts for all that it missed"));
 }
 
 void JoinedProcess::fail(const char* problem) {

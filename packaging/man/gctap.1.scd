@@ -18,7 +18,7 @@ gctap - show what a garbage collector does to an unmodified program
 
 # DESCRIPTION
 
-gctap traces the collectors of HotSpot JVMs, .NET, Node.js, CPython, Ruby and programs
+gctap traces the collectors of HotSpot, OpenJ9, .NET, Node.js, CPython, Ruby and programs
 that use the Boehm collector. A small probe in the traced process copies facts to
 shared memory. Plugins, which run outside that process, turn them into reports.
 If gctap or a plugin fails, the program runs on.

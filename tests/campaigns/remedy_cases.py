@@ -32,13 +32,15 @@ def of_hotspot():
     yield case("explicit-gc", "DisableExplicitGC", "serial", java(SERIAL, "Ills"))
     yield case("explicit-gc", "DisableExplicitGC", "parallel", java(PARALLEL, "Ills"))
     yield case("gc-thrash", "-Xmx", "parallel", java("-XX:+UseParallelGC -Xms160m -Xmx160m", "Ills"))
-    yield case("premature-promotion", "-Xmn", "parallel", java("-XX:+UseParallelGC -Xms96m -Xmx96m -Xmn12m", "ServiceIlls"))
+    yield case("premature-promotion", "-Xmn", "parallel",
+               java("-XX:+UseParallelGC -Xms96m -Xmx96m -Xmn12m", "ServiceIlls"))
     yield case("allocation-hog", "-Xms", "small-start", java("-XX:+UseSerialGC -Xms48m -Xmx2g", "Ills"))
     yield case("allocation-stall", "-Xmx", "shenandoah", java("-XX:+UseShenandoahGC -Xms96m -Xmx96m", "Ills"))
     yield case("malloc-retention", "MALLOC_", "hotspot", java(G1 + " -XX:MaxDirectMemorySize=1g", "MemoryIlls"))
     logging = java(G1 + " -Xmn4m -Xlog:gc*=debug", "Ills") + ["heap-growth", "control"]
     yield {"name": "blocked-pause-pipe", "finding": "blocked-pause", "setting": "-Xlog:async",
-           "command": ["sh", "-c", SLOW_READER, "sh", *logging], "control": ["sh", "-c", '"$@" >/dev/null', "sh", *logging]}
+           "command": ["sh", "-c", SLOW_READER, "sh", *logging],
+           "control": ["sh", "-c", '"$@" >/dev/null', "sh", *logging]}
 
 
 def of_node():
@@ -47,13 +49,14 @@ def of_node():
         yield case("gc-thrash", "max-old-space-size", version, script(version, "ills.js", *tight))
         yield case("premature-promotion", "max-semi-space-size", version,
                    script(version, "ills.js", "--max-semi-space-size=2"))
-    yield case("over-limit", "max-old-space-size", "node", script("system", "memory_ills.js", "--max-old-space-size=4096"),
-               memory_limit_mb=480)
+    yield case("over-limit", "max-old-space-size", "node",
+               script("system", "memory_ills.js", "--max-old-space-size=4096"), memory_limit_mb=480)
     yield case("malloc-retention", "MALLOC_", "node", script("system", "memory_ills.js", "--expose-gc"))
 
 
 def of_dotnet():
-    yield case("premature-promotion", "GCgen0size", "dotnet8", dotnet.managed(version=8, settings=["GCgen0size=100000"]))
+    yield case("premature-promotion", "GCgen0size", "dotnet8",
+               dotnet.managed(version=8, settings=["GCgen0size=100000"]))
     yield case("over-limit", "GCHeapHardLimit", "dotnet",
                dotnet.managed(settings=["GCHeapHardLimit=40000000", "GCgen0size=8000000"]), memory_limit_mb=400)
     yield case("malloc-retention", "MALLOC_", "dotnet", dotnet.managed())

@@ -1,8 +1,8 @@
 """Are the predictions of `sizing` true, and does `gctap tune --smallest` find the smallest heap?
 
 Each program runs once in a roomy heap, under `sizing`. Stopped time is then measured at three smaller sizes: the
-recommended one, and two more between that and the roomy one, or the least that is predicted to fit. A prediction is right
-within 1.5 times or one point. A sweep down from a size that meets the goal, in steps of 8%, is the oracle for `tune`.
+recommended one, and two more between that and the roomy one, or the least that is predicted to fit. A prediction is
+right within 1.5 times or one point. The oracle for `tune` is a sweep down, in steps of 8%.
 
 The goal is 5% stopped, or twice what the program has in the roomy heap if that is more. Nearer to that figure the curve
 is so flat that noise, and no size, decides whether a run meets the goal.
@@ -56,8 +56,9 @@ def check_predictions(name, program, runs):
         predicted, result = size["stopped_percent"], median_of(program, size["heap_bytes"] >> 20, runs)
         verdicts.append(bool(result) and (abs(predicted - result[0]) <= 1 or 1 / 1.5 <= predicted / result[0] <= 1.5))
         is_safe = is_safe and not (size["recommended"] and result is None)
-        print("right" if verdicts[-1] else "WRONG", f"{name} at {size['heap_bytes'] >> 20} MB: predicted {predicted:.1f}%,",
-              f"measured {result[0]:.1f}%" if result else "and it failed", "(recommended)" * size["recommended"], flush=True)
+        print("right" if verdicts[-1] else "WRONG", f"{name} at {size['heap_bytes'] >> 20} MB:",
+              f"predicted {predicted:.1f}%,", f"measured {result[0]:.1f}%" if result else "and it failed",
+              "(recommended)" * size["recommended"], flush=True)
     return verdicts, is_safe
 
 
@@ -86,12 +87,12 @@ def check_search(name, program, runs):
     roomy = [measure(program, program.roomy_mb) for _ in range(3)]
     stopped, seconds = statistics.median(run[0] for run in roomy), max(run[1] for run in roomy)
     goal = max(5, round(2 * stopped, 1))
-    output = gctap("tune", "--smallest", "--max-stopped", goal, "--format", "json", "--", *program.command(program.roomy_mb),
-                   timeout=1800).stdout
+    output = gctap("tune", "--smallest", "--max-stopped", goal, "--format", "json", "--",
+                   *program.command(program.roomy_mb), timeout=1800).stdout
     best = the(parse_records(output, "best"))
     print(f"     {name}: {stopped:.1f}% in {seconds:.1f} s; goal {goal}%; tried",
-          *(f"{each['heap_bytes'] >> 20} {each.get('reason', each['verdict'])[:20]};" for each in parse_records(output, "size_trial")),
-          flush=True)
+          *(f"{each['heap_bytes'] >> 20} {each.get('reason', each['verdict'])[:20]};"
+            for each in parse_records(output, "size_trial")), flush=True)
     if not best.get("confirmed"):
         print(f"FAIL {name}: no size was confirmed", flush=True)
         return False
@@ -100,7 +101,8 @@ def check_search(name, program, runs):
         survives = measure(program, found, enter) is not None
     swept = sweep(program, round(found * 1.2), goal, seconds, runs)
     passed = bool(swept) and abs(found - swept) <= 0.2 * swept and best["runs"] <= 12 and survives
-    print("ok  " if passed else "FAIL", f"{name}: tune gave {found} MB in {best['runs']} runs, and the sweep {swept} MB;",
+    print("ok  " if passed else "FAIL", f"{name}: tune gave {found} MB in {best['runs']} runs,",
+          f"and the sweep {swept} MB;",
           "it ran" if survives else "it failed", f"under a limit of {best['memory_limit_bytes'] >> 20} MB", flush=True)
     return passed
 

@@ -161,7 +161,8 @@ TEST_F(JoinedProcessTest, AStreamThatBreaksOffIsALossAndSoIsTheGapBeforeTheNext)
     struct Losses : StatusTracer {
         using StatusTracer::StatusTracer;
         std::vector<Listener> listeners(const ProcessStart& /*process*/) override {
-            return {{Lost::hook, [](void* total, const gctap_event* /*event*/) { ++*static_cast<int*>(total); }, &count}};
+            return {
+                {Lost::hook, [](void* total, const gctap_event* /*event*/) { ++*static_cast<int*>(total); }, &count}};
         }
         int count = 0;
     };

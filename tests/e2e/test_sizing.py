@@ -30,7 +30,8 @@ console.log("kept", kept.length);"""
 def holder():
     Path("Holder.java").write_text(HOLDER)
     run(jdk() / "bin/javac", "Holder.java")
-    return lambda collector, *flags: [jdk() / "bin/java", f"-XX:+Use{collector}GC", "-Xms256m", "-Xmx256m", *flags, "Holder"]
+    return lambda collector, *flags: [jdk() / "bin/java", f"-XX:+Use{collector}GC", "-Xms256m", "-Xmx256m",
+                                      *flags, "Holder"]
 
 
 def recommended():
@@ -42,8 +43,9 @@ def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(hol
     trace("sizing,summary,verbose", holder(collector), "-s", "sizing.max_stopped_percent=100", "--record", "run.gctap")
     verdict, summary = the(records("sizing", "sizing")), the(records("summary", "summary"))
     assert 40 * MB <= verdict["least_live_bytes"] <= min(46 * MB, verdict["most_live_bytes"])
-    last_cycle_ms = max(pause["t_ms"] for pause in records("verbose", "pause")) - verdict["t_ms"] + verdict["duration_ms"]
-    assert verdict["allocation_bytes_per_s"] * last_cycle_ms / 1000 == pytest.approx((1_000_000 + 40_960) * 1024, rel=0.03)
+    began_ms = verdict["t_ms"] - verdict["duration_ms"]
+    seconds = (max(pause["t_ms"] for pause in records("verbose", "pause")) - began_ms) / 1000
+    assert verdict["allocation_bytes_per_s"] * seconds == pytest.approx((1_000_000 + 40_960) * 1024, rel=0.03)
     today = the([size for size in records("sizing", "size") if size["today"]])
     assert today["stopped_percent"] == pytest.approx(100 * summary["stopped_ms"] / summary["duration_ms"], abs=0.01)
     assert 52 * MB <= verdict.get("least_heap_bytes", verdict["heap_bytes"]) <= 112 * MB
@@ -61,7 +63,8 @@ def test_a_plain_log_is_enough_but_for_the_container_limit(holder):
 
 @other_version
 def test_dotnet_gets_a_limit_in_which_it_runs():
-    trace("sizing", dotnet.managed("premature-promotion", settings=["GCgen0size=800000"]), "-s", "sizing.max_stopped_percent=100")
+    trace("sizing", dotnet.managed("premature-promotion", settings=["GCgen0size=800000"]),
+          "-s", "sizing.max_stopped_percent=100")
     limit = recommended()["environment"]["DOTNET_GCHeapHardLimit"]
     assert int(limit, 16) == recommended()["heap_bytes"] < 128 * MB
     run(*dotnet.managed("premature-promotion", settings=[f"GCHeapHardLimit={limit}"]))
@@ -100,7 +103,8 @@ def test_a_goal_that_no_size_meets_is_said_so(holder):
 
 def test_a_runtime_without_a_heap_size_is_refused_after_one_run():
     done = gctap("tune", "--smallest", "--", tool("python3"), "-c", "print(file=open('runs', 'a'))", status=None)
-    assert done.returncode != 0 and "CPython has no heap size to set" in done.stderr and Path("runs").read_text() == "\n"
+    assert done.returncode != 0 and "CPython has no heap size to set" in done.stderr
+    assert Path("runs").read_text() == "\n"
 
 
 def test_ctrl_c_gives_the_best_so_far(start):

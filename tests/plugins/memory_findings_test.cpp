@@ -79,9 +79,10 @@ TEST_F(Resident, FreeMemoryThatMallocKeepsIsNoLeak) {
 
 TEST_F(Resident, RetentionIsSeenWhenTheAccountsAreFarApart) {
     start("G1");
-    const std::array parts{ResidentPart().part(malloc).bytes(100 * mb), ResidentPart().part(malloc_free).bytes(300 * mb)};
-    feed(ResidentMemory(1s).resident_bytes(400 * mb).parts(parts), ResidentMemory(2s).resident_bytes(400 * mb).parts(parts),
-         ResidentMemory(12s).resident_bytes(400 * mb));
+    const std::array parts{ResidentPart().part(malloc).bytes(100 * mb),
+                           ResidentPart().part(malloc_free).bytes(300 * mb)};
+    feed(ResidentMemory(1s).resident_bytes(400 * mb).parts(parts),
+         ResidentMemory(2s).resident_bytes(400 * mb).parts(parts), ResidentMemory(12s).resident_bytes(400 * mb));
     EXPECT_THAT(names(), ElementsAre("malloc-retention"));
 }
 
