@@ -19,8 +19,10 @@ void AsyncWriter::open(const VmStructs& vm) {
 }
 
 bool AsyncWriter::waits_for_lines() {
-    if (tid_ == 0) tid_ = find_thread([](pid_t tid) { return ThreadFile(tid, "comm").text().starts_with("AsyncLog"); });
-    const ThreadFile call(tid_, "syscall");
+    if (tid_ == 0)
+        tid_ =
+            jvmti::find_thread([](pid_t tid) { return jvmti::ThreadFile(tid, "comm").text().starts_with("AsyncLog"); });
+    const jvmti::ThreadFile call(tid_, "syscall");
     long number = -1;
     std::from_chars(call.text().begin(), call.text().end(), number);
     return number == SYS_futex;
