@@ -48,6 +48,7 @@ class Life:
 class Fleet:
     def __init__(self, host, minutes):
         self.host = host
+        self.faults = []
         self.agent = host.start(GCTAP, "attach", "--all")
         Path("prometheus.yml").write_text(json.dumps({
             "global": {"scrape_interval": f"{SCRAPE_S}s", "evaluation_interval": f"{SCRAPE_S}s"},
@@ -71,7 +72,7 @@ class Fleet:
         """The process waits for its input meanwhile, so none of its pauses falls between gctap's count and ours."""
         began = time.time()
         while not re.search(rf"(attached to|traces) process {life.pid} ", self.agent.stderr()):
-            assert time.time() < began + 120, f"{life} was never followed\n{self.agent.stderr()}"
+            assert time.time() < began + 120, f"{life} was never followed; see gctap.log"
             time.sleep(0.5)
         life.found_after_s = time.time() - began
         while not self.query(f'gctap_process_running{{pid="{life.pid}"}}'):
@@ -128,8 +129,11 @@ class Fleet:
         dice = random.Random(place)
         time.sleep(place)
         lives = []
-        while not lives or time.time() < self.end - 2 * SCRAPE_S:
-            lives.append(self.live(kind, dice, self.end if place % 6 == 5 else dice.uniform(60, 900)))
+        while time.time() < self.end - 2 * SCRAPE_S:
+            try:
+                lives.append(self.live(kind, dice, self.end if place % 6 == 5 else dice.uniform(60, 900)))
+            except AssertionError as fault:
+                self.faults.append(str(fault))
         return lives
 
     def leak(self, kind, delay):
@@ -205,7 +209,7 @@ def campaign(host, minutes):
                   f"most, load {os.getloadavg()[0]:.1f}", flush=True)
         lives, leaks = [life for place in places for life in place.result()], [leak.result() for leak in leaks]
     time.sleep(3 * SCRAPE_S)
-    faults = judge_counts(fleet, lives) + judge_alerts(fleet, leaks)
+    faults = fleet.faults + judge_counts(fleet, lives) + judge_alerts(fleet, leaks)
     scrapes = [value for series in fleet.query("up[1d]") for _, value in series["values"]]
     print(f"{scrapes.count('1')} of {len(scrapes)} scrapes succeeded")
     if "0" in scrapes or fleet.query("max_over_time(gctap_lost_events_total[1d]) > 0"):
