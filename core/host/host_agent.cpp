@@ -13,7 +13,7 @@ namespace {
 constexpr Ns least_age = 2s;
 /// How long another gctap, of which a process shows signs, has to be found before we attach to that process ourselves.
 constexpr Ns wait_for_other_gctap = 10s;
-/// For a process that is not ready, at doubling intervals. It is sent nothing until it is.
+/// For a process that is not ready, at doubling intervals.
 constexpr int most_attempts = 8;
 constexpr int most_joins = 4;
 /// The hung processes of one user do not hold up those of the others.

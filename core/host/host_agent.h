@@ -10,7 +10,7 @@
 namespace gctap {
 
 /// Keeps the selected processes of a host on the bus. It attaches to those that nothing traces, and joins the gctaps
-/// that trace the others. It waits for none of them, and sends each runtime one request at most.
+/// that trace the others. It waits for none of them, and asks again only a runtime that was not ready.
 class HostAgent {
 public:
     HostAgent(const Session::Services& services, Server& server, std::span<const Runtime> runtimes);

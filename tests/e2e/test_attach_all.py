@@ -12,7 +12,7 @@ import yaml
 
 from cgroups import memory_limit
 from dotnet import managed
-from harness import BUILD, GCTAP, ROOT, gctap, java, jdk, other_version, records, run, the, tool, until
+from harness import BUILD, GCTAP, ROOT, children, gctap, java, jdk, other_version, records, run, the, tool, until
 from hosts import (NOBODY, TRACED, Host, contained, logged_pauses, node_service, outer_pid, pid_on_host, python_service,
                    quiet_jvm)
 
@@ -164,6 +164,26 @@ def test_processes_that_are_stuck_or_lay_links_hold_up_no_other(host):
         os.kill(pid, signal.SIGCONT)
     until(lambda: running(host) == {each.service_pid for each in (linked, stopped, behind_stopped)})
     assert no_jvm.finish() == 0
+
+
+# A JVM makes its system class loader after it has begun to take requests, and before it has JVMTI to give.
+GATE = """public class Gate extends ClassLoader {
+    public Gate(ClassLoader parent) throws Exception { super(parent); System.in.read(); } }"""
+
+
+def test_a_jvm_that_takes_requests_while_it_is_still_starting_is_attached_later(host):
+    Path("Gate.java").write_text(GATE)
+    run(jdk() / "bin/javac", "Gate.java")
+    service = host.start(*quiet_jvm("a.log", "-Xshare:off", "-Djava.system.class.loader=Gate",
+                                    "-cp", f".:{BUILD}/workloads"))
+    agent = follow_all(host)
+    until(lambda: children(service.pid) and was_touched(service))
+    until(lambda: not children(outer_pid(agent)), "the first attach to end")
+    service.tell("", answered=False)
+    service.ready()
+    until(lambda: running(host) or "not followed" in agent.stderr())
+    assert running(host) == {service.service_pid}
+    assert service.finish() == 0 and service.process.stdout.read() == ""
 
 
 WORKERS = """

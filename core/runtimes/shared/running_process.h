@@ -9,7 +9,7 @@
 
 namespace gctap {
 
-/// A process cannot be attached now, but may be later. It has been sent nothing.
+/// A process cannot be attached now, but may be later. Trying again does it no harm.
 class NotReady : public Error {
 public:
     using Error::Error;

@@ -63,7 +63,10 @@ bool JvmAttachment::read_answer() {
         case connected: return true;
         case already_traced: throw Error("another gctap is tracing process {} already", pid);
         case no_answer: throw Error("the probe in process {} could not reach gctap", pid);
-        case unusable_jvm: throw Error("the JVM of process {} does not report its collections to agents", pid);
+        case unusable_jvm:
+            // A JVM answers requests some time before it has JVMTI to give, and nothing outside it shows when that is.
+            throw NotReady("the JVM of process {} is still starting, or does not report its collections to agents",
+                           pid);
         default:
             throw Error("process {} did not load the probe: {}", pid,
                         text.empty() ? "it gave no answer" : trimmed(text));
