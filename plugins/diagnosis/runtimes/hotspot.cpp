@@ -133,7 +133,8 @@ public:
         if (c.evidence.flow.longest >= 1ms * setup.number("MaxGCPauseMillis").value_or(200) &&
             c.evidence.flow.mean_eden() < c.heap_limit() / 10)
             return;
-        advise_room_for_garbage(finding, c);
+        // A heap in which the objects only just fail to die young copies them more often, and gains nothing.
+        raise_heap(finding, c, 4 * c.heap_limit());
     }
 
     // Larger regions would make them ordinary objects, which fill eden about as fast as they now fill the heap.

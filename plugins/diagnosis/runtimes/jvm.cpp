@@ -78,14 +78,15 @@ std::optional<std::int64_t> Jvm::next_heap(Finding& finding, const Case& c, std:
     return std::nullopt;
 }
 
-void Jvm::advise_larger_heap(Finding& finding, const Case& c) const {
+void Jvm::advise_larger_heap(Finding& finding, const Case& c) const { raise_heap(finding, c, roomier_heap(c)); }
+
+void Jvm::raise_heap(Finding& finding, const Case& c, std::int64_t wanted) const {
     const auto limit = c.memory.heap.limit();
     if (!limit) return Runtime::advise_larger_heap(finding, c);
-    const std::int64_t wanted = roomier_heap(c);
     Remedy& remedy = finding.remedy;
     // A heap that is far from its maximum would take no notice of a higher one.
     if (const std::int64_t has = c.memory.most_committed.value_or(*limit); has < *limit / 2 && !c.memory.exhausted) {
-        const auto size = larger_heap(finding, c, has, wanted);
+        const auto size = larger_heap(finding, c, has, std::min(wanted, 4 * has));
         if (!size) return;
         const std::int64_t start = std::min(*size, *limit / 16 * 15);
         remedy.flags = {"-Xms" + flag_size(start)};

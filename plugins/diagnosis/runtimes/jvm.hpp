@@ -43,6 +43,9 @@ protected:
 
     bool young_is_fixed() const;
 
+    /// Advises a heap of about `wanted` bytes.
+    void raise_heap(Finding& finding, const Case& c, std::int64_t wanted) const;
+
     /// The young generation's share of the heap, if its flags tell that.
     std::optional<double> young_share() const;
 

@@ -10,18 +10,19 @@ namespace {
 
 constexpr std::size_t most_threads = 1 << 16;
 constexpr std::size_t most_name_bytes = 1024;
+constexpr std::int64_t most_bytes = std::int64_t{1} << 60;
 
 }  // namespace
 
 void JavaThreads::count(Entry& entry, std::int64_t bytes) {
-    if (bytes < 0 || bytes <= entry.bytes) return;
+    if (bytes < 0 || bytes > most_bytes || bytes <= entry.bytes) return;
     entry.bytes = bytes;
     changed_ = true;
 }
 
 bool JavaThreads::add_thread(std::string_view bytes) {
     const auto thread = eat_struct<JavaThread>(bytes);
-    if (!thread || bytes.size() > most_name_bytes) return false;
+    if (!thread || bytes.size() > most_name_bytes || thread->tid < 0 || thread->tid > INT32_MAX) return false;
     const auto known = alive_.find(thread->tid);
     // A listing can be overtaken by the end of one of its threads.
     const auto is_it = [&](const Entry& each) { return each.tid == thread->tid && each.address == thread->address; };
@@ -31,7 +32,8 @@ bool JavaThreads::add_thread(std::string_view bytes) {
     Entry& entry = alive_[thread->tid];
     if (entry.id == 0) {
         entry = {++last_id_, thread->tid};
-        if (thread->change == ThreadChange::found) entry.bytes_before = std::max<std::int64_t>(thread->bytes, 0);
+        if (thread->change == ThreadChange::found)
+            entry.bytes_before = std::clamp<std::int64_t>(thread->bytes, 0, most_bytes);
     }
     if (entry.address != thread->address) tids_.erase(entry.address);
     entry.address = thread->address;
