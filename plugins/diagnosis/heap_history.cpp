@@ -1,5 +1,7 @@
 #include "heap_history.hpp"
 
+#include "long_stops.hpp"
+
 namespace diagnosis {
 
 void HeapHistory::Period::absorb(const Period& later) {
