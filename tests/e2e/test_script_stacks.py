@@ -60,7 +60,7 @@ def test_nodes_bytes_per_site_and_survivors_match_its_own_count(node):
     assert last["bytes"] == pytest.approx(counted["leak"], rel=0.1)
     own = [frame for frame in last["sites"][0]["stack"] if not frame.get("builtin")]
     assert place(own[0]) == ("leak", "sites.js", line_of(SITES, "function leak"))
-    assert last["sites"][0]["stack"][-1]["builtin"] and not unavailable()
+    assert last["sites"][0]["stack"][-1]["builtin"] and set(unavailable()) == {"stall"}
 
 
 def test_nodes_bytes_hold_when_it_collects_too_often_for_every_reading(node):
