@@ -97,6 +97,7 @@ std::string refusal_by_findings(const Case& c, bool has_finished) {
 
 std::string refusal_by_model(const Case& c, const HeapModel& model, bool has_finished) {
     const HeapHistory& history = c.memory.history;
+    if (c.evidence.pauses.count == 0) return "It does not show the pauses, so their cost at any size is unknown.";
     if (c.length == Ns{}) return "It does not show how much time passed between the collections.";
     if (const double count = model.whole().local.count + history.all_global().count; count < least_collections) {
         return fmt::format("{} cannot show what collecting costs. Trace it for longer, or in a smaller heap.",

@@ -45,11 +45,12 @@ def check_predictions(name, program, runs):
     """Gives whether each prediction was right, and whether the recommended size was safe."""
     trace("sizing", program.command(program.roomy_mb), "-s", "sizing.steps=4")
     sizes = [size for size in records("sizing", "size") if size["heap_bytes"] < program.roomy_mb << 20]
-    recommended = [size for size in sizes if size["recommended"]]
-    if not recommended:
-        print(f"FAIL {name}: no smaller size was recommended:", the(records("sizing", "sizing")), flush=True)
+    verdict = the(records("sizing", "sizing"))
+    if "reason" in verdict:
+        print(f"FAIL {name}: no size was recommended:", verdict["reason"], flush=True)
         return [False] * 3, False
-    at = sizes.index(recommended[0])
+    # The recommended size may be the roomy one, or larger.
+    at = next((index for index, size in enumerate(sizes) if size["recommended"]), len(sizes) - 2)
     others = [at // 2, (at + len(sizes)) // 2] if at > 1 else [at + (len(sizes) - at) * part // 3 for part in (1, 2)]
     verdicts, is_safe = [], True
     for size in (sizes[index] for index in sorted([at, *others])):

@@ -158,6 +158,13 @@ TEST_F(SizingPlugin, FewCollectionsLeaveRoomForABurstBetweenThem) {
     EXPECT_LT(verdict()["least_heap_bytes"], 64 * mb);
 }
 
+TEST_F(SizingPlugin, RefusesCyclesWhosePausesAreUnknown) {
+    start("OpenJ9", "metronome", 64 * mb);
+    for (int i = 1; i <= 9; ++i)
+        feed(CycleEnd(i * 1s).cycle(i).scope(Scope::global).heap_before_bytes(60 * mb).heap_used_bytes(20 * mb));
+    EXPECT_THAT(verdict()["reason"].get<std::string>(), HasSubstr("does not show the pauses"));
+}
+
 TEST_F(SizingPlugin, RefusesALeak) {
     start("HotSpot", "Serial", 1024 * mb);
     run(60, 10 * mb, 10 * mb, 10);
