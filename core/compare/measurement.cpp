@@ -1,5 +1,6 @@
 #include "compare/measurement.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "compare/figures.h"
@@ -135,8 +136,8 @@ private:
                                            number(record, "/stopped_percent"), bytes_in(record, "memory_limit_bytes")});
         }
         sizing.today_bytes = bytes_in(record, "today_bytes");
-        sizing.predicted_bytes =
-            bytes_in(record, record.contains("least_heap_bytes") ? "least_heap_bytes" : "heap_bytes");
+        if (const auto most = number(record, "/heap_bytes"))
+            sizing.predicted_bytes = std::llround(std::sqrt(*most * record.value("least_heap_bytes", *most)));
         sizing.refusal = record.value("reason", "");
     }
 

@@ -40,7 +40,7 @@ struct HeapSize {
 struct Sizing {
     std::vector<HeapSize> sizes;  ///< smallest first
     std::optional<std::int64_t> today_bytes;
-    std::optional<std::int64_t> predicted_bytes;  ///< the least that may well meet the goal
+    std::optional<std::int64_t> predicted_bytes;  ///< the middle of the range that may meet the goal
     std::string refusal;
 };
 

@@ -104,7 +104,7 @@ std::optional<std::int64_t> SizeSearch::next() const {
     if (!met) {
         const bool has_come_close =
             std::ranges::any_of(fits_, [&](auto& each) { return count(each.first, Fit::meets) > 0; });
-        const double step = has_come_close ? close_enough : runs_so_far() == 1 ? 1.5 : 2.5;
+        const double step = has_come_close ? close_enough : runs_so_far() == 1 ? 1.5 : 2;
         const std::int64_t size = at_least(step * real(largest_missed().value_or(fits_.rbegin()->first)));
         const int most = has_come_close ? most_narrowing_runs + 2 * runs_ : most_runs_in_vain;
         const bool is_known = size <= largest_missed();

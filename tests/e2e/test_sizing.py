@@ -40,7 +40,9 @@ def recommended():
 
 @pytest.mark.parametrize("collector", ["G1", "Parallel", "Serial"])
 def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(holder, collector):
-    trace("sizing,summary,verbose", holder(collector), "-s", "sizing.max_stopped_percent=100", "--record", "run.gctap")
+    # It rests for long enough that its memory is read, however fast it works.
+    trace("sizing,summary,verbose", holder(collector, "-Drest=2000000000"), "-s", "sizing.max_stopped_percent=100",
+          "--record", "run.gctap")
     verdict, summary = the(records("sizing", "sizing")), the(records("summary", "summary"))
     assert 40 * MB <= verdict["least_live_bytes"] <= min(46 * MB, verdict["most_live_bytes"])
     began_ms = verdict["t_ms"] - verdict["duration_ms"]
