@@ -3,6 +3,8 @@
 #include <gctap/source.h>
 #include <sys/wait.h>
 
+#include <set>
+
 #include "system/files.h"
 #include "system/scan.h"
 
@@ -63,13 +65,7 @@ void HostAgent::reselect() {
             candidate.due = time_to_attach(Process(pid));
             continue;
         }
-        if (candidate.state == State::attached || candidate.state == State::joined)
-            console_.say("left process {} ({}), which the config no longer selects", pid,
-                         candidate.facts.title.value_or(""));
-        end_attach(candidate, State::unselected);
-        candidate.attempts = candidate.joins = 0;
-        server_.leave(pid);
-        joined_.erase(pid);
+        leave(pid, candidate, State::unselected, "which the config no longer selects");
     }
 }
 
@@ -112,26 +108,51 @@ HostAgent::Candidate* HostAgent::add(const Process& process) {
     return &candidate;
 }
 
-bool HostAgent::has_room() {
-    const auto followed = std::ranges::count_if(candidates_, [](const auto& each) {
-        const State state = each.second.state;
-        return state == State::attaching || state == State::attached || state == State::joined;
-    });
-    if (followed < selection_.most_processes) return true;
+void HostAgent::leave(pid_t pid, Candidate& candidate, State next, std::string_view why) {
+    if (candidate.state == State::attached || candidate.state == State::joined)
+        console_.say("left process {} ({}), {}", pid, candidate.facts.title.value_or(""), why);
+    end_attach(candidate, next);
+    candidate.attempts = candidate.joins = 0;
+    server_.leave(pid);
+    joined_.erase(pid);
+}
+
+bool HostAgent::make_room_for(uid_t user) {
+    std::map<uid_t, std::vector<pid_t>> followed{{user, {}}};
+    std::int64_t count = 0;
+    for (const auto& [pid, candidate] : candidates_) {
+        const State state = candidate.state;
+        if (state != State::attaching && state != State::attached && state != State::joined) continue;
+        followed[candidate.facts.user].push_back(pid);
+        ++count;
+    }
+    if (count < selection_.most_processes) return true;
     if (!std::exchange(said_full_, true))
-        console_.say("{} processes are followed, and more must wait; raise `max` under `processes`", followed);
-    return false;
+        console_.say("{} processes are followed, and more must wait; raise `max` under `processes`", count);
+    const auto& most =
+        std::ranges::max_element(followed, {}, [](const auto& each) { return each.second.size(); })->second;
+    if (most.size() < followed[user].size() + 2) return false;
+    const pid_t newest = std::ranges::max(most, {}, [](pid_t pid) { return Process(pid).began(); });
+    Candidate& yielding = candidates_.at(newest);
+    leave(newest, yielding, State::waiting, "as its user has more places than another who waits");
+    yielding.due = monotonic_now() + wait_for_other_gctap;
+    return true;
 }
 
 void HostAgent::start_attaches(Ns now) {
     std::erase_if(workers_, [](const auto& worker) { return waitpid(worker.first, nullptr, WNOHANG) != 0; });
+    std::set<uid_t> must_wait;
     for (auto& [pid, candidate] : candidates_) {
         if (candidate.state != State::waiting || now < candidate.due) continue;
         const auto is_for_its_user = [user = candidate.facts.user](const auto& worker) {
             return worker.second == user;
         };
         if (std::ranges::count_if(workers_, is_for_its_user) >= most_workers_for_a_user) continue;
-        if (workers_.size() >= most_workers || !has_room()) return;
+        if (workers_.size() >= most_workers) return;
+        if (must_wait.contains(candidate.facts.user) || !make_room_for(candidate.facts.user)) {
+            must_wait.insert(candidate.facts.user);
+            continue;
+        }
         const Process process(pid);
         candidate.state = State::declined;
         if (!can_attach(process)) continue;
@@ -191,7 +212,7 @@ void HostAgent::join(const OtherGctap& gctap, const OtherGctap::Traced& traced) 
     if (candidate->state != State::waiting && candidate->state != State::declined) return;
     candidate->facts.title = traced.title;
     if (!selection_.takes(candidate->facts)) return end_attach(*candidate, State::unselected);
-    if (!has_room()) return;
+    if (!make_room_for(candidate->facts.user)) return;
     candidate->state = State::joined;
     ++candidate->joins;
     Fd request = gctap.ask({traced.pid_for_it, bus_.demand()});

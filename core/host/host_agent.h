@@ -58,7 +58,9 @@ private:
     bool can_attach(const Process& process) const;
     /// Null if the process has gone, or belongs to a user that we may not follow.
     Candidate* add(const Process& process);
-    bool has_room();
+    void leave(pid_t pid, Candidate& candidate, State next, std::string_view why);
+    /// Returns whether there is a place. When all are taken, the user who has most gives one up to a user with fewer.
+    bool make_room_for(uid_t user);
 
     void start_attaches(Ns now);
     void follow_report(pid_t pid, Candidate& candidate);

@@ -274,6 +274,16 @@ def test_a_bad_selection_is_refused_with_its_place(processes, message):
     assert "host.yaml:2:" in refusal and message in refusal
 
 
+def test_one_user_cannot_take_all_the_places(host):
+    configure({"max": 2})
+    first = [host.start(*quiet_jvm(f"{number}.log")).ready().service_pid for number in range(3)]
+    agent = follow_all(host)
+    until(lambda: running(host) == set(first[:2]) and "more must wait" in agent.stderr())
+    other = host.start(*contained("pod"), *quiet_jvm("gc.log", "-cp", "classes")).ready()
+    until(lambda: running(host) == {first[0], pid_on_host(outer_pid(other))})
+    assert f"left process {first[1]} (Service), as its user has more places" in agent.stderr()
+
+
 @pytest.mark.parametrize("recording, expected", [
     ("heap-growth-Ills", {"heap-growth"}), ("explicit-gc-Ills", {"explicit-gc"}), ("heap-growth-Ills-control", set())])
 def test_findings_are_metrics(recording, expected):
