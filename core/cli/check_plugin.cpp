@@ -1,4 +1,6 @@
 // `gctap plugins check`. The plugin runs in a process of its own, so that its crash is a finding.
+#include <unistd.h>
+
 #include <filesystem>
 #include <gctap/text.hpp>
 #include <nlohmann/json.hpp>
@@ -161,9 +163,20 @@ private:
     bool broke_ = false;
 };
 
+/// The events of a check are made up, and must not reach the collector that this machine is set up for.
+void forget_telemetry_settings() {
+    std::vector<std::string> names;
+    for (char** each = environ; *each != nullptr; ++each) {
+        if (std::string_view variable = *each; variable.starts_with("OTEL_"))
+            names.emplace_back(eat_until(variable, '='));
+    }
+    for (const std::string& name : names) unsetenv(name.c_str());
+}
+
 }  // namespace
 
 int check_plugin(const std::string& file, const std::vector<std::string>& settings) {
+    forget_telemetry_settings();
     TracerPlan plan = default_plan(Catalogue({}, Installation::find().plugins).find(file));
     const std::string name = plan.manifest.name;
     for (std::string_view setting : settings) {

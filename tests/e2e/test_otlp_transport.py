@@ -34,6 +34,11 @@ def send(*flags, status=0, **variables):
     return done
 
 
+def test_a_check_of_the_plugin_sends_none_of_its_made_up_events(receiver):
+    assert "otlp passes" in gctap("plugins", "check", "otlp", env=environment(ENDPOINT=receiver.url)).stdout
+    assert receiver.requests == []
+
+
 def paths(receiver):
     return sorted(each.path for each in receiver.requests)
 
