@@ -115,7 +115,10 @@ Value parse_value(const OptionSpec& option, std::string_view text) {
             value.numbers = parse_durations(text);
             for (const std::int64_t number : value.numbers) check_bounds(option, static_cast<double>(number));
             return value;
-        case GCTAP_OPTION_REAL: value.real = parse_real(text); break;
+        case GCTAP_OPTION_REAL:
+            if (text.ends_with('%') && contains(option.name + option.help, "percent")) text.remove_suffix(1);
+            value.real = parse_real(text);
+            break;
         case GCTAP_OPTION_DURATION: value.number = parse_duration(text).count(); break;
         case GCTAP_OPTION_SIZE: value.number = parse_size(text); break;
         default: value.number = parse_integer(text);

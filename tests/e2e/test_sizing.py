@@ -59,7 +59,7 @@ def test_the_live_data_is_the_programs_own_and_the_recommended_heap_holds_it(hol
 
 def test_a_plain_log_is_enough_but_for_the_container_limit(holder):
     run(*holder("Serial", "-Drest=1500000000", "-Xlog:gc:file=gc.log"))
-    text = gctap("replay", "-t", "sizing", "-s", "sizing.max_stopped_percent=100", "gc.log").stdout
+    text = gctap("replay", "-t", "sizing", "-s", "sizing.max_stopped_percent=100%", "gc.log").stdout
     assert re.search(r"Recommended: -Xms(128|160)m -Xmx\1m\n", text) and "There is no container limit" in text
 
 
