@@ -116,7 +116,20 @@ void LogPlayback::take(const gctap_event& event) {
     ++unparsed_;
 }
 
+void LogPlayback::follow_zone(Ns last_line, std::optional<std::int64_t> utc_offset_s) {
+    if (!utc_offset_s || std::exchange(utc_offset_s_, utc_offset_s).value_or(*utc_offset_s) == utc_offset_s) return;
+    constexpr std::size_t most_waiting = 64;
+    if (zone_changes_.size() == most_waiting) zone_changes_.pop_back();
+    zone_changes_.push_back(Tick(last_line).utc_offset_s(utc_offset_s));
+}
+
+void LogPlayback::change_zones_before(Ns time) {
+    for (; !zone_changes_.empty() && zone_changes_.front().time() < time; zone_changes_.pop_front())
+        playback_.value().publish(zone_changes_.front().raw.event);
+}
+
 void LogPlayback::pass_on(gctap_event& event) {
+    change_zones_before(Ns(event.time_ns));
     if (unparsed_ > 0) playback_.value().publish(Lost().what(Loss::lines).count(std::exchange(unparsed_, 0)).raw.event);
     playback_.value().publish(event);
 }
@@ -167,6 +180,7 @@ void LogPlayback::start() {
 
 void LogPlayback::end(Ns time, Ending ending) {
     start();
+    change_zones_before(time);
     if (unparsed_ > 0) playback_.value().publish(Lost().what(Loss::lines).count(unparsed_).raw.event);
     ProcessEnd end(time);
     playback_.value().end(ending != Ending::unknown ? end.ending(ending) : end);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "events/timeline.h"
 #include "replay/reader.h"
 #include "replay/windowed_channel.h"
@@ -79,6 +81,10 @@ public:
     /// Counts a GC line that was not understood, and shows the user the first.
     void unparsed(const Bytes& file, std::string_view line);
 
+    /// A line has this offset from UTC. If that is new, as when daylight saving time begins, it holds after
+    /// `last_line`.
+    void follow_zone(Ns last_line, std::optional<std::int64_t> utc_offset_s);
+
     /// Lets plugins see the process, and the events that were held until now.
     void start();
     void end(Ns time, Ending ending = Ending::unknown);
@@ -90,6 +96,7 @@ public:
 
 private:
     void pass_on(gctap_event& event);
+    void change_zones_before(Ns time);
 
     ReplayContext& context_;
     std::vector<std::string_view> gives_;
@@ -98,7 +105,9 @@ private:
     Timeline timeline_;
     Decoder decoder_;
     std::optional<Playback> playback_;
-    std::int64_t unparsed_ = 0;  ///< not yet published
+    std::optional<std::int64_t> utc_offset_s_;  ///< of the last line
+    std::deque<Tick> zone_changes_;             ///< not yet published, as events from before them may still come
+    std::int64_t unparsed_ = 0;                 ///< not yet published
     bool showed_unparsed_ = false;
 };
 

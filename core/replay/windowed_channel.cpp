@@ -22,7 +22,15 @@ bool WindowedChannel::is_past(const gctap_event& event, Ns limit) const {
     return event.hook != Tick::hook || time > limit;
 }
 
+// A limit that is a date without a zone is in the zone of its own day.
+void WindowedChannel::follow_zone(const Tick& tick) {
+    if (!tick.utc_offset_s() || tick.utc_offset_s() == process_->utc_offset_s()) return;
+    process_->utc_offset_s(tick.utc_offset_s());
+    limits_ = window_.limits_for(*process_);
+}
+
 void WindowedChannel::publish(gctap_event& event) {
+    if (limits_ && event.hook == Tick::hook) follow_zone(event_cast<Tick>(event));
     if (!limits_) return;
     const Ns time(event.time_ns);
     if (channel_ == nullptr && is_past(event, limits_->from)) open(moved(limits_->from, time));
@@ -53,9 +61,6 @@ void WindowedChannel::follow_stops(const gctap_event& event) {
 void WindowedChannel::remember(const gctap_event& event) {
     if (event.hook == CpuSample::hook) cpu_.emplace(event_cast<CpuSample>(event));
     if (event.hook == Threads::hook) threads_.emplace(event_cast<Threads>(event));
-    if (event.hook == Tick::hook && event_cast<Tick>(event).utc_offset_s()) {
-        process_->utc_offset_s(event_cast<Tick>(event).utc_offset_s());
-    }
     if (event.hook == Unavailable::hook && withdrawn_.size() < most_remembered) {
         withdrawn_.emplace(event_cast<Unavailable>(event).name(), event_cast<Unavailable>(event).reason());
     }

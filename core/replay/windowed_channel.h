@@ -21,6 +21,7 @@ private:
     bool is_past(const gctap_event& event, Ns limit) const;
     /// Where a limit really falls, given that nothing from before it goes on at `now`.
     Ns moved(Ns limit, Ns now) const { return std::max(limit, std::min(resumed_, now)); }
+    void follow_zone(const Tick& tick);
     void follow_stops(const gctap_event& event);
     void remember(const gctap_event& event);
     void open(Ns time);

@@ -197,6 +197,7 @@ void RecordedRun::read(const Chunk& chunk) {
     const TimedEvents events(chunk, start);
     const RecordedEvents recorded(chunk);
     declare_missing(chunk, recorded);
+    playback_.follow_zone(end_, chunk.metadata().utc_offset_s());
     end_ = std::max(end_, events.span().to);
     end_by_wall_clock_ = header.wall_clock + header.duration;
     if (ending_ != Ending::exited) ending_ = ending_of(chunk, recorded);

@@ -86,6 +86,7 @@ std::optional<Ns> Run::stamped_time(const Stamp& stamp) {
         playback_.description.joined_late = !begins_with_the_jvm_;
         if (begins_with_the_jvm_) playback_.description.from = {};
     }
+    if (!stamp.glued) playback_.follow_zone(now_, stamp.time.utc_offset_s);
     const auto time = time_of(stamp.time);
     if (!time || (stamp.glued && (*time < last_stamp_ || *time > now_ + most_glued_step))) {
         return time_of({.wall_clock = stamp.time.wall_clock});

@@ -136,6 +136,7 @@ void LoggedRun::read(const Decorators& line, std::string_view message, const Byt
         std::string_view rest = text;
         time = now_ + (!timed_ && contains(text, "Pause ") ? take_duration(rest).value_or(Ns{}) : Ns{});
     }
+    playback_.follow_zone(now_, line.utc_offset_s);
     now_ = std::min<Ns>(std::max(now_, *time), 80'000h);
     has_gc_lines_ = has_gc_lines_ || line.tags == Decorators::Tags::gc_alone || cycle || announces_collector(text);
     has_details_ = has_details_ || line.tags == Decorators::Tags::gc_and_more;

@@ -163,6 +163,7 @@ private:
         // Without <initialized>, time counts from when the program first began to stop.
         const Ns first = stanza.child("response-info").milliseconds("timems").value_or(Ns{});
         if (stamp && !origin_) anchor(*stamp, uptime.value_or(first));
+        if (stamp) playback_.follow_zone(now, stamp->utc_offset_s);
         if (uptime || !stamp || !origin_) return uptime;
 
         Ns time = stamp->wall_clock - *origin_;
