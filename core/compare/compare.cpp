@@ -10,22 +10,12 @@
 namespace gctap::compare {
 namespace {
 
-/// "3 runs of 4.20 s, G1"
-std::string runs_text(const Runs& runs) {
-    std::set<std::string> collectors;
-    for (const Measurement& run : runs) collectors.insert(run.collectors.begin(), run.collectors.end());
-    std::vector<std::string> parts{counted(runs.size(), "run") + " of " + value_text("ms", mean_duration_ms(runs))};
-    parts.insert(parts.end(), collectors.begin(), collectors.end());
-    return joined(parts, ", ");
-}
-
 std::string comparison_text(const Comparison& comparison) {
     std::string text;
     for (const Pair& pair : comparison.pairs) {
-        text += printable(fmt::format("compare: {}{} ({}) against {} ({})", pair.title.empty() ? "" : pair.title + ": ",
-                                      comparison.before, runs_text(pair.before.runs), comparison.after,
-                                      runs_text(pair.after.runs)));
-        text += '\n' + differences_text(pair.differences, "before", "after");
+        text += "compare: " + printable(heading_of(pair, comparison)) + '\n';
+        for (const std::string& sentence : pair.conclusion.sentences) text += "  " + sentence + '\n';
+        text += differences_text(pair.differences, "before", "after");
     }
     for (const std::string& note : comparison.notes) text += printable(note) + '\n';
     return text;
@@ -37,7 +27,9 @@ std::string comparison_json(const Comparison& comparison) {
     for (const Pair& pair : comparison.pairs) {
         const auto record = [&](const char* type) { return Json().add("type", type).add("title", pair.title); };
         const Differences& differences = pair.differences;
-        write(record("pair").add("runs_before", pair.before.runs.size()).add("runs_after", pair.after.runs.size()));
+        Json json =
+            record("pair").add("runs_before", pair.before.runs.size()).add("runs_after", pair.after.runs.size());
+        write(json.add("better", pair.conclusion.better).add("verdict", joined(pair.conclusion.sentences, " ")));
         for (const Difference& each : differences.figures) write(difference_json(record("difference"), each));
         for (const NotCompared& each : differences.not_compared) {
             write(record("not_compared").add("name", each.figure->name).add("reason", each.reason));
@@ -83,7 +75,9 @@ int compare_command(const CompareFlags& flags) try {
     Replayer replayer(window);
     Side before = replayer.read_side(flags.before);
     Side after = replayer.read_side(flags.after);
-    const Comparison comparison = compare_sides(flags.before, std::move(before), flags.after, std::move(after));
+    Comparison comparison = compare_sides(flags.before, std::move(before), flags.after, std::move(after));
+    if (!window.empty())
+        comparison.notes.push_back("Only a part of each run is compared: " + joined(window, " ") + ".");
     const auto has_figures = [](const Pair& pair) { return !pair.differences.figures.empty(); };
     if (std::ranges::none_of(comparison.pairs, has_figures)) throw Error("no figure is known on both sides");
 

@@ -15,11 +15,20 @@ std::string titles_text(const Programs& programs) {
     return joined(titles, ", ");
 }
 
+/// "3 runs of 4.20 s, G1"
+std::string runs_text(const Runs& runs) {
+    std::set<std::string> collectors;
+    for (const Measurement& run : runs) collectors.insert(run.collectors.begin(), run.collectors.end());
+    std::vector<std::string> parts{counted(runs.size(), "run") + " of " + value_text("ms", mean_duration_ms(runs))};
+    parts.insert(parts.end(), collectors.begin(), collectors.end());
+    return joined(parts, ", ");
+}
+
 /// Takes the programs that pair up out of both sides.
 std::vector<Pair> take_pairs(Programs& before, Programs& after) {
     std::vector<Pair> pairs;
     const auto take = [&](const std::string& title, Programs::iterator a, Programs::iterator b) {
-        pairs.push_back({title, std::move(a->second), std::move(b->second), {}});
+        pairs.push_back({title, std::move(a->second), std::move(b->second), {}, {}});
         before.erase(a);
         after.erase(b);
     };
@@ -81,6 +90,11 @@ void withhold_gains(Differences& differences) {
 
 }  // namespace
 
+std::string heading_of(const Pair& pair, const Comparison& comparison) {
+    return fmt::format("{}{} ({}) against {} ({})", pair.title.empty() ? "" : pair.title + ": ", comparison.before,
+                       runs_text(pair.before.runs), comparison.after, runs_text(pair.after.runs));
+}
+
 Comparison compare_sides(const std::string& before_name, Side before, const std::string& after_name, Side after) {
     Comparison comparison{before_name, after_name, take_pairs(before.programs, after.programs)};
     if (comparison.pairs.empty()) {
@@ -92,7 +106,9 @@ Comparison compare_sides(const std::string& before_name, Side before, const std:
     for (Pair& pair : comparison.pairs) {
         pair.differences = find_differences(pair.before.runs, pair.after.runs, risk);
         const std::vector<std::string> gaps = gaps_in_runs(pair.title, pair.before.runs, pair.after.runs);
-        if (!gaps.empty() || !after.cut_off.empty()) withhold_gains(pair.differences);
+        const bool is_whole = gaps.empty() && after.cut_off.empty();
+        if (!is_whole) withhold_gains(pair.differences);
+        pair.conclusion = conclusion_of(pair.differences, is_whole);
         comparison.gaps.insert(comparison.gaps.end(), gaps.begin(), gaps.end());
         if (pair.before.runs.size() == before.runs && pair.after.runs.size() < after.runs) {
             comparison.gaps.push_back(fmt::format("{} is in every run before, and in only {} of {} after.", pair.title,

@@ -1,6 +1,7 @@
 // Two sides, program by program.
 #pragma once
 
+#include "compare/conclusion.h"
 #include "compare/side.h"
 
 namespace gctap::compare {
@@ -10,6 +11,7 @@ struct Pair {
     Program before;
     Program after;
     Differences differences;
+    Conclusion conclusion;
 };
 
 struct Comparison {
@@ -22,6 +24,9 @@ struct Comparison {
 
 /// Throws Error if no program is on both sides.
 Comparison compare_sides(const std::string& before_name, Side before, const std::string& after_name, Side after);
+
+/// "Shop: old (3 runs of 4.20 s, G1) against new (3 runs of 3.90 s, G1)"
+std::string heading_of(const Pair& pair, const Comparison& comparison);
 
 /// Throws if `file` holds anything but an earlier such page.
 void require_page_replaceable(const std::string& file);

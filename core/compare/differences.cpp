@@ -159,6 +159,15 @@ std::vector<std::string> Differences::worse() const {
     return names;
 }
 
+bool is_price(const Difference& difference) {
+    const Figure& figure = *difference.figure;
+    const double before = figure.cost(difference.before);
+    const double rise = figure.cost(difference.after) - before;
+    // A program that gets more done allocates faster.
+    const bool doubled = rise >= std::max(before, figure.least_difference) && figure.name != "allocation_bytes_per_s";
+    return difference.verdict == Verdict::worse || doubled;
+}
+
 double mean_duration_ms(const Runs& runs) {
     double sum = 0;
     for (const Measurement& run : runs) sum += run.duration_ms;

@@ -55,6 +55,9 @@ inline constexpr double total_risk = 0.04;
 /// `risk` is this program's part of total_risk.
 Differences find_differences(const Runs& before, const Runs& after, double risk);
 
+/// Whether the figure is worse, or its cost has doubled though that is not proved.
+bool is_price(const Difference& difference);
+
 double mean_duration_ms(const Runs& runs);
 
 }  // namespace gctap::compare

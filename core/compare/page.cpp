@@ -31,44 +31,93 @@ std::size_t typical_run(const Runs& runs) {
     return order[order.size() / 2];
 }
 
-/// The report of the typical run; of several processes with its title, the one with the most to show.
-Record report_of(const Program& program, Replayer& replayer) {
-    const std::size_t run = typical_run(program.runs);
+/// The reports of the processes that make up one of a program's runs.
+std::vector<Record> reports_of(const Program& program, std::size_t run, Replayer& replayer) {
     const Files& files = program.sources[run];
     const std::string& title = program.runs[run].title;
     // A log can hold several runs, which come in order.
     auto earlier =
         std::count(program.sources.begin(), program.sources.begin() + static_cast<std::ptrdiff_t>(run), files);
     std::ifstream records(replayer.replay({"--format=json", "--tracers=report"}, files));
-    Record chosen;
-    std::size_t longest = 0;
+    std::vector<Record> reports;
     for (std::string line; std::getline(records, line);) {
         Record record = Record::parse(line);
         if (record.value("type", "") != "report") continue;
-        if (title.empty() && earlier-- == 0) return record;
-        if (record.value("title", record.value("command", "")) != title || line.size() <= longest) continue;
-        longest = line.size();
-        chosen = std::move(record);
+        if (title.empty() ? earlier-- == 0 : record.value("title", record.value("command", "")) == title)
+            reports.push_back(std::move(record));
     }
-    return chosen;
+    return reports;
 }
 
-Record pair_data(const Pair& pair, Replayer& replayer) {
-    Record data{
-        {"title", pair.title}, {"before_runs", pair.before.runs.size()}, {"after_runs", pair.after.runs.size()}};
-    for (const char* list : {"differences", "findings_gone", "findings_new", "sites"}) data[list] = Record::array();
-    for (const Difference& difference : pair.differences.figures) {
-        data["differences"].push_back(Record::parse(difference_json({}, difference).str()));
+/// Replays each run of one side at most once.
+class Reports {
+public:
+    Reports(const Program& program, Replayer& replayer)
+        : program_(program), replayer_(replayer), typical_(typical_run(program.runs)) {}
+
+    /// Of several processes in the typical run, the one with the most to show.
+    Record typical() {
+        const std::vector<Record>& reports = of_run(typical_);
+        const auto longest =
+            std::ranges::max_element(reports, {}, [](const Record& each) { return each.dump().size(); });
+        return longest != reports.end() ? *longest : Record();
     }
-    for (const FindingChange& finding : pair.differences.findings) {
-        if (finding.change == "went") data["findings_gone"].push_back(finding.name);
-        if (finding.change == "came") data["findings_new"].push_back(finding.name);
+
+    /// The finding as a run has it, which is the typical run if it can be. It is null if none has it so.
+    Record finding(const std::string& name, bool fatal) {
+        const auto has_it = [&](const Measurement& run) {
+            return run.findings.contains(name) && run.findings.at(name).fatal == fatal;
+        };
+        const Runs& runs = program_.runs;
+        const std::size_t run = has_it(runs[typical_]) ? typical_ : std::ranges::find_if(runs, has_it) - runs.begin();
+        if (run == runs.size()) return {};
+        for (const Record& report : of_run(run)) {
+            for (const Record& each : report.at("findings")) {
+                if (each.at("finding") == name && (each.at("severity") == "fatal") == fatal) return each;
+            }
+        }
+        return {};
     }
-    for (const SiteChange& site : pair.differences.sites) {
-        if (site.name.profile == "allocated") data["sites"].push_back(Record::parse(site_json({}, site).str()));
+
+private:
+    const std::vector<Record>& of_run(std::size_t run) {
+        if (!by_run_.contains(run)) by_run_[run] = reports_of(program_, run, replayer_);
+        return by_run_[run];
     }
-    for (const auto& [side, program] : {std::pair{"before", &pair.before}, {"after", &pair.after}}) {
-        if (Record report = report_of(*program, replayer); !report.is_null()) data[side] = std::move(report);
+
+    const Program& program_;
+    Replayer& replayer_;
+    std::size_t typical_;
+    std::map<std::size_t, std::vector<Record>> by_run_;
+};
+
+Record pair_data(const Pair& pair, const Comparison& comparison, Replayer& replayer) {
+    const DifferenceWords words(pair.differences);
+    Record data{{"heading", heading_of(pair, comparison)},
+                {"title", pair.title},
+                {"before_runs", pair.before.runs.size()},
+                {"after_runs", pair.after.runs.size()},
+                {"better", pair.conclusion.better},
+                {"verdict", pair.conclusion.sentences},
+                {"remarks", words.remarks}};
+    for (const char* list : {"differences", "findings", "sites"}) data[list] = Record::array();
+    for (std::size_t row = 0; row < words.figures.size(); ++row) {
+        const Json json = difference_json({}, pair.differences.figures[row]).add_texts("cells", words.figures[row]);
+        data["differences"].push_back(Record::parse(json.str()));
+    }
+    for (const SiteRows& table : words.sites) data["sites"].push_back({{"title", table.title}, {"rows", table.rows}});
+    Reports before(pair.before, replayer);
+    Reports after(pair.after, replayer);
+    if (Record report = before.typical(); !report.is_null()) data["before"] = std::move(report);
+    if (Record report = after.typical(); !report.is_null()) data["after"] = std::move(report);
+    for (const FindingChange& change : pair.differences.findings) {
+        Record record = Record::parse(finding_json({}, change).str());
+        for (const auto& [side, reports] : {std::pair{"after", &after}, {"before", &before}}) {
+            record["side"] = side;
+            record["example"] = reports->finding(change.name, change.fatal);
+            if (!record["example"].is_null()) break;
+        }
+        data["findings"].push_back(std::move(record));
     }
     return data;
 }
@@ -81,7 +130,7 @@ void require_page_replaceable(const std::string& file) {
 
 void write_page(const Comparison& comparison, Replayer& replayer, const std::string& file) {
     Record data{{"before", comparison.before}, {"after", comparison.after}, {"notes", comparison.notes}};
-    for (const Pair& pair : comparison.pairs) data["pairs"].push_back(pair_data(pair, replayer));
+    for (const Pair& pair : comparison.pairs) data["pairs"].push_back(pair_data(pair, comparison, replayer));
     std::string script;
     for (const char c : Record{{"comparison", data}}.dump(-1, ' ', false, Record::error_handler_t::replace)) {
         script += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);

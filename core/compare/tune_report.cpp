@@ -61,16 +61,6 @@ std::string effect_text(const Difference& difference) {
                        value_text(figure.name, difference.after));
 }
 
-/// A cost that has doubled belongs beside the gain, even if too few runs leave its verdict unclear.
-bool is_price(const Difference& difference) {
-    const Figure& figure = *difference.figure;
-    const double before = figure.cost(difference.before);
-    const double rise = figure.cost(difference.after) - before;
-    // A program that gets more done allocates faster.
-    const bool doubled = rise >= std::max(before, figure.least_difference) && figure.name != "allocation_bytes_per_s";
-    return difference.verdict == Verdict::worse || doubled;
-}
-
 std::string best_text(const Trial& best) {
     std::vector<std::string> effects;
     for (const char* figure : {"stopped_percent", "elapsed_ms", "cpu_ms", "max_resident_bytes"}) {

@@ -34,28 +34,25 @@ std::string verdict_text(const Difference& difference) {
            (difference.verdict == Verdict::same && looks_large ? " (too small to matter)" : "");
 }
 
-std::string table(const std::vector<Difference>& figures, std::string_view before, std::string_view after) {
-    const bool has_intervals =
-        std::ranges::any_of(figures, [](const Difference& each) { return each.interval.has_value(); });
-    const auto row = [&](std::string_view label, std::string_view a, std::string_view b, std::string_view change,
-                         std::string_view interval, std::string_view verdict) {
-        return fmt::format("  {:<14} {:>12} {:>12} {:>7}{:>{}}  {}\n", label, a, b, change, interval,
-                           has_intervals ? 17 : 1, verdict);
-    };
-    std::string text = row("", before, after, "change", has_intervals ? "interval" : "", "verdict");
-    for (const Difference& difference : figures) {
-        const std::string_view name = difference.figure->name;
-        const auto ratio = ratio_of(difference);
-        const auto& interval = difference.interval;
-        text +=
-            row(difference.figure->label, value_text(name, difference.before), value_text(name, difference.after),
-                ratio ? change_text(*ratio) : "", interval ? interval_text(*interval) : "", verdict_text(difference));
-    }
-    return text;
+Cells figure_cells(const Difference& difference) {
+    const std::string_view name = difference.figure->name;
+    const auto ratio = ratio_of(difference);
+    return {std::string(difference.figure->label),
+            value_text(name, difference.before),
+            value_text(name, difference.after),
+            ratio ? change_text(*ratio) : "",
+            difference.interval ? interval_text(*difference.interval) : "",
+            verdict_text(difference)};
 }
 
-std::string findings_text(const std::vector<FindingChange>& findings) {
-    std::string text;
+void add_not_compared(std::vector<std::string>& lines, const std::vector<NotCompared>& figures) {
+    std::map<std::string_view, std::vector<std::string>> by_reason;
+    for (const NotCompared& each : figures) by_reason[each.reason].emplace_back(each.figure->label);
+    for (const auto& [reason, labels] : by_reason)
+        lines.push_back(fmt::format("Not compared ({}): {}", reason, joined(labels, "; ")));
+}
+
+void add_findings(std::vector<std::string>& lines, const std::vector<FindingChange>& findings) {
     for (const std::string_view change : {"went", "came", "stayed", "unclear"}) {
         std::vector<std::string> names;
         for (const FindingChange& finding : findings) {
@@ -67,10 +64,10 @@ std::string findings_text(const std::vector<FindingChange>& findings) {
                 names.back() += fmt::format(" ({} before, {} after)", finding.before, finding.after);
         }
         if (names.empty()) continue;
-        text += fmt::format("  Findings {}: {}\n", change == "unclear" ? "in some runs" : "that " + std::string(change),
-                            joined(names, ", "));
+        lines.push_back(fmt::format("Findings {}: {}",
+                                    change == "unclear" ? "in some runs" : "that " + std::string(change),
+                                    joined(names, ", ")));
     }
-    return text;
 }
 
 std::string_view unit_of(const SiteChange& site) {
@@ -78,25 +75,25 @@ std::string_view unit_of(const SiteChange& site) {
     return site.name.profile == "triggers" ? "collections_per_s" : "bytes_per_s";
 }
 
-std::string sites_text(const std::vector<SiteChange>& sites) {
-    std::string text;
+std::vector<SiteRows> site_rows(const std::vector<SiteChange>& sites) {
+    std::vector<SiteRows> tables;
     std::string_view profile;
     for (const SiteChange& site : sites) {
         const SiteName& name = site.name;
         if (std::exchange(profile, name.profile) != name.profile) {
-            text += fmt::format("  Sites that changed most, by {}:\n", profile == "live" ? "what stays alive"
-                                                                       : profile == "triggers"
-                                                                           ? "the collections that began there"
-                                                                           : "allocation");
+            const char* measure = profile == "live"       ? "what stays alive"
+                                  : profile == "triggers" ? "the collections that began there"
+                                                          : "allocation";
+            tables.push_back({fmt::format("Sites that changed most, by {}", measure), {}});
         }
         std::string place = name.function.empty() ? "(unnamed)" : name.function;
         if (!name.file.empty()) place += " (" + name.file + (site.line > 0 ? fmt::format(":{})", site.line) : ")");
         if (name.file.empty() && site.line > 0) place += fmt::format(" (line {})", site.line);
         if (!name.object_class.empty()) place.insert(0, name.object_class + " at ");
-        text += fmt::format("{:>29} {:>12}  {}\n", value_text(unit_of(site), site.before),
-                            value_text(unit_of(site), site.after), printable(place));
+        tables.back().rows.push_back(
+            {value_text(unit_of(site), site.before), value_text(unit_of(site), site.after), printable(place)});
     }
-    return text;
+    return tables;
 }
 
 }  // namespace
@@ -119,14 +116,28 @@ std::string joined(const std::vector<std::string>& parts, std::string_view betwe
     return text;
 }
 
+DifferenceWords::DifferenceWords(const Differences& differences) : sites(site_rows(differences.sites)) {
+    for (const Difference& each : differences.figures) figures.push_back(figure_cells(each));
+    add_not_compared(remarks, differences.not_compared);
+    add_findings(remarks, differences.findings);
+}
+
 std::string differences_text(const Differences& differences, std::string_view before, std::string_view after) {
-    std::string text = table(differences.figures, before, after);
-    std::map<std::string_view, std::vector<std::string>> by_reason;
-    for (const NotCompared& each : differences.not_compared) by_reason[each.reason].emplace_back(each.figure->label);
-    for (const auto& [reason, labels] : by_reason) {
-        text += fmt::format("  Not compared ({}): {}\n", reason, joined(labels, "; "));
+    DifferenceWords words(differences);
+    const bool has_intervals = std::ranges::any_of(words.figures, [](const Cells& row) { return !row[4].empty(); });
+    words.figures.insert(words.figures.begin(), Cells{"", std::string(before), std::string(after), "change",
+                                                      has_intervals ? "interval" : "", "verdict"});
+    std::string text;
+    for (const Cells& row : words.figures) {
+        text += fmt::format("  {:<14} {:>12} {:>12} {:>7}{:>{}}  {}\n", row[0], row[1], row[2], row[3], row[4],
+                            has_intervals ? 17 : 1, row[5]);
     }
-    return text + findings_text(differences.findings) + sites_text(differences.sites);
+    for (const std::string& remark : words.remarks) text += "  " + remark + '\n';
+    for (const SiteRows& table : words.sites) {
+        text += "  " + table.title + ":\n";
+        for (const Cells& row : table.rows) text += fmt::format("{:>29} {:>12}  {}\n", row[0], row[1], row[2]);
+    }
+    return text;
 }
 
 Json difference_json(Json json, const Difference& difference) {

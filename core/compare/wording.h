@@ -15,6 +15,22 @@ std::string counted(std::size_t count, std::string_view noun);
 
 std::string joined(const std::vector<std::string>& parts, std::string_view between);
 
+using Cells = std::vector<std::string>;
+
+struct SiteRows {
+    std::string title;
+    std::vector<Cells> rows;  ///< before, after, and the place
+};
+
+/// What the terminal and the page both show of the differences.
+struct DifferenceWords {
+    explicit DifferenceWords(const Differences& differences);
+
+    std::vector<Cells> figures;        ///< the label, before, after, the change, its interval, and the verdict
+    std::vector<std::string> remarks;  ///< what was not compared, and the findings
+    std::vector<SiteRows> sites;
+};
+
 /// The table of figures, then findings and sites, indented. `before` and `after` head its columns.
 std::string differences_text(const Differences& differences, std::string_view before, std::string_view after);
 

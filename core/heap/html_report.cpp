@@ -25,16 +25,17 @@ Json json_of(const Branch& branch) {
 std::string html_report(const Analysis& analysis, const std::string& title) {
     std::vector<Json> holders;
     for (const HolderFigures& each : analysis.holders) {
-        holders.push_back(json_of(each, holders.size() + 1).add("sentence", sentence_on(each, analysis)));
+        Json json = json_of(each, holders.size() + 1).add("sentence", sentence_on(each, analysis));
+        holders.push_back(json.add("held_by", held_by(each.instances)).add("also_held_by", also_held_by));
     }
     std::vector<Json> loaders;
     for (const LoaderFigures& each : analysis.loaders)
-        loaders.push_back(json_of(each).add("sentence", sentence_on(each)));
+        loaders.push_back(json_of(each).add("sentence", sentence_on(each)).add("held_by", held_by(each.instances)));
     std::vector<Json> classes;
     for (ClassFigures each :
          std::span(analysis.census.classes).first(std::min(analysis.census.classes.size(), most_classes))) {
         each.name.resize(cut(each.name).size());
-        classes.push_back(json_of(each));
+        classes.push_back(json_of(each).add_texts("figures", figures_of(each)));
     }
     std::vector<Json> branches;
     for (const Branch& each : analysis.branches) branches.push_back(json_of(each));
@@ -42,6 +43,7 @@ std::string html_report(const Analysis& analysis, const std::string& title) {
                     .add("title", title)
                     .add_texts("warnings", warnings_on(analysis))
                     .add_texts("remarks", remarks_on(analysis));
+    if (holders.empty()) data.add("no_holder", sentence_on_no_holder(analysis));
     data.add("holders", holders).add("loaders", loaders).add("classes", classes).add("branches", branches);
 
     static constexpr char text[] =

@@ -13,6 +13,14 @@ std::string text_report(const Analysis& analysis);
 /// "Shop.sessions, a HashMap of 41,203 Session objects, retains 812.0 MB, 78% of the heap."
 std::string sentence_on(const HolderFigures& holder, const Analysis& analysis);
 std::string sentence_on(const LoaderFigures& loaders);
+std::string sentence_on_no_holder(const Analysis& analysis);
+/// Its growth, size, retained size and objects.
+std::vector<std::string> figures_of(const ClassFigures& each);
+/// The words before a path's root.
+inline const char* held_by(std::uint64_t instances) {
+    return instances == 1 ? "It is held by" : "One of them is held by";
+}
+inline constexpr const char* also_held_by = "It is also held by";
 /// What must be read before the holders, as it matters more than they do.
 std::vector<std::string> warnings_on(const Analysis& analysis);
 /// The totals, and what they rest on.

@@ -63,13 +63,10 @@ std::string path_text(const Path& path, std::string_view opening) {
 }
 
 std::string answer(const Analysis& analysis) {
-    if (analysis.holders.empty()) {
-        return analysis.grown_bytes ? "Nothing has grown since the baseline.\n" : "Nothing holds much of this heap.\n";
-    }
+    if (analysis.holders.empty()) return sentence_on_no_holder(analysis) + "\n";
     const HolderFigures& first = analysis.holders.front();
-    std::string text = printable(sentence_on(first, analysis)) + "\n" +
-                       path_text(first.path, first.instances == 1 ? "It is held by" : "One of them is held by");
-    if (first.other_path) text += path_text(*first.other_path, "It is also held by");
+    std::string text = printable(sentence_on(first, analysis)) + "\n" + path_text(first.path, held_by(first.instances));
+    if (first.other_path) text += path_text(*first.other_path, also_held_by);
     return text;
 }
 
@@ -79,7 +76,7 @@ std::string loaders_text(const Analysis& analysis) {
          std::span(analysis.loaders).first(std::min(analysis.loaders.size(), most_loaders))) {
         text += "\n" + printable(sentence_on(each)) + "\n";
         if (analysis.holders.empty() || analysis.holders.front().path.steps != each.path.steps) {
-            text += path_text(each.path, each.instances == 1 ? "It is held by" : "One of them is held by");
+            text += path_text(each.path, held_by(each.instances));
         }
     }
     return text;
@@ -107,8 +104,8 @@ std::string classes_text(const Analysis& analysis) {
     std::string text = fmt::format("\n{}{:>10} {:>10} {:>12}  Class\n", grown("Grown"), "Size", "Retained", "Objects");
     const auto& classes = analysis.census.classes;
     for (const ClassFigures& each : std::span(classes).first(std::min(classes.size(), most_classes))) {
-        text += fmt::format("{}{:>10} {:>10} {:>12}  {}\n", grown(growth_text(each.grown_bytes.value_or(0))),
-                            bytes_text(each.bytes), bytes_text(each.retained_bytes), count_text(each.objects),
+        const std::vector<std::string> cells = figures_of(each);
+        text += fmt::format("{}{:>10} {:>10} {:>12}  {}\n", grown(cells[0]), cells[1], cells[2], cells[3],
                             printable(each.name));
     }
     return text;
@@ -125,6 +122,15 @@ std::string sentence_on(const HolderFigures& holder, const Analysis& analysis) {
         holder.grown_bytes ? fmt::format("grew by {}, and ", size_text(static_cast<double>(*holder.grown_bytes))) : "";
     return fmt::format("{}{} {}retain{} {}, {} of the heap.", phrase, holder.path.name.empty() ? "" : ",", grew,
                        one ? "s" : "", bytes_text(holder.retained_bytes), share_text(holder.retained_bytes, analysis));
+}
+
+std::vector<std::string> figures_of(const ClassFigures& each) {
+    return {growth_text(each.grown_bytes.value_or(0)), bytes_text(each.bytes), bytes_text(each.retained_bytes),
+            count_text(each.objects)};
+}
+
+std::string sentence_on_no_holder(const Analysis& analysis) {
+    return analysis.grown_bytes ? "Nothing has grown since the baseline." : "Nothing holds much of this heap.";
 }
 
 std::string sentence_on(const LoaderFigures& loaders) {

@@ -4,6 +4,7 @@
 #include <random>
 #include <sstream>
 
+#include "compare/conclusion.h"
 #include "compare/side.h"
 #include "compare/tune_report.h"
 #include "system/error.h"
@@ -140,6 +141,36 @@ TEST(Differences, AFindingThatTurnsFatalInAnyProcessOfAnyRunFailsTheGate) {
     EXPECT_THAT(find_differences(before, after, total_risk).worse(), ElementsAre("heap-growth"));
     EXPECT_THAT(find_differences(after, after, total_risk).worse(), ElementsAre());
     EXPECT_THAT(find_differences(after, before, total_risk).worse(), ElementsAre());
+}
+
+std::vector<std::string> conclusion(const Runs& before, const Runs& after) {
+    return conclusion_of(find_differences(before, after, total_risk), true).sentences;
+}
+
+TEST(Conclusion, StoppedTimeDecidesAndWhatIsWorseIsThePrice) {
+    const Runs small = thrice({{"stopped_percent", 12}, {"max_resident_bytes", 100 * megabyte}});
+    const Runs large = thrice({{"stopped_percent", 2}, {"max_resident_bytes", 300 * megabyte}});
+    EXPECT_THAT(conclusion(small, large),
+                ElementsAre("After is better.", "What after gains: Stopped from 12.00% to 2.00%.",
+                            "The price: Peak memory from 100.0 MB to 300.0 MB."));
+    EXPECT_THAT(conclusion(large, small),
+                ElementsAre("Before is better.", "What after loses: Stopped from 2.00% to 12.00%.",
+                            "What it gains for that: Peak memory from 300.0 MB to 100.0 MB."));
+    EXPECT_THAT(conclusion(small, small), ElementsAre("No figure differs by enough to matter."));
+}
+
+TEST(Conclusion, StallsInPlaceOfStopsAreNoWin) {
+    EXPECT_EQ(conclusion(thrice({{"stopped_percent", 12}, {"stall_percent", 0}}),
+                         thrice({{"stopped_percent", 1}, {"stall_percent", 30}}))[0],
+              "Neither side is better in all.");
+}
+
+TEST(Conclusion, OneFatalRunOutweighsAnyGain) {
+    Runs after = thrice({{"stopped_percent", 2}});
+    after[2].findings["heap-growth"] = {.fatal = true};
+    EXPECT_THAT(conclusion(thrice({{"stopped_percent", 12}}), after),
+                ElementsAre("Before is better.", "What after loses: heap-growth is fatal in more runs.",
+                            "What it gains for that: Stopped from 12.00% to 2.00%."));
 }
 
 TEST(Measurement, ProcessesOfOneRunAddUpByTheirTime) {

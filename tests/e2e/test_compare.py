@@ -120,8 +120,8 @@ def test_the_page_has_both_sides_and_keeps_names_as_text():
     data = json.loads(script)["comparison"]
     pair = the(data["pairs"])
     assert "<" not in script and data["before"] == "<script>"
-    assert pair["differences"] == [{key: value for key, value in record.items() if key != "type"}
-                                   for record in of_type("difference", compare(before, "b.log"))]
+    assert [{**row, "type": "difference", "cells": None} for row in pair["differences"]] == [
+        {**record, "cells": None} for record in of_type("difference", compare(before, "b.log"))]
     for side, log in ("before", f"{before}/run1.log"), ("after", "b.log"):
         alone = gctap("replay", "-t", "report", "--format", "json", log).stdout
         assert pair[side] == the(parse_records(alone, "report"))

@@ -12,7 +12,7 @@ function make(tag, className, ...children) {
 }
 
 function size(bytes) {
-  const units = ['B', 'KB', 'MB', 'GB', 'TB'];
+  const units = ['B', 'KB', 'MB', 'GB', 'TB', 'PB'];
   let unit = 0;
   for (; Math.abs(bytes) >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
   return `${bytes.toFixed(unit ? 1 : 0)} ${units[unit]}`;
@@ -28,8 +28,8 @@ function pathOf(opening, root, steps) {
 
 function holderItem(holder) {
   const details = make('details', '', make('summary', '', holder.sentence),
-    pathOf('Held by', holder.root, holder.path));
-  if (holder.other_path) details.append(pathOf('Also held by', holder.other_root, holder.other_path));
+    pathOf(holder.held_by, holder.root, holder.path));
+  if (holder.other_path) details.append(pathOf(holder.also_held_by, holder.other_root, holder.other_path));
   details.open = holder.rank === 1;
   if (holder.rank) {
     const button = make('button', '', 'Show in the tree');
@@ -94,8 +94,7 @@ function drawClasses(wanted) {
     make('tr', '', ...numbers.slice(grown ? 0 : 1).map(text => make(tag, 'number', text)), make(tag, '', name));
   const shown = data.classes.filter(each => (each.class || '').toLowerCase().includes(wanted)).slice(0, 50);
   document.getElementById('classes').replaceChildren(line('th', 'Class', 'Grown', 'Size', 'Retained', 'Objects'),
-    ...shown.map(each => line('td', each.class || '', size(each.grown_bytes || 0), size(each.bytes),
-      size(each.retained_bytes), count(each.objects))));
+    ...shown.map(each => line('td', each.class || '', ...each.figures)));
 }
 
 function search() {
@@ -112,6 +111,7 @@ for (const branch of branches.slice(1)) branches[branch.up].children.push(branch
 document.title = document.querySelector('h1').textContent = `Who holds the memory in ${data.title}`;
 document.getElementById('remarks').append(...data.warnings.map(warning => make('p', '', make('b', '', warning))));
 document.getElementById('remarks').append(...data.remarks.map(remark => make('p', 'quiet', remark)));
+if (data.no_holder) document.getElementById('holders').before(make('p', '', data.no_holder));
 document.getElementById('holders').append(...data.holders.map(holderItem));
 document.getElementById('loaders').append(...data.loaders.map(holderItem));
 document.getElementById('search').oninput = search;
