@@ -108,12 +108,11 @@ public:
     void add(const Unavailable& event) {
         if (event.name() == PauseEnd::hook_name) knows_pauses_ = false;
         if (event.name() == Stop::hook_name) knows_stops_ = false;
-        // Few runtimes give these, and no figure is wrong without them.
-        for (const char* extra : {Threads::hook_name, MemoryUse::hook_name, OutOfMemory::hook_name,
-                                  ResidentMemory::hook_name, name_of(Detail::memory_parts)}) {
-            if (event.name() == extra) return;
+        // Few runtimes give the other hooks, and no figure is wrong without them.
+        for (const char* needed : {PauseStart::hook_name, PauseEnd::hook_name, CycleEnd::hook_name, Stop::hook_name,
+                                   Stall::hook_name, name_of(Detail::phases)}) {
+            if (event.name() == needed) gaps_[needed] = unavailable_text(event);
         }
-        gaps_[std::string(event.name())] = unavailable_text(event);
     }
 
     void add(const PauseStart& pause) {

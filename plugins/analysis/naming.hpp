@@ -1,4 +1,4 @@
-// How reports name a process, and a moment of its time.
+// How reports name a process, a moment of its time, and an amount.
 #pragma once
 
 #include <gctap/reports.hpp>
@@ -9,6 +9,13 @@ using namespace gctap;
 
 inline std::string joined(std::string_view first, std::string_view between, std::string_view second) {
     return std::string(first).append(first.empty() || second.empty() ? "" : between).append(second);
+}
+
+inline std::string bytes_text(std::int64_t bytes) { return size_text(static_cast<double>(bytes)); }
+
+/// "1 pause", "2 pauses"
+inline std::string counted(std::int64_t count, std::string_view noun) {
+    return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
 /// "Shop (java)". A log does not name its program, and goes by the name of its file.

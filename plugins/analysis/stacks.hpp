@@ -86,21 +86,26 @@ inline std::vector<std::size_t> shown_frames(std::size_t size, std::size_t most,
 }
 
 /// Those frames, one line each, with the function of the runtime's library that the first had called.
-inline std::string stack_text(const Stack& stack, const std::string& indent, std::size_t most = 5) {
+inline std::vector<std::string> stack_lines(const Stack& stack, std::size_t most = 5) {
     const auto is_library = [&](std::size_t at) { return !stack[at].library.empty(); };
     const auto shown = shown_frames(
         stack.size(), most, [&](std::size_t at) { return stack[at].builtin; }, is_library);
-    std::string text;
+    std::vector<std::string> lines;
     for (const std::size_t at : shown) {
         const Frame& frame = stack[at];
         if (at != shown.front() && is_library(at) && !is_library(shown.back())) {
-            text += indent + "... through " + printable(frame.library) + '\n';
+            lines.push_back("... through " + printable(frame.library));
             continue;
         }
-        text += indent + (frame.function_line ? "in " : "at ") + frame_text(frame);
-        if (at == shown.front() && at > 0) text += ", in its call of " + printable(stack[at - 1].function);
-        text += '\n';
+        lines.push_back((frame.function_line ? "in " : "at ") + frame_text(frame));
+        if (at == shown.front() && at > 0) lines.back() += ", in its call of " + printable(stack[at - 1].function);
     }
+    return lines;
+}
+
+inline std::string stack_text(const Stack& stack, const std::string& indent, std::size_t most = 5) {
+    std::string text;
+    for (const std::string& line : stack_lines(stack, most)) text.append(indent).append(line) += '\n';
     return text;
 }
 

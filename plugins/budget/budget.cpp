@@ -67,7 +67,7 @@ public:
         if (out_.json()) {
             for (const Check& check : checks) out_.write(check_json(end, check, missed));
         } else if (!failed.empty() || ++passed_ <= most_passes_shown) {
-            out_.write(table(end.process(), checks));
+            out_.write(table(end.process(), ended.mapped().zones(), checks));
         }
         if (!failed.empty()) host_.fail_run(joined(process_text(end.process()), " ", "failed " + failed));
     }
@@ -124,7 +124,7 @@ private:
         return unit == Unit::ms ? fixed(value, 3) + " ms" : fixed(value, 2) + "%";
     }
 
-    std::string figure_text(const ProcessStart& process, const Check& check) const {
+    std::string figure_text(const ProcessStart& process, const Zones& zones, const Check& check) const {
         if (!check.measured) return joined(check.finding, ": ", check.unmeasured);
         if (check.finding == "any") return "none";
         if (!check.finding.empty()) {
@@ -132,16 +132,17 @@ private:
         }
         std::string figure = amount(*check.measured, check.unit);
         if (check.is_minimum) figure += " of " + duration_text(limits_.mmu_window);
-        if (check.worst_at) figure += " at " + moment_text(process, *check.worst_at);
+        if (check.worst_at) figure += " at " + zones.moment_text(process, *check.worst_at);
         return figure + "; the limit is " + amount(check.allowed, check.unit);
     }
 
-    std::string table(const ProcessStart& process, const std::vector<Check>& checks) const {
+    std::string table(const ProcessStart& process, const Zones& zones, const std::vector<Check>& checks) const {
         std::size_t width = 19;
         for (const Check& check : checks) width = std::max(width, std::string_view(check.limit).size());
         std::string text = "budget: " + process_text(process) + '\n';
         for (const Check& check : checks) {
-            text += fmt::format("  {:<9} {:<{}} {}\n", verdict(check), check.limit, width, figure_text(process, check));
+            text += fmt::format("  {:<9} {:<{}} {}\n", verdict(check), check.limit, width,
+                                figure_text(process, zones, check));
         }
         return text;
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/account.hpp"
 #include "analysis/cpu_periods.hpp"
+#include "analysis/zones.hpp"
 #include "diagnosis/examination.hpp"
 #include "heap_growth.hpp"
 #include "limits.hpp"
@@ -18,6 +19,7 @@ public:
         : limits_(limits),
           from_(std::max(start.time(), warm_up)),
           account_(from_, joined_late(start) || warm_up > start.time()),
+          zones_(start),
           mmu_(limits.min_mmu ? std::vector{limits.mmu_window} : std::vector<Ns>{}, from_),
           growth_(diagnosis::runtime_of(start)->traits.concurrent_cycle == diagnosis::ConcurrentCycle::only_marks) {
         if (limits.findings.empty()) return;
@@ -33,6 +35,7 @@ public:
 
     template <Event E>
     void add(const E& event) {
+        zones_.add(event);
         if (event.time() < from_) return;
         if constexpr (requires { account_.add(event); }) account_.add(event);
         if constexpr (requires { examination_->add(event); }) {
@@ -41,6 +44,7 @@ public:
         note(event);
     }
 
+    const Zones& zones() const { return zones_; }
     std::int64_t missed() const { return account_.whole().events_lost + account_.whole().lines_unparsed; }
 
     std::vector<Check> finish(const ProcessEnd& end) {
@@ -235,6 +239,7 @@ private:
     Ns from_;
     Ns now_{};
     Account account_;
+    Zones zones_;
     MinimumUtilisation mmu_;
     std::optional<diagnosis::Examination> examination_;
     std::map<std::string, std::string> gaps_;

@@ -16,6 +16,7 @@ Depth ask_for_evidence(const Host& host) {
         host.ignore<CardRefinement>();
         host.ignore<AllocationSample>();
         host.ignore<Survivors>();
+        host.ignore<ThreadSites>();
     }
     if (choice == "cheap") {
         host.ignore<AllocContexts>();
@@ -171,10 +172,10 @@ Verdict Examination::finish(const ProcessEnd& end) {
     return judge(whole(), stretches_.worst(), {memory_, *runtime_, end.ending() == Ending::detached}, end.time());
 }
 
-Sizing Examination::size(const SizingRequest& request, Ns now, const std::optional<ProcessEnd>& end) {
-    Verdict verdict = end ? finish(*end) : so_far(now);
+Sizing Examination::size(const SizingRequest& request, const Verdict& verdict, Ns now,
+                         const std::optional<ProcessEnd>& end) const {
     Case c(whole(), memory_, *runtime_, now, !end || end->ending() == Ending::detached);
-    c.found = std::move(verdict.findings);
+    c.found = verdict.findings;
     // A service exits with 128 and the number of the signal that stopped it. Only its parent learns how a process
     // ended.
     const bool has_exited =

@@ -56,8 +56,10 @@ public:
     /// Judges the whole run, and its worst stretch.
     Verdict finish(const ProcessEnd& end);
 
-    /// Sizes the heap by all the time so far. `end` is absent while the process is watched.
-    Sizing size(const SizingRequest& request, Ns now, const std::optional<ProcessEnd>& end);
+    /// Sizes the heap by all the time so far, whose `verdict` has just been given. `end` is absent while the process is
+    /// watched.
+    Sizing size(const SizingRequest& request, const Verdict& verdict, Ns now,
+                const std::optional<ProcessEnd>& end) const;
 
     /// Up to the last verdict.
     const Evidence& whole() const { return stretches_.whole(); }
@@ -127,6 +129,12 @@ private:
     bool heap_is_full_ = false;   // as the last global cycle left it
     bool has_goals_ = false;      // they tell whether the heap is full
     bool after_failure_ = false;  // the last pause was an evacuation that failed
+};
+
+/// An event that bears on a verdict. A plugin that takes them all gives the doctor's verdict.
+template <class E>
+concept Examined = requires(Examination& examination, const E& event) {
+    examination.add(event);
 };
 
 }  // namespace diagnosis

@@ -79,6 +79,16 @@ std::string price_text(const Price& price, Ns longest_now) {
                   : "no longer pauses");
 }
 
+/// Advice that names some of a remedy's flags must name them all, or it would offer another remedy than was priced.
+std::string other_flags_text(const Finding& finding) {
+    std::vector<std::string> others = finding.remedy.flags;
+    const auto is_named = [&](const std::string& flag) { return finding.advice.find(flag) != std::string::npos; };
+    if (std::erase_if(others, is_named) == 0 || others.empty()) return "";
+    std::string text;
+    for (const std::string& flag : others) text = joined(text, " and ", flag);
+    return "Set " + text + " too.";
+}
+
 /// A report gives each setting one value: that of the finding which ranks first.
 void offer_remedies(std::vector<Finding>& findings, Ns longest_now) {
     for (auto each = findings.begin(); each != findings.end(); ++each) {
@@ -93,6 +103,7 @@ void offer_remedies(std::vector<Finding>& findings, Ns longest_now) {
         }
         remedy.price.longest_pause = std::max({remedy.price.longest_pause, longest_now, least_priced_pause});
         append(each->advice, remedy.text);
+        append(each->advice, other_flags_text(*each));
         append(each->advice, price_text(remedy.price, longest_now));
     }
 }

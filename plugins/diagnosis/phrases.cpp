@@ -10,12 +10,6 @@ std::string time_text(Ns time) {
 
 std::string percent_text(double part) { return fixed(100 * part, part < 0.1 ? 1 : 0) + "%"; }
 
-std::string bytes_text(std::int64_t bytes) { return size_text(static_cast<double>(bytes)); }
-
-std::string counted(std::int64_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void append(std::string& text, std::string_view sentence) {
     text.append(text.empty() || sentence.empty() ? "" : " ").append(sentence);
 }

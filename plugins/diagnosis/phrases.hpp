@@ -3,16 +3,13 @@
 
 #include <fmt/core.h>
 
+#include "analysis/naming.hpp"
 #include "memory.hpp"
 
 namespace diagnosis {
 
 std::string time_text(Ns time);
 std::string percent_text(double part);
-std::string bytes_text(std::int64_t bytes);
-
-/// "1 pause", "2 pauses"
-std::string counted(std::int64_t count, const char* noun);
 
 void append(std::string& text, std::string_view sentence);
 

@@ -1,6 +1,6 @@
 #include <gctap/plugin.hpp>
 
-#include "wording.hpp"
+#include "layout.hpp"
 
 namespace doctor {
 
@@ -10,7 +10,8 @@ public:
     static constexpr Option interval{
         "interval", 0s,
         "Also report each interval of this length, and say at once on stderr what is fatal; 0 for never"};
-    static constexpr Option long_pause{"long_pause", 100ms, "Say where the time went in each stop that is longer"};
+    static constexpr Option long_pause{"long_pause", default_long_pause,
+                                       "Say where the time went in each stop that is longer"};
     static constexpr auto listed =
         Option{"listed", 5, "How many of the longest such pauses a text report lists; JSON has them all"}.between(0,
                                                                                                                   1000);
@@ -22,31 +23,17 @@ public:
           every_(host, host.get(interval)),
           long_pause_(host.get(long_pause)),
           no_pauses_{Longest(host.get(listed))},
-          depth_(ask_for_evidence(host)) {
-        if (depth_ != Depth::full) host.ignore<ThreadSites>();
-    }
+          depth_(ask_for_evidence(host)) {}
 
     void on(const ProcessStart& start) {
-        const auto added = processes_.emplace(start.id(), Watched{{start, depth_}, every_, no_pauses_, no_pauses_});
+        const auto added =
+            processes_.emplace(start.id(), Watched{{start, depth_}, Zones(start), every_, no_pauses_, no_pauses_});
         added.first->second.every.start(start.time());
     }
 
-    void on(const Unavailable& event) { add(event); }
+    void on(const Examined auto& event) { add(event); }
     void on(const PauseEnd& event) { add_stop(event); }
     void on(const Stop& event) { add_stop(event); }
-    void on(const Stall& event) { add(event); }
-    void on(const Threads& event) { add(event); }
-    void on(const CardCleaning& event) { add(event); }
-    void on(const CardRefinement& event) { add(event); }
-    void on(const AllocContexts& event) { add(event); }
-    void on(const CpuSample& event) { add(event); }
-    void on(const AllocationSample& event) { add(event); }
-    void on(const Survivors& event) { add(event); }
-    void on(const MemoryUse& event) { add(event); }
-    void on(const NativeSites& event) { add(event); }
-    void on(const ThreadSites& event) { add(event); }
-    void on(const SettingsChanged& event) { add(event); }
-    void on(const Lost& event) { add(event); }
 
     void on(const CycleEnd& cycle) {
         add(cycle);
@@ -109,7 +96,7 @@ public:
         if (held_.without_verdict == 1) out_.write(held_.report_without_verdict);
         if (held_.without_verdict > 1) {
             std::string text = fmt::format("doctor: no verdict on {} short-lived processes\n", held_.without_verdict);
-            for (const std::string& reason : held_.reasons) text += unknown_pauses_text(reason);
+            for (const std::string& reason : held_.reasons) text += facts_text(grounds_of({}, reason));
             out_.write(text);
         }
         if (held_.healthy == 1) out_.write(held_.healthy_report);
@@ -117,8 +104,8 @@ public:
         const std::string pauses =
             held_.long_pauses > 0 ? fmt::format("; pauses over {}: {}", duration_text(long_pause_), held_.long_pauses)
                                   : "";
-        out_.write(fmt::format("doctor: no findings in {} short-lived processes{}\n{}{}", held_.healthy, pauses,
-                               missed_text(held_.missed), gaps_text(held_.gaps, {})));
+        out_.write(fmt::format("doctor: no findings in {} short-lived processes{}\n{}", held_.healthy, pauses,
+                               facts_text(caveats_on({}, held_.missed, held_.gaps))));
     }
 
 private:
@@ -133,6 +120,7 @@ private:
 
     struct Watched {
         Examination examination;
+        Zones zones;
         Every every;
         LongPauses all_pauses;
         LongPauses recent_pauses;
@@ -162,7 +150,11 @@ private:
         std::int64_t missed = 0;
     };
 
-    Watched& watched_of(const Event auto& event) { return processes_.at(event.process().id()); }
+    Watched& watched_of(const Event auto& event) {
+        Watched& watched = processes_.at(event.process().id());
+        watched.zones.add(event);
+        return watched;
+    }
     void add(const Event auto& event) { watched_of(event).examination.add(event); }
 
     void add_stop(const auto& event) {
@@ -211,33 +203,25 @@ private:
             json.add("long_pauses", verdict.pauses.count).add("missed", verdict.missed).add("not_looked_for", gaps));
     }
 
-    static std::string missed_text(std::int64_t missed) {
-        return missed > 0 ? fmt::format("  There may be more: {} events or lines were missed\n", missed) : "";
-    }
-
     std::string report(const ProcessStart& process, const std::string& subject, const Report& verdict) const {
         const std::size_t count = verdict.findings.size();
         const std::string outcome = verdict.is_inconclusive() ? "no verdict"
                                     : count == 0              ? "no findings"
                                                  : fmt::format("{} finding{}", count, count > 1 ? "s" : "");
-        std::string text =
-            "doctor: " + joined(subject, ": ", outcome) + '\n' + findings_text(process, verdict.findings);
-        std::set<Gap> gaps(verdict.gaps.begin(), verdict.gaps.end());
-        if (verdict.is_inconclusive()) {
-            text += unknown_pauses_text(*verdict.why_pauses_are_unknown);
-            std::erase_if(gaps, [&](const Gap& gap) { return gap.reason == verdict.why_pauses_are_unknown; });
-        }
-        std::string checked;
-        for (const std::string& sentence : verdict.checked) append(checked, sentence);
-        text += paragraph("  Checked: ", checked);
-        text += ledger_text(verdict, processes_.at(process.id()).examination.knows_stops());
+        const Watched& watched = processes_.at(process.id());
+        std::string text = "doctor: " + joined(subject, ": ", outcome) + '\n';
+        text += findings_text(verdict.findings, process, watched.zones);
+        text += facts_text(grounds_of(verdict, verdict.why_pauses_are_unknown));
+        text += ledger_text(verdict, watched.examination.knows_stops());
         if (const auto& [longest, pauses] = verdict.pauses; pauses > 0) {
             const bool some = !longest.all().empty() && std::ssize(longest.all()) < pauses;
             text += fmt::format("  Pauses over {}: {}{}\n", duration_text(long_pause_), pauses,
                                 some ? ", of which the longest" : "");
-            for (const StopDetail& stop : longest.all()) text += stop_text(process, stop);
+            for (const StopDetail& stop : longest.all())
+                text += "    " + stop_sentence(stop, process, watched.zones) + '\n';
         }
-        return text + missed_text(verdict.missed) + gaps_text(gaps, verdict.findings);
+        const std::set<Gap> gaps(verdict.gaps.begin(), verdict.gaps.end());
+        return text + facts_text(caveats_on(verdict.findings, verdict.missed, gaps, verdict.why_pauses_are_unknown));
     }
 
     void hold_back(std::string text, const Report& verdict) {

@@ -4,36 +4,17 @@
 #include <map>
 #include <utility>
 
-#include "analysis/naming.hpp"
-#include "analysis/resident.hpp"
+#include "analysis/resident_account.hpp"
 
 namespace memory {
 
 using namespace analysis;
 
-static std::string bytes_text(std::int64_t bytes) { return size_text(static_cast<double>(bytes)); }
-
-static std::string change_text(std::int64_t bytes) { return (bytes > 0 ? "+" : "") + bytes_text(bytes); }
-
-/// A reading that has parts, or says why it has none.
-struct Account {
-    Ns time{};
-    std::int64_t resident_bytes = 0;
-    std::optional<std::int64_t> proportional_bytes;
-    Parts parts;
-    std::string problem;
-};
-
 /// What is known of one process.
-struct Watched {
+struct Watched : ResidentAccount {
     Every every;
-    ResidentMemory totals;  // of the latest reading; its lists and texts are gone
-    bool has_totals = false;
-    std::optional<Account> first;
-    std::optional<Account> reported;
-    std::optional<Account> latest;
+    std::optional<Reading> reported;
     std::int64_t warned_percent = 0;
-    std::string unavailable;
 };
 
 class Memory {
@@ -51,40 +32,31 @@ public:
     }
 
     void on(const ProcessStart& start) {
-        processes_.emplace(start.id(), Watched{every_, ResidentMemory()}).first->second.every.start(start.time());
+        processes_.emplace(start.id(), Watched{{}, every_}).first->second.every.start(start.time());
     }
 
     void on(const Unavailable& event) {
         if (out_.json()) out_.write(unavailable_record(out_, event));
-        std::string& reason = watched(event).unavailable;
-        if (reason.empty()) reason = unavailable_text(event);
+        watched(event).add(event);
     }
 
     void on(const ResidentMemory& memory) {
         Watched& process = watched(memory);
-        process.totals = memory;
-        process.has_totals = true;
-        if (!memory.parts().empty() || !memory.problem().empty()) {
-            process.latest = {memory.time(), memory.resident_bytes(), memory.proportional_bytes(), Parts(memory),
-                              std::string(memory.problem())};
-            if (!process.first) process.first = process.latest;
-        }
+        process.add(memory);
         warn_near_limit(process, memory);
     }
 
     void on(const Tick& tick) {
         Watched& process = watched(tick);
-        if (process.every.due(tick.time()) && process.has_totals) report(process, tick, Moment::tick);
+        if (process.every.due(tick.time()) && process.totals) report(process, tick, Moment::tick);
     }
 
     void on(const ProcessEnd& end) {
         Watched& process = watched(end);
-        if (process.has_totals) {
+        if (process.totals) {
             report(process, end, Moment::exit);
         } else if (!out_.json()) {
-            const std::string reason =
-                process.unavailable.empty() ? "it ended before it was read" : process.unavailable;
-            out_.write(fmt::format("memory: {}: {}\n", process_text(end.process()), reason));
+            out_.write(fmt::format("memory: {}: {}\n", process_text(end.process()), process.words({}).totals));
         }
         add_to_total();
         processes_.erase(end.process().id());
@@ -130,8 +102,8 @@ private:
         if (percent < warn_at_ - calm) process.warned_percent = 0;
         if (percent < std::max(warn_at_, process.warned_percent + step)) return;
         const auto is_larger = [&](const auto& other) {
-            return other.second.totals.limit_bytes() == limit &&
-                   other.second.totals.resident_bytes() > memory.resident_bytes();
+            const auto& totals = other.second.totals;
+            return totals && totals->limit_bytes() == limit && totals->resident_bytes() > memory.resident_bytes();
         };
         const bool is_first = std::exchange(process.warned_percent, percent) == 0;
         if (is_first && std::ranges::none_of(processes_, is_larger)) {
@@ -145,19 +117,20 @@ private:
     }
 
     void report(Watched& process, const Event auto& event, Moment at) {
-        const std::optional<Account>& since =
+        const std::optional<Reading>& since =
             at == Moment::exit || !process.reported ? process.first : process.reported;
         if (out_.json()) {
             out_.write(json_of(out_.record("memory", event).add("at", name_of(at)), process, since));
         } else {
-            out_.write(text_of(event.process(), event.time(), process, since));
+            out_.write(fmt::format("memory: {}, at {}\n{}", process_text(event.process()),
+                                   moment_text(event.process(), event.time()), text_of(process.words(since))));
         }
         process.reported = process.latest;
     }
 
-    static Json json_of(Json json, const Watched& process, const std::optional<Account>& since) {
-        const ResidentMemory& totals = process.totals;
-        const std::optional<Account>& account = process.latest;
+    static Json json_of(Json json, const Watched& process, const std::optional<Reading>& since) {
+        const ResidentMemory& totals = process.totals.value();
+        const std::optional<Reading>& account = process.latest;
         json.add("resident_bytes", account ? account->resident_bytes : totals.resident_bytes());
         json.add("read_at_ms", account ? account->time : totals.time());
         json.add("peak_resident_bytes", totals.peak_resident_bytes()).add("limit_bytes", totals.limit_bytes());
@@ -175,45 +148,15 @@ private:
         return json.add("proportional_bytes", account->proportional_bytes).add("reason", account->problem);
     }
 
-    static std::string text_of(const ProcessStart& start, Ns now, const Watched& process,
-                               const std::optional<Account>& since) {
-        const ResidentMemory& totals = process.totals;
-        std::string text = fmt::format("memory: {}, at {}\n  {} resident", process_text(start), moment_text(start, now),
-                                       bytes_text(totals.resident_bytes()));
-        if (const auto peak = totals.peak_resident_bytes()) text += ", at most " + bytes_text(*peak);
-        if (totals.swapped_bytes() > 0) text += ", and " + bytes_text(totals.swapped_bytes().value_or(0)) + " in swap";
-        if (const auto limit = totals.limit_bytes()) {
-            text += fmt::format("; its cgroup holds {} of the {} allowed", bytes_text(charged_bytes(totals)),
-                                bytes_text(*limit));
+    static std::string text_of(const ResidentWords& words) {
+        std::string text = "  " + words.totals + '\n';
+        if (!words.rows.empty()) text += "  " + words.caption + ":\n";
+        for (const Cells& row : words.rows) {
+            text += fmt::format("    {:<12} {:>10} {:>6}", row[0], row[1], row[2]);
+            text += row.size() > 3 ? fmt::format(" {:>11} {:>13}\n", row[3], row[4]) : "\n";
         }
-        text += '\n';
-        if (process.latest && since) return text + table_of(*process.latest, *since);
-        return text + "  " +
-               (process.unavailable.empty() ? "It ended before its parts were read" : process.unavailable) + '\n';
-    }
-
-    static std::string table_of(const Account& account, const Account& since) {
-        const Ns span = account.time - since.time;
-        std::string text;
-        const auto row = [&](const std::string& name, std::int64_t bytes, std::int64_t before) {
-            const double share = static_cast<double>(bytes) / static_cast<double>(account.resident_bytes);
-            text += fmt::format("    {:<12} {:>10} {:>5}%", name, bytes_text(bytes), fixed(100 * share, 1));
-            if (span > Ns{}) {
-                const double rate = static_cast<double>(bytes - before) / in_seconds(span);
-                text += fmt::format(" {:>11} {:>11}/s", change_text(bytes - before), change_text(std::llround(rate)));
-            }
-            text += '\n';
-        };
-        if (account.parts.sum() > 0) {
-            text = fmt::format("  Parts at {}{}:\n", seconds_text(account.time),
-                               span > Ns{} ? ", and their growth since " + seconds_text(since.time) : "");
-            for (const MemoryPart part : account.parts.ranked())
-                row(part_name(part), account.parts[part], since.parts[part]);
-            row("all", account.resident_bytes, since.resident_bytes);
-        }
-        if (const auto share = account.proportional_bytes; share && *share < account.resident_bytes)
-            text += fmt::format("  It shares pages with its forks, and its own share is {}\n", bytes_text(*share));
-        return account.problem.empty() ? text : text + "  Not known: " + printable(account.problem) + '\n';
+        for (const std::string& remark : words.remarks) text += "  " + remark + '\n';
+        return text;
     }
 
     Host host_;

@@ -6,7 +6,6 @@
 #include "analysis/account.hpp"
 #include "analysis/naming.hpp"
 #include "conventions.hpp"
-#include "diagnosis/phrases.hpp"
 #include "journal.hpp"
 #include "sender.hpp"
 
@@ -46,7 +45,6 @@ public:
           settings_(read_settings(host.get(endpoint))),
           exporting_(host, host.get(interval).value_or(settings_.interval)),
           journal_options_{diagnosis::ask_for_evidence(host), host.get(long_stop), Every(host, host.get(findings))} {
-        if (journal_options_.depth != diagnosis::Depth::full) host.ignore<ThreadSites>();
         if (host.trial()) return;
         for (const std::string& note : settings_.notes) host.log(note);
         if (settings_.metrics) metrics_.emplace("metrics", *settings_.metrics, host.get(queue).count);
@@ -71,27 +69,7 @@ public:
         });
     }
 
-    void on(const Unavailable& event) { add(event); }
-    void on(const PauseStart& event) { add(event); }
-    void on(const PauseEnd& event) { add(event); }
-    void on(const CycleEnd& event) { add(event); }
-    void on(const Stop& event) { add(event); }
-    void on(const Stall& event) { add(event); }
-    void on(const Threads& event) { add(event); }
-    void on(const CpuSample& event) { add(event); }
-    void on(const MemoryUse& event) { add(event); }
-    void on(const ResidentMemory& event) { add(event); }
-    void on(const OutOfMemory& event) { add(event); }
-    void on(const Lost& event) { add(event); }
-    void on(const SettingsChanged& event) { add(event); }
-    void on(const HeapHolders& event) { add(event); }
-    void on(const AllocContexts& event) { add(event); }
-    void on(const CardCleaning& event) { add(event); }
-    void on(const CardRefinement& event) { add(event); }
-    void on(const AllocationSample& event) { add(event); }
-    void on(const Survivors& event) { add(event); }
-    void on(const NativeSites& event) { add(event); }
-    void on(const ThreadSites& event) { add(event); }
+    void on(const diagnosis::Examined auto& event) { add(event); }
 
     void on(const Tick& tick) {
         Process* process = add(tick);
@@ -114,11 +92,11 @@ public:
         const Output out = host_.output();
         for_each_sender([&](const Sender& sender, const char* signal, const char* noun) {
             const auto [sent, dropped] = sender.counts();
-            if (dropped > 0) host_.log("dropped " + diagnosis::counted(dropped, noun));
+            if (dropped > 0) host_.log("dropped " + analysis::counted(dropped, noun));
             if (out.json()) {
                 out.write(out.record("export").add("signal", signal).add("sent", sent).add("dropped", dropped));
             } else if (sent > 0) {
-                out.line(fmt::format("otlp: sent {} to {}", diagnosis::counted(sent, noun), sender.origin()));
+                out.line(fmt::format("otlp: sent {} to {}", analysis::counted(sent, noun), sender.origin()));
             }
         });
     }

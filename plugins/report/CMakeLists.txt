@@ -8,7 +8,8 @@ endfunction()
 
 # The modules become one, so each comes after those that it imports, and no two declare the same name.
 set(PAGE_SCRIPT "")
-foreach(module format dom clock view chart controls stops timeline verdict flame details comparison processes main)
+foreach(module format dom clock moments view paths chart controls toolbar stops timeline header lost_time findings
+               flame sites resident details sizing comparison processes main)
   read_part(script ${module}.js)
   string(REGEX REPLACE "\nimport [^\n]*" "" script "${script}")
   string(REPLACE "\nexport " "\n" script "${script}")

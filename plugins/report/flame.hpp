@@ -38,11 +38,13 @@ public:
             }
             std::sort(pending.begin() + first, pending.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
         }
-        return json.add("pruned", listed.size() + 1 < nodes_.size()).add("frames", frames).add("nodes", listed);
+        json.add("pruned", listed.size() + 1 < nodes_.size()).add("frames", frames).add("nodes", listed);
+        return json.add("partly_drawn", partly_drawn(kept));
     }
 
 private:
     static constexpr std::size_t most_json_bytes = 600'000;
+    static constexpr std::size_t most_total_bytes = 150'000;
     static constexpr std::size_t node_json_bytes = 44;
     static constexpr std::size_t most_depth = 512;
 
@@ -57,6 +59,11 @@ private:
             Json json = Json().add("name", name);
             return kind == Kind::own ? json : json.add(kind == Kind::builtin ? "builtin" : "class", true);
         }
+    };
+
+    struct Total {
+        std::int64_t bytes = 0;
+        std::size_t last_site = 0;  // so that a recursive function counts once in a stack
     };
 
     struct Node {
@@ -77,6 +84,7 @@ private:
 
     /// Only the program's innermost frame has its line, so that the calls of any other function are one box.
     void add(const Site& site) {
+        ++sites_;
         std::size_t at = 0;
         const auto own = first_own_frame(site.stack);
         for (auto frame = site.stack.begin() + static_cast<std::ptrdiff_t>(std::min(site.stack.size(), most_depth));
@@ -89,7 +97,9 @@ private:
     }
 
     std::size_t descend(std::size_t parent, Label name, std::int64_t bytes) {
-        const Label* label = &*labels_.insert(std::move(name)).first;
+        auto& [stored, total] = *labels_.try_emplace(std::move(name)).first;
+        const Label* label = &stored;
+        if (std::exchange(total.last_site, sites_) != sites_) total.bytes += bytes;
         const std::size_t child = nodes_[parent].children.try_emplace(label, nodes_.size()).first->second;
         if (child == nodes_.size()) nodes_.push_back({label, nodes_[parent].depth + 1});
         nodes_[child].bytes += bytes;
@@ -98,6 +108,25 @@ private:
 
     /// Of equal nodes, the earlier ranks higher, so that a replay draws what the live run did.
     std::pair<std::int64_t, std::size_t> rank(std::size_t node) const { return {nodes_[node].bytes, SIZE_MAX - node}; }
+
+    /// The whole bytes of the largest names that have lost boxes, so that a search finds them still.
+    std::vector<Json> partly_drawn(const std::vector<bool>& kept) const {
+        std::set<const Label*> cut;
+        for (std::size_t node = 1; node < nodes_.size(); ++node) {
+            if (!kept[node]) cut.insert(nodes_[node].label);
+        }
+        std::multimap<std::int64_t, const Label*, std::greater<>> largest;
+        for (const auto& [label, total] : labels_) {
+            if (cut.contains(&label)) largest.emplace(total.bytes, &label);
+        }
+        std::vector<Json> list;
+        std::size_t spent = 0;
+        for (const auto& [bytes, label] : largest) {
+            spent += list.emplace_back(Json().add("name", label->name).add("bytes", bytes)).str().size();
+            if (spent > most_total_bytes) break;
+        }
+        return list;
+    }
 
     std::vector<bool> largest_nodes() const {
         const auto smaller = [&](std::size_t a, std::size_t b) { return rank(a) < rank(b); };
@@ -116,63 +145,9 @@ private:
         return kept;
     }
 
-    std::set<Label> labels_;
+    std::map<Label, Total> labels_;
+    std::size_t sites_ = 0;
     std::vector<Node> nodes_{1};
-};
-
-/// What was allocated, and what is alive.
-class Profiles {
-public:
-    void add(const AllocationSample& sample) {
-        allocated_.add(sample.object_class(), sample.stack(), sample.bytes(), sample.objects().value_or(0));
-    }
-
-    void add(const Survivors& survivors) {
-        if (!ran_out_) live_.add(survivors);
-    }
-
-    /// A program that dies of its leak lets go of it on the way out, so what was alive until then is kept.
-    void add(const OutOfMemory& event) {
-        if (event.fatal() && event.memory() == MemoryKind::heap && !live_[Profile::live].empty()) ran_out_ = true;
-    }
-
-    void write(Json& json) const {
-        json.add("allocated", profile_json(allocated_, std::nullopt));
-        json.add("live", profile_json(live_[Profile::live], live_.survivors_at()));
-    }
-
-private:
-    static constexpr std::size_t most_listed = 5;
-
-    /// By class and by the program's innermost frame, which many stacks can reach.
-    static std::vector<Json> largest_lines(const SiteTable& sites) {
-        std::map<std::pair<std::string, Stack>, std::int64_t> bytes;
-        sites.for_each([&](const Site& site) {
-            const auto own = first_own_frame(site.stack);
-            Stack line;
-            if (!site.stack.empty()) line.push_back(own != site.stack.end() ? *own : site.stack.front());
-            bytes[{site.object_class, line}] += site.amount;
-        });
-        std::multimap<std::int64_t, const std::pair<std::string, Stack>*, std::greater<>> largest;
-        for (const auto& [line, amount] : bytes) largest.emplace(amount, &line);
-        std::vector<Json> list;
-        for (const auto& [amount, line] : largest) {
-            if (list.size() == most_listed) break;
-            list.push_back(
-                Json().add("class", line->first).add("bytes", amount).add("stack", stack_json(line->second)));
-        }
-        return list;
-    }
-
-    static std::optional<Json> profile_json(const SiteTable& sites, std::optional<Ns> time) {
-        if (sites.empty()) return std::nullopt;
-        return CallTree(sites).json(
-            Json().add("bytes", sites.total()).add("t_ms", time).add("sites", largest_lines(sites)));
-    }
-
-    SiteTable allocated_;
-    Sites live_;
-    bool ran_out_ = false;
 };
 
 }  // namespace report

@@ -1,10 +1,12 @@
 // All that the report says of one process, in bounded memory.
 #pragma once
 
-#include "analysis/account.hpp"
+#include "analysis/account_words.hpp"
 #include "diagnosis/examination.hpp"
-#include "flame.hpp"
+#include "diagnosis/sizing_words.hpp"
 #include "memory.hpp"
+#include "profiles.hpp"
+#include "resident.hpp"
 #include "stops.hpp"
 
 namespace report {
@@ -16,6 +18,7 @@ struct Finished {
     Json record;
     Json entry;  // for the index of the run's processes
     bool has_findings = false;
+    bool has_fatal_finding = false;
     Ns stopped{};
 };
 
@@ -24,6 +27,7 @@ public:
     ProcessReport(const ProcessStart& start, Depth depth, std::size_t points)
         : examination_(start, depth),
           account_(start),
+          zones_(start),
           all_({1ms, 2ms, 5ms, 10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s, 2s, 5s, 10s, 30s, 100s}, start.time()),
           work_(all_),
           stops_(points),
@@ -32,31 +36,37 @@ public:
           global_cycles_(points / 4),
           heap_(points / 2),
           cpu_(points / 4),
-          memory_(points / 8) {}
+          memory_(points / 8),
+          resident_(points / 8) {}
 
     void add(const Event auto& event) {
         if constexpr (requires { examination_.add(event); }) examination_.add(event);
         if constexpr (requires { account_.add(event); }) account_.add(event);
+        if constexpr (requires { resident_.add(event); }) resident_.add(event);
         if constexpr (requires { stops_.add(event); }) stops_.add(event);
         if constexpr (requires { memory_.add(event); }) memory_.add(event);
         if constexpr (requires { profiles_.add(event); }) profiles_.add(event);
+        zones_.add(event);
         note(event);
     }
 
     Finished finish(Json json, const ProcessEnd& end) {
         const Verdict verdict = examination_.finish(end);
+        zones_.add(end);
         add_process(json, end.process());
         add_totals(json, end.time());
-        json.add("findings", json_of(verdict.findings)).add("ledger", json_of(verdict.ledger));
+        json.add("findings", findings(verdict, end.process())).add("ledger", json_of(verdict.ledger));
         json.add_texts("checked", verdict.checked);
         json.add("not_looked_for", gaps()).add("unavailable", unavailable_).add("phases", phases());
         json.add("percentiles", percentiles()).add("mmu", mmu(end.time()));
         const Shares& threads = examination_.whole().allocators.threads;
         json.add("allocators", allocators(threads.top(10))).add("allocator_pools", allocators(threads.top_pools(10)));
         json.add("cards", cards()).add("nodes", nodes_);
-        add_timeline(json);
+        json.add("words", words(verdict, end)).add("sizing", sizing(verdict, end));
+        add_timeline(json, end.process());
         profiles_.write(json);
-        return {json, index_entry(end, verdict), !verdict.findings.empty(), account_.whole().stopped};
+        return {json, index_entry(end, verdict), !verdict.findings.empty(),
+                std::ranges::any_of(verdict.findings, &Finding::fatal), account_.whole().stopped};
     }
 
 private:
@@ -134,22 +144,51 @@ private:
         return json.add("title", process.title()).add("command", process.command()).add("file", process.file());
     }
 
-    static void add_process(Json& json, const ProcessStart& process) {
+    void add_process(Json& json, const ProcessStart& process) const {
         add_name(json, process).add("runtime", process.runtime()).add("version", process.version());
         json.add("collector", process.collector()).add("heap_max_bytes", process.heap_max_bytes());
-        json.add("wall_clock_ms", process.wall_clock()).add("utc_offset_s", process.utc_offset_s());
+        json.add("wall_clock_ms", process.wall_clock()).add("utc_offset_s", zones_.at_first(process).utc_offset_s());
+        json.add("zone_changes", zones_.changes_json());
     }
 
     Json index_entry(const ProcessEnd& end, const Verdict& verdict) const {
         Json json = Json().add("id", end.process().id()).add("pid", end.process().pid());
         add_stopped(add_name(json, end.process()), end.time());
         std::vector<Json> findings;
-        for (const Finding& finding : verdict.findings) findings.push_back(Json().add("finding", finding.name));
+        for (const Finding& finding : verdict.findings)
+            findings.push_back(Json().add("finding", finding.name).add("severity", finding.fatal ? "fatal" : "harm"));
         return json.add("findings", findings);
     }
 
-    void add_timeline(Json& json) const {
-        stops_.write(json);
+    std::vector<Json> findings(const Verdict& verdict, const ProcessStart& process) const {
+        std::vector<Json> list;
+        for (const Finding& finding : verdict.findings)
+            list.push_back(finding.json().add("words", FindingWords(finding, process, zones_).json()));
+        return list;
+    }
+
+    /// What the doctor and the summary say beside the findings.
+    Json words(const Verdict& verdict, const ProcessEnd& end) const {
+        const auto unknown = examination_.why_pauses_are_unknown();
+        const std::vector<Gap> all = examination_.gaps();
+        Json json = Json().add("grounds", facts_json(grounds_of(verdict, unknown)));
+        json.add("caveats",
+                 facts_json(caveats_on(verdict.findings, verdict.missed, {all.begin(), all.end()}, unknown)));
+        json.add("pauses", rows_json(pause_rows(account_)));
+        return json.add("summary", facts_json(facts_of_run(end.process(), zones_, account_, end.time())));
+    }
+
+    Json sizing(const Verdict& verdict, const ProcessEnd& end) const {
+        const SizingRequest request;
+        const Sizing sizing = examination_.size(request, verdict, end.time(), end);
+        std::vector<Json> sizes;
+        for (const Size& size : sizing.sizes) sizes.push_back(size_json({}, size));
+        Json json = sizing_json({}, sizing, request.max_stopped).add("sizes", sizes);
+        return json.add("words", SizingWords(sizing, request.max_stopped).json());
+    }
+
+    void add_timeline(Json& json, const ProcessStart& process) const {
+        stops_.write(json, process, zones_);
         json.add("stalls_slice_ms", stalls_.slice());
         json.add("stalls", in_order(stalls_.points(), [](auto& stall) { return stall.time - stall.duration; }));
         json.add("local_cycles_slice_ms", local_cycles_.slice()).add("global_cycles_slice_ms", global_cycles_.slice());
@@ -157,6 +196,7 @@ private:
         json.add("heap_slice_ms", heap_.slice()).add("heap", json_of(heap_.points()));
         json.add("cpu_slice_ms", cpu_.slice()).add("cpu", json_of(cpu_.points()));
         memory_.write(json);
+        resident_.write(json);
     }
 
     void add_stopped(Json& json, Ns now) const {
@@ -172,7 +212,7 @@ private:
         add_stopped(json, now);
         json.add("allocation_bytes_per_s", tally.allocation_rate(now)).add("missed", examination_.whole().missed);
         if (tally.allocated_bytes()) json.add("allocation_estimated", tally.allocation_estimated());
-        json.add("longest_stall_ms", tally.stalls.max());
+        json.add("longest_stall_ms", tally.stalls.max()).add("peak_resident_bytes", tally.resident.most);
         json.add("promoted_bytes", tally.promoted_bytes).add("tenuring_threshold", tally.tenuring_threshold);
     }
 
@@ -240,6 +280,7 @@ private:
 
     Examination examination_;
     Account account_;
+    Zones zones_;
     MinimumUtilisation all_;
     MinimumUtilisation work_;
     Stops stops_;
@@ -249,6 +290,7 @@ private:
     Thinned<HeapPoint> heap_;
     Thinned<CpuPoint> cpu_;
     MemorySeries memory_;
+    Resident resident_;
     Profiles profiles_;
     CpuSpan period_;
     std::optional<std::int64_t> collected_cycle_;

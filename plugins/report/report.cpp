@@ -19,26 +19,9 @@ public:
     }
 
     void on(const ProcessStart& start) { running_.try_emplace(start.id(), start, depth_, points_); }
-    void on(const Unavailable& event) { add(event); }
-    void on(const PauseStart& event) { add(event); }
-    void on(const PauseEnd& event) { add(event); }
-    void on(const CycleEnd& event) { add(event); }
-    void on(const Stop& event) { add(event); }
-    void on(const Stall& event) { add(event); }
-    void on(const Threads& event) { add(event); }
-    void on(const CardCleaning& event) { add(event); }
-    void on(const CardRefinement& event) { add(event); }
-    void on(const AllocContexts& event) { add(event); }
+    void on(const Examined auto& event) { add(event); }
     void on(const NumaPlacement& event) { add(event); }
-    void on(const CpuSample& event) { add(event); }
-    void on(const AllocationSample& event) { add(event); }
-    void on(const Survivors& event) { add(event); }
-    void on(const MemoryUse& event) { add(event); }
-    void on(const OutOfMemory& event) { add(event); }
-    void on(const ResidentMemory& event) { add(event); }
-    void on(const SettingsChanged& event) { add(event); }
-    void on(const HeapHolders& event) { add(event); }
-    void on(const Lost& event) { add(event); }
+    void on(const Tick& event) { add(event); }
 
     void on(const ProcessEnd& end) {
         auto ended = running_.extract(end.process().id());
@@ -71,11 +54,13 @@ private:
     static constexpr std::size_t most_in_a_page = 4;
     static constexpr std::size_t most_in_the_index = 200;
 
-    /// Processes with findings come first, and then those that were stopped longest.
+    /// Processes with a fatal finding come first, then those with any, and then those that were stopped longest.
     static std::int64_t weight(const Finished& process) {
         constexpr std::int64_t for_findings = std::int64_t{1} << 60;
         return std::clamp<std::int64_t>(process.stopped.count(), 0, for_findings - 1) +
-               (process.has_findings ? for_findings : 0);
+               for_findings * (process.has_fatal_finding ? 2
+                               : process.has_findings    ? 1
+                                                         : 0);
     }
 
     void add(const Event auto& event) { running_.at(event.process().id()).add(event); }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/stacks.hpp"
-#include "diagnosis/long_stops.hpp"
+#include "diagnosis/verdict_words.hpp"
 #include "series.hpp"
 
 namespace report {
@@ -64,15 +64,22 @@ public:
         return longest_.empty() ? std::nullopt : std::optional(longest_.begin()->first);
     }
 
-    void write(Json& json) const {
+    void write(Json& json, const ProcessStart& process, const Zones& zones) const {
         std::vector<Json> listed;
-        for (const auto& [length, stop] : longest_) listed.push_back(stop);
+        for (const auto& [length, stop] : longest_)
+            listed.push_back(Json(stop.json).add("sentence", diagnosis::stop_sentence(stop.detail, process, zones)));
+        json.add("long_pause_ms", diagnosis::default_long_pause).add("long_pauses", long_pauses_);
         json.add("longest", listed).add("stops_slice_ms", points_.slice());
         json.add("stops", in_order(points_.points(), [](const StopPoint& point) { return point.time; }));
     }
 
 private:
     static constexpr std::size_t most_listed = 10;
+
+    struct Listed {
+        StopDetail detail;
+        Json json;
+    };
 
     static std::optional<std::vector<Json>> phases_of(const Stop& /*stop*/) { return std::nullopt; }
     static std::optional<std::vector<Json>> phases_of(const PauseEnd& pause) {
@@ -87,9 +94,12 @@ private:
     void add(const auto& event, Ns work, StopTotals totals) {
         totals.stopped = covered_.add(standstill_of(event));
         StopPoint point{standstill_of(event).from, StopDetail(event), work, totals};
+        if (point.detail.stopped > diagnosis::default_long_pause) ++long_pauses_;
         if (longest_.size() < most_listed || point.detail.stopped > longest_.rbegin()->first) {
             Json json = point.with_work(point.detail.json()).add("phases", phases_of(event));
-            longest_.emplace(point.detail.stopped, json.add("last_stack", stack_json(stack_of(event.last_stack()))));
+            const Stack stack = stack_of(event.last_stack());
+            json.add("last_stack", stack_json(stack)).add_texts("last_code", stack_lines(stack));
+            longest_.emplace(point.detail.stopped, Listed{point.detail, json});
             if (longest_.size() > most_listed) longest_.erase(std::prev(longest_.end()));
         }
         points_.add(std::move(point));
@@ -97,7 +107,8 @@ private:
 
     StoppedTime covered_;
     Thinned<StopPoint> points_;
-    std::multimap<Ns, Json, std::greater<>> longest_;
+    std::multimap<Ns, Listed, std::greater<>> longest_;
+    std::int64_t long_pauses_ = 0;
 };
 
 }  // namespace report

@@ -2,7 +2,7 @@
 
 #include "analysis/naming.hpp"
 #include "diagnosis/examination.hpp"
-#include "diagnosis/sizing_forms.hpp"
+#include "diagnosis/sizing_words.hpp"
 
 namespace sizing {
 
@@ -86,7 +86,9 @@ private:
     void add(const Event auto& event) { watched_of(event).examination.add(event); }
 
     void report(const Event auto& event, const std::optional<ProcessEnd>& end) {
-        const Sizing sizing = watched_of(event).examination.size(request_, event.time(), end);
+        Examination& examination = watched_of(event).examination;
+        const Verdict verdict = end ? examination.finish(*end) : examination.so_far(event.time());
+        const Sizing sizing = examination.size(request_, verdict, event.time(), end);
         if (out_.json()) {
             const auto record = [&](const char* type) {
                 return out_.record(type, event).add("at", name_of(end ? Moment::exit : Moment::tick));
@@ -99,48 +101,36 @@ private:
         const bool is_brief = end && sizing.duration < 10s && event.process().file().empty();
         if (is_brief && sizing.recommended() == nullptr && ++refused_ > most_refusals_shown) return;
         const std::string when = end ? "" : ", at " + moment_text(event.process(), event.time());
-        out_.write("sizing: " + process_text(event.process()) + when + '\n' + text_of(sizing));
+        out_.write("sizing: " + process_text(event.process()) + when + '\n' +
+                   text_of(SizingWords(sizing, request_.max_stopped), sizing.sizes));
     }
 
-    std::string text_of(const Sizing& sizing) const {
-        std::string evidence;
-        for (const std::string& sentence : evidence_sentences(sizing)) append(evidence, sentence);
-        std::string text = paragraph("  ", evidence) + curve_of(sizing.sizes);
-        for (const std::string& sentence : verdict_sentences(sizing, request_.max_stopped))
-            text += paragraph("  ", sentence);
+    static std::string text_of(const SizingWords& words, const std::vector<Size>& sizes) {
+        std::string text = paragraph("  ", words.evidence) + curve_text(words.curve, sizes);
+        for (const std::string& sentence : words.verdict) text += paragraph("  ", sentence);
         return text;
     }
 
-    static std::string curve_of(const std::vector<Size>& sizes) {
+    static std::string curve_text(const std::vector<Cells>& rows, const std::vector<Size>& sizes) {
+        constexpr int width = 30;
         double most = 0;
-        bool has_cpu = false;
         for (const Size& size : sizes) {
             if (size.cost) most = std::max(most, size.cost->stopped + size.cost->concurrent);
-            has_cpu = has_cpu || (size.cost && size.cost->gcu);
         }
-        if (most == 0) return "";
-        constexpr int width = 30;
-        const auto row = [&](const std::string& heap, const std::string& stopped, const std::string& cpu,
-                             const std::string& rest) {
-            const std::string line =
-                fmt::format("  {:>10} {:>9}{:>{}}  {}", heap, stopped, has_cpu ? cpu : "", has_cpu ? 10 : 1, rest);
-            return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-        };
-        std::string text = row("heap", "stopped", "GC's CPU", "# stopped, - concurrent work");
-        for (const Size& size : sizes) {
-            if (!size.cost) {
-                text += row(bytes_text(size.heap_bytes), "", "", "the live data may not fit");
-                continue;
+        std::string text;
+        for (std::size_t at = 0; at < rows.size(); ++at) {
+            const Cells& row = rows[at];
+            std::string bar = at == 0 ? "# stopped, - concurrent work" : "";
+            if (const auto cost = at > 0 ? sizes[at - 1].cost : std::nullopt) {
+                bar.append(std::lround(width * cost->stopped / most), '#');
+                bar.append(std::lround(width * cost->concurrent / most), '-');
+                bar.resize(width + 3, ' ');
             }
-            const Prediction& cost = *size.cost;
-            std::string bar(std::lround(width * cost.stopped / most), '#');
-            bar.append(std::lround(width * cost.concurrent / most), '-');
-            const std::string mark =
-                joined(size.is_today ? "today, as measured" : "", "; ", size.is_recommended ? "recommended" : "");
-            text += row(bytes_text(size.heap_bytes), percent_text(cost.stopped),
-                        cost.gcu ? percent_text(*cost.gcu) : "", fmt::format("{:<{}}  {}", bar, width + 1, mark));
+            const std::string line = fmt::format("  {:>10} {:>9}{:>{}}  {}{}", row[0], row[1], row[2],
+                                                 rows[0][2].empty() ? 1 : 10, bar, row[3]);
+            text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
         }
-        return text + (has_cpu ? "" : "  GC's CPU time is left out, as this source does not give all of it.\n");
+        return text;
     }
 
     Output out_;

@@ -19,7 +19,8 @@ public:
     }
 
     void on(const ProcessStart& start) {
-        processes_.emplace(start.id(), Watched{Account(start), every_}).first->second.every.start(start.time());
+        processes_.emplace(start.id(), Watched{Account(start), Zones(start), every_})
+            .first->second.every.start(start.time());
     }
 
     void on(const Unavailable& event) {
@@ -66,19 +67,19 @@ public:
     }
 
     void on(const Tick& tick) {
-        auto& [account, every] = watched(tick);
+        auto& [account, zones, every] = watched(tick);
         if (!every.due(tick.time())) return;
         const Tally tally = account.end_interval(tick.time());
         if (out_.json()) {
             out_.write(tally_json(out_.record("interval", tick), tick.process(), account, tally, tick.time()));
         } else {
-            out_.write(interval_line(tick, account, tally));
+            out_.write(interval_line(tick, zones, account, tally));
         }
     }
 
     void on(const ProcessEnd& end) {
         const ProcessStart& process = end.process();
-        const Account& account = watched(end).account;
+        const auto& [account, zones, every] = watched(end);
         if (out_.json()) {
             out_.write(tally_json(out_.record("summary", end), process, account, account.whole(), end.time())
                            .add("unobserved_cycles", unobserved_cycles(process, account))
@@ -86,9 +87,9 @@ public:
                            .add("exit_status", end.exit_status())
                            .add("signal", end.signal()));
         } else if (end.time() - account.whole().from >= long_run || !process.file().empty()) {
-            out_.write(screenful(process, account, end.time()));
+            out_.write(screenful(process, zones, account, end.time()));
         } else {
-            short_runs_.add(process, account, end.time());
+            short_runs_.add(process, zones, account, end.time());
         }
         total_.add(process, account, end.time());
         processes_.erase(process.id());
@@ -105,10 +106,15 @@ private:
 
     struct Watched {
         Account account;
+        Zones zones;
         Every every;
     };
 
-    Watched& watched(const Event auto& event) { return processes_.at(event.process().id()); }
+    Watched& watched(const Event auto& event) {
+        Watched& process = processes_.at(event.process().id());
+        process.zones.add(event);
+        return process;
+    }
 
     bool is_long(const auto& event) const { return long_stop_ && standstill_of(event).length() > *long_stop_; }
 

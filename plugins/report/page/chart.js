@@ -1,11 +1,11 @@
 // One chart in SVG, with its axes, its legend, and a line that reads out the point under the pointer or the keys.
 import {legendKey, make, shape, tinted, withAttributes} from "./dom.js";
 import {known, maybe, most, phrase, size, sum} from "./format.js";
+import {areaPath, blockPaths, linePath, linePoints, slicePath} from "./paths.js";
 
 const margin = {left: 58, right: 8, top: 8};
 const thinnest = 2;  // pixels of a block
 const reach = 4;  // pixels within which a thin block counts as pointed at
-const pixel = value => value.toFixed(1);
 
 /** Round values from 0 to `top`. Sizes are round in their own unit. */
 function valueTicks(top, height, format) {
@@ -21,6 +21,9 @@ function valueTicks(top, height, format) {
  *   points, x   the points, in the order of x(point)
  *   series      [name, tint, point => value]; one without any value is left out
  *   length      of a point along x. With it the series are stacked blocks, and without it lines.
+ *   areas       how many of the first series are not lines, but areas that lie on one another
+ *   slice       the length along x that each point stands for, if points have been thinned
+ *   guides      [name, x] of upright lines
  *   lanes       names of rows for blocks that have no height; a series' value is then the index of a row
  *   range       () => the range of x; ticks(range, width) gives its labels
  *   limit       [name, value] of a line across the chart
@@ -30,7 +33,8 @@ function valueTicks(top, height, format) {
  */
 export class Chart {
     constructor(options) {
-        Object.assign(this, {height: 130, top: 0, values: true, marked: () => null, bottom: 20}, options);
+        Object.assign(this, {height: 130, top: 0, areas: 0, guides: [], values: true, bottom: 20}, {marked: () => null},
+            options);
         this.series = this.series.filter(([, , value]) => this.points.some(point => known(value(point))));
         const highest = most(this.points, point => this.heightOf(point));
         // A limit far above the data would flatten it.
@@ -65,7 +69,25 @@ export class Chart {
     }
 
     heightOf(point) {
-        return (this.length ? sum : most)(this.series, ([, , value]) => value(point));
+        if (this.length) return sum(this.series, ([, , value]) => value(point));
+        return most([...this.series.keys()], at => this.levelOf(at)(point));
+    }
+
+    /** The function that gives the height of a series' line, which for an area is on top of those before it. */
+    levelOf(at) {
+        const [, , own] = this.series[at];
+        if (at >= this.areas) return own;
+        return point => maybe(own(point), () => sum(this.series.slice(0, at + 1), ([, , value]) => value(point)));
+    }
+
+    /** From close by, blocks that have been thinned lie far apart, though there were more between them. */
+    slicesInView() {
+        const [from, to] = this.range();
+        if (!this.slice || this.slice / (to - from) * this.width < 3 * reach) return [];
+        const beginOf = point => Math.floor(this.x(point) / this.slice) * this.slice;
+        return this.points.filter(point => point.slice)
+            .map(point => ({point, begin: beginOf(point), end: beginOf(point) + this.slice}))
+            .filter(({begin, end}) => end > from && begin < to);
     }
 
     toPixel(x) {
@@ -126,17 +148,23 @@ export class Chart {
     draw() {
         if (this.width <= 0) return;
         const visible = this.points.filter(point => this.inView(point));
-        const lines = this.length ? [] : this.series.map(([, , value]) => this.linePoints(value));
-        const highest = this.length ? most(visible, point => this.heightOf(point))
+        const slices = this.slicesInView();
+        const lines = this.length ? [] : this.series.map((each, at) => linePoints(this, this.levelOf(at)));
+        const highest = this.length ? most([...visible, ...slices.map(slice => slice.point)], p => this.heightOf(p))
             : most(lines, line => most(line, ([, value]) => value));
         this.scale = this.lanes ? this.lanes.length
             : 1.04 * (Math.max(highest, this.top, this.drawsLimit ? this.limit[1] : 0) || 1);
-        const paths = this.length ? this.blockPaths(visible) : lines.map(line => this.linePath(line));
+        const paths = this.length ? blockPaths(this, visible)
+            : lines.map((line, at) => at < this.areas ? areaPath(this, line, lines[at - 1]) : linePath(this, line));
+        const kind = at => this.length || at < this.areas ? "blocks" : "line";
         this.marks = shape("g", {});
         this.band = shape("rect", {class: "band", y: margin.top, height: this.floor - margin.top, width: 0});
         this.svg.textContent = "";
-        this.svg.append(...this.axes(), this.marks, ...this.series.map(([name, tint], index) => tinted(
-            shape("path", {class: this.length ? "blocks" : "line", d: paths[index], "data-series": name}), tint)));
+        const isEmpty = !slices.length && !paths.some(Boolean);
+        this.svg.append(...isEmpty ? this.emptyAxes() : this.axes(), this.marks);
+        if (slices.length) this.svg.append(shape("path", {class: "slices", d: slicePath(this, slices)}));
+        this.svg.append(...this.series.map(([name, tint], at) => tinted(
+            shape("path", {class: kind(at), d: paths[at], "data-series": name}), tint)));
         if (this.drawsLimit) this.svg.append(this.across(this.toY(this.limit[1]), "limit"));
         this.svg.append(this.band);
         if (this.pointed && !this.inView(this.pointed)) this.pointed = null;
@@ -147,11 +175,28 @@ export class Chart {
         return shape("line", {class: name, x1: margin.left, x2: margin.left + this.width, y1: y, y2: y});
     }
 
+    emptyAxes() {
+        const words = this.note ? "None is kept for this range" : "None in this range";
+        return [this.across(this.floor, "grid"), ...this.axisOfX(),
+            shape("text", {class: "empty", x: margin.left + this.width / 2, y: this.floor / 2 + 6}, words)];
+    }
+
     axes() {
         const rows = this.lanes ? this.lanes.map((name, index) => [index + 0.5, name])
             : valueTicks(this.scale, this.floor - margin.top, this.format).map(value => [value, this.format(value)]);
         const parts = rows.flatMap(([value, label]) => [this.across(this.toY(value), "grid"),
             shape("text", {class: "y", x: margin.left - 6, y: this.toY(value) + 4}, label)]);
+        for (const [row, [name, at]] of this.guides.entries()) {
+            const x = this.toPixel(at);
+            const isLeft = x < margin.left + this.width / 2;
+            parts.push(shape("line", {class: "guide", x1: x, x2: x, y1: margin.top, y2: this.floor}), shape("text",
+                {class: isLeft ? "name" : "name end", x: x + (isLeft ? 4 : -4), y: margin.top + 12 + 15 * row}, name));
+        }
+        return [...parts, ...this.axisOfX()];
+    }
+
+    axisOfX() {
+        const parts = [];
         for (const {at, label, below} of this.ticks(this.range(), this.width)) {
             const x = this.toPixel(at);
             parts.push(shape("line", {class: "tick", x1: x, x2: x, y1: this.floor, y2: this.floor + 4}));
@@ -161,47 +206,6 @@ export class Chart {
             });
         }
         return parts;
-    }
-
-    blockPaths(visible) {
-        const paths = this.series.map(() => "");
-        for (const point of visible) {
-            const [left, right] = this.extent(point).map(pixel);
-            // Even the shortest block is a pixel high.
-            const stretch = Math.max(1, 1 / (this.floor - this.toY(this.heightOf(point)) || 1));
-            let below = 0;
-            this.series.forEach(([, , value], index) => {
-                const amount = value(point);
-                if (!known(amount)) return;
-                const edges = this.lanes ? [amount + 0.15, amount + 0.85] : [below, below += amount * stretch];
-                const [bottom, top] = edges.map(edge => pixel(this.toY(edge)));
-                if (top !== bottom) paths[index] += `M${left} ${bottom}V${top}H${right}V${bottom}z`;
-            });
-        }
-        return paths;
-    }
-
-    /** The [x, value] of a line within the range, with the places where it crosses the edges. */
-    linePoints(value) {
-        const [from, to] = this.range();
-        const line = [];
-        let before = null;
-        for (const point of this.points.filter(each => known(value(each)))) {
-            const [x, y] = [this.x(point), value(point)];
-            for (const edge of [from, to].filter(each => before && before[0] < each && each < x)) {
-                line.push([edge, before[1] + (y - before[1]) * (edge - before[0]) / (x - before[0]), "edge"]);
-            }
-            if (x >= from && x <= to) line.push([x, y]);
-            before = [x, y];
-        }
-        return line;
-    }
-
-    linePath(line) {
-        const place = ([x, value]) => `${pixel(this.toPixel(x))} ${pixel(this.toY(value))}`;
-        const dots = line.length < this.width / 12 ? line.filter(([, , edge]) => !edge) : [];
-        return line.map((point, index) => (index ? "L" : "M") + place(point)).join("") +
-            dots.map(point => `M${place(point)}m-1.5 0a1.5 1.5 0 0 0 3 0a1.5 1.5 0 0 0-3 0`).join("");
     }
 
     drawMarks() {

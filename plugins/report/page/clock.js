@@ -1,7 +1,7 @@
 // Names the moments of a process: by uptime in a short run, and by date and time of day in a long one.
 import {known} from "./format.js";
 
-const second = 1000, minute = 60 * second, hour = 60 * minute, day = 24 * hour;
+export const second = 1000, minute = 60 * second, hour = 60 * minute, day = 24 * hour;
 const steps = [
     0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500,
     ...[second, minute].flatMap(unit => [1, 2, 5, 10, 15, 30].map(count => count * unit)),
@@ -19,24 +19,36 @@ function hoursText(ms, decimals) {
     return `${text}:${twoDigits(seconds % 60)}${decimals ? "." + String(units % scale).padStart(decimals, "0") : ""}`;
 }
 
+const zoneText = offset => offset ? `UTC${offset < 0 ? "-" : "+"}${hoursText(Math.abs(offset))}` : "UTC";
+
 export class Clock {
     constructor(report) {
         this.long = report.from_ms + report.duration_ms >= 10 * minute;
-        const offset = report.utc_offset_s || 0;
-        // Times of day are the process's own, wherever the page is read.
-        const origin = report.wall_clock_ms + offset * second;
-        this.dated = origin > 0 && origin + report.from_ms + report.duration_ms < Date.UTC(9999, 0);
-        this.firstDay = Math.floor(origin / day);
-        this.intoDay = this.dated ? origin % day : 0;
-        this.zone = offset ? `UTC${offset < 0 ? "-" : "+"}${hoursText(Math.abs(offset) * second)}` : "UTC";
+        this.began = report.wall_clock_ms;
+        this.dated = this.began > day && this.began + report.from_ms + report.duration_ms < Date.UTC(9999, 0);
+        // Times of day are the process's own, wherever the page is read. Each zone holds until the next begins.
+        const changes = this.dated ? report.zone_changes : [];
+        this.zones = [{t_ms: -Infinity, utc_offset_s: report.utc_offset_s || 0}, ...changes].map((zone, index) => ({
+            from: zone.t_ms, to: index < changes.length ? changes[index].t_ms : Infinity,
+            offset: zone.utc_offset_s * second, name: zoneText(zone.utc_offset_s * second)}));
+    }
+
+    zoneAt(ms) {
+        return this.zones.find(zone => ms < zone.to);
+    }
+
+    /** From the midnight in UTC before the process began, to the moment as the process's clock shows it. */
+    onItsClock(ms, zone = this.zoneAt(ms)) {
+        return this.dated ? this.began % day + zone.offset + ms : ms;
     }
 
     date(ms) {
-        return new Date((this.firstDay + Math.floor((this.intoDay + ms) / day)) * day).toISOString().slice(0, 10);
+        const days = Math.floor(this.began / day) + Math.floor(this.onItsClock(ms) / day);
+        return new Date(days * day).toISOString().slice(0, 10);
     }
 
     timeOfDay(ms, decimals) {
-        return hoursText(((this.intoDay + ms) % day + day) % day, decimals);
+        return hoursText((this.onItsClock(ms) % day + day) % day, decimals);
     }
 
     /** For a table. */
@@ -45,9 +57,22 @@ export class Clock {
         return this.dated ? `${this.date(ms)} ${this.timeOfDay(ms, 0)}` : hoursText(ms, 0);
     }
 
+    /** When the clocks go back, an hour comes twice, so a run with several zones names them. */
     exact(ms) {
-        if (this.long) return this.dated ? `${this.date(ms)} ${this.timeOfDay(ms, 3)}` : hoursText(ms, 3);
-        return this.brief(ms) + (this.dated ? ` (${this.timeOfDay(ms, 3)})` : "");
+        const zone = this.zones.length > 1 ? ` ${this.zoneAt(ms).name}` : "";
+        if (this.long) return this.dated ? `${this.date(ms)} ${this.timeOfDay(ms, 3)}${zone}` : hoursText(ms, 3);
+        return this.brief(ms) + (this.dated ? ` (${this.timeOfDay(ms, 3)}${zone})` : "");
+    }
+
+    /** The moments of a range at which the process's clock shows a multiple of `step`. */
+    multiples([from, to], step) {
+        const all = this.zones.flatMap(zone => {
+            const shift = this.long ? this.onItsClock(0, zone) : 0;
+            const first = Math.ceil((Math.max(from, zone.from) + shift) / step);
+            const count = Math.floor((Math.min(to, zone.to - 0.01) + shift) / step) - first + 1;
+            return Array.from({length: Math.max(count, 0)}, (_, index) => (first + index) * step - shift);
+        });
+        return all.filter((at, index) => index === 0 || at - all[index - 1] > 0.8 * step);
     }
 
     /** Round moments that fit in `width` pixels, with the step between them; or the two ends, if too few fit. */
@@ -56,10 +81,8 @@ export class Clock {
             : step >= 12 * hour ? 8 : step >= minute ? 6 : 9 + decimalsOf(step);
         // The last label may be pushed left by half its width.
         const step = steps.find(each => (to - from) / each * 10.5 * letters(each) <= width);
-        const shift = this.long ? this.intoDay : 0;
-        const first = Math.ceil((from + shift) / step);
-        const count = Math.floor((to + shift) / step) - first + 1;
-        if (count >= 2) return [Array.from({length: count}, (_, index) => (first + index) * step - shift), step];
+        const moments = step ? this.multiples([from, to], step) : [];
+        if (moments.length >= 2) return [moments, step];
         return [[from, to], steps.find(each => each >= (to - from) / 100) || day];
     }
 

@@ -1,53 +1,48 @@
 // Two runs side by side, for gctap compare.
 import {Chart} from "./chart.js";
 import {makeReadable} from "./controls.js";
-import {curve, percentileName} from "./details.js";
-import {breakdown, link, make, section, table} from "./dom.js";
-import {siteText} from "./flame.js";
-import {counted, known, maybe, most, percent, phrase, short, size, span, sum} from "./format.js";
+import {breakdown, cellTable, legendKey, link, make, section, table, tinted, withAttributes} from "./dom.js";
+import {findingCard} from "./findings.js";
+import {counted, most, phrase, span, sum} from "./format.js";
+import {runtimeOf} from "./header.js";
+import {causeTinter, ledgerParts} from "./lost_time.js";
 import {heapChart, overTime, stopsChart} from "./timeline.js";
-import {causeTinter, ledgerParts, runtimeOf} from "./verdict.js";
 import {View} from "./view.js";
 
 const sideNames = {before: "Before", after: "After"};
-const byteRate = bytes => `${size(bytes)}/s`;
-const signed = value => `${value > 0 ? "+" : ""}${short(value)}%`;
-
-function formatOf(figure) {
-    const units = [["_bytes_per_s", byteRate], ["_per_s", value => `${short(value)}/s`], ["_ms", span],
-        ["_percent", percent], ["_bytes", size], ["", short]];
-    return units.find(([ending]) => figure.endsWith(ending))[1];
-}
-
-/** Of an interval that spans a factor of 100, only a bound that excludes no change says anything. */
-function intervalText(low, high) {
-    if (100 + high < 100 * (100 + low)) return `${signed(low)} to ${signed(high)}`;
-    if (low > 0) return `${signed(low)} or more`;
-    return high < 0 ? `${signed(high)} or less` : "too wide";
-}
+const sideTints = {before: "wait", after: "gc"};
 
 function differencesTable(differences) {
-    const side = name => row => known(row[name]) ? formatOf(row.figure)(row[name]) : "unknown";
-    const interval = row => known(row.low_percent) && known(row.high_percent) &&
-        make("div.quiet", intervalText(row.low_percent, row.high_percent));
     const tone = {better: ".healthy", worse: ".worse"};
-    return table(differences, [
-        ["Figure", row => row.label || row.figure, true], ["Before", side("before")], ["After", side("after")],
-        ["Change", row => make("div.change", maybe(row.change_percent, change => `${signed(change)} `),
-            make(`span${tone[row.verdict] || ".quiet"}`, row.verdict), interval(row))]]);
+    const cell = at => row => row.cells[at];
+    return table(differences, [["Figure", cell(0), true], ["Before", cell(1)], ["After", cell(2)],
+        ["Change", ({verdict, cells: [, , , change, interval, words]}) => make("div.change", change && `${change} `,
+            make(`span${tone[verdict] || ".quiet"}`, words), interval && make("div.quiet", interval))]]);
 }
 
-function changedFindings(pair) {
-    const line = (words, tone, names, report) => (names || []).map(name => {
-        const found = report && report.findings.find(each => each.finding === name);
-        return make("p", make(`span.${tone}`, `${words}: `), make("b", name), found && `. ${found.evidence}`);
-    });
-    const changed = [...pair.findings_gone || [], ...pair.findings_new || []];
-    const stayed = pair.before && pair.after && pair.after.findings.map(each => each.finding).filter(
-        name => !changed.includes(name) && pair.before.findings.some(each => each.finding === name));
-    const lines = [...line("Gone", "healthy", pair.findings_gone, pair.before),
-        ...line("New", "worse", pair.findings_new, pair.after), ...line("Still there", "quiet", stayed, pair.after)];
-    return lines.length ? lines : [make("p", "No finding went or came.")];
+/** The table's own figures of pauses, to one scale. */
+function pauseBars(differences) {
+    const rows = differences.filter(row => row.figure.startsWith("pause_"));
+    const longest = most(rows, row => Math.max(row.before, row.after));
+    const bar = (row, side, at) => {
+        const drawn = tinted(make("div.bar"), sideTints[side]);
+        drawn.style.width = `${75 * row[side] / longest}%`;
+        return withAttributes(make("div.measured", drawn, row.cells[at + 1]), {"data-side": side});
+    };
+    return rows.length > 0 && make("div.bars", make("div.caption", make("h3", "Pauses"),
+        ...Object.keys(sideNames).map(side => legendKey(sideNames[side], sideTints[side]))),
+    ...rows.map(row => make("div", make("div.quiet", row.label),
+        ...Object.keys(sideNames).map((side, at) => bar(row, side, at)))));
+}
+
+/** What is fatal comes first. Each is shown as one run had it. */
+function findingCards({findings, before_runs: before, after_runs: after}) {
+    const words = {went: "It went", came: "It came", stayed: "It stayed", unclear: "It is in some runs"};
+    return findings.filter(each => each.example)
+        .sort((a, b) => (b.severity === "fatal") - (a.severity === "fatal"))
+        .map(each => findingCard(each.example, null, make("p", make("b", `${words[each.change]}: `),
+            `${each.runs_before} of ${counted(before, "run")} had it before, and ` +
+            `${each.runs_after} of ${after} after. This is from a run ${each.side}.`)));
 }
 
 /** Each side is drawn to the scale of the larger. */
@@ -78,17 +73,6 @@ function sideBySide(sides) {
     });
 }
 
-function bothPercentiles(sides) {
-    const ranks = [...new Set(sides.flatMap(({report}) => report.percentiles.map(point => point.percentile)))];
-    const points = ranks.sort((a, b) => a - b).map(percentile => ({percentile}));
-    const pauseOf = report => ({percentile}) =>
-        maybe(report.percentiles.find(point => point.percentile === percentile), point => point.pause_ms);
-    return points.length > 0 && curve({
-        title: "Pause percentiles", untitled: false, points, x: point => points.indexOf(point), label: percentileName,
-        format: span, series: sides.map(({name, report}, index) => [name, index ? "gc" : "wait", pauseOf(report)]),
-    });
-}
-
 /** Every report of a comparison as {report, name, number}, numbered from 1, in a list for each pair. */
 export function sidesOf(comparison) {
     let number = 0;
@@ -98,20 +82,23 @@ export function sidesOf(comparison) {
 
 export function comparisonParts(comparison) {
     const sides = sidesOf(comparison);
-    const header = make("header", make("h1", `${comparison.before} against ${comparison.after}`),
-        ...(comparison.notes || []).map(note => make("p", note)));
-    return [header, ...comparison.pairs.flatMap((pair, index) => {
-        const repeated = pair.before_runs > 1 || pair.after_runs > 1;
-        const sites = pair.sites || [];
-        return [
-            section(`differences-${index + 1}`, pair.title || "Differences",
-                known(pair.before_runs) && make("p.quiet", `${counted(pair.before_runs, "run")} before, and ` +
-                    `${counted(pair.after_runs, "run")} after.${repeated ? " The charts show one of each." : ""}`),
-                make("div.pair", differencesTable(pair.differences || []),
-                    make("div", make("div.caption", make("h3", "Findings")), ...changedFindings(pair),
-                        bothPercentiles(sides[index]))),
-                sites.length > 0 && table(sites, [["Sites that changed most", siteText, true],
-                    ["Before", site => byteRate(site.before || 0)], ["After", site => byteRate(site.after || 0)]])),
-            make("div.pair", ...sideBySide(sides[index]))];
-    })];
+    const notes = comparison.notes.map(note => make("p.note", note));
+    return [make("header", make("h1", `${comparison.before} against ${comparison.after}`)),
+        ...comparison.pairs.flatMap((pair, index) => {
+            const [verdict, ...grounds] = pair.verdict;
+            const tone = {after: ".healthy", before: ".worse"}[pair.better] || "";
+            const cards = findingCards(pair);
+            return [
+                section(`verdict-${index + 1}`, make(`span${tone}`, phrase([pair.title, verdict], ": ")),
+                    make("p.quiet", pair.heading), ...grounds.map(text => make("p", text)), ...index ? [] : notes),
+                section(`differences-${index + 1}`, "Differences",
+                    make("div.pair", differencesTable(pair.differences),
+                        make("div", pauseBars(pair.differences), ...pair.remarks.map(text => make("p", text)))),
+                    ...pair.sites.map(({title, rows}) => cellTable([title, "Before", "After"],
+                        rows.map(([before, after, place]) => [place, before, after])))),
+                cards.length > 0 && section(`findings-${index + 1}`, "Findings", ...cards),
+                pair.before_runs + pair.after_runs > 2 && make("p.quiet.foot", "The figures above are means of the " +
+                    "runs. The charts below show the run of each side whose paused time is the median."),
+                make("div.pair", ...sideBySide(sides[index]))];
+        })];
 }

@@ -1,7 +1,7 @@
 // The figures of the whole run that lie below the timeline.
 import {Chart} from "./chart.js";
 import {makeReadable} from "./controls.js";
-import {barColumn, breakdown, figureList, make, section, table} from "./dom.js";
+import {barColumn, breakdown, cellTable, make, section, table} from "./dom.js";
 import {counted, known, maybe, percent, size, span, sum, whole} from "./format.js";
 
 /** A chart of a few points, with labels for as many as there is room for, from the last backwards. */
@@ -23,7 +23,7 @@ export function curve(options) {
     return chart.element;
 }
 
-export const percentileName = ({percentile}) => ({0: "min", 100: "max"})[percentile] || `p${percentile}`;
+const percentileName = ({percentile}) => ({0: "min", 100: "max"})[percentile] || `p${percentile}`;
 
 function percentilesSection({percentiles: points}) {
     const title = "Pause percentiles";
@@ -52,16 +52,11 @@ function phasesSection({phases, pauses}) {
         breakdown([...parts, {name: "in no phase", amount: rest > 0.01 ? rest : 0, tint: "rest"}], span));
 }
 
-function memorySection(report) {
-    const peak = gauge => maybe(gauge, ({most_bytes}) => size(most_bytes));
-    const figures = [
-        ["Promoted", maybe(report.promoted_bytes, size)],
-        ["Promotion rate", report.duration_ms > 0
-            ? maybe(report.promoted_bytes, bytes => `${size(1000 * bytes / report.duration_ms)}/s`) : null],
-        ["Tenuring threshold", report.tenuring_threshold],
-        ["Most metaspace", peak(report.metadata)], ["Most direct memory", peak(report.direct)]];
-    return figures.some(([, value]) => known(value)) &&
-        section("memory", "Promotion, and memory outside the heap", figureList(figures));
+export function summarySection({words}) {
+    const [headings, ...rows] = words.pauses.map(row => row.cells);
+    const facts = words.summary.map(({label, text}) => make("tr", make("th.words", label), make("td.words", text)));
+    return section("summary", "Summary", make("div.pair", headings && cellTable(headings, rows),
+        make("table.facts", make("tbody", ...facts))));
 }
 
 function allocatorsSection({allocator_pools: pools}) {
@@ -90,8 +85,7 @@ function numaSection({nodes}) {
 
 export function detailSections(report, hasCollected) {
     const sections = hasCollected
-        ? [percentilesSection, utilisationSection, phasesSection, memorySection, allocatorsSection, cardsSection,
-            numaSection]
-        : [memorySection, allocatorsSection];
+        ? [percentilesSection, utilisationSection, phasesSection, allocatorsSection, cardsSection, numaSection]
+        : [allocatorsSection];
     return make("div.pair", ...sections.map(each => each(report)));
 }

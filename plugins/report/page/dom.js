@@ -32,6 +32,17 @@ export const section = (id, title, ...children) =>
     withAttributes(make("section", make("h2", title), ...children), {id});
 export const legendKey = (name, tint) => tinted(make("span.key", name), tint);
 
+/** A link to a part of the page that leaves the address as it is, since that holds the timeline's range. */
+export function jump(text, id, action = () => {}) {
+    const element = link(`#${id}`, text);
+    element.addEventListener("click", event => {
+        event.preventDefault();
+        document.getElementById(id).scrollIntoView();
+        action();
+    });
+    return element;
+}
+
 export function button(text, action, label = text) {
     const element = withAttributes(make("button", text), {type: "button", "aria-label": label});
     element.addEventListener("click", action);
@@ -81,15 +92,23 @@ export function breakdown(parts, format, scale) {
     return make("div.breakdown", make("div.stacked", ...pieces), make("ul", ...lines));
 }
 
-/** A stack, innermost frame first. What lies far below the program's innermost frame is folded. */
-export function stackList(stack) {
-    const own = stack.findIndex(frame => !frame.builtin && !frame.library);
-    const open = Math.max(0, own, stack.findIndex(frame => !frame.builtin)) + 4;
-    const lines = frames => frames.map(frame => make(frame.builtin || frame.library ? "div.builtin" : "div",
-        `${frame.function_line ? "in" : "at"} ${frameText(frame)}`));
-    const folded = stack.length > open + 1 ? stack.slice(open) : [];
-    return make("div.stack", ...lines(stack.slice(0, stack.length - folded.length)),
-        folded.length > 0 && make("details", make("summary", `${folded.length} more frames`), ...lines(folded)));
+/** Rows of cells that gctap has worded. `wordy` lists the columns that hold words, and not figures. */
+export function cellTable(headings, rows, wordy = [0]) {
+    const columns = headings.map((heading, at) => [heading, cells => cells[at] || null, wordy.includes(at)]);
+    return make("div.scroll", table(rows, columns));
+}
+
+/** A paragraph for each {label, text}. */
+export const factLines = (facts, what = "p") =>
+    facts.map(({label, text}) => make(what, make("b", `${label}: `), ...withCode(text)));
+
+/** The lines of a stack that matter, as the terminal has them. If it has more frames, they are all folded below. */
+export function stackList(lines, stack = []) {
+    const frameLine = frame => make(frame.builtin || frame.library ? "div.builtin" : "div",
+        `${frame.function_line ? "in" : "at"} ${frameText(frame)}`);
+    const shown = lines.filter(line => /^(at|in) /.test(line)).length;
+    return lines.length > 0 && make("div.stack", ...lines.map(line => make("div", line)), stack.length > shown &&
+        make("details", make("summary", `All ${stack.length} frames`), ...stack.map(frameLine)));
 }
 
 /** Sets as code what stands between backticks, and each flag of a runtime. */

@@ -1,7 +1,7 @@
 // The flame graph of allocation sites: callers above, and what they called below, down to the allocated class.
 import {onKeys} from "./controls.js";
-import {button, make, section, table, withAttributes} from "./dom.js";
-import {frameText, phrase, share, size, sum} from "./format.js";
+import {button, make, withAttributes} from "./dom.js";
+import {share, size, sum} from "./format.js";
 
 const rowHeight = 22;
 const narrowestBox = 3;  // pixels
@@ -26,18 +26,44 @@ function treeOf(profile) {
     return root;
 }
 
-class Flame {
+/** For each name: its bytes, with a recursive call counted once, and its widest box if it has any. */
+function namesOf(root, profile) {
+    const names = new Map();
+    const callers = new Set();
+    const visit = node => {
+        const isOutermost = !callers.has(node.name);
+        const entry = names.get(node.name) || {name: node.name, bytes: 0, widest: node};
+        if (isOutermost) names.set(node.name, Object.assign(entry, {bytes: entry.bytes + node.bytes}));
+        if (node.bytes > entry.widest.bytes) entry.widest = node;
+        callers.add(node.name);
+        node.children.forEach(visit);
+        if (isOutermost) callers.delete(node.name);
+    };
+    root.children.forEach(visit);
+    for (const total of profile.partly_drawn) names.set(total.name, Object.assign({}, names.get(total.name), total));
+    return [...names.values()].sort((a, b) => b.bytes - a.bytes);
+}
+
+/** A frame may be pasted from a stack, with a place that its box lacks. */
+function matchingNames(names, typed) {
+    const text = typed.trim().toLowerCase().replace(/^(at|in) |, in its call of .*$/g, "");
+    const having = wanted => wanted ? names.filter(({name}) => name.toLowerCase().includes(wanted)) : [];
+    return [text, text.replace(/:\d+\)$/, ""), text.replace(/ ?\([^()]*\)$/, "")].map(having)
+        .find(found => found.length > 0) || [];
+}
+
+export class Flame {
     constructor() {
         this.search = withAttributes(make("input"),
             {type: "search", placeholder: "Search functions and classes", "aria-label": "Search the flame graph"});
-        this.matches = withAttributes(make("p"), {id: "matches", "aria-live": "polite"});
+        this.matches = withAttributes(make("div"), {id: "matches", "aria-live": "polite"});
         this.boxes = make("div.boxes");
         this.graph = withAttributes(make("div.flame", this.boxes), {
             tabindex: 0, role: "application", "aria-roledescription": "flame graph",
             "aria-label": "Flame graph. The arrows move, Enter zooms in, and Escape shows all."});
         this.readout = withAttributes(make("div.readout"), {"aria-live": "polite"});
         this.nodes = new Map();  // by box
-        this.search.addEventListener("input", () => this.draw());
+        this.search.addEventListener("input", () => this.find());
         this.graph.addEventListener("pointerover", event => this.pointAt(this.nodes.get(event.target)));
         this.graph.addEventListener("click", event => this.zoom(this.nodes.get(event.target)));
         const sibling = by => this.pointed.parent && this.pointed.parent.children[
@@ -58,7 +84,31 @@ class Flame {
 
     show(profile) {
         this.root = treeOf(profile);
+        this.names = namesOf(this.root, profile);
+        this.pruned = profile.pruned;
+        this.find();
+    }
+
+    /** Marks what the search box names, lists the largest of that, and scrolls to the widest box. */
+    find() {
+        const found = matchingNames(this.names, this.search.value);
+        this.wanted = new Set(found.map(({name}) => name));
         this.zoom(this.root);
+        this.matches.textContent = "";
+        if (!this.search.value.trim()) return;
+        const amount = bytes => `${size(bytes)} (${share(bytes, this.root.bytes)})`;
+        const bytes = Math.max(this.matchedBytes(this.root), found.length && found[0].bytes);
+        const atLeast = this.pruned && found.length > 1 ? "at least " : "";
+        const line = ({name, bytes, widest}) => make("li", `${amount(bytes)} `, widest
+            ? button(name, () => this.moveTo(widest, true)) : make("span", name, " is spread too thinly to be drawn"));
+        this.matches.append(make("p", found.length ? `Matches: ${atLeast}${amount(bytes)}` : "No match"),
+            make("ul", ...found.slice(0, 5).map(line)));
+        const widest = found.find(each => each.widest);
+        if (widest) this.moveTo(widest.widest);
+    }
+
+    matchedBytes(node) {
+        return this.wanted.has(node.name) && node.parent ? node.bytes : sum(node.children, n => this.matchedBytes(n));
     }
 
     zoom(node) {
@@ -67,11 +117,14 @@ class Flame {
         this.draw();
     }
 
-    moveTo(node) {
+    /** Only the graph scrolls, so that the search box stays where it is. */
+    moveTo(node, zooms) {
         if (!node) return;
-        if (![...this.nodes.values()].includes(node)) this.zoom(node);
+        if (zooms || ![...this.nodes.values()].includes(node)) this.zoom(node);
         this.pointAt(node);
-        this.boxes.querySelector(".pointed").scrollIntoView({block: "nearest"});
+        const top = node.depth * rowHeight;
+        const isHidden = top < this.graph.scrollTop || top + rowHeight > this.graph.scrollTop + this.graph.clientHeight;
+        if (isHidden) this.graph.scrollTop = top - this.graph.clientHeight / 2;
     }
 
     pointAt(node) {
@@ -84,9 +137,7 @@ class Flame {
     draw() {
         const pixels = this.graph.clientWidth;
         if (!pixels) return;
-        const wanted = this.search.value.trim().toLowerCase();
-        const isMatch = node => wanted !== "" && node !== this.root && node.name.toLowerCase().includes(wanted);
-        const matched = node => isMatch(node) ? node.bytes : sum(node.children, matched);
+        const isMatch = node => node !== this.root && this.wanted.has(node.name);
         const least = narrowestBox / pixels;
         const drawn = document.createDocumentFragment();
         let deepest = 0;
@@ -101,7 +152,7 @@ class Flame {
         const widthOf = node => node.bytes / this.zoomed.bytes;
         const branch = (node, left) => {
             box(node, left, widthOf(node),
-                wanted !== "" && node.children.some(child => widthOf(child) < least && matched(child) > 0));
+                this.wanted.size > 0 && node.children.some(each => widthOf(each) < least && this.matchedBytes(each)));
             for (const child of node.children.filter(each => widthOf(each) >= least)) {
                 branch(child, left);
                 left += widthOf(child);
@@ -113,44 +164,6 @@ class Flame {
         this.boxes.textContent = "";
         this.boxes.append(drawn);
         this.boxes.style.height = `${(deepest + 1) * rowHeight}px`;
-        const bytes = wanted && matched(this.root);
-        this.matches.textContent =
-            !wanted ? "" : bytes ? `Matches: ${size(bytes)} (${share(bytes, this.root.bytes)})` : "No match";
         this.pointAt(this.pointed);
     }
-}
-
-export function siteText(site) {
-    const stack = site.stack || [];
-    const frame = stack.find(each => !each.builtin) || stack[0];
-    const place = frame && frameText(frame);
-    return site.class ? make("span", make("code", site.class), place && ` at ${place}`) : place || "(unknown)";
-}
-
-export function flameSection(report, {clock}) {
-    const profiles = [
-        ["Allocated", report.allocated, () => "All that was allocated, estimated from samples."],
-        ["Live", report.live, ({t_ms}) =>
-            `What had survived a collection and was alive at ${clock.brief(t_ms)}, estimated from samples.`],
-    ].filter(([, profile]) => profile);
-    if (!profiles.length) return null;
-    const flame = new Flame();
-    const about = make("p.quiet");
-    const sites = make("div.sites");
-    const choose = index => {
-        const [, profile, describe] = profiles[index];
-        tabs.forEach((tab, each) => tab.setAttribute("aria-pressed", each === index));
-        about.textContent = phrase([describe(profile), "Callers are above; choose a box to zoom.", profile.pruned &&
-            "The smallest branches are left out of the graph and the search, and count in their callers."], " ");
-        sites.textContent = "";
-        sites.append(table(profile.sites, [["Largest sites", siteText, true], ["Bytes", site => size(site.bytes)],
-            ["Share", site => share(site.bytes, profile.bytes)]]));
-        flame.show(profile);
-    };
-    const tabs = profiles.map(([name, {bytes}], index) => button(`${name} ${size(bytes)}`, () => choose(index)));
-    const leaks = report.findings.some(({finding}) => finding === "heap-growth" || finding === "out-of-memory");
-    choose(leaks ? profiles.length - 1 : 0);
-    return section("sites", "Where memory is allocated",
-        make("div.controls", ...tabs, button("Show all", () => flame.zoom(flame.root)), flame.search),
-        about, flame.matches, flame.graph, flame.readout, sites);
 }

@@ -1,12 +1,16 @@
 // Draws what the page's address names: a process's report, or a comparison.
 import {comparisonParts, sidesOf} from "./comparison.js";
-import {detailSections} from "./details.js";
+import {detailSections, summarySection} from "./details.js";
 import {link, make} from "./dom.js";
-import {flameSection} from "./flame.js";
+import {findingsSection, unavailableNote} from "./findings.js";
 import {nameOf} from "./format.js";
+import {collected, reportHeader} from "./header.js";
+import {lostTimeSection} from "./lost_time.js";
 import {processIndex} from "./processes.js";
+import {residentSection} from "./resident.js";
+import {sitesSection} from "./sites.js";
+import {sizingSection} from "./sizing.js";
 import {timelineSection} from "./timeline.js";
-import {collected, findingsSection, lostTimeSection, reportHeader, unavailableNote} from "./verdict.js";
 import {View} from "./view.js";
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -27,8 +31,10 @@ function showReport(report, number) {
     document.title = `${nameOf(report)} - gctap`;
     fill("nav", [data.comparison
         ? make("p", link("#", "The comparison"), ` \u203a ${compared[number - 1].name}`) : processIndex(data, report)]);
-    fill("main", [reportHeader(report, view), findingsSection(report, view, Boolean(timeline)), lostTimeSection(report),
-        timeline, flameSection(report, view), detailSections(report, collected(report)), unavailableNote(report)]);
+    const [resident, sites] = [residentSection(report, view), sitesSection(report, view)];
+    fill("main", [reportHeader(report, view), findingsSection(report, view, {timeline, resident, sites}),
+        lostTimeSection(report), timeline, resident, sites, sizingSection(report), summarySection(report),
+        detailSections(report, collected(report)), unavailableNote(report)]);
     return view;
 }
 

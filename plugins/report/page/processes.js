@@ -1,20 +1,25 @@
 // The index of a run's processes, which lie in this page or in pages beside it.
 import {link, make, table, withAttributes} from "./dom.js";
-import {maybe, nameOf, phrase, share, span, whole} from "./format.js";
+import {maybe, most, nameOf, phrase, share, span, whole} from "./format.js";
+
+const isFatal = finding => finding.severity === "fatal";
 
 function findingsText({findings, pauses}) {
     if (!findings.length) return make("span.quiet", pauses && pauses.count === 0 ? "no collection" : "none");
-    return make("span.worse", phrase(findings.map(each => each.finding)));
+    return make("span.worse", phrase(findings.map(each => each.finding + (isFatal(each) ? " (fatal)" : ""))));
 }
+
+const stoppedTime = entry => entry.stopped_ms || (entry.pauses && entry.pauses.total_ms) || 0;
+const gravity = ({findings}) => most(findings, each => isFatal(each) ? 2 : 1);
 
 /** A row is {entry, href, current}. Without an href, the process has no page. */
 function processTable(rows, processes, note) {
+    rows.sort((a, b) => gravity(b.entry) - gravity(a.entry) || stoppedTime(b.entry) - stoppedTime(a.entry));
     const list = table(rows, [
         ["Process", ({entry, href, current}) => !href ? nameOf(entry)
             : withAttributes(link(href, nameOf(entry)), {"aria-current": current ? "page" : "false"}), true],
         ["Findings", ({entry}) => findingsText(entry), true],
-        ["Stopped", ({entry}) => maybe(entry.pauses,
-            pauses => share(entry.stopped_ms || pauses.total_ms || 0, entry.duration_ms))],
+        ["Stopped", ({entry}) => maybe(entry.pauses, () => share(stoppedTime(entry), entry.duration_ms))],
         ["Longest", ({entry}) => maybe(entry.longest_stop_ms, span)]]);
     rows.forEach(({current}, row) => list.tBodies[0].rows[row].classList.toggle("current", current));
     const some = rows.length < processes ? `, of which ${rows.length} are listed` : "";

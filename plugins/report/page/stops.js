@@ -1,6 +1,6 @@
 // Stops: their parts, the table of the longest, and the details of the chosen one.
 import {breakdown, link, make, stackList, table, withAttributes} from "./dom.js";
-import {known, maybe, phrase, span, sum} from "./format.js";
+import {known, maybe, phrase, span, sum, whole} from "./format.js";
 
 const workOf = stop => known(stop.pause_ms) ? stop.pause_ms : stop.operation_ms || 0;
 const waitOf = stop => maybe(stop.time_to_stop_ms, wait => Math.max(0, Math.min(wait, stop.stopped_ms - workOf(stop))));
@@ -49,28 +49,31 @@ export function longestStops(report, view) {
             waited(stop) && make("div.quiet", `waited for "${stop.last_thread}"`)), true]]);
     view.listeners.push(() => stops.forEach((stop, row) =>
         list.tBodies[0].rows[row].classList.toggle("current", stop === view.chosen)));
-    return withAttributes(make("div", make("div.caption", make("h3", "Longest stops")), list), {id: "longest"});
+    const caption = make("div.caption", make("h3", "Longest stops"), report.long_pauses > 0 &&
+        make("span.quiet", `Pauses over ${report.long_pause_ms}ms: ${whole(report.long_pauses)}`));
+    return withAttributes(make("div", caption, list), {id: "longest"});
 }
 
-/** Time in a stop in which the collector could not work, as far as that is known. */
-function idleText(stop) {
-    const idle = stop.cpu_wait_measured ? "waiting for a CPU" : "with no GC thread running";
-    const parts = [[stop.cpu_wait_ms, idle], [stop.blocked_ms, "blocked"]].filter(([ms]) => ms > stop.stopped_ms / 100);
-    return parts.length > 0 && `It includes ${phrase(parts.map(([ms, what]) => `${span(ms)} ${what}`), " and ")}.`;
+/** The phases that count, and the rest, so that they add up to the pause. */
+function phaseParts({phases, pause_ms: pause}) {
+    const parts = phases.filter(phase => phase.duration_ms > pause / 100)
+        .map(phase => ({name: phase.name, amount: phase.duration_ms}));
+    const inPhases = sum(phases, phase => phase.duration_ms);
+    const rest = [["shorter phases", inPhases - sum(parts, part => part.amount)], ["in no phase", pause - inPhases]];
+    // Each figure is rounded to a microsecond.
+    return [...parts, ...rest.filter(([, amount]) => amount > 0.001 * (phases.length + 1))
+        .map(([name, amount]) => ({name, amount, tint: "rest"}))];
 }
 
 function stopDetails(stop, clock) {
-    const phases = (stop.phases || []).filter(phase => phase.duration_ms > sum(stop.phases, p => p.duration_ms) / 50);
-    const idle = idleText(stop);
     return [
         make("h3", `Stop of ${span(stop.stopped_ms)} at ${clock.exact(stop.t_ms)}`),
         make("p", phrase([whatStopped(stop), maybe(stop.cycle, cycle => `cycle ${cycle}`)])),
         breakdown(stopSeries.map(([name, tint, value]) => ({name, tint, amount: value(stop)})), span),
-        idle && make("p", idle),
-        phases.length > 0 && make("p.quiet",
-            `In the pause: ${phrase(phases.map(phase => `${span(phase.duration_ms)} ${phase.name}`), "; ")}`),
+        stop.sentence && make("p.quiet", stop.sentence),
+        stop.phases && make("div.phases", make("p", "In the pause:"), breakdown(phaseParts(stop), span)),
         stop.last_thread && make("p", `Last to stop: thread "${stop.last_thread}"`),
-        stop.last_stack && stackList(stop.last_stack),
+        stop.last_stack && stackList(stop.last_code, stop.last_stack),
     ];
 }
 

@@ -1,11 +1,12 @@
 // The charts over the process's time, which zoom together, and the figures of the range that they show.
 import {Chart} from "./chart.js";
 import {makeZoomable, onKeys} from "./controls.js";
-import {button, figureList, make, section, withAttributes} from "./dom.js";
+import {figureList, make, section, withAttributes} from "./dom.js";
 import {known, maybe, most, percent, phrase, share, size, span, sum, whole} from "./format.js";
 import {chosenStop, longestStops, stopSeries, whatStopped} from "./stops.js";
+import {toolbar} from "./toolbar.js";
 
-const thinning = (slice, what) => maybe(slice, ms => `${what} of each ${span(ms)}`);
+export const thinning = (slice, what) => maybe(slice, ms => `${what} of each ${span(ms)}`);
 
 /** The options of a chart over a view's time. */
 export function overTime(view, options) {
@@ -22,6 +23,7 @@ export function stopsChart(report, view) {
     return {
         title: "Stops", note: thinning(report.stops_slice_ms, "the longest"), points: view.stops, series: stopSeries,
         length: stop => stop.stopped_ms, format: span, height: 200, marked: () => view.chosen,
+        slice: report.stops_slice_ms,
         describe: stop => `Stop of ${span(stop.stopped_ms)} at ${view.clock.exact(stop.t_ms)}` +
             (whatStopped(stop) && `, ${whatStopped(stop)}`),
     };
@@ -29,7 +31,7 @@ export function stopsChart(report, view) {
 
 export function heapChart(report) {
     return {
-        title: "Heap", note: thinning(report.heap_slice_ms, "the most before and the least after GC"),
+        id: "heap", title: "Heap", note: thinning(report.heap_slice_ms, "the most before and the least after GC"),
         points: report.heap, format: size, height: 160, limit: maybe(report.heap_max_bytes, max => ["limit", max]),
         series: [["committed", "rest", p => p.committed_bytes], ["before GC", "wait", p => p.before_bytes],
             ["after GC", "gc", p => p.used_bytes]],
@@ -95,7 +97,10 @@ function rangeFigures(report, {stops, range: [from, to], zoomed}) {
     const length = zoomed ? to - from : report.duration_ms;
     const time = ms => `${about}${span(Math.min(ms, length))} (${share(Math.min(ms, length), length)})`;
     if (about && to - from < 4 * report.stops_slice_ms) {
-        return make("p.quiet", `This range is too short for totals, which are kept by ${span(report.stops_slice_ms)}.`);
+        const [begin, end] = [Math.floor(from / 1000), Math.ceil(to / 1000)];
+        return make("p.quiet", `This page keeps only the longest stop of each ${span(report.stops_slice_ms)}, and ` +
+            "a pale block is as tall as that. For every stop of this range, replay the file with ",
+        make("code", `--from ${begin}s --to ${end}s`), ".");
     }
     return figureList([
         ["Pauses", about + whole(pauses)],
@@ -105,28 +110,13 @@ function rangeFigures(report, {stops, range: [from, to], zoomed}) {
         ["Longest stop", shown.length && known(report.stopped_ms) ? span(most(shown, s => s.stopped_ms)) : null]]);
 }
 
-function toolbar(view) {
-    const buttons = [
-        button("+", () => view.scale(0.5), "Zoom in"), button("\u2212", () => view.scale(2), "Zoom out"),
-        button("\u2190", () => view.pan(-0.5), "Earlier"), button("\u2192", () => view.pan(0.5), "Later"),
-        button("Whole run", () => view.reset())];
-    const words = withAttributes(make("span"), {id: "range"});
-    view.listeners.push(() => {
-        const [from, to] = view.range;
-        words.textContent = view.zoomed ? `${span(to - from)} from ${view.clock.brief(from)}` : "The whole run";
-        // A disabled button would lose the keyboard's focus.
-        buttons.slice(1).forEach(each => each.setAttribute("aria-disabled", !view.zoomed));
-    });
-    return make("div.toolbar", ...buttons, words);
-}
-
 export function timelineSection(report, view) {
     const others = otherCharts(report, view);
     if (!view.stops.length && !others.length) return null;
     const draw = (options, choosesStops) => {
         const chart = new Chart(overTime(view, options));
         makeZoomable(chart, view, choosesStops);
-        return chart.element;
+        return options.id ? withAttributes(chart.element, {id: options.id}) : chart.element;
     };
     const figures = withAttributes(make("div"), {id: "range-figures"});
     const charts = make("div.charts");
@@ -143,7 +133,7 @@ export function timelineSection(report, view) {
         make("p.quiet.for-mouse", "Click for details, drag to zoom, and double-click for the whole run. " +
             "Keys: \u2190 \u2192 step, Enter and + zoom in, \u2212 zooms out, Shift with an arrow pans, 0 shows all."),
         make("p.quiet.for-touch", "Tap for details, drag sideways or pinch to zoom, and double-tap for the whole run."),
-        toolbar(view), figures, charts);
+        toolbar(view), view.stops.length > 0 && figures, charts);
     onKeys(element, {
         "+": () => view.scale(0.5), "=": () => view.scale(0.5), "-": () => view.scale(2),
         "0": () => view.reset(), Escape: () => view.reset(),

@@ -46,7 +46,8 @@ export class View {
     /** Shows a range without touching the address, as during a gesture. */
     preview(range, chosen = this.chosen) {
         this.range = this.within(range);
-        this.chosen = chosen;
+        const isInView = chosen && chosen.t_ms <= this.range[1] && chosen.t_ms + chosen.stopped_ms >= this.range[0];
+        this.chosen = isInView ? chosen : null;
         this.listeners.forEach(listener => listener());
     }
 
@@ -85,5 +86,6 @@ export class View {
     follow(parameters) {
         const [from, to, stop] = ["from", "to", "stop"].map(name => 1000 * parseFloat(parameters.get(name)));
         this.preview(from < to ? [from, to] : this.whole, this.stopAt(stop));
+        if (this.stopAt(stop) && !this.chosen) this.show(this.range);
     }
 }

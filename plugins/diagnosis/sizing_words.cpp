@@ -1,4 +1,4 @@
-#include "sizing_forms.hpp"
+#include "sizing_words.hpp"
 
 #include "analysis/naming.hpp"
 
@@ -25,8 +25,6 @@ std::string limit_text(const Sizing& sizing) {
                        bytes_text(*sizing.memory_limit_bytes), bytes_text(sizing.outside_heap_bytes.value_or(0)));
 }
 
-}  // namespace
-
 std::vector<std::string> evidence_sentences(const Sizing& sizing) {
     std::vector<std::string> sentences;
     if (sizing.duration > Ns{}) sentences.push_back(fmt::format("It was seen for {}.", time_text(sizing.duration)));
@@ -38,7 +36,7 @@ std::vector<std::string> evidence_sentences(const Sizing& sizing) {
     }
     for (const CollectionCost& cost : sizing.collections) {
         sentences.push_back(
-            fmt::format("{} stopped it for {}{}.", counted(cost.count, fmt::format("{} collection", cost.kind).c_str()),
+            fmt::format("{} stopped it for {}{}.", counted(cost.count, fmt::format("{} collection", cost.kind)),
                         cost.mean_stopped < 1ms ? ms(cost.mean_stopped) + " ms" : time_text(cost.mean_stopped),
                         cost.count > 1 ? " each" : ""));
     }
@@ -76,6 +74,33 @@ std::vector<std::string> verdict_sentences(const Sizing& sizing, double max_stop
     sentences.push_back(limit_text(sizing));
     sentences.insert(sentences.end(), sizing.notes.begin(), sizing.notes.end());
     return sentences;
+}
+
+}  // namespace
+
+SizingWords::SizingWords(const Sizing& sizing, double max_stopped) : verdict(verdict_sentences(sizing, max_stopped)) {
+    for (const std::string& sentence : evidence_sentences(sizing)) append(evidence, sentence);
+    const auto any = [&](const auto& has) {
+        return std::ranges::any_of(sizing.sizes, [&](const Size& size) { return size.cost && has(*size.cost); });
+    };
+    if (!any([](const Prediction& cost) { return cost.stopped + cost.concurrent > 0; })) return;
+    const bool has_cpu = any([](const Prediction& cost) { return cost.gcu.has_value(); });
+    const std::string why_no_cpu = "GC's CPU time is left out, as this source does not give all of it.";
+    if (!has_cpu) verdict.insert(verdict.begin(), why_no_cpu);
+    curve.push_back({"heap", "stopped", has_cpu ? "GC's CPU" : "", ""});
+    for (const Size& size : sizing.sizes) {
+        if (const auto& cost = size.cost) {
+            curve.push_back(
+                {bytes_text(size.heap_bytes), percent_text(cost->stopped), cost->gcu ? percent_text(*cost->gcu) : "",
+                 joined(size.is_today ? "today, as measured" : "", "; ", size.is_recommended ? "recommended" : "")});
+        } else {
+            curve.push_back({bytes_text(size.heap_bytes), "", "", "the live data may not fit"});
+        }
+    }
+}
+
+Json SizingWords::json() const {
+    return Json().add("evidence", evidence).add("curve", rows_json(curve)).add_texts("verdict", verdict);
 }
 
 std::string settings_text(const Size& size) {
