@@ -7,6 +7,7 @@ import pytest
 
 from harness import ALL_VERSIONS, Running
 from jvm_events import tap  # noqa: F401
+from pages import browser, chromium, firefox  # noqa: F401
 
 # The settings of the tests themselves. Any other variable could change what a runtime, a tool or gctap does.
 KEPT_VARIABLES = re.compile(r"CI|(ASAN|UBSAN)_OPTIONS|PYTEST_\w+|GCTAP_(?!ADDRESS|CONFIG_DIR|ONLY)\w+")

@@ -8,10 +8,11 @@ HOSTILE = "</script><img src=x onerror=alert(1)>"
 BEGIN = datetime(2024, 2, 26, 22, 0, tzinfo=timezone(timedelta(hours=5, minutes=30)))
 
 
-def write_log(name, pauses, dated=True, cause="G1 Evacuation Pause"):
-    """A G1 log of young pauses, each as (its start in seconds, its milliseconds)."""
+def write_log(name, pauses, dated=True, cause="G1 Evacuation Pause", begin=BEGIN):
+    """A G1 log of young pauses, each as (its start in seconds, its milliseconds). Dates are in the zone of `begin`."""
     def line(uptime, text):
-        date = (BEGIN + timedelta(seconds=uptime)).isoformat(timespec="milliseconds").replace("+05:30", "+0530")
+        moment = (begin.astimezone(timezone.utc) + timedelta(seconds=uptime)).astimezone(begin.tzinfo)
+        date = moment.isoformat(timespec="milliseconds")[:23] + moment.strftime("%z")
         return (f"[{date}]" if dated else "") + f"[{uptime:.3f}s][info][gc] {text}\n"
 
     with open(name, "w") as log:
@@ -29,6 +30,7 @@ def week_of_pauses():
 
 SOURCE = r"""
 #include <gctap/source.h>
+#include <stdio.h>
 
 enum { MB = 1 << 20 };
 static gctap_source tap;
@@ -50,6 +52,23 @@ static void allocate(const char* function, const char* object_class, int64_t byt
     GCTAP_SET(&sample, bytes, bytes);
     GCTAP_SET_LIST(&sample, stack, stack, 2);
     gctap_publish(&tap, &sample.event);
+}
+
+/* More stacks than a page can draw, each 60 frames deep. All end in one function, and one is far the largest. */
+static void allocate_deeply(void) {
+    for (int each = 0; each < 400; each++) {
+        char names[60][32];
+        gctap_stack_frame stack[60] = {{0}};
+        for (int depth = 0; depth < 60; depth++) {
+            snprintf(names[depth], sizeof names[depth], "step_%d_%d", each, depth);
+            GCTAP_SET(&stack[depth], function, depth == 0 && each > 0 ? "everywhere" : names[depth]);
+        }
+        gctap_allocation_sample sample;
+        GCTAP_BEGIN(&sample, GCTAP_HOOK_ALLOCATION_SAMPLE, gctap_now());
+        GCTAP_SET(&sample, bytes, each == 0 ? 301 * MB : MB);
+        GCTAP_SET_LIST(&sample, stack, stack, 60);
+        while (!gctap_publish(&tap, &sample.event)) nanosleep(&(struct timespec){0, 20000000}, NULL);
+    }
 }
 
 static void collect(int64_t cycle, const char* hostile) {
@@ -111,6 +130,7 @@ int main(int count, char** words) {
     GCTAP_SET(&start, title, words[1]);
     GCTAP_SET_LIST(&start, capabilities, given, 8);
     gctap_publish(&tap, &start.event);
+    if (strcmp(words[1], "deep") == 0) allocate_deeply();
     allocate("parse", "Token", 50 * MB);
     allocate("parse", "Text", 10 * MB);
     allocate("render", "Text", 15 * MB);

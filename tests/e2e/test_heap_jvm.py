@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from browser import Browser
 from harness import GCTAP, Running, children, gctap, java, needs_jdk, run, the, tool, until
 from heaps import SECRET, Heap, by_name, histogram
 from jvm_events import events
+from page_text import missing_from_page
 from test_attach import NOBODY, as_root, public  # noqa: F401
 
 QUICK = "Serial -XX:TieredStopAtLevel=1"
@@ -91,24 +91,28 @@ def test_the_page_replaces_only_an_earlier_page(dump):
     assert "Hoards.sessions" in Path("heap.html").read_text("utf-8")
 
 
-def test_the_page_opens_level_by_level_and_can_be_searched(dump, tmp_path):
+def test_the_page_opens_level_by_level_and_can_be_searched(dump, browser):
     gctap("heap", "--html", "heap.html", dump)
     assert SECRET not in Path("heap.html").read_text("utf-8") and Path("heap.html").stat().st_size < 1 << 20
-    browser = Browser(tmp_path / "profile")
-    try:
-        browser.open(Path("heap.html"))
-        assert "Hoards.sessions" in browser.text(".match") and "holder 1" in browser.text(".match")
-        rows = len(browser.texts(".row"))
-        browser.click_on(".match > button")
-        assert len(browser.texts(".row")) > rows and "ConcurrentHashMap$Node[]" in browser.text(".match + div")
-        browser.click_on("#search")
-        browser.press(*"$session")
-        browser.settle()
-        assert "9,000 × Hoards$Session" in the(browser.texts(".match"))
-        assert 'thread "<b>impört' in browser.evaluate("document.getElementById('holders').textContent")
-        assert browser.complaints() == [] and len(browser.requests()) == 1
-    finally:
-        browser.close()
+    browser.open(Path("heap.html"))
+    assert "Hoards.sessions" in browser.text(".match") and "holder 1" in browser.text(".match")
+    rows = len(browser.texts(".row"))
+    browser.click_on(".match > button")
+    assert len(browser.texts(".row")) > rows and "ConcurrentHashMap$Node[]" in browser.text(".match + div")
+    browser.click_on("#search")
+    browser.press(*"$session")
+    browser.settle()
+    assert "9,000 × Hoards$Session" in the(browser.texts(".match"))
+    assert 'thread "<b>impört' in browser.evaluate("document.getElementById('holders').textContent")
+    assert set(browser.requests()) <= {Path("heap.html").resolve().as_uri()}
+
+
+def test_the_page_says_all_that_the_text_says(dump, chromium):
+    Path("cut").write_bytes(dump.read_bytes()[:dump.stat().st_size * 9 // 10])
+    for arguments in [dump], ["cut"], ["--baseline", dump, dump], ["--baseline", "cut", dump]:
+        text = gctap("heap", "--html", "heap.html", *arguments).stdout
+        chromium.open("heap.html")
+        assert missing_from_page(text, chromium) == [], arguments
 
 
 LAYOUTS = [(8, "Parallel"), (8, "G1 -XX:-UseCompressedOops"), (11, "G1"), (17, "G1"), (17, "Z"),

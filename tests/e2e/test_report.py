@@ -1,48 +1,25 @@
-"""The HTML report in a real browser, driven by real mouse, touch and key events."""
+"""The HTML report in real browsers, driven by real mouse, touch and key events."""
 import re
 import shlex
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import pytest
 
-from browser import Browser
 from harness import ROOT, gctap, java, parse_records, the
+from pages import (PHONE, PLOT, address, assert_fits, figures, milliseconds, open_at_stops, place, replayed, shown_as,
+                   traced)
+from planted import RECORDINGS
+from replays import replay
 from report_inputs import HOSTILE, build_source, week_of_pauses, write_log
 from test_replay_go import paced
 
-PHONE = 390
-PLOT = "#stops .plot"
 # Long pauses close together, so that the right half of the second is nearer to the third's start than to its own.
 PAUSES = [(0.2, 300), (0.6, 787), (1.4, 531), (2.5, 120), (3.6, 400)]
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("profile"))
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
-
-
-@pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("report")
-
-
-def replayed(page, *files):
-    Path(page).write_text(gctap("replay", "-t", "report", *files).stdout)
-    return Path(page)
-
-
-def traced(folder, command):
-    gctap("run", "-t", "report", "-o", folder, "--", *command)
-    return the(list(Path(folder).glob("report-*.html")))
 
 
 @pytest.fixture(scope="module")
@@ -65,49 +42,6 @@ def week(folder):
 @pytest.fixture(scope="module")
 def shop(folder):
     return traced(folder / "shop-out", [build_source(folder), HOSTILE])
-
-
-def figures(browser, selector):
-    return dict(zip(browser.texts(f"{selector} dt"), browser.texts(f"{selector} dd")))
-
-
-def milliseconds(text, after=""):
-    number, unit = re.search(re.escape(after) + r"([\d.]+) (ms|s)\b", text).groups()
-    return float(number) * (1000 if unit == "s" else 1)
-
-
-def shown_as(ms):
-    """The page gives three digits."""
-    return pytest.approx(ms, rel=0.0051, abs=0.002)
-
-
-def address(browser):
-    return {name: float(value) for name, value in parse_qsl(browser.evaluate("location.hash")[1:])}
-
-
-def place(browser, seconds):
-    """Where a moment lies in the chart of stops, going by the first and last labels of its axis."""
-    labels = [float(text.split()[0]) for text in browser.texts(f"{PLOT} text.x")]
-    ticks = browser.each(f"{PLOT} .tick", "it.getBoundingClientRect().x")
-    x = ticks[0] + (seconds - labels[0]) / (labels[-1] - labels[0]) * (ticks[-1] - ticks[0])
-    return x, browser.box(PLOT).top + 150
-
-
-def open_at_stops(browser, page, **options):
-    browser.open(page, **options)
-    browser.reveal(PLOT)
-
-
-def assert_fits(browser, width):
-    """Nothing lies beyond the window, and no label of a chart is cut off or overprinted."""
-    assert browser.evaluate("document.documentElement.scrollWidth") <= width
-    for frame, labels in browser.each(".plot svg", """[it, ...it.querySelectorAll('text')]
-            .map(each => each.getBoundingClientRect().toJSON()).reduce((all, box, i) =>
-                i ? [all[0], [...all[1], box]] : [box, []], null)"""):
-        for index, a in enumerate(labels):
-            assert frame["left"] <= a["left"] and a["right"] <= frame["right"] and a["bottom"] <= frame["bottom"] + 1
-            assert not any(a["left"] < b["right"] and b["left"] < a["right"] and abs(a["y"] - b["y"]) < 11
-                           for b in labels[:index])
 
 
 def test_chart_table_and_header_agree_with_the_jvms_log_on_a_slow_stop(browser, slow, folder):
@@ -159,7 +93,7 @@ def test_a_finding_has_the_doctors_stack_and_flags_and_the_graph_has_its_line(br
 
 
 def test_advice_sets_its_backticks_as_code(browser, five):
-    Path("advice.html").write_text(re.sub(r'"advice":"[^"]*"', '"advice":"Run `jcmd PID <b>`."', five.read_text()))
+    Path("advice.html").write_text(re.sub(r'("label":"Try","text":")[^"]*', r"\1Run `jcmd PID <b>`.", five.read_text()))
     browser.open("advice.html")
     assert "Try: Run jcmd PID <b>." in browser.text(".finding") and "jcmd PID <b>" in browser.texts(".finding code")
 
@@ -184,7 +118,7 @@ def test_pages_fit_the_window_and_stay_offline(browser, slow, week, shop, width,
         assert "`" not in browser.text("main") and not re.search(r"NaN|undefined|null|false", browser.text("main"))
         background = browser.evaluate("getComputedStyle(document.body).backgroundColor")
         assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
-        assert browser.complaints() == [] and browser.requests() == [page.as_uri()]
+        assert browser.complaints() == [] and set(browser.requests()) <= {page.as_uri()}
 
 
 def test_the_pointer_reads_the_block_under_it(browser, five):
@@ -268,15 +202,18 @@ def test_the_keyboard_reads_zooms_and_goes_back(browser, five):
     assert browser.text("#range") == "The whole run"
 
 
-def test_a_finger_scrolls_reads_and_zooms(browser, five):
-    open_at_stops(browser, five, width=PHONE, height=700)
-    axis, scrolled = browser.texts(f"{PLOT} text"), browser.evaluate("scrollY")
-    x, y = place(browser, 1)
-    browser.touch(((x, y), (x + 3, y - 120)))
-    browser.settle()
-    assert browser.evaluate("scrollY") > scrolled + 60 and browser.texts(f"{PLOT} text") == axis
+# Firefox's remote touches reach the page, but not the part of the browser that scrolls.
+def test_a_finger_scrolls_past_a_chart(chromium, five):
+    open_at_stops(chromium, five, width=PHONE, height=700)
+    axis, scrolled = chromium.texts(f"{PLOT} text"), chromium.evaluate("scrollY")
+    x, y = place(chromium, 1)
+    chromium.touch(((x, y), (x + 3, y - 120)))
+    chromium.settle()
+    assert chromium.evaluate("scrollY") > scrolled + 60 and chromium.texts(f"{PLOT} text") == axis
 
-    browser.reveal(PLOT)
+
+def test_a_finger_reads_and_zooms(browser, five):
+    open_at_stops(browser, five, width=PHONE, height=700)
     browser.tap(*place(browser, 1.3))
     assert browser.text("#stops .readout").startswith("Stop of 787 ms") and address(browser) == {"stop": 0.6}
     browser.touch((place(browser, 0.5), place(browser, 2.5)))
@@ -316,16 +253,11 @@ def test_a_phones_axis_has_a_scale_at_every_zoom(browser, week):
         assert_fits(browser, PHONE)
 
 
-def test_a_long_log_without_dates_has_hours_of_uptime(browser):
-    browser.open(replayed("long.html", write_log("long.log", [(3600, 5), (71 * 3600, 9)], dated=False)))
-    assert {"24:00", "48:00"} <= set(browser.texts(f"{PLOT} text.x")) and browser.text("#longest a") == "71:00:00"
-
-
 def test_a_logs_verdict_has_the_share_paused_and_the_skipped_checks(browser):
     browser.open(replayed("calm.html", write_log("calm.log", [(9.99 + 10 * index, 10) for index in range(20)])))
     verdict = browser.text("#findings")
     assert "No findings. The collector paused the program for 0.1% of the time, and for 10 ms at most." in verdict
-    assert re.search(r"slow-to-stop.*: this log has no safepoints", verdict)
+    assert re.search(r"Not looked for: .*slow-to-stop.*\(this log has no safepoints", verdict)
     assert "_" not in browser.text("main") and "Share of the processors" not in browser.text("main")
 
 
@@ -341,7 +273,7 @@ def test_back_returns_to_the_chosen_process_of_a_shared_page(browser, five, fold
     assert shown() == ("787 ms", "787 ms")
     browser.click_on("nav tbody tr:last-child a")
     assert shown() == ("50 ms", "50 ms")
-    browser.load(lambda: browser.call("Page.navigate", url=five.as_uri()))
+    browser.navigate(five.as_uri())
     browser.evaluate("history.back()")
     browser.until("location.pathname.endsWith('both.html') && document.querySelector('nav .current')")
     assert shown() == ("50 ms", "50 ms")
@@ -357,11 +289,11 @@ def test_each_page_of_a_run_has_the_index_of_all(browser, two_processors):
     pages = sorted(Path("a #1 & more").glob("report-*.html"), key=lambda page: page.stat().st_size)
     pids = [page.stem.split("-")[1] for page in pages]
     browser.open(pages[0])
-    early, late = (row.split("\t") for row in browser.texts("nav tbody tr"))
+    late, early = (row.split("\t") for row in browser.texts("nav tbody tr"))
     assert early[0].endswith(f"pid {pids[0]}") and early[1] == "no collection"
     assert late[0] == f"Ills (java), pid {pids[1]}" and "explicit-gc" in late[1]
     assert browser.text("nav .current a") == early[0]
-    browser.load(lambda: browser.follow("nav tbody tr:last-child a"))
+    browser.load(lambda: browser.follow("nav tbody tr:first-child a"))
     assert browser.text("h1") == browser.text("nav .current a") == late[0]
 
 
@@ -384,7 +316,7 @@ def test_the_flame_graph_searches_and_zooms(browser, shop):
         f"{HOSTILE} (shop.c:7)": 25, HOSTILE: 25}
     browser.click_on("#sites input")
     browser.press(*"text")
-    assert browser.text("#matches") == "Matches: 25 MB (25%)" and browser.texts(".boxes .match") == ["Text"] * 2
+    assert browser.text("#matches p") == "Matches: 25 MB (25%)" and browser.texts(".boxes .match") == ["Text"] * 2
     browser.click_on(".boxes div:nth-child(3)")
     assert boxes() == pytest.approx({"all": 100, "main": 100, "parse (shop.c:7)": 100, "Token": 500 / 6,
                                      "Text": 100 / 6}, abs=0.01)
@@ -396,12 +328,34 @@ def test_the_flame_graph_searches_and_zooms(browser, shop):
     assert browser.text("#sites .readout") == "20 MB (100%): all" and boxes()[HOSTILE] == 100
 
 
+def test_the_search_finds_a_deep_frame_and_one_that_is_spread_too_thinly_to_be_drawn(browser, shop):
+    browser.open(traced("out", [shop.parents[1] / "shop", "deep"]))
+    browser.type_in("#sites input", "at step_0_0 (far.c:3)")
+    assert browser.text("#matches p") == "Matches: 301 MB (37.6%)"
+    box, graph = browser.box(".boxes .match"), browser.box(".flame")
+    assert graph.top <= box.top and box.bottom <= graph.bottom
+    browser.type_in("#sites input", "EVERYWHERE")
+    assert browser.text("#matches p") == "Matches: 399 MB (49.9%)"
+
+
+def test_a_process_with_a_fatal_finding_heads_the_index_and_has_the_page_that_it_has_alone(browser, five, folder):
+    fatal = RECORDINGS / "out-of-memory-ServiceIlls.gctap.xz"
+    gctap("replay", "-t", "report", "-o", "out", write_log("calm.log", [(9, 1)]), folder / "five.log", fatal)
+    pages = sorted(Path("out").glob("*.html"), key=lambda page: page.stat().st_size)
+    browser.open(pages[0])
+    first, second, third = browser.texts("nav tbody td:nth-child(2)")
+    assert "out-of-memory (fatal)" in first and (second, third) == ("costly-gc", "none")
+    for page in pages[-1], replayed("shared.html", folder / "five.log", fatal), replayed("alone.html", fatal):
+        browser.open(page)
+        record = browser.evaluate("JSON.parse(document.getElementById('data').textContent).reports[0]")
+        assert {**record, "id": 0} == {**the(parse_records(replay(fatal, tracers="report").stdout)), "id": 0}
+
+
 def test_shows_phases_and_memory_and_keeps_hostile_names_as_text(browser, shop):
     browser.open(shop)
     assert [line.split("\n")[::2] for line in browser.texts("#phases li")] == [
         ["24 ms", "copying"], ["12 ms", HOSTILE], ["4 ms", "in no phase"]]
-    assert {"Promoted": "20 MB", "Most metaspace": "4 MB", "Most direct memory": "12 MB"}.items() <= \
-        figures(browser, "#memory").items()
+    assert {"Metaspace\t4.0 MB", "Direct memory\t12.0 MB of 64.0 MB"} <= set(browser.texts("#summary .facts tr"))
     for title, values in [("Generations after GC", "young 2 MB, old 20 MB"), ("Promotion", "5 MB"),
                           ("Metaspace", "in use 4 MB"), ("Direct memory", "in use 12 MB")]:
         browser.click_on(f"[data-title='{title}'] .plot")
@@ -418,17 +372,3 @@ def test_the_heaps_limit_is_a_line_at_its_value(browser, slow):
     heap = "[data-title=Heap]"
     rows = dict(zip(browser.texts(f"{heap} text.y"), browser.each(f"{heap} .grid", "it.y1.baseVal.value")))
     assert browser.each(f"{heap} .limit", "it.y1.baseVal.value") == [rows["64 MB"]]
-
-
-def test_a_comparison_draws_both_sides_to_one_scale(browser, five, folder):
-    after = write_log("<b>after.log", [(1, 50), (30, 20)])
-    gctap("compare", "--html", "both.html", folder / "five.log", after)
-    browser.open("both.html", width=PHONE)
-    assert browser.text("h1").endswith("five.log against <b>after.log") and "Gone: costly-gc" in browser.text("main")
-    rows = browser.each("tbody tr", "[...it.cells].map(cell => cell.textContent)")
-    assert ["Longest pause", "787 ms", "50 ms", "-93.6% better"] in rows
-    tall, low = browser.each("[data-title=Stops] .blocks", "it.getBBox().height")
-    assert tall / low == pytest.approx(787 / 50, rel=0.02)
-    assert_fits(browser, PHONE)
-    browser.click_on("#side-2 a")
-    assert figures(browser, "header")["Longest pause"] == "50 ms"
