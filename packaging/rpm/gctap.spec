@@ -37,8 +37,9 @@ Requires:       %{name}-plugins%{?_isa} = %{version}-%{release}
 %description
 gctap shows what a garbage collector does to a running program: its pauses,
 the time taken to stop its threads, its allocation and its use of memory nodes.
-It traces HotSpot JVMs, .NET, Node.js, CPython, Ruby and programs that use the
-Boehm collector, and replays GC logs.
+It also says where the memory is, who holds it, and how much is needed. It
+traces HotSpot, OpenJ9, .NET, Node.js, CPython, Ruby and programs that use the
+Boehm collector, and reads GC logs, flight recordings and heap dumps.
 
 %package plugins
 Summary:        The plugins that write gctap's reports

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import FIVE, ROOT, run, the
+from harness import FIVE, ROOT, parse_records, run, the
 
 DIST = ROOT / "dist"
 RECIPES = ROOT / "packaging/recipes"
@@ -103,6 +103,37 @@ def test_a_user_traces_a_jvm_and_an_upgrade_keeps_the_config_and_purging_leaves_
 
     debian.as_root("apt-get purge -y gctap gctap-plugins gctap-dev")
     assert debian.our_files() == set()
+
+
+HOARDER = """public class App {
+    static final java.util.List<byte[]> kept = new java.util.ArrayList<>();
+    static Object last;
+    public static void main(String[] words) throws Exception {
+        for (int i = 0; i < 30000; i++) kept.add(new byte[1000]);
+        for (int i = 0; i < 2000000; i++) last = new byte[200];
+        System.out.println("ready");
+        while (words.length > 0) { System.gc(); Thread.sleep(500); }
+    }
+}"""
+
+
+def test_the_answers_on_memory_come_from_the_packages_alone(debian):
+    """Root follows a user's JVM, and that user asks who holds its heap, and how small a heap will do."""
+    debian.install("/dist/*.deb")
+    (debian.root / "home/user/App.java").write_text(HOARDER)
+    done = debian.as_root("""cd /home/user
+        as_user() { HOME=/home/user setpriv --reuid user --regid user --clear-groups "$@"; }
+        await() { for _ in $(seq 240); do grep -qs "$1" "$2" && return; sleep 1; done; return 1; }
+        as_user java -XX:+UseSerialGC App.java stay >said &
+        await ready said
+        gctap attach --all -s prometheus.listen=none -s prometheus.textfile=/run/host.prom 2>agent &
+        await '^gctap_pause_seconds_count.* [1-9]' /run/host.prom
+        as_user gctap heap "$(sed -n 's/.*attached to process \\([0-9]*\\).*/\\1/p' agent)" """)
+    assert done.stdout.startswith("App.kept, an ArrayList of 30,000 byte[] objects, retains 29.")
+    best = the(parse_records(debian.as_user("gctap tune --smallest --max-stopped 50 --format json -- "
+                                            "java -XX:+UseSerialGC -Xmx1g App.java").stdout, "best"))
+    assert 30 << 20 < best["heap_bytes"] < best["memory_limit_bytes"] < 1 << 30
+    assert debian.as_user(f"gctap run -- java -XX:+UseSerialGC {' '.join(best['flags'])} App.java").stdout == "ready\n"
 
 
 def test_the_template_plugin_is_packaged_and_runs_by_config_alone(debian):
