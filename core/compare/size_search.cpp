@@ -94,8 +94,8 @@ std::optional<std::int64_t> SizeSearch::narrow(std::int64_t met) const {
     const std::int64_t size = missed ? at_least(std::sqrt(real(*missed) * real(met))) : at_most(real(met) / step);
     const double enough = missed && missed == largest_failed() ? margin_over_failed / margin_over_passed : close_enough;
     const bool is_close = missed && real(met) <= enough * real(*missed);
-    return is_close || fits_.contains(size) || runs_so_far() >= most_narrowing_runs ? std::nullopt
-                                                                                    : std::optional(size);
+    return is_close || fits_.contains(size) || runs_so_far() + other_runs_ >= most_narrowing_runs ? std::nullopt
+                                                                                                  : std::optional(size);
 }
 
 std::optional<std::int64_t> SizeSearch::next() const {

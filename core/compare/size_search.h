@@ -23,6 +23,8 @@ public:
     /// Absent once the search is over.
     std::optional<std::int64_t> next() const;
     void add(std::int64_t size, Fit fit) { fits_[size].push_back(fit); }
+    /// Runs that were spent on something else leave fewer for narrowing the size down.
+    void add_other_runs(int count) { other_runs_ += count; }
 
     /// The smallest size that has met the goal so far, and keeps the margins that are known.
     std::optional<std::int64_t> best() const;
@@ -44,6 +46,7 @@ private:
     std::vector<std::int64_t> sizes_;
     std::int64_t start_;
     int runs_;
+    int other_runs_ = 0;
     std::map<std::int64_t, std::vector<Fit>> fits_;
 };
 

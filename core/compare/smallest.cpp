@@ -169,6 +169,7 @@ private:
         if (runs == 0 || runs >= most_runs_as_it_is) return;
         say(fmt::format("run {}: as it is, since that run was slower", ++result_.all_runs));
         baseline.run_again();
+        if (search_) search_->add_other_runs(1);
         std::vector<RunCost> costs;
         for (const TracedRun& run : baseline.runs()) costs.push_back(cost_of(run, tunable_->runtime));
         slowest_ms_ = std::max(slowest_ms_, costs.back().elapsed_ms);
