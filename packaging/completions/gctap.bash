@@ -13,7 +13,8 @@ _gctap_words() {
       "$gctap" plugins list | awk -v before="${word%"${word##*,}"}" '{ print before $1 }'
       return
       ;;
-    'plugins check: -s' | 'plugins check: --set' | *': --duration' | *': --runs' | *': --try') return ;;
+    'plugins check: -s' | 'plugins check: --set' | *': --duration' | *': --from' | *': --to') return ;;
+    *': --runs' | *': --try' | *': --max-stopped' | *': --max-pause') return ;;
     *': -s' | *': --set')
       if [[ $word == *.* ]]; then
         "$gctap" plugins show -- "${word%%.*}" | awk -v name="${word%%.*}" '/^  [a-z]/ { print name "." $1 "=" }'

@@ -34,6 +34,9 @@ _/usr/share/doc/gctap/events.md_ lists every field, as does _gctap/events.h_.
 *process_start*, *process_end*
 	The runtime, its collector, the hooks that it cannot give; how it ended.
 
+*unavailable*, *settings_changed*
+	A hook or detail cannot be given, and why; the collector's settings changed.
+
 *cycle_start*, *cycle_end*
 	A collection. Cycles may overlap, and hold several pauses.
 
@@ -49,8 +52,8 @@ _/usr/share/doc/gctap/events.md_ lists every field, as does _gctap/events.h_.
 *heap_regions*, *alloc_contexts*, *numa_placement*
 	The heap by region, by pool of allocation and by memory node.
 
-*card_cleaning*
-	Cards and time, for each GC thread.
+*card_cleaning*, *card_refinement*
+	Cards and time, for each GC thread in pauses, and between pauses.
 
 *cpu_sample*
 	The CPU time of the collector and of the program so far.
@@ -62,8 +65,18 @@ _/usr/share/doc/gctap/events.md_ lists every field, as does _gctap/events.h_.
 *memory_use*, *out_of_memory*
 	Memory outside the heap; memory of any kind has run out.
 
-*tick*, *lost*
-	Time passing; events that were dropped.
+*resident_memory*, *heap_holders*
+	The process's memory as the kernel counts it; what a heap dump showed.
+
+*native_sites*, *thread_sites*
+	The code whose blocks from malloc, and whose threads, stay alive. They need
+	the details *native* and *stacks*.
+
+*tick*, *lost*, *custom*
+	Time passing; events that were dropped; an event of a source's own.
+
+*output_open*, *output_close*
+	A part of the instance's output needs its header or its footer.
 
 # THE HOST
 

@@ -7,7 +7,7 @@ gctap - show what a garbage collector does to an unmodified program
 # SYNOPSIS
 
 *gctap run* [_OPTIONS_] *--* _COMMAND_...++
-*gctap attach* [_OPTIONS_] [_PID_]++
+*gctap attach* [_OPTIONS_] [_PID_|*--all*]++
 *gctap replay* [_OPTIONS_] _FILE_...++
 *gctap top* [*--once*] [*--format* text|json] [_PID_...]++
 *gctap heap* [_OPTIONS_] _FILE_|_PID_++
@@ -30,10 +30,10 @@ If gctap or a plugin fails, the program runs on.
 	input, output, terminal, signals and exit status. Plugins write to standard
 	error unless told otherwise.
 
-*gctap attach* [_OPTIONS_] [_PID_]
+*gctap attach* [_OPTIONS_] [_PID_|*--all*]
 	Trace a running JVM or .NET program, until Ctrl-C. Without _PID_, list those that can be
 	attached. If a gctap already traces the process, of any runtime, join it,
-	without disturbing it.
+	without disturbing it. With *--all*, follow the processes of the whole host.
 
 *gctap replay* [_OPTIONS_] _FILE_...
 	Run the plugins on a recording, a Flight Recorder file, or a GC log of
@@ -41,18 +41,19 @@ If gctap or a plugin fails, the program runs on.
 	them, or *-* for standard input.
 
 *gctap top* [*--once*] [*--format* text|json] [_PID_...]
-	Show a live table of every JVM, read from its performance counters, and of
-	every process that a gctap traces. Keys sort it, and q quits. With one _PID_,
-	print a row a second. With *--once*, print one table and end.
+	Show a live table of every JVM, and of every process that a gctap traces.
+	HotSpot is read from its performance counters. Keys sort the table, and q
+	quits. With one _PID_, print a row a second. With *--once*, print one table and end.
 
 *gctap heap* [_OPTIONS_] _FILE_|_PID_
-	Say who holds the memory. _FILE_ is a JVM's hprof file, a V8 heap snapshot, or
-	the output of Ruby's ObjectSpace.dump\_all, plain or gzipped. _PID_ is a JVM, or
-	a Node or CPython that a gctap traces, which stands still while it writes a dump.
+	Say who holds the memory. _FILE_ is a JVM's hprof file, a V8 heap snapshot,
+	the output of Ruby's ObjectSpace.dump\_all or a dump from *--keep*, plain or
+	gzipped. _PID_ is a HotSpot JVM, or a Node or CPython that a gctap traces. The
+	process stands still while it writes a dump.
 
 *gctap compare* [_OPTIONS_] _BEFORE_ _AFTER_
-	Say, figure by figure, whether GC is better or worse than it was. Each side
-	is a recording, a GC log or a .jfr file, or a folder of repeated runs.
+	Say whether GC is better or worse than it was, in all and figure by figure.
+	Each side is a recording, a GC log or a .jfr file, or a folder of repeated runs.
 
 *gctap tune* [_OPTIONS_] *--* _COMMAND_...
 	Run a command that ends as it is, and with each of the doctor's remedies and
@@ -184,8 +185,8 @@ If gctap or a plugin fails, the program runs on.
 	stopped, which is 5 unless given, and its longest pause.
 
 *--try* _FLAGS_
-	A trial of your own: flags for a JVM or Node, or code for CPython. They win
-	over the command's own. It can be repeated.
+	A trial of your own: flags for a JVM or Node, variables for Ruby or .NET, or
+	code for CPython. They win over the command's own. It can be repeated.
 
 # EXIT STATUS
 
@@ -194,7 +195,7 @@ If gctap or a plugin fails, the program runs on.
 start, 126 if the command could not be run, and 127 if it was not found.
 
 The other commands exit 0, 1 for bad input, a failed check or output that could
-not be written, and 2 for bad usage.
+not be written, and 2 for bad usage. *tune* exits 130 after Ctrl-C.
 
 # ENVIRONMENT
 
@@ -222,9 +223,12 @@ _/etc/gctap/gctap.yaml_
 _/etc/gctap/conf.d/_
 	Fragments that add to it.
 
+_/etc/gctap/host.yaml_
+	The config of *attach --all*, unless *-c* is given.
+
 _/usr/share/gctap/_
-	default.yaml, used if there is no other config, and production.yaml, which
-	is cheap enough to leave on.
+	default.yaml and host.yaml, used if there is no other config; production.yaml,
+	which is cheap enough to leave on; and example alerts for Prometheus.
 
 _/usr/share/doc/gctap/_
 	The manual, and recipes for a service and a container.
@@ -243,6 +247,16 @@ Diagnose a running JVM, or its old logs:
 
 	gctap attach -t doctor --duration 30s 4242++
 gctap replay -t doctor gc.log gc.log.0
+
+See where a process's memory is, and who holds its heap:
+
+	gctap attach -t memory --duration 30s 4242++
+gctap heap 4242
+
+Predict the smallest heap, and prove it:
+
+	gctap replay -t sizing gc.log++
+gctap tune --smallest -- ./load-test.sh
 
 # SEE ALSO
 

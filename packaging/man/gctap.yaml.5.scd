@@ -7,7 +7,8 @@ gctap.yaml - the plugins that gctap loads, and where they write
 # DESCRIPTION
 
 *gctap*(1) reads the file given with *-c*, else _/etc/gctap/gctap.yaml_, else
-its own _default.yaml_. Edits take effect in programs that are being traced.
+its own _default.yaml_. *gctap attach --all* reads _host.yaml_ in place of those
+two, and no fragments. Edits take effect in programs that are being traced.
 *gctap config check* checks a config, and gives the line and column of an error.
 
 A config can load code, so gctap refuses one that every user can write to.
