@@ -41,7 +41,7 @@ std::unique_ptr<Dumper> dumper_for(const RunningProcess& target, const std::opti
         throw Error("gctap cannot take a dump of {}, which runs {}; `man gctap` says which dumps it reads", target.who,
                     tracing->runtime);
     }
-    throw Error("{} is not a JVM, and no gctap traces it; start a Node or CPython program with `gctap run`",
+    throw Error("{} is not a HotSpot JVM, and no gctap traces it; start a Node or CPython program with `gctap run`",
                 target.who);
 }
 

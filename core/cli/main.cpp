@@ -203,7 +203,8 @@ void add_compare(CLI::App& app, Action& action) {
 
 void add_tune(CLI::App& app, Action& action, const std::vector<std::string>& after_dashes) {
     const auto flags = std::make_shared<compare::TuneFlags>();
-    CLI::App& tune = *app.add_subcommand("tune", "Try the doctor's remedies, and your flags, on a command that ends");
+    CLI::App& tune =
+        *app.add_subcommand("tune", "Try remedies and flags, or find the smallest heap, on a command that ends");
     tune.add_option("--runs", flags->runs, "How often to run each trial; 3 unless given")
         ->type_name("N")
         ->check(CLI::Range(1, 1000).description(""));

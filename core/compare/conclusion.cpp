@@ -9,18 +9,25 @@
 namespace gctap::compare {
 namespace {
 
-/// What the later side gains and loses, each in a phrase. What is fatal comes first.
+/// What the later side gains and loses, each in a phrase. Leaks and what is fatal come first.
 struct Balance {
     explicit Balance(const Differences& differences) {
         for (const FindingChange& finding : differences.findings) {
+            const std::string name = printable(finding.name);
+            const bool is_grave = finding.fatal || finding.unbounded;
             if (finding.turned_fatal) {
-                losses.push_back(printable(finding.name) + " is fatal in more runs");
-            } else if (finding.fatal && finding.change == "went") {
-                gains.push_back(printable(finding.name) + ", which was fatal, is gone");
+                losses.push_back(name + " is fatal in more runs");
+            } else if (is_grave && finding.before == 0) {
+                losses.push_back(name + ", which may be a leak, is new");
+            } else if (is_grave && finding.change == "went") {
+                gains.push_back(
+                    name + (finding.fatal ? ", which was fatal, is gone" : ", which may have been a leak, is gone"));
+            } else if (finding.change == "came") {
+                doubts.push_back(name + " is new");
             }
         }
-        turned_fatal = !losses.empty();
-        fatal_went = !gains.empty();
+        is_gravely_worse = !losses.empty();
+        is_gravely_better = !gains.empty();
         for (const Difference& each : differences.figures) {
             const std::string phrase =
                 fmt::format("{} from {} to {}", each.figure->label, value_text(each.figure->name, each.before),
@@ -35,15 +42,15 @@ struct Balance {
 
     std::vector<std::string> gains;
     std::vector<std::string> losses;
-    std::vector<std::string> doubts;  ///< costs that have doubled, within the noise
-    bool turned_fatal = false;
-    bool fatal_went = false;
+    std::vector<std::string> doubts;  ///< other new findings, and costs that have doubled within the noise
+    bool is_gravely_worse = false;    ///< by a leak, or a fatal finding
+    bool is_gravely_better = false;
 };
 
 /// Where figures disagree, stopped time decides, unless stalls have only taken its place.
 std::string_view better_side(const Differences& differences, const Balance& balance) {
-    if (balance.turned_fatal) return "before";
-    if (balance.fatal_went) return "after";
+    if (balance.is_gravely_worse) return "before";
+    if (balance.is_gravely_better) return "after";
     if (balance.gains.empty() != balance.losses.empty()) return balance.losses.empty() ? "after" : "before";
     const auto lost_time_is = [&](Verdict verdict) {
         return differences.is("stopped_percent", verdict) || differences.is("paused_percent", verdict);
@@ -74,6 +81,8 @@ Conclusion conclusion_of(const Differences& differences, bool is_whole) {
     if (conclusion.better == "before") {
         list("What after loses", balance.losses);
         list("What it gains for that", balance.gains);
+        if (!is_whole)
+            conclusion.sentences.emplace_back("No gain is credited, as the runs after failed or could not be checked.");
         return conclusion;
     }
     list("What after gains", balance.gains);

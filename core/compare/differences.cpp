@@ -85,6 +85,7 @@ std::vector<FindingChange> finding_changes(const Runs& before, const Runs& after
                 FindingChange& change = by_name[name];
                 change.name = name;
                 change.fatal = change.fatal || finding.fatal;
+                change.unbounded = change.unbounded || finding.unbounded;
                 ++(side == &before ? change.before : change.after);
             }
         }

@@ -24,6 +24,7 @@ struct FindingChange {
     std::string name;
     bool fatal = false;         ///< in some run
     bool turned_fatal = false;  ///< it is fatal in a larger share of the runs after
+    bool unbounded = false;     ///< in some run, it grows as a leak does
     std::size_t before = 0;     ///< the runs that have it
     std::size_t after = 0;
     std::string_view change;  ///< "went", "came", "stayed", or "unclear" if it is in only some runs of a side

@@ -125,9 +125,10 @@ private:
     }
 
     static void add_finding(Measurement& process, const Record& record) {
-        process.findings.emplace(record.value("finding", ""),
-                                 Finding{record.value("severity", "") == "fatal", record.value("rank", 0),
-                                         settings_in(record.value("remedy", Record::object()))});
+        process.findings.emplace(
+            record.value("finding", ""),
+            Finding{record.value("severity", "") == "fatal", record.value("rank", 0),
+                    settings_in(record.value("remedy", Record::object())), record.value("unbounded", false)});
     }
 
     static void add_size(Sizing& sizing, const Record& record) {

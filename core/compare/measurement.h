@@ -27,6 +27,7 @@ struct Finding {
     bool fatal = false;
     int rank = 0;
     Change remedy;
+    bool unbounded = false;  ///< it grows as a leak does
 };
 
 /// A size of the heap, as the plugin `sizing` lists it.

@@ -36,7 +36,8 @@ std::string verdict_text(const Difference& difference) {
 
 Cells figure_cells(const Difference& difference) {
     const std::string_view name = difference.figure->name;
-    const auto ratio = ratio_of(difference);
+    // A utilisation is judged by the share that the program did not get, which a ratio of its own would contradict.
+    const auto ratio = difference.figure->is_utilisation() ? std::nullopt : ratio_of(difference);
     return {std::string(difference.figure->label),
             value_text(name, difference.before),
             value_text(name, difference.after),

@@ -96,7 +96,9 @@ public:
     }
 
     void finish() override {
-        for (auto& entry : processes_) entry.second.playback.end(ProcessEnd());
+        ProcessEnd end;
+        if (std::exchange(is_cut_off_, false)) end.problem("the recording is cut off or damaged");
+        for (auto& entry : processes_) entry.second.playback.end(end);
         processes_.clear();
     }
 
@@ -130,6 +132,7 @@ private:
         context_.console.say("{} is cut off or damaged, and is replayed up to that point", bytes.name());
         // The next part does not go on from here.
         last_ = {};
+        is_cut_off_ = true;
     }
 
     void begin_part(const Opening& part, const std::string& name) {
@@ -222,6 +225,7 @@ private:
     static constexpr const char* not_recorded = "it was not recorded; record with a plugin that asks for it";
 
     ReplayContext& context_;
+    bool is_cut_off_ = false;
     Decoder decoder_;
     Opening last_;
     Demand recorded_;

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "account.hpp"
 #include "words.hpp"
 #include "zones.hpp"
@@ -149,13 +151,24 @@ inline std::optional<std::int64_t> unobserved_cycles(const ProcessStart& process
     return process.joined_late() || account.whole().from > process.time() ? std::nullopt : process.unobserved_cycles();
 }
 
+/// Empty if it succeeded, runs on, or ended in a way that is not known.
+inline std::string ending_text(const ProcessEnd& end) {
+    if (!end.problem().empty()) return printable(end.problem()) + ", so these figures are of only a part of the run";
+    if (const auto signal = end.signal())
+        return fmt::format("it was killed by signal {}{}", *signal, signal == SIGKILL ? " (SIGKILL)" : "");
+    return end.exit_status().value_or(0) != 0 ? fmt::format("it exited with status {}", end.exit_status().value_or(0))
+                                              : "";
+}
+
 /// All that is known of the whole run, but for the rows of its pauses.
-inline Facts facts_of_run(const ProcessStart& process, const Zones& zones, const Account& account, Ns now) {
+inline Facts facts_of_run(const ProcessEnd& end, const Zones& zones, const Account& account) {
+    const ProcessStart& process = end.process();
     const Tally& tally = account.whole();
-    Facts facts = facts_of(process, zones, account, tally, now);
+    Facts facts = facts_of(process, zones, account, tally, end.time());
     if (account.knows_pauses() && tally.pauses.count() == 0) facts.insert(facts.begin(), {"Pauses", "none"});
     if (const std::int64_t cycles = unobserved_cycles(process, account).value_or(0); cycles > 0)
         facts.push_back({"Unobserved", counted(cycles, "cycle") + " ran before gctap could watch"});
+    if (const std::string ending = ending_text(end); !ending.empty()) facts.push_back({"Ending", ending});
     for (const auto& [hook, why] : account.gaps()) facts.push_back({"Not known", why});
     return facts;
 }

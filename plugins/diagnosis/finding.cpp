@@ -38,6 +38,7 @@ Json Remedy::json() const {
 Json Finding::json(Json record) const {
     record.add("finding", name).add("severity", fatal ? "fatal" : "harm").add("thread", thread).add("cost_ms", cost);
     record.add("evidence", evidence).add("advice", advice);
+    if (has_no_end) record.add("unbounded", true);
     if (code) record.add("class", code->object_class).add("stack", stack_json(code->frames_that_matter()));
     if (!figures.empty()) record.add("figures", figures);
     if (!remedy.empty()) record.add("remedy", remedy.json());

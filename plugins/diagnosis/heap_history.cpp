@@ -69,8 +69,9 @@ void HeapHistory::add_collection(Ns time, std::optional<std::int64_t> before, st
     used_ = after;
 }
 
-void HeapHistory::confirm(std::int64_t live) {
+void HeapHistory::confirm(std::int64_t live, bool is_exact) {
     if (!last_) return;
+    if (is_exact) most_exactly_alive_ = std::max(most_exactly_alive_.value_or(0), live);
     last_->live = live;
     ++confirmations_;
 }

@@ -50,8 +50,8 @@ public:
     /// The heap after a collection. `before` is absent if the runtime does not give it.
     void add_collection(Ns time, std::optional<std::int64_t> before, std::int64_t after, Scope scope);
 
-    /// A global cycle has shown how much is alive.
-    void confirm(std::int64_t live);
+    /// A global cycle has shown how much is alive. That `is_exact` unless the program made garbage meanwhile.
+    void confirm(std::int64_t live, bool is_exact);
 
     /// With the time since the last collection, which must have given the heap's use.
     std::vector<Period> periods() const;
@@ -62,6 +62,7 @@ public:
 
     /// The most that one young collection copied; absent if the runtime does not give its spaces.
     std::optional<std::int64_t> most_copied() const { return most_copied_; }
+    std::optional<std::int64_t> most_exactly_alive() const { return most_exactly_alive_; }
     std::int64_t largest_object() const { return largest_object_; }
     std::int64_t confirmations() const { return confirmations_; }
     bool knows_pause_cpu() const { return knows_pause_cpu_; }
@@ -77,6 +78,7 @@ private:
     Collections all_global_;
     double used_after_global_ = 0;
     std::optional<std::int64_t> most_copied_;
+    std::optional<std::int64_t> most_exactly_alive_;
     std::int64_t largest_object_ = 0;
     std::int64_t confirmations_ = 0;
     bool knows_pause_cpu_ = true;

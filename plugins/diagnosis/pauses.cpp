@@ -241,9 +241,12 @@ void Examination::add(const PauseEnd& pause) {
 
     Ns collecting = parts.pauses;
     Ns around = parts.resuming + parts.other;
+    // A tool does its own work, such as writing a dump, in the same stop as the collection that it asks for.
+    const bool is_for_a_tool = pause.trigger() == Trigger::tool;
+    if (is_for_a_tool) collecting += std::exchange(around, Ns{});
     const Ns dumping = take_from(collecting, time_in_dumps(pause));
     book(evidence, Cause::heap_dumps, dumping);
-    const Ns unable_to_run = std::max(blocked_in(pause, parts) - dumping, Ns{});
+    const Ns unable_to_run = is_for_a_tool ? Ns{} : std::max(blocked_in(pause, parts) - dumping, Ns{});
     Ns blocked = take_from(around, unable_to_run);
     blocked += take_from(collecting, unable_to_run - blocked);
     if (pause.blocked()) evidence.known_blocked += blocked;
@@ -334,7 +337,8 @@ void Examination::add(const CycleEnd& cycle) {
     const std::int64_t confirmed = memory_.heap.global_cycles();
     follow_live_data(cycle);
     memory_.history.add(cycle, is_for_room(cycle.trigger()));
-    if (memory_.heap.global_cycles() > confirmed) memory_.history.confirm(memory_.heap.live().value_or(0));
+    if (memory_.heap.global_cycles() > confirmed)
+        memory_.history.confirm(memory_.heap.live().value_or(0), cycle.scope() == Scope::global && !cycle.concurrent());
 }
 
 void Examination::follow_live_data(const CycleEnd& cycle) {

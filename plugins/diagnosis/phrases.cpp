@@ -5,6 +5,8 @@ namespace diagnosis {
 using namespace std::chrono_literals;
 
 std::string time_text(Ns time) {
+    if (time >= 2h) return fixed(in_seconds(time) / 3600, 1) + " h";
+    if (time >= 10min) return fixed(in_seconds(time) / 60, 1) + " min";
     return time < 10s ? fixed(in_ms(time), time < 10ms ? 1 : 0) + " ms" : fixed(in_seconds(time), 1) + " s";
 }
 

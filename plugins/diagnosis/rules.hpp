@@ -155,21 +155,22 @@ Describe describe;
 }  // namespace futile_collections
 
 namespace heap_growth {
-/// Growth counts by itself if it is this much of the heap's limit, and reaches the next. A process that runs on may
-/// fill its heap long after, so less counts.
+/// Growth counts by itself if it is this much of the heap's limit, and reaches the least fill. A process that runs on
+/// may fill its heap long after, so less counts.
 inline constexpr double least_growth = 0.2;
 inline constexpr double least_fill = 0.5;
 inline constexpr double least_growth_if_running = 0.1;
-/// However far the limit is, this much counts if one line's samples show it, or if it lasts for the next.
+/// However far the limit is, this much counts if one line's samples show it, or if it is a long rise.
 inline constexpr std::int64_t least_bytes = 24 * megabyte;
 inline constexpr Ns long_rise = 10min;
-/// Without samples, it counts if the live data doubles, by this much or for the next, over two global cycles.
+/// Without samples, it counts if the live data doubles over two global cycles, and grows by this much or for
+/// the least time unsampled.
 inline constexpr std::int64_t least_bytes_unsampled = 64 * megabyte;
 /// Where there is a limit that a log does not show, shorter growth is only the program's start.
 inline constexpr Ns least_time_unsampled = 30s;
 /// Until a global cycle has confirmed the growth, this much of all that the line has allocated must have stayed.
 inline constexpr double least_kept = 0.6;
-/// A leak is fatal if it has reached least_fill, and the heap would be full within this time.
+/// A leak is fatal if it has reached the least fill, and the heap would be full within this time.
 inline constexpr Ns soon = 10min;
 /// A leak has a few lines behind it. What a compiler or a batch job builds up comes from many, and has an end.
 inline constexpr double least_share_of_line = 0.15;

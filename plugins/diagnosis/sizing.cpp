@@ -123,7 +123,9 @@ std::string refusal_by_model(const Case& c, const HeapModel& model, bool has_fin
 void describe_run(Sizing& sizing, const Case& c, const HeapModel& model) {
     const HeapHistory::Period& whole = model.whole();
     const Collections& global = c.memory.history.all_global();
-    sizing.live = model.live();
+    sizing.most_live_bytes = model.live().most;
+    if (const auto exact = c.memory.history.most_exactly_alive())
+        sizing.least_live_bytes = std::min(*exact, model.live().most);
     sizing.confirmations = c.memory.history.confirmations();
     sizing.today_bytes = model.today();
     // Only a collection shows what was allocated before it.

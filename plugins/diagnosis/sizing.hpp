@@ -30,8 +30,9 @@ struct CollectionCost {
 
 struct Sizing {
     Ns duration{};
-    std::string refusal;  // why no size is recommended
-    std::optional<LiveData> live;
+    std::string refusal;                           // why no size is recommended
+    std::optional<std::int64_t> least_live_bytes;  // at its peak; only a full pause can show that
+    std::optional<std::int64_t> most_live_bytes;
     std::int64_t confirmations = 0;  // global cycles that showed the live data
     std::optional<double> allocation_per_s;
     std::optional<double> promotion_per_s;

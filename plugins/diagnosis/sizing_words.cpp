@@ -5,16 +5,21 @@
 namespace diagnosis {
 namespace {
 
-std::string live_text(const LiveData& live, std::int64_t confirmations) {
+std::string live_text(std::optional<std::int64_t> least, std::int64_t most, std::int64_t confirmations) {
     if (confirmations == 0) {
         return fmt::format("Up to {} survived a collection. No global cycle has shown how much of that is garbage.",
-                           bytes_text(live.most));
+                           bytes_text(most));
     }
-    const bool is_range = live.least < live.most / 10 * 9;
+    const std::string cycles = counted(confirmations, "global cycle");
+    if (!least) {
+        return fmt::format(
+            "Up to {} was alive, by {}. A cycle that runs beside the program leaves some garbage in that.",
+            bytes_text(most), cycles);
+    }
     return fmt::format("{} was alive at the most, by {}.",
-                       is_range ? fmt::format("From {} to {}", bytes_text(live.least), bytes_text(live.most))
-                                : "About " + bytes_text(live.most),
-                       counted(confirmations, "global cycle"));
+                       *least < most / 10 * 9 ? fmt::format("From {} to {}", bytes_text(*least), bytes_text(most))
+                                              : "About " + bytes_text(most),
+                       cycles);
 }
 
 std::string limit_text(const Sizing& sizing) {
@@ -28,7 +33,8 @@ std::string limit_text(const Sizing& sizing) {
 std::vector<std::string> evidence_sentences(const Sizing& sizing) {
     std::vector<std::string> sentences;
     if (sizing.duration > Ns{}) sentences.push_back(fmt::format("It was seen for {}.", time_text(sizing.duration)));
-    if (sizing.live) sentences.push_back(live_text(*sizing.live, sizing.confirmations));
+    if (const auto most = sizing.most_live_bytes)
+        sentences.push_back(live_text(sizing.least_live_bytes, *most, sizing.confirmations));
     if (sizing.allocation_per_s) {
         sentences.push_back(fmt::format(
             "It allocated {}/s{}.", size_text(*sizing.allocation_per_s),
@@ -85,8 +91,7 @@ SizingWords::SizingWords(const Sizing& sizing, double max_stopped) : verdict(ver
     };
     if (!any([](const Prediction& cost) { return cost.stopped + cost.concurrent > 0; })) return;
     const bool has_cpu = any([](const Prediction& cost) { return cost.gcu.has_value(); });
-    const std::string why_no_cpu = "GC's CPU time is left out, as this source does not give all of it.";
-    if (!has_cpu) verdict.insert(verdict.begin(), why_no_cpu);
+    if (!has_cpu) verdict.emplace_back("GC's CPU time is left out, as this source does not give all of it.");
     curve.push_back({"heap", "stopped", has_cpu ? "GC's CPU" : "", ""});
     for (const Size& size : sizing.sizes) {
         if (const auto& cost = size.cost) {
@@ -121,7 +126,7 @@ Json size_json(Json record, const Size& size) {
 
 Json sizing_json(Json record, const Sizing& sizing, double max_stopped) {
     record.add("duration_ms", sizing.duration).add("max_stopped_percent", 100 * max_stopped);
-    if (sizing.live) record.add("least_live_bytes", sizing.live->least).add("most_live_bytes", sizing.live->most);
+    record.add("least_live_bytes", sizing.least_live_bytes).add("most_live_bytes", sizing.most_live_bytes);
     record.add("global_cycles", sizing.confirmations).add("allocation_bytes_per_s", sizing.allocation_per_s);
     record.add("promotion_bytes_per_s", sizing.promotion_per_s);
     std::vector<Json> collections;

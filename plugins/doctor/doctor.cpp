@@ -13,8 +13,8 @@ public:
     static constexpr Option long_pause{"long_pause", default_long_pause,
                                        "Say where the time went in each stop that is longer"};
     static constexpr auto listed =
-        Option{"listed", 5, "How many of the longest such pauses a text report lists; JSON has them all"}.between(0,
-                                                                                                                  1000);
+        Option{"listed", 5, "How many of the longest such stops a text report lists; JSON has them all"}.between(0,
+                                                                                                                 1000);
 
     explicit Doctor(Host& host)
         : host_(host),
@@ -102,7 +102,7 @@ public:
         if (held_.healthy == 1) out_.write(held_.healthy_report);
         if (held_.healthy <= 1) return;
         const std::string pauses =
-            held_.long_pauses > 0 ? fmt::format("; pauses over {}: {}", duration_text(long_pause_), held_.long_pauses)
+            held_.long_pauses > 0 ? fmt::format("; stops over {}: {}", duration_text(long_pause_), held_.long_pauses)
                                   : "";
         out_.write(fmt::format("doctor: no findings in {} short-lived processes{}\n{}", held_.healthy, pauses,
                                facts_text(caveats_on({}, held_.missed, held_.gaps))));
@@ -215,7 +215,7 @@ private:
         text += ledger_text(verdict, watched.examination.knows_stops());
         if (const auto& [longest, pauses] = verdict.pauses; pauses > 0) {
             const bool some = !longest.all().empty() && std::ssize(longest.all()) < pauses;
-            text += fmt::format("  Pauses over {}: {}{}\n", duration_text(long_pause_), pauses,
+            text += fmt::format("  Stops over {}: {}{}\n", duration_text(long_pause_), pauses,
                                 some ? ", of which the longest" : "");
             for (const StopDetail& stop : longest.all())
                 text += "    " + stop_sentence(stop, process, watched.zones) + '\n';

@@ -54,7 +54,7 @@ public:
         const Verdict verdict = examination_.finish(end);
         zones_.add(end);
         add_process(json, end.process());
-        add_totals(json, end.time());
+        add_totals(json.add("ending", ending_text(end)), end.time());
         json.add("findings", findings(verdict, end.process())).add("ledger", json_of(verdict.ledger));
         json.add_texts("checked", verdict.checked);
         json.add("not_looked_for", gaps()).add("unavailable", unavailable_).add("phases", phases());
@@ -153,7 +153,7 @@ private:
 
     Json index_entry(const ProcessEnd& end, const Verdict& verdict) const {
         Json json = Json().add("id", end.process().id()).add("pid", end.process().pid());
-        add_stopped(add_name(json, end.process()), end.time());
+        add_stopped(add_name(json, end.process()).add("ending", ending_text(end)), end.time());
         std::vector<Json> findings;
         for (const Finding& finding : verdict.findings)
             findings.push_back(Json().add("finding", finding.name).add("severity", finding.fatal ? "fatal" : "harm"));
@@ -175,7 +175,7 @@ private:
         json.add("caveats",
                  facts_json(caveats_on(verdict.findings, verdict.missed, {all.begin(), all.end()}, unknown)));
         json.add("pauses", rows_json(pause_rows(account_)));
-        return json.add("summary", facts_json(facts_of_run(end.process(), zones_, account_, end.time())));
+        return json.add("summary", facts_json(facts_of_run(end, zones_, account_)));
     }
 
     Json sizing(const Verdict& verdict, const ProcessEnd& end) const {
@@ -266,7 +266,7 @@ private:
     }
 
     std::optional<Json> cards() const {
-        if (card_cycles_ == 0) return std::nullopt;
+        if (cards_ == 0 && workers_.empty()) return std::nullopt;
         std::vector<Json> list;
         for (const auto& [id, worker] : workers_) {
             list.push_back(Json().add("id", id).add("cards", worker.cards).add("time_ms", worker.time));

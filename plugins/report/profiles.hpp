@@ -15,6 +15,8 @@ public:
         if (!ran_out_) live_.add(survivors);
     }
 
+    void add(const NativeSites& blocks) { live_.add(blocks); }
+
     /// A program that dies of its leak lets go of it on the way out, so what was alive until then is kept.
     void add(const OutOfMemory& event) {
         if (event.fatal() && event.memory() == MemoryKind::heap && !live_[Profile::live].empty()) ran_out_ = true;
@@ -37,6 +39,7 @@ public:
         json.add("holders", holders_);
         json.add("allocated", profile_json(allocated_, std::nullopt));
         json.add("live", profile_json(live_[Profile::live], live_.survivors_at()));
+        json.add("native", profile_json(live_[Profile::native], std::nullopt));
     }
 
 private:

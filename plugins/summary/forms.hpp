@@ -75,12 +75,14 @@ inline std::string pause_table(const std::vector<Cells>& rows) {
     return text;
 }
 
-inline std::string screenful(const ProcessStart& process, const Zones& zones, const Account& account, Ns now) {
+inline std::string screenful(const ProcessEnd& end, const Zones& zones, const Account& account) {
+    const ProcessStart& process = end.process();
     const Ns from = account.whole().from;
-    std::string text = "summary: " + joined(process_text(process), ", ", "watched for " + seconds_text(now - from));
+    std::string text =
+        "summary: " + joined(process_text(process), ", ", "watched for " + seconds_text(end.time() - from));
     text = joined(text, " from ", local_time(zones.at_first(process), from, "%Y-%m-%d %H:%M:%S").value_or(""));
     text += '\n' + pause_table(pause_rows(account));
-    for (const auto& [label, fact] : facts_of_run(process, zones, account, now))
+    for (const auto& [label, fact] : facts_of_run(end, zones, account))
         text += fmt::format("  {:<14} {}\n", label, fact);
     return text;
 }

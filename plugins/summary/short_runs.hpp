@@ -9,8 +9,9 @@ namespace summary {
 
 class ShortRuns {
 public:
-    void add(const ProcessStart& process, const Zones& zones, const Account& account, Ns now) {
-        if (screenfuls_.size() < most_screenfuls) screenfuls_.push_back(screenful(process, zones, account, now));
+    void add(const ProcessEnd& end, const Zones& zones, const Account& account) {
+        const ProcessStart& process = end.process();
+        if (screenfuls_.size() < most_screenfuls) screenfuls_.push_back(screenful(end, zones, account));
         std::string program = program_text(process);
         if (rows_.size() >= most_rows && !rows_.contains(program)) program = "(others)";
         rows_[program].add(process, account);

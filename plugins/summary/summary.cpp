@@ -85,11 +85,12 @@ public:
                            .add("unobserved_cycles", unobserved_cycles(process, account))
                            .add("ending", name_of(end.ending()))
                            .add("exit_status", end.exit_status())
-                           .add("signal", end.signal()));
+                           .add("signal", end.signal())
+                           .add("problem", end.problem()));
         } else if (end.time() - account.whole().from >= long_run || !process.file().empty()) {
-            out_.write(screenful(process, zones, account, end.time()));
+            out_.write(screenful(end, zones, account));
         } else {
-            short_runs_.add(process, zones, account, end.time());
+            short_runs_.add(end, zones, account);
         }
         total_.add(process, account, end.time());
         processes_.erase(process.id());

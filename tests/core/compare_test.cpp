@@ -165,6 +165,14 @@ TEST(Conclusion, StallsInPlaceOfStopsAreNoWin) {
               "Neither side is better in all.");
 }
 
+TEST(Conclusion, ANewLeakOutweighsAnyGainBeforeItIsFatal) {
+    Runs after = thrice({{"stopped_percent", 2}});
+    for (Measurement& run : after) run.findings["memory-growth"] = {.unbounded = true};
+    EXPECT_THAT(
+        conclusion(thrice({{"stopped_percent", 12}}), after),
+        ElementsAre("Before is better.", "What after loses: memory-growth, which may be a leak, is new.", testing::_));
+}
+
 TEST(Conclusion, OneFatalRunOutweighsAnyGain) {
     Runs after = thrice({{"stopped_percent", 2}});
     after[2].findings["heap-growth"] = {.fatal = true};

@@ -1,4 +1,5 @@
 """The HTML report in real browsers, driven by real mouse, touch and key events."""
+import lzma
 import re
 import shlex
 from pathlib import Path
@@ -261,6 +262,18 @@ def test_a_logs_verdict_has_the_share_paused_and_the_skipped_checks(browser):
     assert "_" not in browser.text("main") and "Share of the processors" not in browser.text("main")
 
 
+def test_the_top_says_that_a_run_was_killed_or_its_recording_cut_off(browser):
+    gctap("run", "-t", "report", "-o", "out", "--", "python3", "-c",
+          "import gc, os; gc.collect(); os.kill(os.getpid(), 9)", status=-9)
+    browser.open(the(list(Path("out").glob("report-*.html"))))
+    assert browser.text("header .ending") == "It was killed by signal 9 (SIGKILL)." and not browser.texts(".healthy")
+    whole = lzma.decompress((RECORDINGS / "heap-growth-Ills.gctap.xz").read_bytes())
+    Path("cut.gctap").write_bytes(whole[:len(whole) // 4])
+    browser.open(replayed("cut.html", "cut.gctap"))
+    assert browser.text("header .ending").startswith("The recording is cut off or damaged")
+    assert "Ending         the recording is cut off" in gctap("replay", "-t", "summary", "cut.gctap").stdout
+
+
 def test_a_run_without_a_collection_says_so(browser):
     browser.open(traced("out", java("-version")))
     assert "No collection ran in the " in browser.text("#findings") and "No findings" not in browser.text("main")
@@ -330,7 +343,7 @@ def test_the_flame_graph_searches_and_zooms(browser, shop):
 
 def test_the_search_finds_a_deep_frame_and_one_that_is_spread_too_thinly_to_be_drawn(browser, shop):
     browser.open(traced("out", [shop.parents[1] / "shop", "deep"]))
-    browser.type_in("#sites input", "at step_0_0 (far.c:3)")
+    browser.type_in("#sites input", "at java.base/step_0_0(Far.java:3)")
     assert browser.text("#matches p") == "Matches: 301 MB (37.6%)"
     box, graph = browser.box(".boxes .match"), browser.box(".flame")
     assert graph.top <= box.top and box.bottom <= graph.bottom

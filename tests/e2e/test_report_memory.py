@@ -64,6 +64,14 @@ def test_a_leak_has_no_cost_and_leads_to_its_line_in_the_graph_of_what_is_alive(
     assert browser.text(".boxes .match") == f"{own['function']} (Ills.java:{own['line']})"
 
 
+def test_a_native_leak_has_its_line_in_a_graph_of_what_malloc_holds(browser):
+    gctap("run", "-t", "report,sites", "-s", "sites.native=true", "-o", "out", "--",
+          *java("MemoryIlls", "deflaters", heap="128m"))
+    browser.open(the(list(Path("out").glob("report-*.html"))))
+    assert browser.text("#sites button[aria-pressed=true]").startswith("Native")
+    assert "MemoryIlls.deflaters (MemoryIlls.java:" in browser.text(".sites td")
+
+
 def test_the_holders_of_a_leak_stand_beside_its_line(browser, start):
     command = java("Hoards", collector="Serial -XX:TieredStopAtLevel=1")
     running = start(GCTAP, "run", "-t", "report", "-o", "out", "--", *command).ready()

@@ -49,13 +49,15 @@ def test_the_text_and_windows_follow_a_change_of_the_clocks(autumn_log):
 
 def test_the_page_follows_a_change_of_the_clocks(browser, autumn_log):
     browser.open(replayed("autumn.html", autumn_log))
-    assert browser.text("#times").startswith("From 2024-10-25 12:00:00 UTC+02:00. The clocks change to UTC+01:00 at")
+    assert browser.text("#times") == (
+        "From 2024-10-25 12:00:00 UTC+02:00. The clocks change to UTC+01:00 after 2024-10-27 02:55:00 UTC+02:00.")
     assert browser.texts("#longest a")[:2] == ["2024-10-27 10:00:00", "2024-10-25 18:00:00"]
     assert {text for text in browser.texts(f"{PLOT} text.x") if ":" in text} <= {"00:00", "06:00", "12:00", "18:00"}
     assert_fits(browser, 1280)
     assert go_to(browser, "2024-10-27 10:00") == {"from": 47 * HOUR - 120, "to": 47 * HOUR + 180}
     assert go_to(browser, "2024-10-27T02:30+02:00")["from"] == 38.5 * HOUR - 120
     assert go_to(browser, "2024-10-27T02:30+01:00")["from"] == 39.5 * HOUR - 120
+    assert browser.text("#range") == "5 min from 2024-10-27 02:28:00 UTC+01:00"
 
 
 @pytest.mark.parametrize("width", [1280, PHONE])

@@ -104,7 +104,7 @@ TEST_F(DoctorPlugin, ABusyMachineIsNoFindingButItsLongPausesAreExplained) {
     EXPECT_THAT(findings(), IsEmpty());
     EXPECT_EQ(records_of<json>(data.output(), "long_pause").size(), 14U);
     EXPECT_THAT(text.finish(),
-                HasSubstr("  Pauses over 100ms: 14, of which the longest\n"
+                HasSubstr("  Stops over 100ms: 14, of which the longest\n"
                           "    240.000 ms at 19.760s, young: 40.000 reaching the stop (last: \"starved\"), "
                           "3.000 GC work, 197.000 with no GC thread running\n"));
 }

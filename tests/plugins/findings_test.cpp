@@ -285,6 +285,14 @@ TEST_F(Findings, ToolsAndCriticalSectionsNameTheirThreads) {
     EXPECT_EQ(all().at(1)["thread"], "zip");
 }
 
+TEST_F(Findings, TheWholeStopOfAHeapDumpIsTheTools) {
+    start("G1");
+    collect(young(10s, 290ms).trigger(Trigger::tool).cause("Heap Dump Initiated GC").stopped(1540ms).blocked(600ms));
+    feed(ProcessEnd(20s));
+    EXPECT_THAT(names(), ElementsAre("tool-stops"));
+    EXPECT_EQ(all().at(0)["cost_ms"], 1540);
+}
+
 TEST_F(Findings, SerialIsBlamedOnlyIfTheJvmChoseIt) {
     for (const Chooser chooser : {Chooser::runtime, Chooser::user}) {
         const std::array settings{GcSetting().name("UseSerialGC").number(1).chosen_by(chooser)};

@@ -140,6 +140,19 @@ TEST_F(SizingPlugin, WithoutAGlobalCycleTheUseIsOnlyAnUpperBound) {
     EXPECT_THAT(text.finish(), HasSubstr("Up to 300.0 MB survived"));
 }
 
+TEST_F(SizingPlugin, AConcurrentCycleGivesNoLowerBoundOnTheLiveData) {
+    start("HotSpot", "ZGC", 1024 * mb);
+    for (int i = 1; i <= 20; ++i) {
+        CycleEnd cycle = CycleEnd(i * 1s).cycle(i).duration(100ms).scope(Scope::global).concurrent(i != 10);
+        feed(cycle.heap_before_bytes(500 * mb)
+                 .heap_used_bytes((i != 10 ? 60 : 25) * mb)
+                 .heap_committed_bytes(1024 * mb));
+    }
+    feed(ProcessEnd(21s));
+    EXPECT_EQ(verdict()["least_live_bytes"], 25 * mb);
+    EXPECT_EQ(verdict()["most_live_bytes"], 60 * mb);
+}
+
 TEST_F(SizingPlugin, MakesRoomForALargeObjectThatNoCollectionSaw) {
     start("HotSpot", "G1", 2048 * mb);
     feed(AllocationSample().bytes(150 * mb).object_bytes(150 * mb));

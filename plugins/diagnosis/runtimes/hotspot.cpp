@@ -250,7 +250,7 @@ public:
         } else if (has("Heap") || has("Histogram")) {
             finding.advice =
                 "A heap dump or a class histogram walks the whole heap with the program stopped. Find the tool or "
-                "script that asks for it, and ask less often, or only out of service.";
+                "script that asks for it, such as `gctap heap`, and ask less often, or only out of service.";
         } else if (has("Bias")) {
             finding.advice = "Biased locks are being revoked, which -XX:-UseBiasedLocking ends.";
         } else if (operation.empty() && jdk_.is_before(9)) {

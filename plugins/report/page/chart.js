@@ -190,7 +190,7 @@ export class Chart {
             const x = this.toPixel(at);
             const isLeft = x < margin.left + this.width / 2;
             parts.push(shape("line", {class: "guide", x1: x, x2: x, y1: margin.top, y2: this.floor}), shape("text",
-                {class: isLeft ? "name" : "name end", x: x + (isLeft ? 4 : -4), y: margin.top + 12 + 15 * row}, name));
+                {class: isLeft ? "name" : "name end", x: x + (isLeft ? 4 : -4), y: this.floor - 6 - 15 * row}, name));
         }
         return [...parts, ...this.axisOfX()];
     }

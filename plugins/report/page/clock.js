@@ -12,7 +12,8 @@ const twoDigits = number => String(Math.floor(number)).padStart(2, "0");
 /** "h:mm", or with `decimals`, "h:mm:ss.ddd". */
 function hoursText(ms, decimals) {
     const scale = 10 ** (decimals || 0);
-    const units = Math.round(ms / second * scale);
+    // As on any clock, a second shows until it is over. Times come rounded to a microsecond.
+    const units = Math.floor((ms + 0.001) / second * scale);
     const seconds = Math.floor(units / scale);
     const text = `${twoDigits(seconds / 3600)}:${twoDigits(seconds / 60 % 60)}`;
     if (!known(decimals)) return text;
@@ -54,7 +55,11 @@ export class Clock {
     /** For a table. */
     brief(ms) {
         if (!this.long) return `${(ms / second).toFixed(3)} s`;
-        return this.dated ? `${this.date(ms)} ${this.timeOfDay(ms, 0)}` : hoursText(ms, 0);
+        if (!this.dated) return hoursText(ms, 0);
+        const shown = this.onItsClock(ms);
+        const comesTwice = this.zones.filter(
+            zone => this.onItsClock(zone.from, zone) <= shown && shown < this.onItsClock(zone.to, zone)).length > 1;
+        return `${this.date(ms)} ${this.timeOfDay(ms, 0)}${comesTwice ? ` ${this.zoneAt(ms).name}` : ""}`;
     }
 
     /** When the clocks go back, an hour comes twice, so a run with several zones names them. */

@@ -12,6 +12,10 @@ import {View} from "./view.js";
 const sideNames = {before: "Before", after: "After"};
 const sideTints = {before: "wait", after: "gc"};
 
+const legend = "With four runs or more, each change has the interval in which it lies. A change is unclear if " +
+    "noise could explain it, or if it is a gain of runs that failed. MMU is the share of the worst window of that " +
+    "length in which the program ran.";
+
 function differencesTable(differences) {
     const tone = {better: ".healthy", worse: ".worse"};
     const cell = at => row => row.cells[at];
@@ -37,7 +41,7 @@ function pauseBars(differences) {
 
 /** What is fatal comes first. Each is shown as one run had it. */
 function findingCards({findings, before_runs: before, after_runs: after}) {
-    const words = {went: "It went", came: "It came", stayed: "It stayed", unclear: "It is in some runs"};
+    const words = {went: "It went", came: "It came", stayed: "It stayed", unclear: "Its change is unclear"};
     return findings.filter(each => each.example)
         .sort((a, b) => (b.severity === "fatal") - (a.severity === "fatal"))
         .map(each => findingCard(each.example, null, make("p", make("b", `${words[each.change]}: `),
@@ -92,7 +96,7 @@ export function comparisonParts(comparison) {
                 section(`verdict-${index + 1}`, make(`span${tone}`, phrase([pair.title, verdict], ": ")),
                     make("p.quiet", pair.heading), ...grounds.map(text => make("p", text)), ...index ? [] : notes),
                 section(`differences-${index + 1}`, "Differences",
-                    make("div.pair", differencesTable(pair.differences),
+                    make("div.pair", make("div", differencesTable(pair.differences), make("p.quiet", legend)),
                         make("div", pauseBars(pair.differences), ...pair.remarks.map(text => make("p", text)))),
                     ...pair.sites.map(({title, rows}) => cellTable([title, "Before", "After"],
                         rows.map(([before, after, place]) => [place, before, after])))),

@@ -25,7 +25,9 @@ function findingMoment(finding, view) {
 function findingLinks(finding, report, view, parts) {
     const leaks = leakFindings.includes(finding.finding);
     const pictures = [
-        leaks && report.live && jump("Show what is alive", "sites", () => parts.sites.showLive(finding)),
+        leaks && report.live && jump("Show what is alive", "sites", () => parts.sites.showLine("Live", finding)),
+        finding.finding === "memory-growth" && report.native &&
+            jump("Show what malloc holds", "sites", () => parts.sites.showLine("Native", finding)),
         leaks && report.heap.length > 0 && jump("Show the heap over time", "heap", () => view.reset()),
         residentFindings.includes(finding.finding) && parts.resident &&
             jump("Show where the memory is", "resident", () => view.reset()),
@@ -76,7 +78,7 @@ function verdictWithoutFindings(report) {
         return make("p.verdict", `No collection ran in the ${span(report.duration_ms)} that this process was watched.`);
     }
     const skipped = report.not_looked_for.filter(gap => !gap.thread_only && gap.name !== "stack").length;
-    return make("p.verdict", make("span.healthy", "No findings."),
+    return make("p.verdict", make(report.ending ? "b" : "span.healthy", "No findings."),
         ` The collector paused the program for ${share(report.pauses.total_ms, report.duration_ms)} of the time`,
         report.pauses.count > 0 && `, and for ${span(report.pauses.max_ms)} at most`, ".",
         skipped > 0 && ` ${counted(skipped, "check")} could not be made.`);

@@ -44,9 +44,9 @@ function namesOf(root, profile) {
     return [...names.values()].sort((a, b) => b.bytes - a.bytes);
 }
 
-/** A frame may be pasted from a stack, with a place that its box lacks. */
+/** A frame may be pasted from a stack, with a module or a place that its box lacks. */
 function matchingNames(names, typed) {
-    const text = typed.trim().toLowerCase().replace(/^(at|in) |, in its call of .*$/g, "");
+    const text = typed.trim().toLowerCase().replace(/^(at|in) (\S*\/(?=[^\s/]*\())?|, in its call of .*$/g, "");
     const having = wanted => wanted ? names.filter(({name}) => name.toLowerCase().includes(wanted)) : [];
     return [text, text.replace(/:\d+\)$/, ""), text.replace(/ ?\([^()]*\)$/, "")].map(having)
         .find(found => found.length > 0) || [];

@@ -12,7 +12,7 @@ function timesText({from_ms: from, file}, clock) {
     if (!clock.dated) {
         return `This ${file ? "log" : "run"} has no dates, so every time on this page counts from the process's start.`;
     }
-    const changes = clock.zones.slice(1).map(zone => `to ${zone.name} at about ${clock.brief(zone.from)}`);
+    const changes = clock.zones.slice(1).map(zone => `to ${zone.name} after ${clock.brief(zone.from - 0.01)}`);
     return `From ${clock.date(from)} ${clock.timeOfDay(from, 0)} ${clock.zoneAt(from).name}.` +
         (changes.length ? ` The clocks change ${phrase(changes, ", and ")}.` : "");
 }
@@ -21,9 +21,10 @@ export function reportHeader(report, {clock}) {
     const pauses = report.pauses || {};
     const ofRun = ms => share(ms, report.duration_ms);
     const longest = report.longest_stop_ms;
-    const estimated = report.allocation_estimated ? "about " : "";
+    const estimated = report.allocation_estimated ? "at least " : "";
     return make("header", make("h1", nameOf(report)), make("p.quiet", runtimeOf(report)),
         withAttributes(make("p.quiet", timesText(report, clock)), {id: "times"}),
+        report.ending && make("p.ending", `${report.ending[0].toUpperCase()}${report.ending.slice(1)}.`),
         figureList([
             ["Watched for", span(report.duration_ms)],
             ["Pauses", maybe(pauses.count, whole)],

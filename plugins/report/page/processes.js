@@ -18,7 +18,8 @@ function processTable(rows, processes, note) {
     const list = table(rows, [
         ["Process", ({entry, href, current}) => !href ? nameOf(entry)
             : withAttributes(link(href, nameOf(entry)), {"aria-current": current ? "page" : "false"}), true],
-        ["Findings", ({entry}) => findingsText(entry), true],
+        ["Findings", ({entry}) => make("div", findingsText(entry), entry.ending && make("div.quiet", entry.ending)),
+            true],
         ["Stopped", ({entry}) => maybe(entry.pauses, () => share(stoppedTime(entry), entry.duration_ms))],
         ["Longest", ({entry}) => maybe(entry.longest_stop_ms, span)]]);
     rows.forEach(({current}, row) => list.tBodies[0].rows[row].classList.toggle("current", current));

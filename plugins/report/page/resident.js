@@ -2,7 +2,7 @@
 import {Chart} from "./chart.js";
 import {makeZoomable} from "./controls.js";
 import {cellTable, make, section} from "./dom.js";
-import {maybe, size} from "./format.js";
+import {maybe, phrase, size} from "./format.js";
 import {overTime, thinning} from "./timeline.js";
 
 /** From the bottom up. Files lie on top, as the kernel takes them back before it kills for the limit. */
@@ -13,7 +13,8 @@ function residentChart({points, accounts, limit_bytes: limit, slice_ms: slice}, 
     const parts = memoryParts.filter(name => accounts.some(({parts}) => parts && parts[name]));
     const times = new Set(accounts.map(account => account.t_ms));
     const chart = new Chart(overTime(view, {
-        title: "Resident memory", untitled: true, note: thinning(slice, "the most"), format: size, height: 240,
+        title: "Resident memory", untitled: true, format: size, height: 240,
+        note: phrase([thinning(slice, "the most"), parts.length > 0 && "parts are read less often than the total"]),
         points: [...points.filter(point => !times.has(point.t_ms)), ...accounts].sort((a, b) => a.t_ms - b.t_ms),
         limit: maybe(limit, bytes => ["limit", bytes]), areas: parts.length,
         series: [...parts.map(name => [name, `in-${name}`, point => point.parts && (point.parts[name] || 0)]),

@@ -12,12 +12,13 @@ function siteText(site) {
     return site.class ? make("span", make("code", site.class), place && ` at ${place}`) : place || "(unknown)";
 }
 
-/** The element has a method showLive(finding), which marks that finding's line in the graph of what is alive. */
+/** The element has a method showLine(profile, finding), which marks that finding's line in that graph. */
 export function sitesSection(report, {clock}) {
     const profiles = [
-        ["Allocated", report.allocated, () => "All that was allocated, estimated from samples."],
+        ["Allocated", report.allocated, () => "All that was allocated on the heap, estimated from samples."],
         ["Live", report.live, ({t_ms}) =>
             `What had survived a collection and was alive at ${clock.brief(t_ms)}, estimated from samples.`],
+        ["Native", report.native, () => "What malloc had handed out and not got back, estimated from samples."],
     ].filter(([, profile]) => profile);
     const holders = report.holders && !heldFinding(report) && holdersTable(report.holders, clock);
     if (!profiles.length) return holders && section("sites", "Who holds the memory", holders);
@@ -35,13 +36,14 @@ export function sitesSection(report, {clock}) {
         flame.show(profile);
     };
     const tabs = profiles.map(([name, {bytes}], index) => button(`${name} ${size(bytes)}`, () => choose(index)));
-    choose(heldFinding(report) ? profiles.length - 1 : 0);
-    const showLive = ({stack}) => {
+    const indexOf = wanted => Math.max(0, profiles.findIndex(([name]) => name === wanted));
+    choose(indexOf(heldFinding(report) ? "Live" : "Native"));
+    const showLine = (profile, {stack}) => {
         flame.search.value = stack ? frameText(ownFrame(stack)) : "";
-        choose(profiles.length - 1);
+        choose(indexOf(profile));
     };
     return Object.assign(section("sites", "Where memory is allocated",
         make("div.controls", ...tabs, button("Show all", () => flame.zoom(flame.root)), flame.search),
         about, flame.matches, flame.graph, flame.readout, holders ? make("div.pair", sites, holders) : sites),
-    {showLive});
+    {showLine});
 }

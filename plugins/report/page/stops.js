@@ -50,7 +50,7 @@ export function longestStops(report, view) {
     view.listeners.push(() => stops.forEach((stop, row) =>
         list.tBodies[0].rows[row].classList.toggle("current", stop === view.chosen)));
     const caption = make("div.caption", make("h3", "Longest stops"), report.long_pauses > 0 &&
-        make("span.quiet", `Pauses over ${report.long_pause_ms}ms: ${whole(report.long_pauses)}`));
+        make("span.quiet", `Stops over ${report.long_pause_ms}ms: ${whole(report.long_pauses)}`));
     return withAttributes(make("div", caption, list), {id: "longest"});
 }
 

@@ -9,6 +9,7 @@ function goTo(text, view) {
     const {clock, whole: [first, last], range: [from, to]} = view;
     const typed = typedMoments(text, clock, view.whole);
     if (!typed) return `Type ${typedExamples(clock)}.`;
+    if (!typed.moments.length) return "The clocks went forward past that time.";
     const near = view.zoomed ? (from + to) / 2 : first;
     const [at] = typed.moments.filter(each => each + typed.precision > first && each <= last)
         .sort((a, b) => Math.abs(a - near) - Math.abs(b - near));

@@ -355,7 +355,8 @@
 #define GCTAP_FIELDS_process_end(F, S) \
     F(S, ENUM, ending, Ending) \
     F(S, INT, exit_status, ) \
-    F(S, INT, signal, )
+    F(S, INT, signal, ) \
+    F(S, TEXT, problem, ) /* why its events end here though it may have run on, as in a recording that is cut off */
 
 /* A hook or detail that this plugin asked for cannot be given. Comes once for each, usually right after
  * process_start; a log may show only at its end what it lacks. */
