@@ -22,6 +22,7 @@ function valueTicks(top, height, format) {
  *   series      [name, tint, point => value]; one without any value is left out
  *   length      of a point along x. With it the series are stacked blocks, and without it lines.
  *   areas       how many of the first series are not lines, but areas that lie on one another
+ *   stepped     each value holds until the next, as it is given only when it changes
  *   slice       the length along x that each point stands for, if points have been thinned
  *   guides      [name, x] of upright lines
  *   lanes       names of rows for blocks that have no height; a series' value is then the index of a row

@@ -30,8 +30,10 @@ export function linePoints(chart, value) {
     for (const point of chart.points.filter(each => known(value(each)))) {
         const [x, y] = [chart.x(point), value(point)];
         for (const edge of [from, to].filter(each => before && before[0] < each && each < x)) {
-            line.push([edge, before[1] + (y - before[1]) * (edge - before[0]) / (x - before[0]), "edge"]);
+            const part = chart.stepped ? 0 : (edge - before[0]) / (x - before[0]);
+            line.push([edge, before[1] + (y - before[1]) * part, "edge"]);
         }
+        if (chart.stepped && before && x > from && x <= to) line.push([x, before[1], "edge"]);
         if (x >= from && x <= to) line.push([x, y]);
         before = [x, y];
     }

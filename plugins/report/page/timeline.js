@@ -51,9 +51,9 @@ function cyclesChart(report, {clock}) {
     };
 }
 
-function gaugeChart(title, gauge, name, what = "the most") {
+function gaugeChart(title, gauge, name, stepped) {
     return gauge && {
-        title, note: thinning(gauge.slice_ms, what), points: gauge.points, format: size, height: 110,
+        title, note: thinning(gauge.slice_ms, "the most"), points: gauge.points, format: size, height: 110, stepped,
         limit: maybe(gauge.limit_bytes, limit => ["limit", limit]), series: [[name, "other", p => p.bytes]],
     };
 }
@@ -69,8 +69,8 @@ function otherCharts(report, view) {
             ["old", "gc", p => p.tenured_bytes], ["large objects", "wait", p => p.large_bytes]],
     },
     gaugeChart("Promotion", report.promotion, "moved to the old generation by a pause"),
-    gaugeChart("Metaspace", report.metadata, "in use"),
-    gaugeChart("Direct memory", report.direct, "in use"), {
+    gaugeChart("Metaspace", report.metadata, "in use", true),
+    gaugeChart("Direct memory", report.direct, "in use", true), {
         title: "Share of the processors", note: thinning(report.cpu_slice_ms, "the mean"), points: report.cpu,
         format: percent, series: [["GC (GCU)", "gc", p => p.gcu_percent], ["program (MU)", "calm", p => p.mu_percent]],
     }].filter(chart => chart && chart.points.length > 0);
