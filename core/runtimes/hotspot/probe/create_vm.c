@@ -14,8 +14,8 @@ static const char create_name[] = "JNI_CreateJavaVM";
 /* The first one that the program has looked up in a library. */
 static create_function* looked_up;
 
-/* Calls a function of the probe for this runtime, if that is to be traced. */
-static void call_probe(const char* runtime, const char* function, void* vm) {
+/* Starts the probe for this runtime, if that is to be traced. */
+static void start_probe(const char* runtime, void* vm) {
     const char* only = getenv("GCTAP_ONLY");
     if (getenv(GCTAP_ADDRESS_VARIABLE) == NULL || (only != NULL && *only != '\0' && !same_name(only, runtime))) return;
     Dl_info ours;
@@ -26,7 +26,7 @@ static void call_probe(const char* runtime, const char* function, void* vm) {
     stpcpy(stpcpy(mempcpy(path, ours.dli_fname, (size_t)(folder_end + 1 - ours.dli_fname)), runtime), ".so");
     const int saved_errno = errno;
     void* probe = dlopen(path, RTLD_NOW);
-    void (*call)(void*) = probe != NULL ? (void (*)(void*))next_dlsym()(probe, function) : NULL;
+    void (*call)(void*) = probe != NULL ? (void (*)(void*))next_dlsym()(probe, "gctap_start_probe") : NULL;
     if (call != NULL) call(vm);
     dlerror();
     errno = saved_errno;
@@ -48,31 +48,8 @@ static int create_and_trace(create_function* create, void** vm, void** jni, void
     const int openj9 = is_openj9(create);
     const int result = create(vm, jni, jvm_trial_arguments(options, openj9));
     if (result == 0 && !__atomic_exchange_n(&tried, 1, __ATOMIC_RELAXED))
-        call_probe(openj9 ? "openj9" : "hotspot", "gctap_start_probe", *vm);
+        start_probe(openj9 ? "openj9" : "hotspot", *vm);
     return result;
-}
-
-/* OpenJ9 takes each of its libraries through the stages of its start by this function. */
-typedef intptr_t stage_function(void* vm, intptr_t stage, void* reserved);
-
-static const char stage_name[] = "J9VMDllMain";
-static stage_function* jvmti_stages;
-
-static intptr_t run_jvmti_stage(void* vm, intptr_t stage, void* reserved) {
-    /* The probe asks JVMTI whether this is indeed the moment. */
-    enum { loads_agents = 12 };
-    const intptr_t result = jvmti_stages(vm, stage, reserved);
-    if (stage == loads_agents && result == 0) call_probe("openj9", "gctap_after_agents", vm);
-    return result;
-}
-
-static void* look_up_stages(void* library, const char* name) {
-    void* found = next_dlsym()(library, name);
-    Dl_info its;
-    if (found == NULL || jvmti_stages != NULL || dladdr(found, &its) == 0 || !strstr(its.dli_fname, "/libj9jvmti"))
-        return found;
-    jvmti_stages = (stage_function*)found;
-    return (void*)run_jvmti_stage;
 }
 
 static int create_as_looked_up(void** vm, void** jni, void* options) {
@@ -109,6 +86,5 @@ static void* look_up_create(void* library, const char* name) {
 
 __attribute__((used)) dlsym_function* choose_dlsym(void* library, const char* name) {
     if (library == RTLD_NEXT || name == NULL) return next_dlsym();
-    if (library != RTLD_DEFAULT && same_name(name, stage_name)) return look_up_stages;
     return same_name(name, create_name) ? look_up_create : next_dlsym();
 }

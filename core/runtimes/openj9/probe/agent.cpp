@@ -1,6 +1,10 @@
 // The probe's life: it connects, follows the demand, and leaves. Whatever fails here, the JVM runs on.
+#include <climits>
+#include <cstdio>
+
 #include "gauges.h"
 #include "pause_watch.h"
+#include "runtimes/shared/any_libc.h"
 #include "runtimes/shared/jvmti/allocation_sampler.h"
 #include "runtimes/shared/jvmti/gc_calls.h"
 #include "runtimes/shared/jvmti/lock.h"
@@ -23,14 +27,13 @@ struct Probe {
     MemoryGauges gauges;
     ReaderWatch reader;
     TimeBudget listings;
-    bool connected_early = false;  ///< while the JVM was being created
-    bool sampler_reserved = false;
     bool prepared = false;
     bool knows_gc_threads = false;
     bool subscribed = false;
     bool has_thread = false;
     std::atomic<pid_t> unreported_exit = 0;  ///< the pid of the process, until it has said that it ends
     int polls_until_listing = 0;
+    char how_to_sample[PATH_MAX + 128] = {};
 };
 
 constinit Probe probe;
@@ -96,11 +99,13 @@ jvmtiError JNICALL on_stanza(jvmtiEnv* /*jvmti*/, const char* text, jlong length
 
 /// Returns why the stanzas cannot be had, or "". A subscription is never ended: the JVM would free it while a
 /// collection may be using it, and would go on making the stanzas in any case.
-const char* subscribe() {
+const char* subscribe(bool attached) {
     if (probe.jvm.was_given("verboseFormat=deprecated"))
         return "under -Xgc:verboseFormat=deprecated, OpenJ9 tells of its pauses only after they have ended";
-    // A subscription would switch the program's own log on again.
-    if (probe.jvm.structures.log_was_switched_off()) return "the program has switched verbose GC off";
+    // A subscription would switch the program's own log on again. That flag cannot be confirmed, so it is read only if
+    // some of the program has run.
+    if ((attached || probe.jvm.has_java_agent) && probe.jvm.structures.log_was_switched_off())
+        return "the program has switched verbose GC off";
     void* subscription = nullptr;
     void (*alarm)(jvmtiEnv*, void*, void*) = [](jvmtiEnv*, void*, void*) {};
     probe.subscribed = probe.subscribed || probe.jvm.subscribe(probe.jvm.jvmti, "gctap", on_stanza, alarm, nullptr,
@@ -152,6 +157,22 @@ bool take_jvmti(JavaVM* vm) {
     return true;
 }
 
+/// Returns "" if the JVM has one.
+const char* why_no_sampler() {
+    jvmtiCapabilities possible{};
+    probe.jvm.jvmti.load()->GetPotentialCapabilities(&possible);
+    if (possible.can_generate_sampled_object_alloc_events != 0) return "";
+    if (probe.jvm.is_jdk_8) return "JDK 8 has no allocation sampler; JDK 11 and later have one";
+    if (probe.jvm.uses("metronome")) return "Metronome has no allocation sampler";
+    // In a container, the probe that was attached is a copy, under another name and soon removed.
+    Dl_info own{};
+    const bool stays = dladdr(&probe, &own) != 0 && std::string_view(own.dli_fname).ends_with("/openj9.so");
+    std::snprintf(probe.how_to_sample, sizeof probe.how_to_sample,
+                  "OpenJ9 samples allocations only if an agent asks as it starts; give it -agentpath:%s",
+                  stays ? own.dli_fname : "FILE, where FILE is a copy of gctap's probes/openj9.so");
+    return probe.how_to_sample;
+}
+
 bool prepare(JavaVM* vm, JNIEnv* jni) {
     probe.jvm.vm = vm;
     if (!take_jvmti(vm) || !probe.jvm.open(jni)) return false;
@@ -171,23 +192,13 @@ bool prepare(JavaVM* vm, JNIEnv* jni) {
     probe.own_stack.open(jni, nullptr);
     probe.knows_gc_threads = probe.pauses.find_gc_threads();
 
-    jvmtiCapabilities possible{};
-    jvmti->GetPotentialCapabilities(&possible);
-    SamplerTraits traits{.at_even_steps = true, .large_bytes = large_object_bytes - 1};
-    if (possible.can_generate_sampled_object_alloc_events == 0 && !probe.sampler_reserved) {
-        traits.why_not = probe.jvm.is_jdk_8 ? "JDK 8 has no allocation sampler; JDK 11 and later have one"
-                         : probe.jvm.uses("metronome")
-                             ? "Metronome has no allocation sampler"
-                             : "OpenJ9 samples allocations only if that is asked for as it "
-                               "starts; that takes gctap run with this tracer, and the JVM's j9ddr.dat";
-    }
-    probe.sampler.open(traits);
+    probe.sampler.open({.why_not = why_no_sampler(), .at_even_steps = true, .large_bytes = large_object_bytes - 1});
     return true;
 }
 
 /// Opens each route into the JVM, and says which are closed.
-Jvm::Obstacles open_routes(JNIEnv* jni) {
-    const char* no_log = subscribe();
+Jvm::Obstacles open_routes(JNIEnv* jni, bool attached) {
+    const char* no_log = subscribe(attached);
     // These stay on with the subscription, so that the watch always knows whether a pause is under way.
     for (const jvmtiEvent event : {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START})
         probe.jvm.jvmti.load()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);
@@ -199,22 +210,16 @@ Jvm::Obstacles open_routes(JNIEnv* jni) {
             probe.knows_gc_threads ? "" : "the JVM cannot list its threads in /proc"};
 }
 
-bool reach_gctap_at(const char* address, bool attached) {
-    return probe.link.connect(address, attached ? nullptr : getenv(PROBE_FALLBACK_VARIABLE), "openj9");
-}
-
 AttachResult connect(JavaVM* vm, JNIEnv* jni, const char* address, bool attached) {
     const Lock lock;
     if (!lock) return no_answer;
-    const bool has_tried = probe.connected_early;
-    probe.connected_early = false;
     probe.prepared = probe.prepared || prepare(vm, jni);
     if (!probe.prepared) return unusable_jvm;
-    if (probe.link.open() && !has_tried) {
+    if (probe.link.open()) {
         if (!probe.reader.has_gone(Link::Use(probe.link), true) && !probe.reader.is_stopped()) return already_traced;
         disconnect(jni);
     }
-    if (!(has_tried ? probe.link.open() : reach_gctap_at(address, attached))) return no_answer;
+    if (!probe.link.connect(address, attached ? nullptr : getenv(PROBE_FALLBACK_VARIABLE), "openj9")) return no_answer;
     probe.reader = {};
     probe.unreported_exit = getpid();
     probe.gauges.reset();
@@ -224,7 +229,9 @@ AttachResult connect(JavaVM* vm, JNIEnv* jni, const char* address, bool attached
         return unusable_jvm;
     }
     const Link::Use link(probe.link);
-    probe.jvm.publish_process_start(link, open_routes(jni), attached);
+    // The first account of resident memory, from which growth is counted, follows at once.
+    share_class_bytes(link, probe.jvm);
+    probe.jvm.publish_process_start(link, open_routes(jni, attached), attached);
     probe.pauses.publish_cpu(link, Moment::unknown);
     probe.sampler.follow(link, jni);
     send_all_threads(link, probe.jvm, jni, attached ? ThreadChange::found : ThreadChange::listed);
@@ -235,35 +242,24 @@ AttachResult start(JavaVM* vm, const char* address, bool attached) {
     return in_local_frame(vm, [&](JNIEnv* jni) { return connect(vm, jni, address, attached); });
 }
 
-/// The JVM shuts its sampler off for good, unless some agent has held it before the first class is loaded. JVMTI grants
-/// that only in the phase in which agents load, which has just ended. So the probe sets the phase back for these two
-/// calls, while this is still the JVM's only running thread.
+/// The JVM shuts its sampler off for good, unless some agent has held it in the phase in which agents load.
 void reserve_sampler(JavaVM* vm) {
-    probe.connected_early = true;
-    if (!reach_gctap_at(getenv(GCTAP_ADDRESS_VARIABLE), false)) return;
-    if (!Link::Use(probe.link).wants_detail(GCTAP_DETAIL_SAMPLING) || !take_jvmti(vm)) return;
+    if (!take_jvmti(vm)) return;
     jvmtiEnv* jvmti = probe.jvm.jvmti;
-    const auto is_in = [&](jvmtiPhase wanted) {
-        jvmtiPhase phase{};
-        return jvmti->GetPhase(&phase) == JVMTI_ERROR_NONE && phase == wanted;
-    };
-    std::uintptr_t* phase = Structures::find_phase(folder_of(reinterpret_cast<const void*>(vm->functions->GetEnv)),
-                                                   reinterpret_cast<Address>(vm), JVMTI_PHASE_PRIMORDIAL);
-    if (phase == nullptr || !is_in(JVMTI_PHASE_PRIMORDIAL)) return;
-    *phase = JVMTI_PHASE_ONLOAD;
     const jvmtiCapabilities sampler{.can_generate_sampled_object_alloc_events = 1};
-    probe.sampler_reserved = is_in(JVMTI_PHASE_ONLOAD) && jvmti->AddCapabilities(&sampler) == JVMTI_ERROR_NONE;
-    if (probe.sampler_reserved) jvmti->RelinquishCapabilities(&sampler);
-    *phase = JVMTI_PHASE_PRIMORDIAL;
+    if (jvmti->AddCapabilities(&sampler) == JVMTI_ERROR_NONE) jvmti->RelinquishCapabilities(&sampler);
 }
 
 }  // namespace
 }  // namespace gctap::openj9
 
-/// The preloaded library calls this just after the JVM has loaded the agents that its options name.
-extern "C" JNIEXPORT void gctap_after_agents(JavaVM* vm) { gctap::openj9::reserve_sampler(vm); }
+/// The JVM calls this if the user has named the probe in -agentpath, which is how one asks for samples.
+extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, void* /*reserved*/) {
+    gctap::openj9::reserve_sampler(vm);
+    return JNI_OK;
+}
 
-/// And this on the thread that has just created the JVM.
+/// The preloaded library calls this on the thread that has just created the JVM.
 extern "C" JNIEXPORT void gctap_start_probe(JavaVM* vm) {
     gctap::openj9::start(vm, getenv(GCTAP_ADDRESS_VARIABLE), false);
 }

@@ -45,15 +45,6 @@ void Structures::open(std::string_view folder, Address thread, std::int64_t heap
     if (reason == unconfirmed) confirm(thread, heap_max_bytes, is_balanced);
 }
 
-std::uintptr_t* Structures::find_phase(std::string_view folder, Address vm, std::uintptr_t phase) {
-    Layout layout;
-    if (!read_description(folder, layout) || !layout.has({vm_jvmti, jvmti_phase})) return nullptr;
-    Memory memory(layout, Memory::checked);
-    const Address place = memory.field(vm, vm_jvmti) + layout[jvmti_phase];
-    auto* word = reinterpret_cast<std::uintptr_t*>(place);
-    return memory.at(place) == phase && memory.take_success() && memory.can_write(place) ? word : nullptr;
-}
-
 void Structures::share_heap_ranges(const Link::Use& link) const {
     if (*why_not_.regions != '\0' || link.source.ring == nullptr) return;
     std::uint64_t* words = link.source.ring->shared;

@@ -5,6 +5,8 @@
 
 #include <span>
 
+#include "heap_words.h"
+
 namespace gctap::openj9 {
 namespace {
 
@@ -69,11 +71,19 @@ void send_all_threads(const Link::Use& link, const Jvm& jvm, JNIEnv* jni, Thread
     jvmti->Deallocate(reinterpret_cast<unsigned char*>(threads));
 }
 
+std::int64_t share_class_bytes(const Link::Use& link, const Jvm& jvm) {
+    const std::int64_t bytes = bytes_for_classes(jvm);
+    if (link.source.ring != nullptr)
+        __atomic_store_n(&link.source.ring->shared[class_bytes], std::max<std::int64_t>(bytes, 0), __ATOMIC_RELAXED);
+    return bytes;
+}
+
 void MemoryGauges::follow(const Link::Use& link, const Jvm& jvm, JNIEnv* jni) {
+    const std::int64_t for_classes = share_class_bytes(link, jvm);
     if (!link.wants(GCTAP_HOOK_MEMORY_USE)) return reset();
     if (!opened_) direct_.open(jni, jvm.is_jdk_8);
     opened_ = true;
-    const std::pair reading(bytes_for_classes(jvm), direct_.bytes(jni));
+    const std::pair reading(for_classes, direct_.bytes(jni));
     if (reading == published_) return;
     published_ = reading;
     MemoryUse use{Ns(gctap_now())};

@@ -9,6 +9,9 @@ namespace gctap::openj9 {
 void send_thread(const Link::Use& link, const Jvm& jvm, JNIEnv* jni, jthread thread, ThreadChange change);
 void send_all_threads(const Link::Use& link, const Jvm& jvm, JNIEnv* jni, ThreadChange change = ThreadChange::listed);
 
+/// Tells the adapter how much the JVM holds for classes, and returns that.
+std::int64_t share_class_bytes(const Link::Use& link, const Jvm& jvm);
+
 /// Publishes memory_use as it changes.
 class MemoryGauges {
 public:

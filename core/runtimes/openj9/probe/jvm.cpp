@@ -27,13 +27,14 @@ std::int64_t read_heap_max(JNIEnv* jni) {
 
 const char* either(const char* first, const char* second) { return *first != '\0' ? first : second; }
 
-}  // namespace
-
+/// The folder of the library that holds this address.
 std::string_view folder_of(const void* in_library) {
     Dl_info library{};
     const char* end = dladdr(in_library, &library) != 0 ? std::strrchr(library.dli_fname, '/') : nullptr;
     return end != nullptr ? std::string_view(library.dli_fname, end) : ".";
 }
+
+}  // namespace
 
 void Jvm::find_extensions() {
     const std::pair<std::string_view, jvmtiExtensionFunction*> wanted[] = {
@@ -80,6 +81,7 @@ void Jvm::read_options(JNIEnv* jni) {
             std::snprintf(policy, sizeof policy, "%.15s", std::strchr(text, ':') + 1);
         if (option == "-XX:+UseNoGC") std::snprintf(policy, sizeof policy, "nogc");
         if (option.ends_with("ExitOnOutOfMemoryError")) exits_on_failure = option.starts_with("-XX:+");
+        has_java_agent = has_java_agent || option.starts_with("-javaagent");
         const bool is_collectors = option.starts_with("-Xm") || option.starts_with("-Xgc") ||
                                    option.starts_with("-Xsoftmx") || option.starts_with("-XXgc");
         if (!is_collectors || option.size() >= sizeof options - option_bytes) continue;

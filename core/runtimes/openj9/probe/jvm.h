@@ -5,9 +5,6 @@
 
 namespace gctap::openj9 {
 
-/// The folder of the library that holds this address.
-std::string_view folder_of(const void* in_library);
-
 /// What the probe knows of its JVM, and the functions that OpenJ9 adds to JVMTI.
 struct Jvm : Agent {
     /// Returns whether it is an OpenJ9. `jvmti` must be set.
@@ -40,6 +37,7 @@ struct Jvm : Agent {
     bool is_jdk_8 = false;
     bool reports_failures = false;
     bool exits_on_failure = false;
+    bool has_java_agent = false;
     std::int64_t heap_max_bytes = unread;
     char policy[16] = {};
     char options[4096] = {};  ///< the collector's alone, each ended by a zero

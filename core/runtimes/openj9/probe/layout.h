@@ -76,8 +76,6 @@ namespace gctap::openj9 {
     N(collector_arrays, "MM_GCExtensionsBase", "largeObjectVirtualMemory")            \
     N(range_from, "MM_VirtualMemory", "_heapBase")                                    \
     N(range_to, "MM_VirtualMemory", "_heapTop")                                       \
-    N(vm_jvmti, "J9JavaVM", "jvmtiData")                                              \
-    N(jvmti_phase, "J9JVMTIData", "phase")                                            \
     N(is_mutator, "ThreadType", "MUTATOR_THREAD")                                     \
     N(is_worker, "ThreadType", "GC_WORKER_THREAD")                                    \
     N(is_main, "ThreadType", "GC_MAIN_THREAD")                                        \

@@ -39,12 +39,6 @@ public:
         return at<T>(structure + layout_[name]);
     }
 
-    /// Of checked memory. It has the kernel copy the word onto itself.
-    bool can_write(Address address) const {
-        void* word = reinterpret_cast<void*>(address);
-        return read_own_memory(file_, word, word, sizeof(Address)) != 0;
-    }
-
     /// Whether all reads since the last call have succeeded.
     bool take_success() {
         const bool succeeded = !failed_;

@@ -30,9 +30,6 @@ public:
 
     const Obstacles& obstacles() const { return why_not_; }
 
-    /// The word in which the JVM keeps JVMTI's phase, if it is found and holds `phase`; else null. It needs no open().
-    static std::uintptr_t* find_phase(std::string_view folder, Address vm, std::uintptr_t phase);
-
     void share_heap_ranges(const Link::Use& link) const;
 
     /// Whether the JVM has a GC log that the program has switched off.
