@@ -1,10 +1,13 @@
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
+#include <cstring>
 #include <random>
 
 #include "events/codec.h"
 #include "runtimes/openj9/live/adapter.h"
 #include "runtimes/openj9/log/settings.h"
+#include "runtimes/openj9/probe/heap_words.h"
 #include "runtimes/openj9/probe/layout.h"
 #include "runtimes/openj9/probe/records.h"
 #include "system/clock.h"
@@ -118,6 +121,27 @@ TEST(OpenJ9Adapter, EndsEachCycleThatItStartsWhateverComes) {
         ASSERT_EQ(sink.open_cycles, 0) << "round " << round;
     }
     EXPECT_GT(sink.pauses, 200);
+}
+
+TEST(OpenJ9Adapter, TakesFromMallocWhatItCountsForClassesBeyondLowMemory) {
+    constexpr std::uint64_t from = 1 << 30;
+    constexpr std::int64_t touched = 2 << 20;
+    void* low = mmap(reinterpret_cast<void*>(from), 4 * touched, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    ASSERT_NE(low, MAP_FAILED);
+    std::memset(low, 1, touched);
+    CheckedSink sink;
+    RingReader ring;
+    ring.share(class_bytes, 10 << 20);
+    const Demand demand{};
+    MemoryLayout layout{.mapped = {{MemoryPart::classes, 10 << 20}}};
+    const std::vector areas = parse_areas("40000000-40800000 rw-p 00000000 00:00 0\n");
+    adapt({sink, ring, demand, getpid()})->describe_memory(layout, areas, AddressSpace(Process(getpid())));
+    munmap(low, 4 * touched);
+    EXPECT_TRUE(layout.mapped.empty());
+    ASSERT_EQ(layout.from_malloc.size(), 1U);
+    EXPECT_EQ(layout.from_malloc[0].part, MemoryPart::classes);
+    EXPECT_EQ(layout.from_malloc[0].bytes, (10 << 20) - touched);
 }
 
 }  // namespace

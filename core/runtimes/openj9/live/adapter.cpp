@@ -83,8 +83,7 @@ public:
         list_threads(Threads(now).at(Moment::exit));
     }
 
-    void describe_memory(MemoryLayout& layout, std::span<const Area> areas,
-                         const AddressSpace& /*space*/) const override {
+    void describe_memory(MemoryLayout& layout, std::span<const Area> areas, const AddressSpace& space) const override {
         constexpr std::uint64_t highest_address = std::uint64_t{1} << 57;
         const std::uint64_t from = ring_.shared(heap_from);
         const AddressRange heap{from, from + settings_.number_of("Xmx").value_or(0)};
@@ -94,10 +93,16 @@ public:
         }
         // With compressed references, classes and the structures of threads lie in the first 4 GB.
         constexpr std::uint64_t low_memory = std::uint64_t{1} << 32;
+        std::int64_t low_bytes = 0;
         for (const Area& area : areas) {
-            if (area.is_anonymous() && area.to <= low_memory && (area.to <= heap.from || area.from >= heap.to))
-                layout.ranges.push_back({area, area.executable ? MemoryPart::code : MemoryPart::classes});
+            if (!area.is_anonymous() || area.to > low_memory || (area.to > heap.from && area.from < heap.to)) continue;
+            layout.ranges.push_back({area, area.executable ? MemoryPart::code : MemoryPart::classes});
+            if (area.accessible && !area.executable) low_bytes += space.residence(area).anonymous();
         }
+        // The rest of what it counts for classes, such as their bytecode, comes from malloc.
+        const auto counted = static_cast<std::int64_t>(std::min(ring_.shared(class_bytes), highest_address));
+        layout.from_malloc.push_back({MemoryPart::classes, counted - low_bytes});
+        std::erase_if(layout.mapped, [](const MemoryLayout::Amount& each) { return each.part == MemoryPart::classes; });
     }
 
 private:
