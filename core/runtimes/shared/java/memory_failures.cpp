@@ -38,12 +38,15 @@ MemoryKind kind_of(const StackRecord& failure) {
 void MemoryFailures::publish(StackRecord failure, bool with_stack, Sink& sink) {
     const bool uncaught = failure.header.reason == StackReason::uncaught_failure;
     const bool fatal = uncaught || failure.header.reason == StackReason::terminal_failure;
-    const MemoryKind memory = kind_of(failure);
     const auto earlier = std::find_if(recent_.begin(), recent_.end(), [&](const Failure& each) {
         return each.record.header.tid == failure.header.tid;
     });
     // A handler can print the error several times. Virtual threads share their carrier's tid.
     if (uncaught && earlier != recent_.end() && earlier->fatal && earlier->record.thread == failure.thread) return;
+    // OpenJ9's handler prints the error's name and its message apart.
+    const bool continues = uncaught && failure.subject.empty() && earlier != recent_.end() && !earlier->fatal;
+    if (continues) failure.subject = earlier->record.subject;
+    const MemoryKind memory = continues ? earlier->memory : kind_of(failure);
     // The stack of an uncaught error is by now the handler's. That of the allocation came with the first report.
     if (uncaught) failure.frames = earlier != recent_.end() && earlier->memory == memory ? earlier->record.frames : "";
     if (earlier != recent_.end()) recent_.erase(earlier);

@@ -8,8 +8,6 @@
 namespace gctap::jvmti {
 namespace {
 
-constexpr std::string_view handles_uncaught = "java.lang.Thread.dispatchUncaughtException";
-
 Link* connection = nullptr;
 const OwnStack* own_stack = nullptr;
 const void* library = nullptr;
@@ -20,29 +18,37 @@ bool watching = false;
 std::atomic<bool> has_failed = false;
 std::atomic<bool> watches_throwables = false;
 
+/// HotSpot calls a thread's handler by the first of these methods, and OpenJ9 by the second.
+bool handles_uncaught(const StackText& text) {
+    return text.mentions("java.lang.Thread.dispatchUncaughtException") ||
+           text.mentions("java.lang.Thread.uncaughtException");
+}
+
+bool reserves_buffer(const StackText& text) { return text.mentions(reserves_direct_memory); }
+
 void send(const Link::Use& link, const StackText& text, StackReason reason, MemoryKind memory) {
     has_failed = true;
     // With a full heap, the handler itself can fail before it has printed anything.
-    const bool uncaught = text.mentions(handles_uncaught);
+    const bool uncaught = handles_uncaught(text);
     StackHeader header = header_now(uncaught ? StackReason::uncaught_failure : reason);
     header.memory = memory;
     if (uncaught || link.has_room_to_spare()) text.send(link, header);
 }
 
-/// Reports on the calling thread, which is in native code, if `required` is a part of its stack.
-void report(StackReason reason, std::string_view message, std::string_view required) {
+/// Reports on the calling thread, which is in native code, if its stack `fits`.
+void report(StackReason reason, std::string_view message, bool (*fits)(const StackText&)) {
     const Link::Use link(*connection);
     JNIEnv* jni = link.wants(GCTAP_HOOK_OUT_OF_MEMORY) ? own_stack->jni() : nullptr;
     if (jni == nullptr) return;
     StackText text = own_stack->begin(jni, message);
     own_stack->add_frames(jni, text);
-    if (text.mentions(required)) send(link, text, reason, MemoryKind::unknown);
+    if (fits(text)) send(link, text, reason, MemoryKind::unknown);
 }
 
 void on_new_throwable(JNIEnv* jni, jobject throwable) {
     fill_in_stack_trace(jni, throwable);
     if (jni->ExceptionCheck() == 0 && jni->IsInstanceOf(throwable, error_class) != 0)
-        report(StackReason::direct_memory_failure, "", reserves_direct_memory);
+        report(StackReason::direct_memory_failure, "", reserves_buffer);
 }
 
 ssize_t on_programs_write(int file, const void* bytes, std::size_t count) {
