@@ -40,6 +40,8 @@ struct Traits {
     /// Garbage stays where it lies until its room is needed, which hides a leak.
     bool leaves_garbage = false;
     bool can_fail_to_evacuate = false;
+    /// A store dirties the card of its object's header, and the whole object is then scanned.
+    bool scans_whole_objects = false;
 
     /// The heap has a maximum, though a log may not show it.
     bool always_has_heap_limit = false;

@@ -24,15 +24,12 @@ def logged_pauses(log):
 
 
 def logged_quanta(log):
-    """Of Metronome: each cycle's number of pauses, and their total in ms."""
+    """Of Metronome: each cycle's number of quanta, and their total in ms."""
     counts, totals = Counter(), Counter()
     for cycle, count, mean in re.findall(
             r'"heartbeat" contextid="(\d+)".*\n.*quantumCount="(\d+)".*meanTimeMs="([\d.]+)"', log):
         counts[int(cycle)] += int(count)
         totals[int(cycle)] += int(count) * float(mean)
-    for time, cycle in re.findall(r'type="syncgc" timems="([\d.]+)" contextid="(\d+)"', log):
-        counts[int(cycle)] += 1
-        totals[int(cycle)] += float(time)
     return counts, totals
 
 
@@ -48,12 +45,17 @@ def check_pauses(log, unseen=""):
         expected = logged_pauses(log[len(unseen):])
         assert [(each["duration_ms"], each["time_to_stop_ms"]) for each in ours] == expected
     else:
+        whole = re.findall(r'type="syncgc" timems="([\d.]+)" contextid="(\d+)"', log[len(unseen):])
+        assert [(each["duration_ms"], each["cycle"]) for each in ours if each["kind"] != "quantum"] == [
+            (float(time), int(cycle)) for time, cycle in whole]
         counts, totals = logged_quanta(log[len(unseen):])
-        assert Counter(each["cycle"] for each in ours) == counts
-        # The probe's clock is read within microseconds of the JVM's.
+        quanta = [each for each in ours if each["kind"] == "quantum"]
+        assert Counter(each["cycle"] for each in quanta) == counts
+        # The probe reads its clock just before the JVM starts its own, and just after that has stopped.
         for cycle, total in totals.items():
-            measured = sum(each["duration_ms"] for each in ours if each["cycle"] == cycle)
-            assert measured >= total - 0.01 * counts[cycle], (cycle, measured, total, counts[cycle])
+            measured = sum(each["duration_ms"] for each in quanta if each["cycle"] == cycle)
+            assert measured >= total - 0.002 * counts[cycle], (cycle, measured, total, counts[cycle])
+        totals.update({int(cycle): float(time) for time, cycle in whole})
         ratios = sorted(sum(each["duration_ms"] for each in ours if each["cycle"] == cycle) / totals[cycle]
                         for cycle in totals)
         assert ratios[len(ratios) // 2] < 1.05

@@ -33,6 +33,8 @@ Finding describe(const Case& c) {
     finding.advice =
         "The program stores references all over old objects. Store fewer, keep the stores close together, or hold "
         "numbers in place of references.";
+    if (c.runtime.traits.scans_whole_objects)
+        append(finding.advice, "One store makes this collector scan all of an array, so smaller arrays help too.");
     return finding;
 }
 

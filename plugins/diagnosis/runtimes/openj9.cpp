@@ -8,8 +8,10 @@ Traits traits_of(const ProcessStart& process) {
     const bool balanced = runs(process, "balanced");
     return {.concurrent_cycle = balanced ? ConcurrentCycle::only_marks : ConcurrentCycle::frees,
             .can_fail_to_evacuate = balanced || runs(process, "gencon"),
+            .scans_whole_objects = true,
             .log_hides_direct_memory = true,
-            .can_sample_allocations = !runs(process, "metronome")};
+            // That takes an option of the JVM's, which the probe names.
+            .can_sample_allocations = false};
 }
 
 class OpenJ9 : public Jvm {

@@ -121,7 +121,9 @@ void Interpreter::begin_unlogged_pause(Ns time, Heap heap) {
 void Interpreter::end_unlogged_pause(Ns time, Heap heap) {
     if (!pause_) return;
     Pause pause = std::exchange(pause_, std::nullopt).value();
-    pause.duration = std::max(time - pause_began_, Ns{});
+    // Metronome logs the time of a synchronous collection, by a clock that it starts before it tells JVMTI.
+    if (!pause.duration) pause.duration = std::max(time - pause_began_, Ns{});
+    pause_began_ = std::min(pause_began_, std::max(time - *pause.duration, now_));
     pause.after = heap;
     if (!options.is_metronome || cycles_.empty()) {
         for (const Cycle& open : std::exchange(cycles_, {})) end_cycle(open, Outcome::abandoned, {});
@@ -203,7 +205,9 @@ void Interpreter::end_pause(Pause pause, Count serial) {
 void Interpreter::begin_cycle(Cycle& open, const Pause& pause, Ns time) {
     const bool kicked_off = !open.ending && open.scope() == Scope::global && !kickoff_.empty();
     open.cause = kicked_off ? std::exchange(kickoff_, {}) : pause.cause;
-    open.trigger = kicked_off ? Trigger::heuristic : pause.trigger;
+    open.trigger = !kicked_off                         ? pause.trigger
+                   : contains(open.cause, "unloading") ? Trigger::metadata
+                                                       : Trigger::heuristic;
     // Balanced's mark phase frees nothing, even if one pause is enough for it.
     open.concurrent = (!open.ending && !pause.completes_cycle) || pause.concurrent || open.type == "global mark phase";
     open.requester_tid = pause.requester_tid;

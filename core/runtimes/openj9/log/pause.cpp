@@ -184,10 +184,25 @@ void add_classic_collection(Pause& pause, const Element& gc) {
     if (const Count age = gc.child("nursery").count("tenureage")) pause.tenuring_threshold = age;
 }
 
+/// Balanced scans the objects of its dirty cards as a part of copying, and each of them whole, so that a few cards can
+/// stand for many megabytes of arrays. Copying a byte takes several times as long as scanning one.
+bool mostly_scans_cards(const Element& operation) {
+    constexpr std::int64_t least_bytes = 4 << 20;
+    constexpr std::int64_t least_ratio = 10;
+    const std::int64_t scanned = operation.child("memory-cardclean").count("bytes").value_or(0);
+    std::int64_t rest = scanned / least_ratio;
+    for (const Element& child : operation.children) {
+        if (rest >= 0 && (child.name == "memory-copied" || child.name == "memory-traced"))
+            rest -= child.count("bytes").value_or(0);
+    }
+    return scanned >= least_bytes && rest >= 0;
+}
+
 void add_operation(Pause& pause, const Element& operation) {
     const std::string& type = operation.text("type");
     add_warnings(pause, operation);
-    add_phase(pause, type, role_of_operation(type), operation.milliseconds("timems"));
+    const PhaseRole role = mostly_scans_cards(operation) ? PhaseRole::cards : role_of_operation(type);
+    add_phase(pause, type, role, operation.milliseconds("timems"));
     if (const Count cleaned = operation.child("card-cleaning").count("cardsCleaned")) {
         pause.cards = cleaned;
         pause.cards_time = operation.milliseconds("timems");
@@ -375,6 +390,7 @@ void Pause::add_metronome(const Element& operation, Count heap_bytes) {
     const Element& info = operation.child("syncgc-info");
     const std::string& reason = info.text("reason");
     completes_cycle = true;
+    duration = operation.milliseconds("timems");
     time_to_stop = info.milliseconds("exclusiveaccessTimeMs");
     requested_bytes = info.count("totalBytesRequested");
     if (!before && cause.empty())
