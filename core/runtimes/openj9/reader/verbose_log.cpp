@@ -98,20 +98,23 @@ public:
         if (interpreter_.drop_pause()) fault(file, "<exclusive-start>, which has no <exclusive-end>");
     }
 
+    bool has_pauses() const { return interpreter_.pauses() > 0; }
+
     void end() {
         interpreter_.end();
         const Demand& seen = interpreter_.seen();
-        const bool has_pauses = interpreter_.pauses() > 0;
         if (interpreter_.options.is_metronome) lacks_pauses(summed_up);
-        if (!has_pauses && has_faults_) lacks_pauses("none of this log's stanzas on pauses was understood");
-        if (has_pauses && !seen.wants<MemoryUse>()) playback_.lacks(MemoryUse::hook_name, not_held);
+        if (!has_pauses() && has_faults_) lacks_pauses("none of this log's stanzas on pauses was understood");
+        if (has_pauses() && !seen.wants<MemoryUse>()) playback_.lacks(MemoryUse::hook_name, not_held);
         if (!seen.wants<Threads>()) playback_.lacks(Threads::hook_name, not_held);
         if (!seen.wants<AllocContexts>()) playback_.lacks(AllocContexts::hook_name, not_held);
-        const char* no_cards = "this log holds no card cleaning; OpenJ9 logs it at the end of a concurrent mark";
+        const char* no_cards = playback_.description.collector == "balanced"
+                                   ? "Balanced's log does not count cards"
+                                   : "this log holds no card cleaning; OpenJ9 logs it at the end of a concurrent mark";
         if (!seen.wants<CardCleaning>()) playback_.lacks(CardCleaning::hook_name, no_cards);
         if (!seen.wants<CardRefinement>()) playback_.lacks(CardRefinement::hook_name, no_cards);
         for (const Detail detail : {Detail::last_thread, Detail::remembered_set, Detail::buffers, Detail::phases}) {
-            if (has_pauses && !seen.wants(detail)) playback_.lacks(name_of(detail), not_held);
+            if (has_pauses() && !seen.wants(detail)) playback_.lacks(name_of(detail), not_held);
         }
         playback_.end(interpreter_.now());
     }
@@ -220,7 +223,14 @@ public:
         if (run_) run_->end_file(file);
     }
 
-    void finish() override { run().end(); }
+    void finish() override {
+        run().end();
+        if (!run().has_pauses()) return;
+        context_.console.say(
+            "{} does not tell how long its program ran after the last pause, so rates and shares of time may be too "
+            "high for the whole run; gctap run measures those",
+            file_);
+    }
 
 private:
     Run& run() { return run_ ? *run_ : run_.emplace(context_, header_, file_); }
