@@ -18,6 +18,7 @@ from pathlib import Path
 import doctor
 import openj9_oracle as oracle
 from harness import BUILD, GCTAP, ROOT, Running, gctap, parse_records, records, run, summary, the, until
+from hosts import NAMESPACES, Host
 from planted import Problem
 
 POLICIES = "gencon", "optthruput", "optavgpause", "balanced", "metronome"
@@ -25,20 +26,24 @@ TWO_NODES = "-Xnuma:none", "-XXgc:fvtest_tarokSimulateNUMA=2"
 OUTPUT = "-t", oracle.TRACERS, *oracle.OPTIONS, "-o", "out", "--format", "json"
 HEAP = "-Xms64m", "-Xmx64m"
 FIXED = "-Xms128m -Xmx128m"
-# An object takes less room than on HotSpot, so some heaps are smaller than in planted.py.
+SAMPLER = f"-agentpath:{BUILD}/lib/gctap/probes/openj9.so"
+# Objects have other sizes than on HotSpot, so some heaps are not as in planted.py.
 ILLS = [
     Problem("explicit-gc", "Ills", FIXED, "culprit"),
-    Problem("allocation-hog", "ArrayHog", FIXED, "culprit"),
+    Problem("allocation-hog", "OpenJ9Ills", FIXED, "culprit"),
     Problem("large-objects", "Ills", FIXED, "culprit"),
     Problem("heap-growth", "Ills", FIXED),
     Problem("card-storm", "Ills", FIXED + " -Xgcpolicy:balanced"),
     Problem("gc-thrash", "Ills", "-Xms76m -Xmx76m -Xgcpolicy:optthruput"),
-    Problem("metaspace-growth", "ServiceIlls", FIXED + " -Xmn2m -Xgc:classUnloadingKickoffThreshold=200", "culprit"),
+    Problem("metaspace-growth", "OpenJ9Ills", FIXED + " -Xgc:classUnloadingKickoffThreshold=200", "culprit"),
     Problem("direct-memory", "ServiceIlls", FIXED + " -XX:MaxDirectMemorySize=8m", "culprit"),
     Problem("gc-locker", "ServiceIlls", FIXED + " -Xmn16m", "culprit"),
-    Problem("evacuation-failure", "ServiceIlls", "-Xms80m -Xmx80m -Xgcpolicy:balanced"),
+    Problem("slow-references", "ServiceIlls", FIXED, "culprit"),
+    Problem("evacuation-failure", "OpenJ9Ills", FIXED + " -Xmn48m -Xgcpolicy:balanced"),
     Problem("premature-promotion", "ServiceIlls", "-Xms96m -Xmx96m -Xmn6m"),
 ]
+# Only samples give the lines of these.
+SAMPLED = "allocation-hog", "large-objects", "heap-growth"
 home = Path()
 
 
@@ -198,6 +203,32 @@ def attach_in_other_namespaces():
     return oracle.check_pauses(log())
 
 
+def attach_to_all():
+    """On a host of its own, with one JVM that was there first and one that comes later."""
+    if run("unshare", *NAMESPACES, "--fork", "true", status=None).returncode != 0:
+        return "this user cannot make namespaces"
+    with Host() as host:
+        def serve(policy):
+            return host.start(*java(f"-Xgcpolicy:{policy}", *HEAP, f"-Xverbosegclog:{policy}.xml", "Mixture")).ready()
+
+        jvms = {"gencon": serve("gencon")}
+        tracer = host.start(GCTAP, "attach", "--all", "-t", "verbose", "-o", "out", "--format", "json")
+        jvms["balanced"] = serve("balanced")
+        counts = {}
+        for policy, jvm in jvms.items():
+            output = Path(f"out/verbose-{jvm.service_pid}.jsonl")
+            until(output.exists, f"the attach to {policy}")
+            unseen = len(log(f"{policy}.xml"))
+            jvm.tell("go")
+            assert jvm.finish() == 0
+            theirs = [time for time, _ in oracle.logged_pauses(log(f"{policy}.xml")[unseen:])]
+            until(lambda: [each["duration_ms"] for each in parse_records(output.read_text(), "pause")] == theirs,
+                  f"the pauses of {policy}")
+            counts[policy] = len(theirs)
+        assert all(counts.values()) and "is not followed" not in tracer.stderr(), tracer.stderr()
+    return counts
+
+
 def with_other_offsets(description, chance, seed):
     """Moves some fields of each structure, as another build of the JVM would."""
     changed, draws, at = bytearray(description), random.Random(seed), 20
@@ -240,25 +271,50 @@ def with_a_wrong_description():
         home = real
 
 
-def samples_name_the_line():
-    traced(java(*HEAP, "Mixture"), ("-t", "sites", "-o", "out", "--format", "json"))
+def heaviest_site():
     site = max((each for each in records("sites") if "stack" in each), key=lambda each: each.get("bytes", 0))
     assert site["stack"][0]["function"] == "Mixture.work" and 270 << 20 <= site["bytes"] <= 330 << 20, site
     return site["bytes"]
 
 
+def samples_take_the_option_that_gctap_names():
+    flags = "-t", "sites", "-o", "out", "--format", "json"
+    traced(java(*HEAP, "-Dmb=2", "Mixture"), flags)
+    option = records("sites", "unavailable")[0]["reason"].split()[-1]
+    shutil.rmtree("out")
+    traced(java(*HEAP, option, "Mixture"), flags)
+    return heaviest_site()
+
+
+def samples_by_attach():
+    with started(*java(*HEAP, SAMPLER, "Mixture")) as jvm:
+        with attached(jvm.ready(), "-t", "sites", "-o", "out", "--format", "json") as tracer:
+            jvm.tell("go")
+            assert jvm.finish() == 0 and tracer.finish() == 0
+    return heaviest_site()
+
+
 def runs_out_of_memory(policy):
     traced(java(f"-Xgcpolicy:{policy}", "-Xmx16m", "ServiceIlls", "out-of-memory"),
            ("-t", "doctor", "-o", "out", "--format", "json"))
-    found = {each["finding"]: each for each in records("doctor", "finding")}
-    assert found["out-of-memory"]["thread"] == "culprit", found
-    return list(found)
+    found = records("doctor", "finding")
+    assert (found[0]["finding"], found[0]["thread"], found[0]["severity"]) == ("out-of-memory", "culprit", "fatal")
+    return [each["finding"] for each in found]
 
 
 def tune_finds_a_remedy():
     done = gctap("tune", "--format", "json", "--runs", 3, "--", *java("-Xms128m", "-Xmx128m", "Ills", "explicit-gc"))
     best = the(parse_records(done.stdout, "best"))
     assert best["flags"] == ["-Xdisableexplicitgc"], done.stdout
+
+
+def tune_finds_a_smaller_heap():
+    """Its cache holds 10 MB. The goal is one that even a busy machine meets."""
+    done = gctap("tune", "--smallest", "--max-stopped", 40, "--format", "json", "--",
+                 *java("-Xms512m", "-Xmx512m", "Ills", "heap-growth", "control"))
+    best = the(parse_records(done.stdout, "best"))
+    assert best["confirmed"] and 10 << 20 < best["heap_bytes"] <= 128 << 20 and 0 < best["stopped_percent"] <= 40, best
+    return best["flags"]
 
 
 def checks():
@@ -272,8 +328,9 @@ def checks():
         yield beside_a_log, [], {variable: "-verbose:gc"}
     yield from [(settings_are_the_jvms, "-Xmx200m"), (settings_are_the_jvms, "-Xmx200m", "-Xmn20m")]
     for check in (with_its_log_switched_off, attach_does_not_switch_a_log_on_again, the_program_sees_its_own_options,
-                  in_the_deprecated_format, attach_again_and_top, attach_in_other_namespaces, with_a_wrong_description,
-                  samples_name_the_line, tune_finds_a_remedy):
+                  in_the_deprecated_format, attach_again_and_top, attach_in_other_namespaces, attach_to_all,
+                  with_a_wrong_description, samples_take_the_option_that_gctap_names, samples_by_attach,
+                  tune_finds_a_remedy, tune_finds_a_smaller_heap):
         yield check,
 
 
@@ -290,11 +347,14 @@ def passes(name, check, arguments):
 
 def ill_cases():
     for problem in ILLS:
-        command = [home / "bin/java", "-Dcom.ibm.tools.attach.enable=no", "-cp", BUILD / "workloads", "-Xdump:none",
-                   *problem.flags.split(), problem.program, problem.kind or problem.finding]
-        known = {"thread": problem.thread, "lines": problem.line() and [problem.line()]}
-        yield {"name": f"ill {problem}", "finding": problem.finding, "command": command,
-               "control": [*command, "control"], **{key: value for key, value in known.items() if value}}
+        for sampler in ([], [SAMPLER]) if problem.finding in SAMPLED else ([],):
+            command = [home / "bin/java", *sampler, "-Dcom.ibm.tools.attach.enable=no", "-cp", BUILD / "workloads",
+                       "-Xdump:none", *problem.flags.split(), problem.program, problem.finding]
+            line = problem.line() if sampler or problem.finding not in SAMPLED else None
+            known = {"thread": problem.thread, "lines": line and [line]}
+            yield {"name": f"ill {problem}{' sampled' if sampler else ''}", "finding": problem.finding,
+                   "command": command, "control": [*command, "control"],
+                   **{key: value for key, value in known.items() if value}}
 
 
 def main():

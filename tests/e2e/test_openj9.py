@@ -61,10 +61,44 @@ def test_pauses_go_on_when_the_program_switches_its_log_off():
         later) + len({pause["cycle"] for pause in ours[:len(logged)]})
 
 
-def test_running_out_of_memory_is_named_with_its_line():
+def test_running_out_of_memory_is_named_first_with_its_line():
     play("out-of-memory", "doctor")
-    found = {each["finding"]: each for each in records("doctor", "finding")}["out-of-memory"]
-    assert found["thread"] == "culprit" and "ServiceIlls.outOfMemory" in [each["function"] for each in found["stack"]]
+    found = records("doctor", "finding")[0]
+    assert (found["finding"], found["severity"], found["thread"]) == ("out-of-memory", "fatal", "culprit")
+    assert found["evidence"].startswith('The heap ran out ("Java heap space")')
+    assert "ServiceIlls.outOfMemory" in [each["function"] for each in found["stack"]]
+
+
+def test_without_its_sampler_the_jvm_is_told_which_option_gives_it():
+    play("out-of-memory", "sites")
+    assert re.search(r"; give it -agentpath:\S+/openj9.so$", records("sites", "unavailable")[0]["reason"])
+
+
+@pytest.mark.parametrize("name", ["card-storm", "evacuation-failure", "slow-references", "metaspace-growth"])
+def test_a_planted_problem_is_named_first(name):
+    assert findings(name)[0]["finding"] == name
+
+
+def test_a_copy_counts_as_scanning_cards_only_if_that_was_most_of_its_work():
+    def roles(name):
+        return [phase["role"] for pause in details("pause", CAPTURES / f"{name}.xml.xz") for phase in pause["phases"]
+                if phase["name"] == "copy forward"]
+
+    # The program first builds its table of 40 MB, and from then on copies next to nothing.
+    assert roles("card-storm")[0] == "copying" and set(roles("card-storm")[-20:]) == {"cards"}
+    assert set(roles("evacuation-failure")) == {"copying"}
+    assert "card-storm" not in [each["finding"] for each in findings("card-storm-control")]
+
+
+def test_a_concurrent_mark_that_is_to_unload_classes_is_put_down_to_them():
+    ledger = the(parse_records(replay(CAPTURES / "concurrent-unloading.xml.xz", tracers="doctor").stdout,
+                               "verdict"))["ledger"]
+    causes = [line["cause"] for line in ledger]
+    assert "metadata" in causes and "percolate" not in text_of("concurrent-unloading.xml")
+
+
+def test_a_log_says_that_it_does_not_know_when_its_program_ended():
+    assert "does not tell how long its program ran after the last pause" in replay(CAPTURES / "gencon.xml.xz").stderr
 
 
 @pytest.mark.parametrize("name", ["verbose-gencon-oom", "verbose-metronome-oom"])
@@ -116,4 +150,5 @@ def test_a_thread_name_that_is_cut_through_a_character_costs_no_pause():
     log = lzma.open(CAPTURES / "optthruput.xml.xz").read().replace("\u00e9".encode(), b"\xc3")
     Path("gc.xml").write_bytes(log)
     done = gctap("replay", "-t", "verbose", "--format", "json", "gc.xml")
-    assert done.stderr == "" and any(pause["last_thread"].startswith("mixer <") for pause in parse_records(done.stdout))
+    assert "not understood" not in done.stderr
+    assert any(pause["last_thread"].startswith("mixer <") for pause in parse_records(done.stdout))

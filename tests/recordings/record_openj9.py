@@ -1,6 +1,6 @@
 """Captures what the probe sends from a real OpenJ9, beside the JVM's own log and tracers, for test_openj9.py.
 
-usage: PYTHONPATH=tests/e2e record_openj9.py JAVA_HOME
+usage: PYTHONPATH=tests/e2e record_openj9.py JAVA_HOME [NAME...]
 """
 import lzma
 import mmap
@@ -27,6 +27,18 @@ RUNS = {
     "switched-off": ("-verbose:gc", "-Dverbose=false", *MIXTURE),
     "out-of-memory": ("-Xmx16m", "ServiceIlls", "out-of-memory"),
 }
+FIXED = "-Xms128m", "-Xmx128m"
+UNLOADING = *FIXED, "-Xgc:classUnloadingKickoffThreshold=200", "OpenJ9Ills", "metaspace-growth"
+CARD_STORM = *FIXED, "-Xgcpolicy:balanced", "Ills", "card-storm"
+# Of these, only the log is kept.
+LOGS = {
+    "card-storm": CARD_STORM,
+    "card-storm-control": (*CARD_STORM, "control"),
+    "evacuation-failure": (*FIXED, "-Xmn48m", "-Xgcpolicy:balanced", "OpenJ9Ills", "evacuation-failure"),
+    "slow-references": (*FIXED, "ServiceIlls", "slow-references"),
+    "metaspace-growth": ("-Xgc:noConcurrentMark", *UNLOADING),
+    "concurrent-unloading": UNLOADING,
+}
 
 
 def capture(command, folder):
@@ -47,14 +59,17 @@ def capture(command, folder):
             probe.recv(64)
             socket.send_fds(probe, [struct.pack("Q", capacity)], [file.fileno()])
         process.wait()
-    records = list(records_in(ring[HEADER_BYTES:]))
+    # The probe names its own path.
+    records = list(records_in(ring[HEADER_BYTES:].replace(bytes(BUILD), b"/".ljust(len(bytes(BUILD)), b"x"))))
     first = min(times_in(records))
     return as_ring((kind, moved(kind, body, -first)) for kind, body in records)
 
 
-def main(home):
+def main(home, *names):
     FOLDER.mkdir(exist_ok=True)
-    for name, arguments in RUNS.items():
+    for name, arguments in (RUNS | LOGS).items():
+        if names and name not in names:
+            continue
         with tempfile.TemporaryDirectory() as folder:
             java = [Path(home, "bin/java").absolute(), "-Xdump:none", "-Dcom.ibm.tools.attach.enable=no",
                     "-Xverbosegclog:gc.xml", "-cp", BUILD / "workloads"]
@@ -62,7 +77,7 @@ def main(home):
                      # The other options name this machine's folders.
                      "xml": re.sub(rb' *<vmarg name="(?!-Xm|-Xgc).*\n', b"", Path(folder, "gc.xml").read_bytes())}
         for kind, content in files.items():
-            if kind != "tgc" or any(word.startswith("-Xtgc") for word in arguments):
+            if {"xml": True, "ring": name in RUNS, "tgc": any(word.startswith("-Xtgc") for word in arguments)}[kind]:
                 (FOLDER / f"{name}.{kind}.xz").write_bytes(lzma.compress(content))
 
 

@@ -178,5 +178,7 @@ public class ServiceIlls {
                 "out-of-memory", ServiceIlls::outOfMemory).get(args[0]), Ills.CULPRIT);
         culprit.start();
         join(culprit);
+        // When main returns, OpenJ9 first runs all the finalizers that wait, which would take ten minutes.
+        if (args[0].equals("slow-references")) System.exit(0);
     }
 }
