@@ -8,6 +8,7 @@ import pytest
 
 import openj9_oracle as oracle
 from harness import ROOT, gctap, parse_records, records, summary, the, trace
+from openj9_records import as_ring, records_in
 from replays import details, replay
 
 CAPTURES = ROOT / "tests/recordings/openj9"
@@ -17,8 +18,8 @@ def text_of(name):
     return lzma.open(CAPTURES / f"{name}.xz").read().decode("utf-8", "replace")
 
 
-def play(name, tracers=oracle.TRACERS, *flags):
-    player = sys.executable, Path(__file__).with_name("openj9_records.py"), CAPTURES / f"{name}.ring.xz"
+def play(name, tracers=oracle.TRACERS, *flags, folder=CAPTURES):
+    player = sys.executable, Path(__file__).with_name("openj9_records.py"), folder / f"{name}.ring.xz"
     return trace(tracers, player, "--only", "openj9", *flags)
 
 
@@ -49,6 +50,18 @@ def test_a_live_jvm_and_its_file_give_the_same_pauses():
     live, filed = ([[pause.get(key) for key in keys] for pause in pauses]
                    for pauses in (records("verbose", "pause"), details("pause", CAPTURES / "balanced.xml.xz")))
     assert live == filed
+
+
+def test_a_pause_that_the_probe_hears_of_late_does_not_reach_into_the_next():
+    late, end_time = [], b""
+    for kind, body in reversed(list(records_in(lzma.open(CAPTURES / "gencon.ring.xz").read()))):
+        end_time = body[:8] if b"<exclusive-end" in body else end_time
+        late.append((kind, end_time + body[8:] if b"<exclusive-start" in body else body))
+    Path("late.ring.xz").write_bytes(lzma.compress(as_ring(reversed(late))))
+    play("late", "verbose", folder=Path())
+    oracle.check_pauses(text_of("gencon.xml"))
+    pauses = records("verbose", "pause")
+    assert all(one["t_ms"] <= later["t_ms"] - later["duration_ms"] + 0.002 for one, later in zip(pauses, pauses[1:]))
 
 
 def test_pauses_go_on_when_the_program_switches_its_log_off():

@@ -188,6 +188,7 @@ private:
     }
 
     std::optional<Ns> time_of(const Element& /*stanza*/) override { return Ns(instant_.time); }
+    std::optional<Ns> exact_time() const override { return Ns(instant_.time); }
 
     void fault(std::string_view /*text*/) override {
         sink_.publish(Lost(Ns(instant_.time)).what(Loss::lines).count(1).where("stanzas of the JVM's log"));

@@ -71,6 +71,7 @@ void Interpreter::take(const Element& stanza) {
     if (name != "exclusive-end" && !is_classic_pause(stanza)) return;
     Pause pause = std::exchange(pause_, std::nullopt).value();
     if (!pause.duration) return source_.fault("<" + name + ">, whose time is missing");
+    if (const auto ended = source_.exact_time()) fit_pause(*pause.duration, *ended);
     if (is_classic_pause(stanza) || pause.cycle) {
         cycles_.clear();
         cycle(pause.cycle ? pause.cycle : serial_of(stanza), pause.type).ending = true;
@@ -123,7 +124,7 @@ void Interpreter::end_unlogged_pause(Ns time, Heap heap) {
     Pause pause = std::exchange(pause_, std::nullopt).value();
     // Metronome logs the time of a synchronous collection, by a clock that it starts before it tells JVMTI.
     if (!pause.duration) pause.duration = std::max(time - pause_began_, Ns{});
-    pause_began_ = std::min(pause_began_, std::max(time - *pause.duration, now_));
+    fit_pause(*pause.duration, time);
     pause.after = heap;
     if (!options.is_metronome || cycles_.empty()) {
         for (const Cycle& open : std::exchange(cycles_, {})) end_cycle(open, Outcome::abandoned, {});
@@ -138,6 +139,11 @@ void Interpreter::end_unlogged_pause(Ns time, Heap heap) {
         note_call(pause, pause_began_, time);
     }
     end_pause(std::move(pause), last_id_);
+}
+
+// A probe hears of a pause late if the thread loses its processor first. The pause would then reach into the next.
+void Interpreter::fit_pause(Ns duration, Ns ended) {
+    pause_began_ = std::min(pause_began_, std::max(ended - duration, now_));
 }
 
 // Finds the cycle, or makes it.

@@ -52,6 +52,8 @@ public:
     public:
         /// Absent if the stanza does not tell.
         virtual std::optional<Ns> time_of(const Element& stanza) = 0;
+        /// When the stanza that ends a pause came, if that is known exactly.
+        virtual std::optional<Ns> exact_time() const { return std::nullopt; }
         virtual void fault(std::string_view /*text*/) {}
 
         /// It may add to a pause that is about to be published, and has begun at this time.
@@ -104,6 +106,7 @@ private:
     void begin_pause(const Element& stanza);
     void take_metronome(const Element& stanza);
     Cycle& cycle(Count id, const std::string& type);
+    void fit_pause(Ns duration, Ns ended);
     void end_pause(Pause pause, Count serial);
     Cycle& owner_of(Pause& pause);
     void note_call(Pause& pause, Ns began, Ns ended);
