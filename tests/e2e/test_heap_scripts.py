@@ -10,6 +10,8 @@ from heaps import SECRET, Heap
 from jvm_events import events
 from runtimes import WORKLOADS, program, versions
 
+TOOL = 4
+
 
 def traced(start, tracer, *command):
     return start(GCTAP, "run", "-t", tracer, "-o", "out", "--", *command).ready()
@@ -37,6 +39,14 @@ def test_an_idle_node_gives_its_holders_and_runs_on(start, tap, version):
     assert running.finish() == 0 and running.stderr() == ""
     assert [(event.get("file"), event["holders"][0]["name"]) for event in events("heap_holders")][0] == (
         os.path.abspath("before"), "sessions")
+
+
+def test_the_collections_for_nodes_snapshot_are_a_tools(start, tap):
+    running = traced(start, tap("cycle_end"), program("system", "node"), WORKLOADS / "hoards.js")
+    Heap(hoard(running, "sessions 10"))
+    assert running.finish() == 0
+    assert {(each["cause"], each["trigger"]) for each in events("cycle_end") if each["kind"] == "full"} == {
+        ("heap snapshot", TOOL)}
 
 
 def test_the_fullest_of_nodes_heaps_is_dumped(start):

@@ -264,7 +264,10 @@ static void publish_moment(int64_t time, const probe_cycle* cycle, int at, const
 }
 
 static void note_flags(probe_cycle* cycle, int flags) {
-    if (flags & V8_FORCED) {
+    if (node_takes_snapshot(cycle->requester_tid)) {
+        cycle->cause = "heap snapshot";
+        cycle->trigger = GCTAP_TRIGGER_TOOL;
+    } else if (flags & V8_FORCED) {
         cycle->cause = "forced";
         cycle->trigger = GCTAP_TRIGGER_PROGRAM;
     } else if (flags & V8_ALL_AVAILABLE) {

@@ -55,6 +55,7 @@ static struct {
     SNAPSHOT_FUNCTIONS(V8_POINTER)
     void* (*take)(void* profiler, void* control, void* resolver, _Bool hide_internals, _Bool capture_numbers);
     int tried, ready;
+    int taking_tid;       /* the thread that is in `take`, or 0 */
     pthread_mutex_t lock; /* keeps an environment from being freed while it is interrupted */
     offer offers[MOST_OFFERS];
 } snapshots = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -82,7 +83,9 @@ static void write_snapshot(void* data) {
     if (probe_begin_dump(&stream.dump, request)) {
         void* scope = NULL;
         void* profiler = snapshots.profiler(v8.isolate());
+        __atomic_store_n(&snapshots.taking_tid, probe_tid(), __ATOMIC_RELAXED);
         void* snapshot = snapshots.open_scope(env, &scope) == 0 ? snapshots.take(profiler, NULL, NULL, 1, 0) : NULL;
+        __atomic_store_n(&snapshots.taking_tid, 0, __ATOMIC_RELAXED);
         if (snapshot != NULL) {
             snapshots.serialize(snapshot, &stream, 0);
             snapshots.destroy(snapshot);
@@ -99,6 +102,8 @@ static void write_snapshot(void* data) {
     }
     errno = saved_errno;
 }
+
+int node_takes_snapshot(int64_t tid) { return __atomic_load_n(&snapshots.taking_tid, __ATOMIC_RELAXED) == tid; }
 
 static void interrupt_fullest(uint64_t request) {
     pthread_mutex_lock(&snapshots.lock);
