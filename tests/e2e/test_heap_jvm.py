@@ -209,6 +209,21 @@ def test_the_dump_that_a_jvm_writes_as_it_dies_is_read(tap, version, flags):
     assert done.returncode == (3 if flags else 1)
 
 
+def test_a_static_field_is_named_though_only_a_stack_holds_its_class():
+    Path("Script.java").write_text("""public class Script {
+        static final java.util.List<int[]> kept = new java.util.ArrayList<>();
+        public static void main(String[] arguments) {
+            for (var same = kept; ; ) same.add(new int[1000]);
+        }
+    }""")
+    run(*java("-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=script.hprof", "Script.java", collector=QUICK,
+              heap="32m"), status=1)
+    holder = Heap("script.hprof").holders[0]
+    assert holder["name"] == "Script.kept"
+    assert [(step.get("title"), step.get("field")) for step in holder["path"][:2]] == [
+        ('thread "main"', "the running method Script.main"), ("class Script", "kept")]
+
+
 def test_a_dump_from_an_earlier_run_is_not_taken_for_this_ones(tap, dump):
     shutil.copy(dump, "old.hprof")
     done = run_out_of_memory(tap, "old.hprof")

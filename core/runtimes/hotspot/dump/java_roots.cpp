@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/dump/java_roots.h"
 
+#include <set>
+
 namespace gctap::hotspot::hprof {
 namespace {
 
@@ -23,17 +25,24 @@ struct JavaThread {
     std::vector<const RootRecord*> locals;
 };
 
-/// "Shop.main"; empty if the dump does not say.
-std::string method_of(const Survey& survey, const JavaClasses& classes, const heap::Graph& graph, std::uint32_t trace,
-                      std::uint32_t depth) {
+struct Method {
+    const JavaClass* declarer = nullptr;
+    std::string name;  ///< "Shop.main"; empty if the dump does not say
+};
+
+/// From the top of the stack.
+std::span<const Id> frames_of(const Survey& survey, std::uint32_t trace) {
     const auto frames = survey.traces.find(trace);
-    if (frames == survey.traces.end() || depth >= frames->second.size()) return "";
-    const auto frame = survey.frames.find(frames->second[depth]);
-    if (frame == survey.frames.end()) return "";
+    return frames != survey.traces.end() ? frames->second : std::span<const Id>();
+}
+
+Method method_of(const Survey& survey, const JavaClasses& classes, const heap::Graph& graph, Id frame_id) {
+    const auto frame = survey.frames.find(frame_id);
+    if (frame == survey.frames.end()) return {};
     const auto id = survey.classes_by_serial.find(frame->second.class_serial);
     const JavaClass* its = id != survey.classes_by_serial.end() ? classes.with_id(id->second) : nullptr;
-    return its != nullptr ? fmt::format("{}.{}", graph.types[its->type].brief(), survey.text(frame->second.method))
-                          : "";
+    if (its == nullptr) return {};
+    return {its, fmt::format("{}.{}", graph.types[its->type].brief(), survey.text(frame->second.method))};
 }
 
 const char* kind_of(std::uint8_t tag) {
@@ -69,20 +78,40 @@ void add_roots(const Survey& survey, const JavaClasses& classes, Lookup& lookup,
         }
     }
     std::map<Id, std::string> names = lookup.names_of(thread_objects);
+    // Paths take the stacks in this order, so that a static field is named before a local variable with the same value.
+    Targets stacks_of_classes;
+    Targets stacks_of_locals;
+    std::set<std::uint32_t> traces;
     for (const auto& [serial, thread] : threads) {
         const std::string& name = names[thread.object];
         const std::string title = name.empty() ? "a thread with no name" : fmt::format("thread \"{}\"", name);
         if (const heap::Node node = survey.index.find(thread.object); node != heap::no_node) graph.titles[node] = title;
+        const auto add_stack = [&](Targets& stacks, const Targets& held) {
+            if (held.nodes.empty()) return;
+            const heap::Node stack = graph.add_roots(held.nodes, held.labels, heap::transient);
+            graph.titles[stack] = title;
+            stacks.add(stack, graph.label(Label::root, "a thread's stack"));
+        };
+        const std::span<const Id> frames = frames_of(survey, thread.trace);
+        Targets running;
+        // Only a damaged dump gives many threads one trace.
+        for (const Id frame : traces.insert(thread.trace).second ? frames : std::span<const Id>()) {
+            const auto [declarer, method] = method_of(survey, classes, graph, frame);
+            if (declarer != nullptr && declarer->can_be_unloaded)
+                running.add(declarer->node, graph.label(Label::variable, "the running method " + method));
+        }
+        add_stack(stacks_of_classes, running);
         Targets locals;
         for (const RootRecord* local : thread.locals) {
-            const std::string method = method_of(survey, classes, graph, thread.trace, local->place);
+            const std::string method =
+                local->place < frames.size() ? method_of(survey, classes, graph, frames[local->place]).name : "";
             const std::string text = method.empty() ? "a local variable" : "a local variable in " + method;
             locals.add(survey.index.find(local->target), graph.label(Label::variable, text));
         }
-        if (locals.nodes.empty()) continue;
-        const heap::Node stack = graph.add_roots(locals.nodes, locals.labels, heap::transient);
-        graph.titles[stack] = title;
-        roots.add(stack, graph.label(Label::root, "a thread's stack"));
+        add_stack(stacks_of_locals, locals);
+    }
+    for (const Targets* stacks : {&stacks_of_classes, &stacks_of_locals}) {
+        for (std::size_t at = 0; at < stacks->nodes.size(); ++at) roots.add(stacks->nodes[at], stacks->labels[at]);
     }
     graph.root = graph.add_roots(roots.nodes, roots.labels);
 }
