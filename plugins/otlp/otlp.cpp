@@ -92,7 +92,9 @@ public:
         const Output out = host_.output();
         for_each_sender([&](const Sender& sender, const char* signal, const char* noun) {
             const auto [sent, dropped] = sender.counts();
-            if (dropped > 0) host_.log("dropped " + analysis::counted(dropped, noun));
+            // A replay has no other purpose than to send, and a live program must keep its status.
+            const std::string loss = "dropped " + analysis::counted(dropped, noun);
+            if (dropped > 0) is_replay_ ? host_.fail_run(loss) : host_.log(loss);
             if (out.json()) {
                 out.write(out.record("export").add("signal", signal).add("sent", sent).add("dropped", dropped));
             } else if (sent > 0) {

@@ -149,7 +149,7 @@ def test_dotnets_metrics_are_the_runtimes_own(receiver):
     assert paused_ms == pytest.approx(theirs["paused_ms"], abs=0.1 * theirs["paused_ms"] + theirs["waited_ms"])
 
 
-def test_cpythons_metrics_are_its_own_counts(receiver):
+def test_cpythons_metrics_are_its_own_counts(receiver, start):
     script = """if True:
         import gc, json, os
         gc.disable()
@@ -159,8 +159,13 @@ def test_cpythons_metrics_are_its_own_counts(receiver):
             ring.append(ring)
             gc.collect(generation)
         print(json.dumps([before, gc.get_stats()]), flush=True)
+        os.read(0, 1)
         os._exit(0)"""
-    before, after = json.loads(export([program("system", "python3"), "-c", script]).stdout)
+    traced = start(GCTAP, "run", "-t", "otlp", "-s", "otlp.interval=200ms", "-s", "otlp.drain=4s", "--",
+                   program("system", "python3"), "-c", script)
+    before, after = json.loads(traced.process.stdout.readline())
+    until(lambda: receiver.latest("process.memory.usage"))
+    assert traced.finish() == 0
     assert_follows_the_conventions(receiver, "cpython.")
     for metric, key in ("collections", "collections"), ("collected_objects", "collected"):
         ours = receiver.latest("cpython.gc." + metric, "cpython.gc.generation")

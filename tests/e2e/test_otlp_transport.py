@@ -25,12 +25,13 @@ def environment(**variables):
                              for name, value in variables.items()}}
 
 
-def send(*flags, status=0, **variables):
+def send(*flags, is_refused=False, **variables):
     """Replays a run that has metrics and one finding. `counts` has what was sent and dropped, by signal."""
     done = gctap("replay", "-t", "otlp", "--format", "json", "-s", "otlp.long_stop=1h", *flags, RECORDING,
-                 env=environment(**variables), status=status)
+                 env=environment(**variables), status=None)
     assert SECRET not in done.stdout + done.stderr
     done.counts = {each["signal"]: (each["sent"], each["dropped"]) for each in parse_records(done.stdout, "export")}
+    assert done.returncode == int(is_refused or any(dropped for _, dropped in done.counts.values())), done.stderr
     return done
 
 
@@ -63,7 +64,7 @@ def test_the_variables_choose_where_each_signal_goes(receiver, variables, expect
 
 
 def test_an_option_that_is_no_url_is_refused():
-    assert "must be a URL" in send("-s", "otlp.endpoint=" + SECRET, status=1).stderr
+    assert "must be a URL" in send("-s", "otlp.endpoint=" + SECRET, is_refused=True).stderr
 
 
 def test_headers_and_compression_are_as_asked(receiver):
