@@ -179,8 +179,9 @@ Describe describe;
 }  // namespace heap_growth
 
 namespace gc_thrash {
-/// The heap is full if this much of the room for old data is alive, or if its goal is below this.
+/// The heap is full if this much of the room for old data is alive.
 inline constexpr std::int64_t nearly_all_of(std::int64_t room) { return room / 5 * 4; }
+/// It is also full if the runtime's goal for its size is below this.
 inline constexpr std::int64_t tight_goal_for(std::int64_t live) { return live / 2 * 3; }
 /// Whatever its limit, it is full from this many full pauses in a row that each free under a tenth.
 inline constexpr std::int64_t least_fruitless = 2;

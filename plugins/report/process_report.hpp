@@ -53,7 +53,7 @@ public:
     Finished finish(Json json, const ProcessEnd& end) {
         const Verdict verdict = examination_.finish(end);
         zones_.add(end);
-        add_process(json, end.process());
+        add_process(json.add("id", end.process().id()), end.process());
         add_totals(json.add("ending", ending_text(end)), end.time());
         json.add("findings", findings(verdict, end.process())).add("ledger", json_of(verdict.ledger));
         json.add_texts("checked", verdict.checked);

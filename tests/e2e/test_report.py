@@ -295,6 +295,14 @@ def test_back_returns_to_the_chosen_process_of_a_shared_page(browser, five, fold
     assert shown() == ("787 ms", "787 ms")
 
 
+def test_the_runs_in_one_log_are_numbered(browser):
+    runs = [Path(write_log("one.log", [(1, pause_ms)])).read_text() for pause_ms in (50, 70)]
+    Path("two.log").write_text("".join(runs))
+    browser.open(replayed("both.html", "two.log"))
+    assert [(row[0], row[-1]) for row in (row.split("\t") for row in browser.texts("nav tbody tr"))] == [
+        ("two.log, run 2", "70 ms"), ("two.log, run 1", "50 ms")]
+
+
 def test_each_page_of_a_run_has_the_index_of_all(browser, two_processors):
     first, second = (shlex.join(map(str, command)) for command in
                      (java("-version"), java("Ills", "explicit-gc", heap="128m")))

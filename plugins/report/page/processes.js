@@ -12,12 +12,19 @@ function findingsText({findings, pauses}) {
 const stoppedTime = entry => entry.stopped_ms || (entry.pauses && entry.pauses.total_ms) || 0;
 const gravity = ({findings}) => most(findings, each => isFatal(each) ? 2 : 1);
 
+/** The runs in one log have its name, so they are numbered in the order of their starts. */
+function nameAmong(rows, entry) {
+    const namesakes = rows.filter(row => nameOf(row.entry) === nameOf(entry));
+    const number = namesakes.filter(row => row.entry.id <= entry.id).length;
+    return phrase([nameOf(entry), namesakes.length > 1 && `run ${number}`]);
+}
+
 /** A row is {entry, href, current}. Without an href, the process has no page. */
 function processTable(rows, processes, note) {
     rows.sort((a, b) => gravity(b.entry) - gravity(a.entry) || stoppedTime(b.entry) - stoppedTime(a.entry));
     const list = table(rows, [
-        ["Process", ({entry, href, current}) => !href ? nameOf(entry)
-            : withAttributes(link(href, nameOf(entry)), {"aria-current": current ? "page" : "false"}), true],
+        ["Process", ({entry, href, current}) => !href ? nameAmong(rows, entry)
+            : withAttributes(link(href, nameAmong(rows, entry)), {"aria-current": current ? "page" : "false"}), true],
         ["Findings", ({entry}) => make("div", findingsText(entry), entry.ending && make("div.quiet", entry.ending)),
             true],
         ["Stopped", ({entry}) => maybe(entry.pauses, () => share(stoppedTime(entry), entry.duration_ms))],
