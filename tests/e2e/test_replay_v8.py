@@ -90,7 +90,9 @@ def test_the_events_are_the_probes(node, flag):
         between_markers(events("cycle_end"), "forced"), "kind", "outcome")
     has_reasons = flag == "--trace-gc" or '"reason"' in text
     assert (pauses[-1].get("cause") == "forced") == has_reasons
-    for our, their in zip(ours, theirs):
+    # A call of gc() first finishes any marking that is under way, and only the log tells that the call caused this.
+    ends_for_the_call = ours[-1].get("concurrent") and ours[-1]["cause"] == "forced"
+    for our, their in zip(ours[:-1] if ends_for_the_call else ours, theirs):
         if "cause" in their and (has_reasons or our.get("concurrent")):
             assert (our["cause"], our["trigger"]) == (their["cause"], their["trigger"])
     # The probe reads its clock before V8 does and after, and the thread can lose its processor in between.

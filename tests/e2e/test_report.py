@@ -311,7 +311,7 @@ def test_each_page_of_a_run_has_the_index_of_all(browser, two_processors):
     pids = [page.stem.split("-")[1] for page in pages]
     browser.open(pages[0])
     late, early = (row.split("\t") for row in browser.texts("nav tbody tr"))
-    assert early[0].endswith(f"pid {pids[0]}") and early[1] == "no collection"
+    assert early[0].endswith(f"pid {pids[0]}") and early[1].strip() == "no collection"
     assert late[0] == f"Ills (java), pid {pids[1]}" and "explicit-gc" in late[1]
     assert browser.text("nav .current a") == early[0]
     browser.load(lambda: browser.follow("nav tbody tr:first-child a"))
