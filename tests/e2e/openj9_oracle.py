@@ -33,9 +33,16 @@ def logged_quanta(log):
     return counts, totals
 
 
+def with_own_cycles(log):
+    """Gives a collection that takes over from a concurrent mark the id of its <gc-start> as its context."""
+    takeover = (r'<(?:sys-start|cycle-continue) (?:(?!<cycle-start|<exclusive-end).)*?'
+                r'<gc-start id="(\d+)" type="global[^"]*" contextid="(\d+)".*?<exclusive-end')
+    return re.sub(takeover, lambda it: it[0].replace(f'contextid="{it[2]}"', f'contextid="{it[1]}"'), log, flags=re.S)
+
+
 def collections(log):
     return [Collection(int(cycle), kind)
-            for kind, cycle in re.findall(r'<gc-start .*?type="(.*?)" contextid="(\d+)"', log)]
+            for kind, cycle in re.findall(r'<gc-start .*?type="(.*?)" contextid="(\d+)"', with_own_cycles(log))]
 
 
 def check_pauses(log, unseen=""):
@@ -131,7 +138,8 @@ def check_contexts(log, tgc):
 def check_final_cards(log, tgc, unseen=""):
     """Those that gencon and optavgpause clean at the end of a concurrent mark. Returns how many cycles did."""
     pattern = r'"card-cleaning" timems="([\d.]+)" contextid="(\d+)".*\n *<card-cleaning cardsCleaned="(\d+)"'
-    logged = [(int(cycle), int(cards), float(time)) for time, cycle, cards in re.findall(pattern, log[len(unseen):])]
+    logged = [(int(cycle), int(cards), float(time))
+              for time, cycle, cards in re.findall(pattern, with_own_cycles(log[len(unseen):]))]
     ours = [(each["cycle"], each["cards"], each["time_ms"]) for each in records("cardcleaning", "cards")]
     assert ours == logged
     # The tracer prints at the end of each concurrent mark, also where no pause cleaned cards for it.

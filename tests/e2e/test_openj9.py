@@ -12,6 +12,7 @@ from openj9_records import as_ring, records_in
 from replays import details, replay
 
 CAPTURES = ROOT / "tests/recordings/openj9"
+ABANDONED = 2
 
 
 def text_of(name):
@@ -143,6 +144,18 @@ def test_the_empty_survivor_space_is_not_in_use():
 def test_each_second_collection_of_a_call_is_told_apart():
     causes = [pause["cause"] for pause in details("pause", CAPTURES / "optthruput.xml.xz")]
     assert causes[-4:] == ["explicit", "explicit, second pass"] * 2
+
+
+@pytest.mark.parametrize("name", ["calls-in-a-mark", "balanced"])
+def test_a_call_that_ends_a_concurrent_mark_is_a_full_collection_of_its_own(tap, name):
+    log = text_of(f"{name}.xml")
+    marks = re.findall(r'<sys-start .*\n<(?:concurrent-end|cycle-continue) .*contextid="(\d+)"', log)
+    ends = parse_records(gctap("replay", "-t", tap("cycle_end"), CAPTURES / f"{name}.xml.xz").stdout, "cycle_end")
+    assert marks and [end["cycle"] for end in ends if end["outcome"] == ABANDONED] == list(map(int, marks))
+    asked = [end for end in ends if end["cause"].startswith("explicit")]
+    logged = re.findall(r'<sys-start .*?<exclusive-end [^>]*durationms="([\d.]+)"', log, re.S)
+    assert [(round(end["duration"] / 1e6, 3), "concurrent" in end) for end in asked] == [
+        (float(duration), False) for duration in logged]
 
 
 def test_a_wait_for_a_critical_section_is_named_with_its_thread():

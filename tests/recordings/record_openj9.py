@@ -38,6 +38,7 @@ LOGS = {
     "slow-references": (*FIXED, "ServiceIlls", "slow-references"),
     "metaspace-growth": ("-Xgc:noConcurrentMark", *UNLOADING),
     "concurrent-unloading": UNLOADING,
+    "calls-in-a-mark": ("-Xms64m", "-Xmx64m", "OpenJ9Ills", "calls-in-a-mark"),
 }
 
 

@@ -51,10 +51,19 @@ public class OpenJ9Ills {
         Ills.sink = List.of(model, registry);
     }
 
+    /** It calls System.gc() at ever later points of the heap's filling, so some calls come during a concurrent mark. */
+    static void callsInAMark() {
+        Object[] recent = new Object[20_000];
+        for (int call = 0, made = 0; call < 12; call++) {
+            for (int count = 0; count < 3000 + call * 1500; count++) recent[made++ % recent.length] = new byte[2000];
+            System.gc();
+        }
+    }
+
     public static void main(String[] args) {
         faulty = args.length == 1;
         new Thread(Map.<String, Runnable>of("allocation-hog", OpenJ9Ills::allocationHog,
-                "evacuation-failure", OpenJ9Ills::evacuationFailure,
+                "evacuation-failure", OpenJ9Ills::evacuationFailure, "calls-in-a-mark", OpenJ9Ills::callsInAMark,
                 "metaspace-growth", OpenJ9Ills::metaspaceGrowth).get(args[0]), Ills.CULPRIT).start();
     }
 }

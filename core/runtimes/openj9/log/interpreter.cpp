@@ -56,13 +56,9 @@ void Interpreter::take(const Element& stanza) {
 
     is_classic_pause(stanza) ? pause_->add_classic(stanza) : pause_->add_modern(stanza);
     if (name == "cycle-start") cycle(stanza.count("id"), stanza.text("type"));
-    if (name == "cycle-continue") {
-        // A global collection has taken over from a mark phase, and goes on with the world stopped.
-        Cycle& open = cycle(stanza.count("contextid"), "");
-        open.type = stanza.text("newtype");
-        open.concurrent = false;
-    }
-    if (name == "gc-start") context_ = cycle(stanza.count("contextid"), stanza.text("type")).id;
+    if (name == "cycle-start" || name == "cycle-continue" || name == "sys-start")
+        pause_->takes_over = name != "cycle-start";
+    if (name == "gc-start") begin_collection(stanza);
     if (name == "cycle-end") {
         Cycle& open = cycle(stanza.count("contextid"), stanza.text("type"));
         open.ending = true;
@@ -88,6 +84,17 @@ void Interpreter::begin_pause(const Element& stanza) {
     if (!time) return source_.fault("<" + stanza.name + ">, whose time is missing");
     pause_.emplace();
     pause_began_ = *time;
+}
+
+// The log goes on with the old cycle when a full collection takes over from a concurrent mark. That collection has a
+// cause of its own and stops the world throughout, so it is a new cycle.
+void Interpreter::begin_collection(const Element& start) {
+    Cycle& open = cycle(start.count("contextid"), start.text("type"));
+    context_ = open.id;
+    if (open.scope() != Scope::global || !std::exchange(pause_.value().takes_over, false)) return;
+    advance_to(pause_began_);
+    end_cycle(open, Outcome::abandoned, {});
+    open = {open.id, start.text("type"), last_id_ + unlogged_cycles_};
 }
 
 // Its log sums its quanta up. Only a probe sees each, and then a pause is open when the stanza comes.

@@ -104,6 +104,7 @@ public:
 
 private:
     void begin_pause(const Element& stanza);
+    void begin_collection(const Element& start);
     void take_metronome(const Element& stanza);
     Cycle& cycle(Count id, const std::string& type);
     void fit_pause(Ns duration, Ns ended);

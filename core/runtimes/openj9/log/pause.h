@@ -83,6 +83,7 @@ struct Pause {
     bool allocation_failed = false;  ///< that allocation found no room even afterwards
     bool gave_up = false;            ///< collections took too long for what they freed, so the next allocation fails
     bool completes_cycle = false;    ///< under Metronome: it does all that is left of the cycle, and is no quantum
+    bool takes_over = false;         ///< its next global collection takes the place of a concurrent mark
     bool repeats_call = false;       ///< it is the second collection of one call of System.gc()
 
     std::string largest_consumer;  ///< the thread that has allocated most since the collection before
