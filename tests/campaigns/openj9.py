@@ -35,7 +35,9 @@ ILLS = [
     Problem("heap-growth", "Ills", FIXED),
     Problem("card-storm", "Ills", FIXED + " -Xgcpolicy:balanced"),
     Problem("gc-thrash", "Ills", "-Xms76m -Xmx76m -Xgcpolicy:optthruput"),
-    Problem("metaspace-growth", "OpenJ9Ills", FIXED + " -Xgc:classUnloadingKickoffThreshold=200", "culprit"),
+    # A concurrent mark can outlast this program, and no collection is forced for classes while one is under way.
+    Problem("metaspace-growth", "OpenJ9Ills", FIXED + " -Xgc:classUnloadingKickoffThreshold=200,noConcurrentMark",
+            "culprit"),
     Problem("direct-memory", "ServiceIlls", FIXED + " -XX:MaxDirectMemorySize=8m", "culprit"),
     Problem("gc-locker", "ServiceIlls", FIXED + " -Xmn16m", "culprit"),
     Problem("slow-references", "ServiceIlls", FIXED, "culprit"),
