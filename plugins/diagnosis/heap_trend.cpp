@@ -7,6 +7,7 @@ void HeapTrend::add(Ns time, std::int64_t used, std::optional<std::int64_t> comm
     if (committed != fixed_size_) fixed_size_.reset();
     last_ = Floor{time, used};
     floors_.add(*last_);
+    most_left_ = std::max(most_left_, used);
     most_since_confirmed_ = std::max(most_since_confirmed_, used);
     if (marked_ && used < marked_->used) marked_ = last_;
 }

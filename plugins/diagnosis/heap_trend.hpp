@@ -37,6 +37,9 @@ public:
     std::optional<std::int64_t> live() const { return live_.empty() ? std::nullopt : std::optional(live_.back().used); }
     std::optional<std::int64_t> most_live() const { return most_live_; }
 
+    /// The most that any collection left, garbage included.
+    std::int64_t most_left() const { return most_left_; }
+
     std::int64_t global_cycles() const { return global_cycles_; }
 
     /// The least that the heap held after a collection early in the run, and after the last one.
@@ -69,6 +72,7 @@ private:
     int young_cycles_since_ = 0;
     std::deque<Floor> live_;  // after the last few global cycles
     std::optional<std::int64_t> most_live_;
+    std::int64_t most_left_ = 0;
     std::int64_t global_cycles_ = 0;
     std::int64_t most_since_confirmed_ = 0;
     bool found_old_garbage_ = false;

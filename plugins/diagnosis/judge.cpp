@@ -71,12 +71,14 @@ constexpr Ns least_priced_pause = 5ms;
 
 std::string price_text(const Price& price, Ns longest_now) {
     const bool is_longer = price.longest_pause > std::max(longest_now + longest_now / 10, least_priced_pause);
+    const std::string memory = price.more_memory_bytes >= megabyte
+                                   ? fmt::format("up to {} more memory", bytes_text(price.more_memory_bytes))
+                                   : "no more memory";
+    if (longest_now == Ns{}) return fmt::format("The price: {}.", memory);
     return fmt::format(
-        "The price: {}, and {}.",
-        price.more_memory_bytes >= megabyte ? fmt::format("up to {} more memory", bytes_text(price.more_memory_bytes))
-                                            : "no more memory",
+        "The price: {}, and {}.", memory,
         is_longer ? fmt::format("pauses of up to {}, from {}", time_text(price.longest_pause), time_text(longest_now))
-                  : "no longer pauses");
+                  : "pauses that are no longer than now");
 }
 
 /// Advice that names some of a remedy's flags must name them all, or it would offer another remedy than was priced.

@@ -299,6 +299,8 @@ Describe describe;
 }  // namespace over_limit
 
 namespace out_of_memory {
+/// If no collection left this much in use, one allocation was too large, and no larger heap is offered.
+inline constexpr std::int64_t nearly_empty(std::int64_t limit) { return limit / 10; }
 Decide decide;
 Describe describe;
 }  // namespace out_of_memory

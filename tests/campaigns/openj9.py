@@ -13,6 +13,7 @@ import struct
 import sys
 import tempfile
 import traceback
+import zipfile
 from pathlib import Path
 
 import doctor
@@ -109,7 +110,16 @@ def by_attach(policy, *options):
         unseen = log()
         jvm.tell("go")
         assert jvm.finish() == 0 and tracer.finish() == 0
+        assert policy == "metronome" or 300 << 20 <= summary()["allocated_bytes"] <= 345 << 20, summary()
         return oracle.check_run(log(), jvm.stderr(), unseen)
+
+
+def after_an_agent_that_collects():
+    """What the agent's premain allocates is from before the trace."""
+    with zipfile.ZipFile("agent.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Mixture\n")
+    traced(java(*HEAP, "-javaagent:agent.jar", "Mixture"))
+    assert 300 << 20 <= summary()["allocated_bytes"] <= 345 << 20, summary()
 
 
 def with_the_jvms_card_tracer():
@@ -332,7 +342,7 @@ def checks():
     for check in (with_its_log_switched_off, attach_does_not_switch_a_log_on_again, the_program_sees_its_own_options,
                   in_the_deprecated_format, attach_again_and_top, attach_in_other_namespaces, attach_to_all,
                   with_a_wrong_description, samples_take_the_option_that_gctap_names, samples_by_attach,
-                  tune_finds_a_remedy, tune_finds_a_smaller_heap):
+                  after_an_agent_that_collects, tune_finds_a_remedy, tune_finds_a_smaller_heap):
         yield check,
 
 

@@ -4,11 +4,12 @@ A verdict depends on the machine's speed, so verdicts are asserted on the runs i
 assert what holds at any speed.
 """
 import re
+from pathlib import Path
 
 import pytest
 
 from cgroups import cpu_quota
-from harness import SYSTEM_JDK, gctap, other_version, parse_records, records, the, trace
+from harness import SYSTEM_JDK, gctap, other_version, parse_records, records, run, the, tool, trace
 from planted import PROBLEMS, QUOTAS, THROTTLED
 from replays import replay
 
@@ -88,3 +89,11 @@ def test_a_quota_that_cannot_be_used_up_is_no_finding():
 def test_a_bare_run_shows_the_summary_and_then_the_findings():
     text = gctap("run", "--", *BY_NAME["out-of-memory-ServiceIlls"].command()).stderr
     assert re.search(r'^summary: .*^doctor: .*1\. out-of-memory \(fatal\), thread "culprit"', text, re.M | re.S)
+
+
+def test_no_heap_is_offered_for_one_allocation_that_is_too_large():
+    Path("Huge.java").write_text("class Huge { public static void main(String[] a) { var b = new byte[1 << 30]; } }")
+    run(tool("javac"), "Huge.java")
+    gctap("run", "-t", "doctor", "-o", "out", "--format", "json", "--", tool("java"), "-Xmx64m", "Huge", status=1)
+    found = records("doctor", "finding")[0]
+    assert found["finding"] == "out-of-memory" and "too large" in found["evidence"] and "-Xmx" not in str(found)

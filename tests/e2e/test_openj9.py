@@ -83,6 +83,13 @@ def test_running_out_of_memory_is_named_first_with_its_line():
     assert "ServiceIlls.outOfMemory" in [each["function"] for each in found["stack"]]
 
 
+def test_running_out_of_direct_memory_is_named_with_its_line():
+    play("direct-memory", "doctor")
+    found = records("doctor", "finding")[0]
+    assert (found["finding"], found["severity"], found["figures"]["memory"]) == ("out-of-memory", "fatal", "direct")
+    assert "Troubles.exhaust" in [each["function"] for each in found["stack"]]
+
+
 def test_without_its_sampler_the_jvm_is_told_which_option_gives_it():
     play("out-of-memory", "sites")
     assert re.search(r"; give it -agentpath:\S+/openj9.so$", records("sites", "unavailable")[0]["reason"])
@@ -131,6 +138,29 @@ def test_metronomes_log_gives_its_cycles_and_no_pauses(tap):
 def test_a_concurrent_scavenge_promotes_between_its_pauses_too():
     pauses = details("pause", CAPTURES / "verbose-gencon-concurrentScavenge.xml.xz")
     assert sum(pause.get("promoted_bytes", 0) for pause in pauses) == 36_387_336
+
+
+def test_a_scavenge_that_is_backed_out_promotes_nothing():
+    scavenges = re.findall(r'<gc-op [^>]*type="scavenge".*?</gc-op>', text_of("verbose-gencon-oom.xml"), re.S)
+    copied = {False: 0, True: 0}
+    for each in scavenges:
+        copied["aborted" in each] += sum(map(int, re.findall(r'-copied type="tenure" \S+ bytes="(\d+)"', each)))
+    pauses = details("pause", CAPTURES / "verbose-gencon-oom.xml.xz")
+    assert sum(pause.get("promoted_bytes", 0) for pause in pauses) == copied[False] and copied[True] > 0
+
+
+def test_a_gap_in_a_log_is_not_watched_time():
+    stanzas = re.split(r"(?=<exclusive-start )", text_of("card-storm.xml"))
+    Path("gap.xml").write_text("".join(stanzas[:6] + stanzas[26:]))
+    done = replay("gap.xml")
+    assert [each["pauses"]["count"] for each in parse_records(done.stdout, "summary")] == [5, len(stanzas) - 26]
+    assert "has a gap" in done.stderr
+
+
+def test_an_allocation_that_fails_after_its_taxation_is_a_failure():
+    pauses = details("pause", CAPTURES / "evacuation-failure.xml.xz")
+    logged = ["<af-start" in each for each in text_of("evacuation-failure.xml").split("<exclusive-start ")[1:]]
+    assert [pause["cause"] == "allocation failure" for pause in pauses] == logged and any(logged)
 
 
 def test_the_empty_survivor_space_is_not_in_use():

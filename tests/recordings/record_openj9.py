@@ -25,6 +25,7 @@ RUNS = {
     "balanced": ("-Xgcpolicy:balanced", tracers_of("balanced"), "-Xnuma:none", "-XXgc:fvtest_tarokSimulateNUMA=2",
                  *MIXTURE),
     "switched-off": ("-verbose:gc", "-Dverbose=false", *MIXTURE),
+    "direct-memory": ("-XX:MaxDirectMemorySize=8m", "Troubles", "die", "direct"),
     "out-of-memory": ("-Xmx16m", "ServiceIlls", "out-of-memory"),
 }
 FIXED = "-Xms128m", "-Xmx128m"
@@ -78,7 +79,8 @@ def main(home, *names):
                      # The other options name this machine's folders.
                      "xml": re.sub(rb' *<vmarg name="(?!-Xm|-Xgc).*\n', b"", Path(folder, "gc.xml").read_bytes())}
         for kind, content in files.items():
-            if {"xml": True, "ring": name in RUNS, "tgc": any(word.startswith("-Xtgc") for word in arguments)}[kind]:
+            if {"xml": name != "direct-memory", "ring": name in RUNS,
+                    "tgc": any(word.startswith("-Xtgc") for word in arguments)}[kind]:
                 (FOLDER / f"{name}.{kind}.xz").write_bytes(lzma.compress(content))
 
 

@@ -49,4 +49,9 @@ public class Mixture {
         System.out.println("ok go");
         System.in.readAllBytes();
     }
+
+    /** As an agent, it allocates 100 MB before the program starts. */
+    public static void premain(String options) {
+        work(0, 100);
+    }
 }

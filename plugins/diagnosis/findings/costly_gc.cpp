@@ -122,8 +122,8 @@ const char* advice_for(Cause cause) {
         case Cause::no_memory:
             return "The heap had too little free room for the collector to work in. Keep less alive.";
         default:
-            return "A pause takes as long as the live data that it handles, and comes as often as the program fills "
-                   "the rest.";
+            return "Keep less alive, or allocate less: a pause takes as long as the live data that it handles, and "
+                   "comes as often as the program fills the rest.";
     }
 }
 

@@ -24,6 +24,21 @@ std::pair<const char*, const char*> describe_exhaustion(MemoryKind memory) {
     }
 }
 
+/// Nothing tells how large an allocation was if it failed in a nearly empty heap, so no size is known to be enough.
+void advise_on_heap(Finding& finding, const Case& c) {
+    const std::int64_t left = c.memory.heap.most_left();
+    const auto limit = c.memory.heap.limit();
+    if (c.memory.heap.global_cycles() == 0 || !limit || left >= nearly_empty(*limit)) {
+        c.runtime.advise_finding_leak(finding, c);
+        return c.runtime.advise_larger_heap(finding, c);
+    }
+    append(finding.evidence,
+           fmt::format("No collection left more than {} of its {} in use, so one allocation is likely "
+                       "to have been too large for it.",
+                       bytes_text(left), bytes_text(*limit)));
+    finding.advice = "Check the size that the allocation asks for, and work on smaller pieces.";
+}
+
 }  // namespace
 
 Decision decide(const Case& c) {
@@ -62,8 +77,7 @@ Finding describe(const Case& c) {
     if (out.memory == MemoryKind::heap) {
         finding.figures.add("limit_bytes", c.memory.heap.limit());
         if (c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
-        c.runtime.advise_finding_leak(finding, c);
-        c.runtime.advise_larger_heap(finding, c);
+        advise_on_heap(finding, c);
     }
     if (const auto limit = c.runtime.setup.memory_limit_bytes; limit && out.memory == MemoryKind::system) {
         append(finding.evidence, fmt::format("It was allowed {}.", bytes_text(*limit)));

@@ -30,6 +30,9 @@ public:
         settings_.set("Xmx", start.heap_max_bytes());
         const std::vector<GcSetting> settings = settings_.list(start.collector());
         sink_.publish(start.settings(settings));
+        // Plugins that join late count from the first listing, and the threads' bytes are counted from now.
+        if (start.joined_late() && vm_ && vm_->counts_threads != 0 && demand_.wants<Threads>())
+            sink_.publish(Threads(start.time()).at(Moment::tick));
     }
 
     bool on_record(std::uint32_t type, std::string_view bytes) override {
@@ -63,7 +66,7 @@ public:
         if (!vm_) return now;
         const Ns began = interpreter_.pause_began().value_or(now);
         const Ns complete = now - began < longest_awaited_pause ? std::min(began, now) : now;
-        if (threads_.has_many_ended() || (threads_.changed() && complete - listed_at_ > 1s))
+        if (threads_.has_many_ended() || (threads_.take_news() && complete - listed_at_ > 900ms))
             list_threads(Threads(complete).at(Moment::tick));
         sites_.publish_until(complete, false);
         ring_.share(cycles_ended, sites_.cycles_ended());
@@ -175,11 +178,27 @@ private:
         if (record->thread.empty()) record->thread = threads_.name_of(record->header.tid);
         if (record->header.reason == StackReason::sample) return sites_.add_sample(*record);
         if (record->header.reason >= StackReason::memory_failure) {
-            failures_.publish(std::move(*record), demand_.wants(Detail::stacks), sink_);
+            publish_failure(std::move(*record));
         } else {
+            if (record->header.reason == StackReason::gc_call_for_buffers) call_for_buffers_ = record;
             stacks_.add(std::move(*record));
         }
         return true;
+    }
+
+    // OpenJ9 has no event for a failure of direct memory. The JDK throws it half a second after its call for a
+    // collection, so an uncaught error that no event has announced is put down to such a call.
+    void publish_failure(StackRecord failure) {
+        constexpr Ns longest_wait = 2s;
+        const bool with_stack = demand_.wants(Detail::stacks);
+        auto call = std::exchange(call_for_buffers_, std::nullopt);
+        if (call && call->header.tid == failure.header.tid && failure.time() - call->time() < longest_wait &&
+            failure.header.reason == StackReason::uncaught_failure && failure.subject.empty()) {
+            call->header.reason = StackReason::direct_memory_failure;
+            call->header.time = failure.header.time;
+            failures_.publish(std::move(*call), with_stack, sink_);
+        }
+        failures_.publish(std::move(failure), with_stack, sink_);
     }
 
     void list_threads(const Threads& event) {
@@ -264,6 +283,7 @@ private:
     ThreadStacks stacks_;
     AllocationSites sites_{sink_};
     MemoryFailures failures_;
+    std::optional<StackRecord> call_for_buffers_;  ///< the last
     std::string note_;
 };
 

@@ -43,6 +43,7 @@ bool JavaThreads::add_thread(std::string_view bytes) {
         append_utf8(entry.name, bytes);
     }
     count(entry, thread->bytes);
+    was_read_ = was_read_ || thread->change == ThreadChange::listed;
     if (thread->change != ThreadChange::ended) return true;
     tids_.erase(entry.address);
     if (ended_.size() < most_threads) ended_.push_back(std::move(entry));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "events/sink.h"
@@ -20,8 +21,9 @@ public:
     std::string name_of(std::int64_t tid) const;
     std::optional<std::int64_t> tid_at(std::int64_t address) const;
 
-    /// Whether a listing would tell anything new, and whether one is needed to bound the table.
-    bool changed() const { return changed_; }
+    /// Whether all threads have been read since the last call, and a listing would tell anything new.
+    bool take_news() { return std::exchange(was_read_, false) && changed_; }
+    /// Whether a listing is needed to bound the table.
     bool has_many_ended() const { return ended_.size() > 1024; }
     /// Lists each thread that has ended for the last time. Without a sink, it only forgets those.
     void publish(Threads event, Sink* sink);
@@ -43,6 +45,7 @@ private:
     std::vector<Entry> ended_;
     std::int64_t last_id_ = 0;
     bool changed_ = false;
+    bool was_read_ = false;
 };
 
 }  // namespace gctap::openj9

@@ -267,6 +267,8 @@ Count bytes_promoted_in(const Element& operation) {
     // A scavenge that promotes nothing has no element for it.
     Count bytes = 0;
     for (const Element& child : operation.children) {
+        // One that is aborted is backed out.
+        if (child.name == "warning" && child.text("details").starts_with("aborted collection")) return 0;
         if (child.name == "memory-copied" && child.text("type") == "tenure") add_to(bytes, child.count("bytes"));
     }
     return bytes;
@@ -349,6 +351,7 @@ void Pause::add_modern(const Element& stanza) {
         last_thread = response.text("lastname");
     } else if (name == "af-start") {
         requested_bytes = stanza.count("totalBytesRequested");
+        if (cause == "allocation taxation" && kind.empty()) cause.clear();
         set_reason(*this, Trigger::allocation, "allocation failure");
     } else if (name == "sys-start") {
         set_explicit(*this, stanza.text("reason"));
@@ -391,7 +394,6 @@ void Pause::add_metronome(const Element& operation, Count heap_bytes) {
     const std::string& reason = info.text("reason");
     completes_cycle = true;
     duration = operation.milliseconds("timems");
-    time_to_stop = info.milliseconds("exclusiveaccessTimeMs");
     requested_bytes = info.count("totalBytesRequested");
     if (!before && cause.empty())
         before = plain_heap(operation.child("free-mem-delta").count("bytesBefore"), heap_bytes);

@@ -231,10 +231,12 @@ AttachResult connect(JavaVM* vm, JNIEnv* jni, const char* address, bool attached
     const Link::Use link(probe.link);
     // The first account of resident memory, from which growth is counted, follows at once.
     share_class_bytes(link, probe.jvm);
-    probe.jvm.publish_process_start(link, open_routes(jni, attached), attached);
+    // An agent's premain can run long enough to collect, and the probe comes only after it.
+    const bool is_late = attached || probe.jvm.structures.has_seen_a_collection(reinterpret_cast<Address>(jni));
+    probe.jvm.publish_process_start(link, open_routes(jni, attached), is_late);
     probe.pauses.publish_cpu(link, Moment::unknown);
     probe.sampler.follow(link, jni);
-    send_all_threads(link, probe.jvm, jni, attached ? ThreadChange::found : ThreadChange::listed);
+    send_all_threads(link, probe.jvm, jni, is_late ? ThreadChange::found : ThreadChange::listed);
     return connected;
 }
 

@@ -67,6 +67,13 @@ std::int64_t Structures::bytes_of(Address thread) const {
     return memory.take_success() ? bytes : unread;
 }
 
+bool Structures::has_seen_a_collection(Address thread) const {
+    if (bytes_of(thread) == unread) return false;
+    Memory memory(layout_, Memory::checked);
+    const Address allocator = memory.field(environment_of(memory, thread), environment_allocator);
+    return memory.field(allocator + layout_[allocator_stats], bytes_earlier) > 0 && memory.take_success();
+}
+
 bool Structures::log_was_switched_off() const {
     if (*why_not_.threads != '\0' || !layout_.has({collector_log, log_is_on})) return false;
     Memory memory(layout_, Memory::checked);

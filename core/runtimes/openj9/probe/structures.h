@@ -37,6 +37,8 @@ public:
 
     /// At any time. It is `unread` if the thread has just ended.
     std::int64_t bytes_of(Address thread) const;
+    /// Whether a collection has run since that thread first allocated. False if that cannot be told.
+    bool has_seen_a_collection(Address thread) const;
 
     // These three are for the thread that runs a collection, while the world is stopped.
     void send_survey(const Link::Use& link, bool is_start);

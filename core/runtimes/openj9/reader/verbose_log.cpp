@@ -11,6 +11,8 @@ namespace {
 
 /// Today's form numbers every stanza, and elements inside some. A pause takes more numbers than this.
 constexpr std::int64_t most_ids_skipped = 10;
+/// Within a file, a search may have left out the stanzas of a pause, but not so many as those of ten.
+constexpr std::int64_t most_ids_left_out = 100;
 
 struct Stamp {
     Ns wall_clock;
@@ -108,8 +110,10 @@ public:
         if (has_pauses() && !seen.wants<MemoryUse>()) playback_.lacks(MemoryUse::hook_name, not_held);
         if (!seen.wants<Threads>()) playback_.lacks(Threads::hook_name, not_held);
         if (!seen.wants<AllocContexts>()) playback_.lacks(AllocContexts::hook_name, not_held);
-        const char* no_cards = playback_.description.collector == "balanced"
-                                   ? "Balanced's log does not count cards"
+        const std::string& policy = playback_.description.collector;
+        const char* no_cards = policy == "balanced" ? "Balanced's log does not count cards"
+                               : policy == "metronome" || policy == "optthruput"
+                                   ? "this policy has no card table"
                                    : "this log holds no card cleaning; OpenJ9 logs it at the end of a concurrent mark";
         if (!seen.wants<CardCleaning>()) playback_.lacks(CardCleaning::hook_name, no_cards);
         if (!seen.wants<CardRefinement>()) playback_.lacks(CardRefinement::hook_name, no_cards);
@@ -251,8 +255,12 @@ private:
             // A classic stanza can hold two collections.
             const bool skips =
                 is_classic_pause(stanza) ? serial > serial_.value_or(0) + 2 : serial > last_id_ + most_ids_skipped;
-            if (run_ && serial_ && begun_again_ && (restarts || skips)) {
-                if (skips) {
+            const bool has_gap = !is_classic_pause(stanza) && stanza.count("id") > last_id_ + most_ids_left_out;
+            if (run_ && serial_ && (begun_again_ ? restarts || skips : has_gap)) {
+                if (!begun_again_) {
+                    context_.console.say("{} has a gap in its stanzas, so what follows that gets a report of its own",
+                                         file.name());
+                } else if (skips) {
                     context_.console.say(
                         "{} gets a report of its own, as it does not go on from the part before it: a part is missing, "
                         "or it is another JVM's",
