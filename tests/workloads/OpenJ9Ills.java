@@ -31,7 +31,7 @@ public class OpenJ9Ills {
     /** Each export keeps 50 MB or more alive until it ends. */
     static void evacuationFailure() {
         Object[] model = table(faulty ? 160_000 : 100, faulty ? 160_000 : 100);
-        for (int export = 0; export < 20; export++) table(200_000 + export % 3 * 15_000, faulty ? 230_000 : 10);
+        for (int export = 0; export < 50; export++) table(200_000 + export % 3 * 15_000, faulty ? 230_000 : 10);
         Ills.sink = model;
     }
 

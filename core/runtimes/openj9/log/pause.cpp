@@ -155,6 +155,13 @@ void add_warnings(Pause& pause, const Element& collection) {
     }
 }
 
+/// A scavenge that is aborted undoes all its copies.
+bool is_backed_out(const Element& scavenge) {
+    return std::ranges::any_of(scavenge.children, [](const Element& child) {
+        return child.name == "warning" && child.text("details").starts_with("aborted collection");
+    });
+}
+
 /// The elements that the verbose plugin adds to a collection's, in either dialect.
 void add_plugins_facts(Pause& pause, const Element& collection) {
     for (const Element& child : collection.children) {
@@ -180,7 +187,7 @@ void add_classic_collection(Pause& pause, const Element& gc) {
     }
     if (gc.text("type") != "scavenger") return;
     add_phase(pause, "scavenge", PhaseRole::copying, gc.child("time").milliseconds("totalms"));
-    add_to(pause.promoted_bytes, gc.child("tenured").count("bytes"));
+    add_to(pause.promoted_bytes, is_backed_out(gc) ? 0 : gc.child("tenured").count("bytes"));
     if (const Count age = gc.child("nursery").count("tenureage")) pause.tenuring_threshold = age;
 }
 
@@ -264,11 +271,10 @@ void end_collection(Pause& pause, const Element& end) {
 
 Count bytes_promoted_in(const Element& operation) {
     if (operation.text("type") != "scavenge") return std::nullopt;
+    if (is_backed_out(operation)) return 0;
     // A scavenge that promotes nothing has no element for it.
     Count bytes = 0;
     for (const Element& child : operation.children) {
-        // One that is aborted is backed out.
-        if (child.name == "warning" && child.text("details").starts_with("aborted collection")) return 0;
         if (child.name == "memory-copied" && child.text("type") == "tenure") add_to(bytes, child.count("bytes"));
     }
     return bytes;
