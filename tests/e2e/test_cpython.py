@@ -35,6 +35,16 @@ def test_counts_equal_the_interpreters(python):
     assert run(python, "-V").stdout.split()[1] == summary()["version"]
 
 
+def test_the_probe_leaves_no_object_in_the_programs_heap(python):
+    command = python, "-c", """if True:
+        import gc, tracemalloc
+        tracemalloc.start()
+        kept = [[number] for number in range(100_000)]
+        gc.collect()
+        print(tracemalloc.take_snapshot().statistics("lineno")[0])"""
+    assert trace("doctor", command).stdout == run(*command).stdout
+
+
 def test_pause_and_cpu_times_match_the_programs_clocks(python):
     done = trace("verbose,mmu", [python, "-c", KEPT + """
 gc.collect()

@@ -102,8 +102,7 @@ static size_t read_thresholds(gctap_gc_setting settings[3]) {
     static const char* const names[] = {"threshold0", "threshold1", "threshold2"};
     static int64_t defaults[PROBE_COUNT(names)];
     static size_t known;
-    py_object* thresholds =
-        py.get_threshold != NULL ? py.PyObject_CallMethod(py.get_threshold, "__call__", NULL) : NULL;
+    py_object* thresholds = py.get_threshold != NULL ? py.PyObject_CallObject(py.get_threshold, NULL) : NULL;
     size_t count = 0;
     for (; thresholds != NULL && count < PROBE_COUNT(names); count++) {
         py_object* item = py.PyTuple_GetItem(thresholds, (ssize_t)count);

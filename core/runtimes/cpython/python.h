@@ -54,6 +54,7 @@ typedef struct py_arena_allocator {
     F(int, PyModule_AddStringConstant, (py_object*, const char*, const char*))      \
     F(py_object*, PyObject_GetAttrString, (py_object*, const char*))                \
     F(py_object*, PyObject_CallMethod, (py_object*, const char*, const char*, ...)) \
+    F(py_object*, PyObject_CallObject, (py_object*, py_object*))                    \
     F(py_object*, PyDict_GetItemString, (py_object*, const char*))                  \
     F(int, PyDict_DelItemString, (py_object*, const char*))                         \
     F(int, PyDict_Next, (py_object*, ssize_t*, py_object**, py_object**))           \
