@@ -33,8 +33,7 @@ ILLS = [
     Problem("explicit-gc", "Ills", FIXED, "culprit"),
     Problem("allocation-hog", "OpenJ9Ills", FIXED, "culprit"),
     Problem("large-objects", "Ills", FIXED, "culprit"),
-    # With gencon's usual nursery, the control's sessions really are promoted too early.
-    Problem("heap-growth", "Ills", "-Xms192m -Xmx192m -Xmn80m"),
+    Problem("heap-growth", "Ills", FIXED),
     Problem("card-storm", "Ills", FIXED + " -Xgcpolicy:balanced"),
     Problem("gc-thrash", "Ills", "-Xms76m -Xmx76m -Xgcpolicy:optthruput"),
     # A concurrent mark can outlast this program, and no collection is forced for classes while one is under way.

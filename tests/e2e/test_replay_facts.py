@@ -202,7 +202,7 @@ def test_only_an_aborted_copy_has_failed_and_verbose_passes_it_on(element, failu
         pause = the(details("pause", "-", input=log))
         assert pause.get("evacuation_failed", False) == failures
         promoted = 0 if "aborted collection" in element else 22
-    assert (pause["promoted_bytes"], pause["tenuring_threshold"], pause["mean_idle_ms"]) == (promoted, 3, 1)
+        assert (pause["promoted_bytes"], pause["tenuring_threshold"], pause["mean_idle_ms"]) == (promoted, 3, 1)
         assert pause["phases"] == [{"name": "scavenge", "role": "copying", "duration_ms": 19.5}]
 
 
