@@ -121,6 +121,9 @@ class Fleet:
             if kind.startswith("JVM") and dice.random() < 0.25:
                 os.kill(outer_pid(service), signal.SIGKILL)
             service.finish()
+            # A JVM can collect once more as it ends.
+            if kind.startswith("JVM"):
+                life.pauses = pauses() - life.pauses_before
             life.ended = time.time()
             return life
 

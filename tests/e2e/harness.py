@@ -17,6 +17,7 @@ BUILD = Path(os.environ.get("GCTAP_BUILD", ROOT / "build"))
 GCTAP = BUILD / "bin/gctap"
 RUNTIMES = Path(os.environ.get("GCTAP_RUNTIMES", Path.home() / ".cache/gctap"))
 SANITIZED = "GCTAP_SANITIZED" in os.environ
+needs_no_sanitizer = pytest.mark.skipif(SANITIZED, reason="the sanitizers need memory and descriptors of their own")
 FIVE = "numa,cardcleaning,allocctx,mmu,verbose"
 # What stands before a command that is to run under each of the shipped configs.
 SHIPPED = {name: (GCTAP, "run", "-c", ROOT / f"config/{name}.yaml", "--") for name in ("default", "production")}

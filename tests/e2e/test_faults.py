@@ -11,9 +11,7 @@ from random import Random
 import pytest
 
 import extremes
-from harness import BUILD, FIVE, GCTAP, ROOT, SANITIZED, gctap, java, records, run, summary, until
-
-needs_plain_memory = pytest.mark.skipif(SANITIZED, reason="the sanitizers need memory of their own")
+from harness import BUILD, FIVE, GCTAP, ROOT, gctap, java, needs_no_sanitizer, records, run, summary, until
 
 
 def torture(runs, seed, faults=()):
@@ -27,13 +25,13 @@ def test_a_slice_of_the_fault_runs():
         assert checked in done.stdout
 
 
-@needs_plain_memory
+@needs_no_sanitizer
 def test_running_out_of_memory_and_then_of_disk_adds_only_lines_that_begin_with_our_name():
     """The tracing child cannot start the thread that would report the full disk."""
     assert "8 runs of the C source" in torture(runs=8, seed=1, faults=["starve_of_memory", "fill_disk"]).stdout
 
 
-@needs_plain_memory
+@needs_no_sanitizer
 def test_an_exception_that_nothing_can_catch_is_reported_under_our_name(start):
     """Here that thread is first needed as an output is closed, in a destructor."""
     Path("gctap.yaml").write_text("plugins: [{name: summary, output: summary.txt}]")

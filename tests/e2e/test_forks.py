@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, FIVE, GCTAP, gctap, records, summary, trace
+from harness import BUILD, FIVE, GCTAP, SANITIZED, gctap, records, summary, trace
 from runtimes import cpu_ms, program
 
 # Forks once its input ends. Each child prints how often it slept, which it would do to wait for gctap.
@@ -36,7 +36,9 @@ def test_a_child_that_never_collects_has_no_output(python):
 
 
 @pytest.mark.parametrize("container", [(), (BUILD / "workloads/sandbox", "--mild")])
-def test_children_that_come_and_go_while_gctap_is_stopped_are_traced_in_full(python, start, container):
+def test_children_that_come_and_go_while_gctap_is_stopped_are_traced_in_full(python, start, container, monkeypatch):
+    if container and SANITIZED:  # LeakSanitizer needs ptrace, which the sandbox kills for.
+        monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
     running = start(*container, GCTAP, "run", "-t", "summary,mmu", "-o", "out", "--format", "json", "--",
                     python, "-c", FORKING, 5, 3).ready()
     os.kill(running.tracing_child(), signal.SIGSTOP)

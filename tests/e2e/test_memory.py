@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from cgroups import memory_limit
-from harness import (GCTAP, JDKS, SHIPPED, children, gctap, java, jdk, missing, needs_jdk, on_jdks, parse_records,
-                     records, run, summary, the, trace, until)
+from harness import (GCTAP, JDKS, SHIPPED, children, gctap, java, jdk, missing, needs_jdk, needs_no_sanitizer, on_jdks,
+                     parse_records, records, run, summary, the, trace, until)
 from runtimes import WORKLOADS
 
 MB = 1 << 20
@@ -125,6 +125,7 @@ def test_the_peak_is_the_kernels_and_a_budget_holds_it(start):
     assert "max_resident" in running.stderr()
 
 
+@needs_no_sanitizer
 @pytest.mark.parametrize("config", SHIPPED)
 def test_a_kill_of_everything_leaves_the_last_account_on_disk(start, config):
     with memory_limit(300 * MB) as enter:

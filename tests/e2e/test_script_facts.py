@@ -62,8 +62,10 @@ def test_v8s_promoted_bytes_match_its_log(node):
                 WORKLOADS / "churn.js", 400_000)
     logged = [line["promoted"] for line in v8_log(done.stdout, "main") if line["gc"] == "s"]
     young = [pause for pause in between_markers(events("pause_end"), "forced") if pause["kind"] == "young"]
-    assert sum(pause["promoted_bytes"] for pause in young) == pytest.approx(sum(map(int, logged)), rel=0.1)
-    assert sum(map(int, logged)) > 10 * MB
+    # A pause in which sweeping shrinks the old space has no figure.
+    ours, theirs = map(sum, zip(*((pause["promoted_bytes"], int(promoted))
+                                  for pause, promoted in zip(young, logged, strict=True) if "promoted_bytes" in pause)))
+    assert ours == pytest.approx(theirs, rel=0.1) and theirs > 10 * MB
 
 
 def test_a_heap_that_runs_out_is_full(node):

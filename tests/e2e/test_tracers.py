@@ -50,7 +50,7 @@ def test_allocctx_adds_up_to_each_threads_own_count(version, collector):
     done = trace("allocctx", java("Allocators", version=version, collector=collector))
     own = {name: int(count) for count, name in map(str.split, done.stdout.splitlines()[1:])}
     for name in "brief", "steady", "greedy":
-        reported = sum(r["allocated_bytes"] for r in records("allocctx", "allocator") if r["thread"] == name)
+        reported = sum(r["allocated_bytes"] for r in records("allocctx", "allocator") if r.get("thread") == name)
         assert reported == pytest.approx(own[name], rel=0.02)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTAP, gctap, java, run, summary, tool, trace
+from harness import GCTAP, gctap, java, needs_no_sanitizer, run, summary, tool, trace
 from planted import RECORDINGS
 from runtimes import program
 
@@ -47,6 +47,7 @@ def test_a_judged_run_fails_if_one_of_its_processes_ran_untraced(start, flags, s
     assert "runs untraced" in running.stderr()
 
 
+@needs_no_sanitizer
 @pytest.mark.parametrize("flags, status", [([], 1), (["--fail-open"], 0)])
 def test_a_judged_run_fails_if_gctap_had_no_descriptor_to_accept_a_process_with(start, flags, status):
     python = program("system", "python3")

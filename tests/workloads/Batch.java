@@ -6,7 +6,7 @@ public class Batch {
 
     public static void main(String[] args) {
         try {
-            byte[] rows = new byte[Integer.getInteger("mb", 0) << 20];
+            byte[][] rows = new byte[Integer.getInteger("mb", 0) << 10][1008];
             int done = rows.length + descend(Integer.getInteger("depth", 0));
             System.out.println("finished with " + done);
         } catch (VirtualMachineError error) {

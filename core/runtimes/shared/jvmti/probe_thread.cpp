@@ -132,3 +132,8 @@ bool start_probe_thread(const Agent& agent, JNIEnv* jni, bool (*poll)(JNIEnv*)) 
 bool on_probe_thread() { return thread_id.load() == pthread_self(); }
 
 }  // namespace gctap::jvmti
+
+// Clang would else link in libstdc++'s, and with it thread-local storage that only glibc's loader provides.
+extern "C" [[gnu::visibility("hidden")]] void __cxa_pure_virtual() {  // NOLINT(bugprone-reserved-identifier)
+    __builtin_trap();
+}
