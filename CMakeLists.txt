@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gctap VERSION 1.1.0 LANGUAGES C CXX DESCRIPTION "Shows what a garbage collector does to a program")
+project(gctap VERSION 1.2.0 LANGUAGES C CXX DESCRIPTION "Shows what a garbage collector does to a program")
 
 include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests" ON)

@@ -5,7 +5,7 @@
 %undefine _missing_build_ids_terminate_build
 
 Name:           gctap
-Version:        1.1.0
+Version:        1.2.0
 Release:        1%{?dist}
 Summary:        Tracer of garbage collectors in unmodified programs
 License:        Apache-2.0
@@ -116,6 +116,9 @@ systemctl daemon-reload >/dev/null 2>&1 || :
 %{_mandir}/man3/gctap-plugin.3*
 
 %changelog
+* Fri Jan 01 2027 gctap maintainers <gctap@example.org> - 1.2.0-1
+- Add heap, attach --all, tune --smallest, memory, sizing, otlp, live OpenJ9, flight recordings, V8's trace and SDK 1.2
+
 * Tue Dec 29 2026 gctap maintainers <gctap@example.org> - 1.1.0-1
 - Add top, compare, tune, allocation sites, JDK 8 and 11, .NET, Ruby, the logs of Go and OpenJ9, and SDK 1.1
 
