@@ -250,7 +250,7 @@ def test_a_collector_that_hangs_costs_a_count_of_what_was_dropped(receiver, star
     monkeypatch.setenv("OTEL_LOGS_EXPORTER", "none")
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0")
     service = start(GCTAP, "run", "-t", "otlp,verbose", "-o", "out", "--format", "json", "-s", "otlp.interval=20ms",
-                    "-s", "otlp.queue=4KB", "--", *java("Service")).ready()
+                    "-s", "otlp.queue=16KB", "--", *java("Service")).ready()
     until(lambda: "the oldest are dropped" in service.stderr() and receiver.requests)
     # The request has no timeout, and the bus goes on.
     service.tell("gc")

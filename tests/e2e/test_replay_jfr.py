@@ -86,11 +86,14 @@ def check_samples(ours, theirs):
     its = [sample for sample in ours["allocation_sample"] if sample["thread"] == "litterer é🗑"]
     assert sum(sample["bytes"] for sample in its) == expected
     tops = [(sample["stackTrace"] or {"frames": []})["frames"][:1] for name in weights for sample in theirs[name]]
-    lines = {frame["lineNumber"] for top in tops for frame in top if frame["method"]["type"]["name"] == "Recorded"}
+    lines = [frame["lineNumber"] for top in tops for frame in top if frame["method"]["type"]["name"] == "Recorded"]
     own = {(sample["object_class"], frame["function"], frame["line"]) for sample in ours["allocation_sample"]
            for frame in sample["stack"][:1] if not frame.get("builtin")}
-    assert ("byte[]", "Recorded.main", line_of("Recorded", "the line that churns")) in own
-    assert {line for _, _, line in own} <= lines
+    # The recorder's throttle can give all its samples to one thread, and a thread's first one may be left out.
+    sites = {("byte[]", "Recorded.main", line_of("Recorded", "the line that churns")),
+             ("int[]", "Recorded.litter", line_of("Recorded", "the line that litters"))}
+    assert set() < {site for site in sites if lines.count(site[2]) > 1} <= own
+    assert {line for _, _, line in own} <= set(lines)
 
 
 def by_role(pause, role):
