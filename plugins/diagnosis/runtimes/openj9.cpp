@@ -51,6 +51,12 @@ public:
         advise_room_for_garbage(finding, c);
     }
 
+    // The longest pause in a larger heap has been three times what the run foretold, so no size is offered.
+    void advise_room_to_evacuate(Finding& finding, const Case& /*c*/) const override {
+        append(finding.advice,
+               "Keep less alive at one time. A larger -Xmx helps too, but can make some pauses several times as long.");
+    }
+
     void advise_concurrent_collector(Finding& finding) const override {
         if (stops_for_all_) append(finding.advice, "-Xgcpolicy:gencon would do most of that work beside the program.");
     }
