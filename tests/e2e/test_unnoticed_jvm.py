@@ -190,7 +190,7 @@ def test_g1_keeps_no_humongous_garbage_for_the_sampler():
     assert megabytes_left(SHIPPED["default"], command) <= megabytes_left((), command) + 4
 
 
-@pytest.mark.parametrize("collector", ["G1", "Z"])
+@pytest.mark.parametrize("collector", ["G1", "Z", "G1 -Xlog:async"])
 @pytest.mark.parametrize("version", [pytest.param(each, marks=needs_jdk(each)) for each in (21, 25)])
 def test_the_production_config_leaves_virtual_threads_their_speed(version, collector):
     """The JVM stops once as it makes every switch of a virtual thread notify JVMTI."""
