@@ -358,7 +358,7 @@ inline constexpr Rule rules[] = {
     {"small-heap", small_heap::decide, small_heap::describe, PauseEnd::hook_name,
      {"heap-growth", "gc-thrash"}},
     {"premature-promotion", premature_promotion::decide, premature_promotion::describe, PauseEnd::hook_name,
-     {"heap-growth", "gc-thrash", "slow-references", "large-objects", "evacuation-failure", "card-storm"}},
+     {"heap-growth", "gc-thrash", "slow-references", "large-objects", "evacuation-failure"}},
     {"allocation-hog", allocation_hog::decide, allocation_hog::describe, Threads::hook_name,
      {"heap-growth", "gc-thrash", "slow-references", "large-objects", "evacuation-failure", "card-storm",
       "default-serial"}},

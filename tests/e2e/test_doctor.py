@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cgroups import cpu_quota
-from harness import SYSTEM_JDK, gctap, other_version, parse_records, records, run, the, tool, trace
+from harness import ROOT, SYSTEM_JDK, gctap, other_version, parse_records, records, run, the, tool, trace
 from planted import PROBLEMS, QUOTAS, THROTTLED
 from replays import replay
 
@@ -97,3 +97,9 @@ def test_no_heap_is_offered_for_one_allocation_that_is_too_large():
     gctap("run", "-t", "doctor", "-o", "out", "--format", "json", "--", tool("java"), "-Xmx64m", "Huge", status=1)
     found = records("doctor", "finding")[0]
     assert found["finding"] == "out-of-memory" and "too large" in found["evidence"] and "-Xmx" not in str(found)
+
+
+def test_a_lesser_cost_of_cards_does_not_rank_above_the_promotion_that_brings_it():
+    """The recording is of .NET's planted premature promotion, on a machine where its cards are a finding too."""
+    output = replay(ROOT / "tests/recordings/cards-beside-promotion.gctap.xz", tracers="doctor").stdout
+    assert [each["finding"] for each in parse_records(output, "finding")] == ["premature-promotion", "card-storm"]
