@@ -37,7 +37,7 @@ def of_hotspot():
     yield case("allocation-hog", "-Xms", "small-start", java("-XX:+UseSerialGC -Xms48m -Xmx2g", "Ills"))
     yield case("allocation-stall", "-Xmx", "shenandoah", java("-XX:+UseShenandoahGC -Xms96m -Xmx96m", "Ills"))
     yield case("malloc-retention", "MALLOC_", "hotspot", java(G1 + " -XX:MaxDirectMemorySize=1g", "MemoryIlls"))
-    logging = java(G1 + " -Xmn4m -Xlog:gc*=debug", "Ills") + ["heap-growth", "control"]
+    logging = java(G1 + " -Xmn4m -Xlog:gc*=debug", "Ills") + ["explicit-gc", "control"]
     yield {"name": "blocked-pause-pipe", "finding": "blocked-pause", "setting": "-Xlog:async",
            "command": ["sh", "-c", SLOW_READER, "sh", *logging],
            "control": ["sh", "-c", '"$@" >/dev/null', "sh", *logging]}

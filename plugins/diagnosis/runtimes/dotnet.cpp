@@ -82,9 +82,11 @@ public:
         const auto threshold = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size) + 1));
         finding.remedy.environment["DOTNET_GCLOHThreshold"] = fmt::format("{:#x}", threshold);
         finding.remedy.text = fmt::format("A threshold of {} makes these ordinary objects.", bytes_text(threshold));
-        // They then fill generation 0, whose size follows the processor's cache unless it is set.
-        finding.remedy.price = {setup.number("GCgen0size").value_or(256 * megabyte) +
-                                c.memory.heap.most_live().value_or(0)};
+        // They then fill generation 0, whose size follows the processor's cache unless it is set. Those that
+        // survive are copied, into pages that are new at first, where today's pauses only sweep them.
+        finding.remedy.price = {
+            setup.number("GCgen0size").value_or(256 * megabyte) + c.memory.heap.most_live().value_or(0),
+            3 * c.unclaimed[Cause::large_objects].stopped.longest_wall};
     }
 
     void advise_finding_leak(Finding& finding, const Case& /*c*/) const override {
