@@ -78,8 +78,7 @@ void add_roots(const Survey& survey, const JavaClasses& classes, Lookup& lookup,
         }
     }
     std::map<Id, std::string> names = lookup.names_of(thread_objects);
-    // Paths take the stacks in this order, so that a static field is named before a local variable with the same value.
-    Targets stacks_of_classes;
+    // Paths take the roots in order. These go last, so that a static field is named before a local with the same value.
     Targets stacks_of_locals;
     std::set<std::uint32_t> traces;
     for (const auto& [serial, thread] : threads) {
@@ -100,7 +99,7 @@ void add_roots(const Survey& survey, const JavaClasses& classes, Lookup& lookup,
             if (declarer != nullptr && declarer->can_be_unloaded)
                 running.add(declarer->node, graph.label(Label::variable, "the running method " + method));
         }
-        add_stack(stacks_of_classes, running);
+        add_stack(roots, running);
         Targets locals;
         for (const RootRecord* local : thread.locals) {
             const std::string method =
@@ -110,9 +109,8 @@ void add_roots(const Survey& survey, const JavaClasses& classes, Lookup& lookup,
         }
         add_stack(stacks_of_locals, locals);
     }
-    for (const Targets* stacks : {&stacks_of_classes, &stacks_of_locals}) {
-        for (std::size_t at = 0; at < stacks->nodes.size(); ++at) roots.add(stacks->nodes[at], stacks->labels[at]);
-    }
+    for (std::size_t at = 0; at < stacks_of_locals.nodes.size(); ++at)
+        roots.add(stacks_of_locals.nodes[at], stacks_of_locals.labels[at]);
     graph.root = graph.add_roots(roots.nodes, roots.labels);
 }
 

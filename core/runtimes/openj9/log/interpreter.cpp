@@ -55,9 +55,11 @@ void Interpreter::take(const Element& stanza) {
     if (!pause_) return;
 
     is_classic_pause(stanza) ? pause_->add_classic(stanza) : pause_->add_modern(stanza);
-    if (name == "cycle-start") cycle(stanza.count("id"), stanza.text("type"));
-    if (name == "cycle-start" || name == "cycle-continue" || name == "sys-start")
-        pause_->takes_over = name != "cycle-start";
+    if (name == "sys-start" || name == "cycle-continue") pause_->takes_over = true;
+    if (name == "cycle-start") {
+        cycle(stanza.count("id"), stanza.text("type"));
+        pause_->takes_over = false;
+    }
     if (name == "gc-start") begin_collection(stanza);
     if (name == "cycle-end") {
         Cycle& open = cycle(stanza.count("contextid"), stanza.text("type"));
