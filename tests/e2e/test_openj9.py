@@ -206,5 +206,5 @@ def test_a_thread_name_that_is_cut_through_a_character_costs_no_pause():
     log = lzma.open(CAPTURES / "optthruput.xml.xz").read().replace("\u00e9".encode(), b"\xc3")
     Path("gc.xml").write_bytes(log)
     done = gctap("replay", "-t", "verbose", "--format", "json", "gc.xml")
-    assert "not understood" not in done.stderr
+    assert "does not tell how long its program ran" in the(done.stderr.splitlines())
     assert any(pause["last_thread"].startswith("mixer <") for pause in parse_records(done.stdout))
