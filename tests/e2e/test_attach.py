@@ -81,7 +81,8 @@ def test_a_hundred_attaches_leave_no_growth(start, version):
             gctap("attach", "-t", tracers, "-o", "out", "--duration", "15ms", service.pid)
         until(lambda: holds_nothing_of_ours(service.pid))
         status = Path(f"/proc/{service.pid}/status").read_text()
-        threads, kilobytes = (int(re.search(rf"{key}:\s+(\d+)", status)[1]) for key in ("Threads", "RssAnon"))
+        kilobytes = int(re.search(r"RssAnon:\s+(\d+)", status)[1])
+        threads = set(os.listdir(f"/proc/{service.pid}/task"))
         links = [os.path.realpath(fd) for fd in Path(f"/proc/{service.pid}/fd").iterdir()]
         # The JVM reads its cgroup's files now and then.
         return threads, len([link for link in links
@@ -89,10 +90,10 @@ def test_a_hundred_attaches_leave_no_growth(start, version):
 
     threads, descriptors, kilobytes = footprint_after(10)
     footprint_after(90)
-    # A thread that is ending is counted until the kernel has reaped it.
+    # A thread that is ending is listed until the kernel has reaped it. No thread may be new.
     until(lambda: footprint_after(0)[0] <= threads)
     after = footprint_after(0)
-    assert after[:2] == (threads, descriptors)
+    assert after[1] == descriptors
     assert after[2] - kilobytes < 1024
     service.tell("gc")
 
