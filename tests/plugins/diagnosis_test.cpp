@@ -1,4 +1,5 @@
 // The doctor plugin.
+#include <bit>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -149,6 +150,25 @@ TEST_F(DoctorPlugin, FindsALeakThatTheProgramDroppedAsItDied) {
 TEST_F(DoctorPlugin, AWarmUpIsNoLeak) {
     follow_heap(1000, 50, [](int i) { return std::min(i * 2, 700); });
     EXPECT_THAT(findings(), IsEmpty());
+}
+
+TEST(DoctorStep, IsNoLeakWheneverItComes) {
+    for (int seed = 0; seed < 200; ++seed) {
+        std::mt19937 random(seed);
+        const int step = 10 + seed % 80;
+        TestHost host(shipped("doctor"));
+        host.feed(ProcessStart().id(1).heap_max_bytes(128 * megabyte));
+        for (int i = 1; i <= 100; ++i) {
+            const std::int64_t used = (i < step ? 42 : 70) * megabyte + static_cast<int>(random() % (8 * megabyte));
+            host.feed(CycleEnd(i * 1s).cycle(i).scope(i % 5 == 0 ? Scope::global : Scope::local).heap_used_bytes(used));
+        }
+        EXPECT_THAT(host.finish(), HasSubstr("no findings")) << seed;
+    }
+}
+
+TEST_F(DoctorPlugin, FindsALeakInAnArrayThatDoubles) {
+    follow_heap(530, 10, [](int i) { return 50 + static_cast<int>(std::bit_floor(static_cast<unsigned>(i))); });
+    EXPECT_THAT(findings(), ElementsAre("heap-growth"));
 }
 
 TEST_F(DoctorPlugin, MemoryThatStalledThreadsTookIsNoLeak) {
