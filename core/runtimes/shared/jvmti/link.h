@@ -45,12 +45,15 @@ public:
 
         /// Whether a plugin wants more than the counts, times and sizes that are cheap enough to leave on for ever.
         bool wants_depth() const {
-            // gctap reads the parts of resident memory from outside.
-            constexpr std::uint64_t in_the_probe = ~(std::uint64_t{1} << GCTAP_DETAIL_MEMORY_PARTS);
+            constexpr std::uint64_t of_pauses = 1U << GCTAP_DETAIL_LAST_THREAD | 1U << GCTAP_DETAIL_REQUESTER |
+                                                1U << GCTAP_DETAIL_REMEMBERED_SET | 1U << GCTAP_DETAIL_BUFFERS |
+                                                1U << GCTAP_DETAIL_LOCAL_CYCLES | 1U << GCTAP_DETAIL_RESIDENCY |
+                                                1U << GCTAP_DETAIL_STACKS | 1U << GCTAP_DETAIL_SAMPLING |
+                                                1U << GCTAP_DETAIL_PHASES | 1U << GCTAP_DETAIL_PAUSE_WAITS;
             return wants(GCTAP_HOOK_HEAP_REGIONS) || wants(GCTAP_HOOK_ALLOC_CONTEXTS) ||
                    wants(GCTAP_HOOK_CARD_CLEANING) ||
                    (source.ring != nullptr &&
-                    (__atomic_load_n(&source.ring->details, __ATOMIC_RELAXED) & in_the_probe) != 0);
+                    (__atomic_load_n(&source.ring->details, __ATOMIC_RELAXED) & of_pauses) != 0);
         }
 
         /// Samples take only the first half of the ring, so that they never cost a pause its place.
