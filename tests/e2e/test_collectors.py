@@ -58,7 +58,7 @@ def check_stalls():
 
 
 def check_occupancy():
-    """The log rounds down to megabytes, and G1's counters know the region in use only as far as it has been retired."""
+    """The log rounds down to megabytes."""
     pauses = {pause["cycle"]: pause for pause in records("verbose", "pause")}
     logged = find(r"GC\((\d+)\) Pause (?:Young|Full|Degenerated).* (\d+)M->(\d+)M\((\d+)M\)")
     for cycle, before, after, total in logged:

@@ -103,6 +103,15 @@ def test_extended_gives_g1s_remembered_set_and_buffers(version):
         assert pause["buffer_bytes"] + 1024 * pause["outside_count"] == pytest.approx(eden["before_bytes"], abs=2 << 20)
 
 
+@pytest.mark.parametrize("version", JDKS)
+def test_g1s_heap_before_a_pause_has_the_region_that_was_being_filled(version):
+    trace("verbose", java(logging(), "-XX:G1HeapRegionSize=32m", "-Dmb=120", "-Dexplicit=6", "Churn", heap="512m",
+                          version=version))
+    logged = [int(before) for before in find(r"Pause (?:Young|Full).* (\d+)M->")]
+    assert len(logged) >= 6
+    assert [pause["heap_before_bytes"] >> 20 for pause in records("verbose", "pause")] == logged
+
+
 def test_numa_adds_up_to_the_heaps_regions_and_the_jvms_threads(start):
     flags = "-XX:G1HeapRegionSize=1m", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-UseDynamicNumberOfCompilerThreads"
     command = java(*flags, "-Xms24m", logging(), "Service", heap="100m")

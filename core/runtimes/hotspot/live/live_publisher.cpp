@@ -44,6 +44,15 @@ std::optional<SpaceFacts> read_spaces(const Edge& edge, Collector collector, std
     return sum;
 }
 
+// G1's counters leave out the region of eden that is being filled, which can be 32 MB. The log's total has it, but is
+// rounded down to megabytes.
+void add_region_in_use(Edge& start, std::int64_t logged_bytes) {
+    std::vector<Space> spaces;
+    const auto heap = read_spaces(start, Collector::g1, spaces);
+    if (heap && known(start.spaces[eden_space].used) && logged_bytes > heap->used)
+        start.spaces[eden_space].used += logged_bytes - heap->used;
+}
+
 // Serial, Parallel and CMS can satisfy the allocation that failed before JVMTI reports the finish. The log's total,
 // which it rounds down to megabytes, shows whether they have.
 void add_spaces_after(Pause& pause, Edge finish, Collector collector) {
@@ -235,6 +244,7 @@ void LivePublisher::publish(Pause& pause, JvmtiPause* seen, bool is_last) {
 }
 
 void LivePublisher::add_start(Pause& pause, Snapshot& start) {
+    if (vm_.collector == Collector::g1 && pause.heap.before) add_region_in_use(start.edge, *pause.heap.before);
     if (const auto heap = read_spaces(start.edge, vm_.collector, pause.spaces_before)) {
         pause.heap.before = heap->used;
         pause.committed_before = heap->committed;
@@ -260,9 +270,11 @@ void LivePublisher::add_finish(Pause& pause, const JvmtiPause& seen) {
         pause.gc_cpu = Ns(finish.gc_cpu - seen.start.edge.gc_cpu);
 
     // The JVM leaves these counters as they were if no thread has taken a buffer since the last collection.
+    const std::int64_t allocated =
+        std::max(seen.start.edge.spaces[eden_space].used, pause.allocation.allocated_bytes().value_or(0));
     const bool fresh = finish.buffer_bytes != last_finish_.buffer_bytes ||
                        finish.buffer_waste_bytes != last_finish_.buffer_waste_bytes ||
-                       seen.start.edge.spaces[eden_space].used > finish.buffer_bytes / 2;
+                       allocated > finish.buffer_bytes / 2;
     if (!pause.is_cycle || !known(finish.buffer_bytes) || !fresh) return;
     pause.allocation.buffer_count(known(finish.buffer_count)).buffer_bytes(finish.buffer_bytes);
     pause.allocation.outside_count(known(finish.outside_count));
