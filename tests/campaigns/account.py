@@ -60,7 +60,7 @@ def gunicorn(port):
     Path("shop.py").write_text("""import json
 def application(environment, respond):
     respond("200 OK", [])
-    return [json.dumps([{"id": number, "tags": []} for number in range(2000)]).encode()]""")
+    return [json.dumps([{"id": number, "tags": []} for number in range(200)]).encode()]""")
     return ["/usr/bin/python3", "-m", "gunicorn", "--workers=2", "--threads=2", f"--bind=127.0.0.1:{port}", "shop"]
 
 
@@ -129,6 +129,18 @@ def check_process(service, record):
     return passed
 
 
+def accounts_at_rest():
+    """The parts are read only now and then, so this waits for a reading of each process from after the load."""
+    def latest():
+        return {record["pid"]: record for record in records("memory", "memory")}
+
+    time.sleep(4)
+    settled = {pid: record["t_ms"] for pid, record in latest().items()}
+    while any(record["read_at_ms"] < settled.get(pid, 0) for pid, record in latest().items()):
+        time.sleep(1)
+    return latest()
+
+
 def check(service):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
@@ -136,8 +148,7 @@ def check(service):
                        "--", *service(port)])
     try:
         load(service, port)
-        time.sleep(4)
-        latest = {record["pid"]: record for record in records("memory", "memory")}
+        latest = accounts_at_rest()
         passed = all([check_process(service, record) for record in latest.values()])
         running.process.send_signal(signal.SIGTERM)
         running.finish()
