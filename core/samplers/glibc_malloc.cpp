@@ -105,6 +105,29 @@ std::uint64_t mapped_chunk_at(const AddressSpace& space, AddressRange range) {
     return is_chunk ? chunk.size() : 0;
 }
 
+std::vector<AddressRange> mapped_chunks_in(const AddressSpace& space, AddressRange range, bool may_be_bitmap,
+                                           int& reads_left) {
+    constexpr std::int64_t least_mapped_chunk = 128 << 10;
+    if (range.bytes() < least_mapped_chunk || reads_left <= 0) return {};
+    std::vector<bool> resident;
+    space.residence(range, &resident);
+    const auto size_at = [&](std::uint64_t at) -> std::uint64_t {
+        const std::size_t page = (at - range.from) / space.page_bytes;
+        if (page >= resident.size() || !resident[page]) return 0;
+        --reads_left;
+        return mapped_chunk_at(space, {at, range.to});
+    };
+    std::vector<AddressRange> chunks;
+    for (std::uint64_t at = range.from; at < range.to && reads_left > 0;) {
+        const std::uint64_t end = at + size_at(at);
+        const bool follows_one = !chunks.empty() && chunks.back().to == at;
+        const bool is_chunk = end > at && (!may_be_bitmap || follows_one || end == range.to || size_at(end) > 0);
+        if (is_chunk) chunks.push_back({at, end});
+        at = is_chunk ? end : at + space.page_bytes;
+    }
+    return chunks;
+}
+
 std::optional<std::int64_t> resident_free_bytes(const AddressSpace& space, AddressRange heap, bool is_main,
                                                 Ns deadline) {
     HeapReader reader(space, heap);

@@ -58,22 +58,13 @@ public:
         }
     }
 
-    /// The kernel merges mappings that lie side by side, so a chunk can begin anywhere in what is left.
-    void search_for_chunks() {
-        constexpr std::int64_t least_mapped_chunk = 128 << 10;
+    void search_for_chunks(bool has_bitmaps) {
         int reads_left = 16'384;
         for (const AddressRange& range : std::exchange(unexplained_, {})) {
-            std::vector<bool> pages;
-            if (range.bytes() >= least_mapped_chunk && reads_left > 0) space_.residence(range, &pages);
-            for (std::size_t page = 0; page < pages.size() && reads_left > 0; ++page) {
-                const std::uint64_t at = range.from + page * space_.page_bytes;
-                const std::uint64_t size = pages[page] ? glibc_malloc::mapped_chunk_at(space_, {at, range.to}) : 0;
-                reads_left -= pages[page] ? 1 : 0;
-                if (size == 0) continue;
-                const Residence chunk = space_.residence({at, at + size});
+            for (const AddressRange& each : glibc_malloc::mapped_chunks_in(space_, range, has_bitmaps, reads_left)) {
+                const Residence chunk = space_.residence(each);
                 found_[malloc].add(chunk);
                 found_[unknown].add({-chunk.exclusive, -chunk.common});
-                page += size / space_.page_bytes - 1;
             }
         }
     }
@@ -224,7 +215,7 @@ std::optional<MemoryAccount::Reading> MemoryAccount::read(const Describe& descri
     if (space.has_memory() && !has_other_allocator && unexplained > survey.total().anonymous() / 50 &&
         unexplained > 2 * searched_in_vain_) {
         const std::int64_t before = survey.unexplained_bytes();
-        survey.search_for_chunks();
+        survey.search_for_chunks(std::ranges::count(layout.mapped, collector, &MemoryLayout::Amount::part) > 0);
         searched_in_vain_ = before - survey.unexplained_bytes() < unexplained / 50 ? unexplained : 0;
     }
 

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <atomic>
@@ -9,6 +10,7 @@
 #include "events/codec.h"
 #include "samplers/cpu_history.h"
 #include "samplers/cpu_sampler.h"
+#include "samplers/glibc_malloc.h"
 #include "samplers/memory_limits.h"
 #include "samplers/numa_sampler.h"
 #include "samplers/placement.h"
@@ -17,6 +19,30 @@
 
 namespace gctap {
 namespace {
+
+TEST(MappedChunks, AWordOfABitmapThatLooksLikeAHeaderIsNoChunk) {
+    const Process process(getpid());
+    const AddressSpace space(process);
+    const std::uint64_t page = space.page_bytes;
+    auto* words = static_cast<std::uint64_t*>(
+        mmap(nullptr, 1000 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    ASSERT_NE(words, MAP_FAILED);
+    using Pages = std::vector<std::pair<std::uint64_t, std::uint64_t>>;
+    const Pages headers{{10, 100}, {200, 50}, {250, 60}, {900, 100}};
+    for (const auto& [first, count] : headers) words[first * page / 8 + 1] = count * page | 2;
+    const auto found = [&](bool may_be_bitmap) {
+        const auto from = reinterpret_cast<std::uint64_t>(words);
+        int reads_left = 1000;
+        Pages chunks;
+        for (const auto& each :
+             glibc_malloc::mapped_chunks_in(space, {from, from + 1000 * page}, may_be_bitmap, reads_left))
+            chunks.emplace_back((each.from - from) / page, (each.to - each.from) / page);
+        return chunks;
+    };
+    EXPECT_EQ(found(false), headers);
+    EXPECT_EQ(found(true), Pages(headers.begin() + 1, headers.end()));
+    munmap(words, 1000 * page);
+}
 
 TEST(NumaSampler, KeepsItsCountOfGcThreadsWhenTheLastOfThemEndsBeforeTheProcess) {
     std::atomic<pid_t> tid = 0;
