@@ -169,7 +169,7 @@ void add_heap(CLI::App& app, Action& action) {
             "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
     heap.add_option("--as-event-for", flags->event_for)->group("");  // for a gctap that traces
-    heap.add_option("FILE|PID", flags->source, "A dump of a JVM, V8 or Ruby; or a JVM, or a traced Node or CPython")
+    heap.add_option("FILE|PID", flags->source, "A dump of HotSpot, V8 or Ruby; or a HotSpot JVM, or a traced Node or CPython")
         ->required();
     heap.footer(
         "Examples:\n"
@@ -320,11 +320,6 @@ int dispatch(std::vector<std::string> arguments) {
     CLI::App app("Shows what a garbage collector does to a real, unmodified program.", "gctap");
     app.set_version_flag("--version", "gctap " GCTAP_VERSION);
     app.require_subcommand(1);
-    app.footer(
-        "Examples:\n"
-        "  gctap run -- java -jar app.jar\n"
-        "  gctap plugins show mmu\n"
-        "  gctap run --help");
     Action action;
     add_run(app, action, after_dashes);
     add_attach(app, action);
@@ -335,6 +330,12 @@ int dispatch(std::vector<std::string> arguments) {
     add_tune(app, action, after_dashes);
     add_plugins(app, action);
     add_config(app, action);
+    // A command would inherit a footer that was set before it.
+    app.footer(
+        "Examples:\n"
+        "  gctap run -- java -jar app.jar\n"
+        "  gctap plugins show mmu\n"
+        "  gctap run --help");
     try {
         if (!arguments.empty() && arguments[0] == worker_command) return run_worker();
         if (!arguments.empty() && arguments[0] == attach_worker_command)

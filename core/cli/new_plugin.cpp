@@ -46,6 +46,7 @@ Blanks blanks_for(const std::string& name, bool in_c, const Installation& instal
             {"standard", in_c ? "11" : "20"},
             {"suffix", in_c ? "c" : "cpp"},
             {"sdk_folder", resolve(installation.plugins, "../../cmake/gctap")},
+            {"sdk_version", fmt::format("{}.{}", GCTAP_ABI_MAJOR, GCTAP_ABI_MINOR)},
             {"maintainer", package_maintainer()},
             {"date", date_text(read_clock(CLOCK_REALTIME).value_or(Ns{}), "%a, %d %b %Y %H:%M:%S +0000", false)}};
 }

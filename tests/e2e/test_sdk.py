@@ -124,6 +124,8 @@ def test_a_moved_install_builds_a_plugin_that_runs_by_config_alone(tmp_path):
     assert "my_own: pause of" in run(prefix / "bin/gctap", "run", "--", MARKSWEEP, 100).stderr
     assert "Source: gctap-plugin-my-own" in run("dpkg-parsechangelog", cwd="my_own").stdout
     assert os.access("my_own/debian/rules", os.X_OK)
+    release = re.search(r"\d+\.\d+", gctap("--version").stdout)[0]
+    assert f"Depends: gctap (>= {release})," in Path("my_own/debian/control").read_text()
 
     found = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pkgconfig")))}
     folder = run("pkg-config", "--variable=plugindir", "gctap", env=found).stdout.strip().replace("\\ ", " ")
