@@ -3,23 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "heap/growth.h"
+
 namespace gctap::heap {
 namespace {
 
 constexpr std::size_t most_holders = 20;
-
-std::uint64_t matching_key(const Group& group, const BytesByKey& baseline) {
-    return baseline.contains(group.key) ? group.key : group.short_key;
-}
-
-/// Of groups with this key that retain so many bytes. The growth of all that have it is taken to be theirs.
-std::int64_t growth_of(std::uint64_t key, std::uint64_t bytes, const Groups& groups, const BytesByKey& baseline) {
-    const auto now = groups.bytes_by_key.find(key);
-    const auto then = baseline.find(key);
-    const auto whole = static_cast<std::int64_t>(bytes);
-    if (now == groups.bytes_by_key.end() || then == baseline.end()) return whole;
-    return std::min(whole, static_cast<std::int64_t>(now->second - then->second));
-}
 
 /// Whether the two differ at most in the thread or the class that they begin with, and in the lengths of lists.
 bool is_same_way(const Graph& graph, const Path& one, const Path& other) {
@@ -201,23 +190,11 @@ void add_other_paths(const Graph& graph, const DominatorTree& tree, const Groups
     }
 }
 
-void add_growth(HolderFigures& holder, const Groups& groups, const BytesByKey& baseline) {
-    BytesByKey parts;
-    for (const GroupId id : holder.groups)
-        parts[matching_key(groups.all[id], baseline)] += groups.all[id].retained_bytes;
-    std::int64_t grown = 0;
-    for (const auto& [key, bytes] : parts) grown += growth_of(key, bytes, groups, baseline);
-    holder.grown_bytes = grown;
-}
-
-std::vector<std::uint64_t> weights_of(const Groups& groups, const BytesByKey* baseline) {
+std::vector<std::uint64_t> weights_of(const Groups& groups, const std::optional<Growth>& growth) {
     std::vector<std::uint64_t> weights;
-    for (const Group& group : groups.all) {
-        std::uint64_t& weight = weights.emplace_back(group.retained_bytes);
-        if (baseline == nullptr) continue;
-        weight = std::max<std::int64_t>(growth_of(matching_key(group, *baseline), weight, groups, *baseline), 0);
-    }
-    if (baseline == nullptr) return weights;
+    for (GroupId id = 0; id < groups.all.size(); ++id)
+        weights.push_back(growth ? std::max<std::int64_t>(growth->of({&id, 1}), 0) : groups.all[id].retained_bytes);
+    if (!growth) return weights;
     // What grew must be found even where something beside it shrank.
     weights[0] = 0;
     for (std::size_t id = weights.size(); id-- > 1;) {
@@ -231,15 +208,17 @@ std::vector<std::uint64_t> weights_of(const Groups& groups, const BytesByKey* ba
 
 std::vector<HolderFigures> find_holders(const Graph& graph, const DominatorTree& tree, const Groups& groups,
                                         const BytesByKey* baseline) {
-    const std::vector<std::uint64_t> weights = weights_of(groups, baseline);
+    std::optional<Growth> growth;
+    if (baseline != nullptr) growth.emplace(groups, *baseline);
+    const std::vector<std::uint64_t> weights = weights_of(groups, growth);
     std::vector<Accumulation> found = find_accumulations(graph, groups, weights);
     std::ranges::stable_sort(found, std::greater(), [&](const Accumulation& each) { return weights[each.group]; });
     std::vector<HolderFigures> holders;
     Describer describer(graph, tree, groups);
     for (const Accumulation& each : found) describer.add(each, holders);
     describer.name_elements(holders);
-    if (baseline != nullptr) {
-        for (HolderFigures& holder : holders) add_growth(holder, groups, *baseline);
+    if (growth) {
+        for (HolderFigures& holder : holders) holder.grown_bytes = growth->of(holder.groups);
         std::erase_if(holders, [](const HolderFigures& each) { return each.grown_bytes <= 0; });
     }
     std::ranges::stable_sort(holders, std::greater(), [](const HolderFigures& each) {

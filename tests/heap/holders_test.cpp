@@ -125,6 +125,23 @@ TEST(Holders, RankByGrowthAgainstABaseline) {
     EXPECT_THAT(text_report(analysis_of(shop(9000, 10, 500), &before)), StartsWith("Nothing has grown"));
 }
 
+TEST(Holders, DoNotTakeTheGrowthOfOneThatIsReachedInTheSameWay) {
+    const auto server = [](std::size_t leaked) {
+        Sketch sketch;
+        const Node contexts = sketch.keep("Main.contexts", sketch.add("Context[]", 0, collection));
+        for (int each = 0; each < 100; ++each) {
+            const Node context = sketch.refer(contexts, sketch.add("Context", 5000));
+            if (each == 0) sketch.refer(context, map_of(sketch, sessions(sketch, leaked)), "sessions");
+        }
+        return sketch.finish();
+    };
+    const Analysis before = analysis_of(server(1000));
+    const Analysis after = analysis_of(server(3000), &before);
+    ASSERT_EQ(after.holders.size(), 1);
+    EXPECT_EQ(after.holders[0].path.name, "Context.sessions");
+    EXPECT_EQ(after.holders[0].grown_bytes, 2000 * 1032);
+}
+
 TEST(Holders, NeverOverlapOnRandomGraphs) {
     std::size_t seen = 0;
     for (unsigned seed = 0; seed < 500; ++seed) {
