@@ -205,6 +205,21 @@ print("survived")"""])
     assert sum(group["count"] for group in summary()["pause_groups"] if group["cause"] == "gc.collect()") == 3
 
 
+@pytest.mark.parametrize("flags, code, status, ran_out", [
+    ([], "bytearray(1 << 60)", 1, True),
+    ([], "class Own(MemoryError): pass\nraise Own", 1, True),
+    ([], "import resource; resource.setrlimit(resource.RLIMIT_AS, (200 << 20,) * 2); kept = []\n"
+         "while True: kept.append(bytearray(30 << 20))", 1, True),
+    ([], "try: bytearray(1 << 60)\nexcept MemoryError: pass", 0, False),
+    ([], "1 / 0", 1, False),
+    (["-i"], "bytearray(1 << 60)", 0, False)], ids=["one block", "subclass", "leak", "caught", "other", "prompt"])
+def test_a_memory_error_that_ends_the_program_is_running_out(python, flags, code, status, ran_out):
+    command = [python, *flags, "-c", code]
+    assert trace("summary", command, status=status).stderr == run(*command, status=status).stderr
+    failure = summary().get("out_of_memory")
+    assert (failure and (failure["memory"], failure["fatal"])) == (("native", True) if ran_out else None)
+
+
 @pytest.mark.parametrize("arguments, title", [
     (["-X", "utf8", CHURN, 10], "churn.py"), (["-m", "json.tool", "--help"], "json.tool"), (["-Bmthis"], "this"),
     (["-c", "0", "secret"], None)])

@@ -29,6 +29,17 @@ def script(ruby, code):
     return [ruby, "--disable-gems", "-e", code]
 
 
+@pytest.mark.parametrize("code, status, ran_out", [
+    ("'x' * (1 << 60)", 1, True), ("at_exit { puts $!.class }; 'x' * (1 << 60)", 1, True),
+    ("begin; 'x' * (1 << 60); rescue NoMemoryError; end", 0, False), ("raise 'other'", 1, False), ("exit 3", 3, False),
+    ("throw :nowhere", 1, False), ("Thread.main.kill", 0, False), ("at_exit { Thread.main.kill }; return", 0, False)])
+def test_a_no_memory_error_that_ends_the_program_is_running_out(ruby, code, status, ran_out):
+    traced, bare = trace("summary", script(ruby, code), status=status), run(*script(ruby, code), status=status)
+    assert (traced.stdout, traced.stderr) == (bare.stdout, bare.stderr)
+    failure = summary().get("out_of_memory")
+    assert (failure and (failure["memory"], failure["fatal"])) == (("native", True) if ran_out else None)
+
+
 def cycles_of(pauses):
     return [pause for pause in pauses if pause["kind"] in ("minor", "major")]
 

@@ -151,6 +151,7 @@ __attribute__((constructor)) static void look_for_cpython(int count, char** argu
     const int saved_errno = errno;
     attaching.count = count;
     attaching.arguments = arguments;
+    (void)PROBE_FIND(py.memory_error, RTLD_DEFAULT, "PyExc_MemoryError");
     (void)PROBE_FIND(py.print_allocator, RTLD_DEFAULT, "_PyObject_DebugMallocStats");
     cpython_watch_arenas(version[3] == '.' ? version[2] - '0' : 10 * (version[2] - '0') + version[3] - '0');
 

@@ -246,6 +246,15 @@ static long item_at(py_object* info, int index) {
     return number;
 }
 
+/* The exception that ended the program is still in sys.last_type at the collection with which its exit begins. At a
+ * prompt, that is only the last one that was printed. */
+static void look_for_memory_error(void) {
+    py_object* uncaught = py.memory_error != NULL ? py.PySys_GetObject("last_type") : NULL;
+    if (uncaught != NULL && py.PyErr_GivenExceptionMatches(uncaught, *py.memory_error) &&
+        py.PySys_GetObject("ps1") == NULL)
+        probe_publish_fatal_refusal("MemoryError");
+}
+
 static void start_collection(py_object* info) {
     cpython_record* record = &python.record;
     const long generation = item_at(info, 0);
@@ -258,6 +267,7 @@ static void start_collection(py_object* info) {
     record->global = record->generation == 2 || python.free_threaded;
     record->cause = cpython_asked ? CPYTHON_BY_PROGRAM : CPYTHON_BY_THRESHOLD;
     if (record->generation == 2 && !cpython_asked && !py.Py_IsInitialized()) record->cause = CPYTHON_BY_EXIT;
+    if (record->cause == CPYTHON_BY_EXIT) look_for_memory_error();
     if (record->cause != CPYTHON_BY_EXIT && probe_wants_detail(GCTAP_DETAIL_STACKS)) {
         cpython_send_stack(record->cycle, cpython_asked);
     }

@@ -38,6 +38,7 @@ typedef struct py_arena_allocator {
     F(void, Py_IncRef, (py_object*))                                                \
     F(void, Py_DecRef, (py_object*))                                                \
     F(void, PyErr_Clear, (void))                                                    \
+    F(int, PyErr_GivenExceptionMatches, (py_object*, py_object*))                   \
     F(int, PySys_AddAuditHook, (int (*)(const char*, py_object*, void*), void*))    \
     F(void, PyMem_GetAllocator, (int, py_allocator*))                               \
     F(void, PyMem_SetAllocator, (int, py_allocator*))                               \
@@ -72,6 +73,7 @@ typedef struct py_arena_allocator {
 typedef struct python_api {
     PYTHON_FUNCTIONS(PYTHON_POINTER)
     py_object* none;
+    py_object** memory_error;
     py_object* get_threshold;      /* of the gc module; may be null */
     int (*print_allocator)(FILE*); /* may be null */
 } python_api;

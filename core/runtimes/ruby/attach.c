@@ -27,6 +27,7 @@ __attribute__((constructor)) static void look_for_ruby(int count, char** argumen
     if (!(RUBY_FUNCTIONS(RUBY_FIND) PROBE_FIND(version, RTLD_DEFAULT, "ruby_api_version"))) return;
     rb.version = 100 * version[0] + version[1];
     if (rb.version < 301 || !PROBE_FIND(rb.version_text, RTLD_DEFAULT, "ruby_version")) return;
+    if (!PROBE_FIND(rb.no_memory_error, RTLD_DEFAULT, "rb_eNoMemError")) return;
     const int saved_errno = errno;
     ruby_note_title(count, arguments);
     wrap_import(&wrapped_getenv, (const void*)rb.rb_gc_stat, "getenv", (void*)watch_getenv);

@@ -24,6 +24,9 @@ enum {
     F(void, rb_add_event_hook, (ruby_hook*, uint32_t, ruby_value)) \
     F(int, rb_remove_event_hook, (ruby_hook*))                     \
     F(void, ruby_vm_at_exit, (void (*)(void*)))                    \
+    F(void, rb_set_end_proc, (void (*)(ruby_value), ruby_value))   \
+    F(ruby_value, rb_errinfo, (void))                              \
+    F(ruby_value, rb_obj_is_kind_of, (ruby_value, ruby_value))     \
     F(uintptr_t, rb_intern, (const char*))                         \
     F(ruby_value, rb_id2sym, (uintptr_t))                          \
     F(size_t, rb_gc_count, (void))                                 \
@@ -39,6 +42,7 @@ enum {
 #define RUBY_POINTER(result, name, parameters) result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
 typedef struct ruby_api {
     RUBY_FUNCTIONS(RUBY_POINTER)
+    const ruby_value* no_memory_error;
     const char* version_text;
     int version; /* 301 for 3.1 */
 } ruby_api;

@@ -180,6 +180,17 @@ static void on_vm_exit(void* vm) {
     if (is_traced()) report_missed_cycles((int64_t)rb.rb_gc_count(), gctap_now());
 }
 
+/* It runs after the program's own at_exit blocks. Where $! is no exception, it can be a value that has no class. */
+static void on_end_of_program(ruby_value unused) {
+    (void)unused;
+    enum { IMMEDIATE_BITS = 7, LAST_CONSTANT = 0xff, TYPE_BITS = 0x1f, PLAIN_OBJECT = 1 };
+    const ruby_value error = rb.rb_errinfo();
+    if ((error & IMMEDIATE_BITS) != 0 || error <= LAST_CONSTANT ||
+        (*(const ruby_value*)error & TYPE_BITS) != PLAIN_OBJECT)
+        return;
+    if (rb.rb_obj_is_kind_of(error, *rb.no_memory_error) != 0) probe_publish_fatal_refusal("NoMemoryError");
+}
+
 static void leave_parent(void) {
     probe_leave_parent();
     memset(&ruby, 0, sizeof ruby);
@@ -207,5 +218,6 @@ void ruby_begin_tracing(void) {
     ruby_announce(ruby.record.cycle);
     ruby_add_hook(on_event);
     rb.ruby_vm_at_exit(on_vm_exit);
+    rb.rb_set_end_proc(on_end_of_program, 0);
     pthread_atfork(NULL, NULL, leave_parent);
 }

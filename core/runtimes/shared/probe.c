@@ -205,6 +205,15 @@ void probe_announce_blind(gctap_process_start* start, const char* reason) {
     start->capabilities = (gctap_list){NULL, 0, 0};
 }
 
+void probe_publish_fatal_refusal(const char* message) {
+    gctap_out_of_memory failure;
+    GCTAP_BEGIN(&failure, GCTAP_HOOK_OUT_OF_MEMORY, gctap_now());
+    GCTAP_SET(&failure, memory, GCTAP_MEMORY_NATIVE);
+    GCTAP_SET(&failure, message, message);
+    GCTAP_SET(&failure, fatal, 1);
+    probe_publish(&failure.event);
+}
+
 void probe_withdraw(const char* hook, const char* reason) {
     gctap_unavailable news;
     GCTAP_BEGIN(&news, GCTAP_HOOK_UNAVAILABLE, gctap_now());

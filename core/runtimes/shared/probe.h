@@ -31,6 +31,9 @@ static inline int probe_wants(unsigned hook) { return gctap_wants(&probe_source,
 static inline int probe_wants_detail(unsigned detail) { return gctap_wants_detail(&probe_source, detail); }
 void probe_publish(const gctap_event* event);
 
+/* The program is ending by an exception with this name, because the kernel refused it memory. */
+void probe_publish_fatal_refusal(const char* message);
+
 /* dlsym, without leaving an error for the program's next dlerror. */
 void* probe_symbol(void* library, const char* name);
 /* Sets a pointer of any type from a symbol, and gives whether there was one. */

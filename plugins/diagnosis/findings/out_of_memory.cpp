@@ -15,7 +15,8 @@ std::pair<const char*, const char*> describe_exhaustion(MemoryKind memory) {
             return {"Direct memory ran out", "Release or pool the direct buffers, or raise their limit."};
         case MemoryKind::native:
             return {"The kernel refused memory or a thread",
-                    "Check the limits on threads and on address space, and how many threads the program starts."};
+                    "Check the size that was asked for, the limits on address space and on threads, and how many "
+                    "threads the program starts."};
         case MemoryKind::system:
             return {"The kernel killed the process for its memory",
                     "Raise the memory limit, or lower the heap's maximum so that it leaves a quarter of that limit for "
