@@ -129,6 +129,17 @@ def test_a_full_heap_is_found_and_its_report_is_not_counted_again(node, flag):
         assert "lists no collection" in replay("-", input=done.stderr, status=1).stderr
 
 
+@pytest.mark.parametrize("ending, findings", [
+    ("FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory\n",
+     ["out-of-memory", "heap-growth"]),
+    ("", [])], ids=["ran out", "ran on"])
+def test_a_short_rise_is_a_leak_if_the_heap_ran_out(ending, findings):
+    text = "".join(line(100 * turn, kind="Mark-Compact", before=turn / 5 + 3, after=turn / 5 + 1, pause=0.1)
+                   .replace("(12.0)", f"({turn // 5 + 3}.0)")
+                   for turn in range(1, 51))
+    assert [each["finding"] for each in of_text(text + ending, "finding", "doctor")] == findings
+
+
 def test_marking_is_a_cycle_around_the_scavenges_within_it():
     output = the(dumped("-", input=PLAIN))
     cycles = [(each["type"], each["kind"], each["time"] / 1e6) for each in parse_records(output)

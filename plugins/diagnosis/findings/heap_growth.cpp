@@ -9,7 +9,10 @@ namespace {
 constexpr Causes causes{Cause::survivors, Cause::old_generation};
 
 bool fills_heap(const Case& c, const Growth& growth) {
-    const auto fill = [&](std::int64_t bytes) { return fraction(bytes, c.heap_limit()); };
+    // A log may not state the limit, but a heap that ran out has reached it.
+    const bool ran_out = c.memory.exhausted && c.memory.exhausted->memory == MemoryKind::heap;
+    const std::int64_t limit = c.heap_limit() == 0 && ran_out ? c.memory.most_committed.value_or(0) : c.heap_limit();
+    const auto fill = [&](std::int64_t bytes) { return fraction(bytes, limit); };
     return (fill(growth.to_bytes) >= least_fill && fill(growth.bytes()) >= least_growth) ||
            (c.runs_on && c.memory.heap.global_cycles() > 1 && fill(growth.bytes()) >= least_growth_if_running);
 }
