@@ -37,6 +37,9 @@ public:
     std::optional<std::int64_t> live() const { return live_.empty() ? std::nullopt : std::optional(live_.back().used); }
     std::optional<std::int64_t> most_live() const { return most_live_; }
 
+    /// When the last global cycle ended.
+    std::optional<Ns> confirmed_at() const { return live_.empty() ? std::nullopt : std::optional(live_.back().time); }
+
     /// The most that any collection left, garbage included.
     std::int64_t most_left() const { return most_left_; }
 

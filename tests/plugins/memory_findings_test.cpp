@@ -35,6 +35,25 @@ TEST_F(Resident, ALeakNamesItsPartItsRateAndTheTimeLeft) {
     EXPECT_EQ(all().at(0)["severity"], "fatal");
 }
 
+TEST_F(Resident, ALeakOfBuffersEndsAtTheirOwnLimit) {
+    start("G1");
+    watch([](auto second) { return Megabytes{{heap, 100}, {buffers, 10 * second}}; }, 5000 * mb);
+    feed(MemoryUse(60s).direct_bytes(600 * mb).direct_limit_bytes(800 * mb));
+    ASSERT_THAT(names(), ElementsAre("memory-growth"));
+    EXPECT_EQ(all().at(0)["figures"]["limit_bytes"], 800 * mb);
+    EXPECT_EQ(all().at(0)["figures"]["time_left_s"], 20);
+    EXPECT_NE(all().at(0)["severity"], "fatal");
+}
+
+TEST_F(Resident, BuffersThatOutliveAGlobalCycleAreAFatalLeak) {
+    start("G1");
+    watch([](auto second) { return Megabytes{{heap, 100}, {buffers, 10 * second}}; }, 5000 * mb);
+    collect(full(60s, 5ms, 100, 50));
+    feed(MemoryUse(60s).direct_bytes(600 * mb).direct_limit_bytes(800 * mb));
+    ASSERT_THAT(names(), ElementsAre("memory-growth"));
+    EXPECT_EQ(all().at(0)["severity"], "fatal");
+}
+
 TEST_F(Resident, ALeakRanksAboveWhatOnlyCostsTime) {
     start("G1");
     collect(full(500ms, 400ms, 5, 5).trigger(Trigger::program));

@@ -65,20 +65,45 @@ MemoryPart part_to_blame(const Case& c, const ResidentHistory::Point& first, con
     return last.threads > 2 * first.threads && growth_in(stacks) > growth_in(most) / 3 ? stacks : most;
 }
 
-void add_time_left(Finding& finding, const Case& c, const Growth& growth) {
+struct Limit {
+    const char* name;
+    std::int64_t bytes;
+    std::int64_t used;
+    bool sets_off_collection = false;
+};
+
+/// The process's, or that of the growing part itself if that comes first.
+std::optional<Limit> nearest_limit(const Case& c, MemoryPart part) {
+    std::optional<Limit> nearest;
     const auto& latest = c.memory.resident.latest();
-    const auto limit = latest && latest->limit_bytes ? latest->limit_bytes : c.runtime.setup.memory_limit_bytes;
-    if (!latest || !limit) return;
-    const std::int64_t used = c.runs_on ? latest->charged_bytes : c.memory.resident.most_charged();
-    const double left = static_cast<double>(std::max<std::int64_t>(*limit - used, 0)) / growth.per_second();
+    if (const auto limit = latest && latest->limit_bytes ? latest->limit_bytes : c.runtime.setup.memory_limit_bytes;
+        latest && limit) {
+        nearest = Limit{latest->limit_bytes ? "its limit of" : "the machine's", *limit,
+                        c.runs_on ? latest->charged_bytes : c.memory.resident.most_charged()};
+    }
+    if (part != buffers && part != classes) return nearest;
+    const Gauge& own = part == buffers ? c.memory.direct : c.memory.metadata;
+    const auto used = c.runs_on ? own.last : own.most;
+    if (!own.limit || !used || (nearest && nearest->bytes - nearest->used <= *own.limit - *used)) return nearest;
+    return Limit{"that part's limit of", *own.limit, *used, true};
+}
+
+void add_time_left(Finding& finding, const Case& c, MemoryPart part, const Growth& growth) {
+    const auto limit = nearest_limit(c, part);
+    if (!limit) return;
+    const double left =
+        static_cast<double>(std::max<std::int64_t>(limit->bytes - limit->used, 0)) / growth.per_second();
     append(finding.evidence,
-           fmt::format("At this rate it {} {} {} in {}.", c.runs_on ? "reaches" : "would have reached",
-                       latest->limit_bytes ? "its limit of" : "the machine's", bytes_text(*limit),
-                       time_text(scaled(1s, left))));
-    finding.figures.add("limit_bytes", limit).add("time_left_s", left);
+           fmt::format("At this rate it {} {} {} in {}.", c.runs_on ? "reaches" : "would have reached", limit->name,
+                       bytes_text(limit->bytes), time_text(scaled(1s, left))));
+    finding.figures.add("limit_bytes", limit->bytes).add("time_left_s", left);
+    if (limit->sets_off_collection && c.memory.heap.confirmed_at() < growth.during.to - growth.during.length() / 2) {
+        append(finding.evidence, "It runs out there, unless a collection of the whole heap frees some.");
+        return;
+    }
     // A brief rise may be a service that loads its data.
     const double least_fill = growth.during.length() >= brief_rise ? heap_growth::least_fill : over_limit::fatal_use;
-    finding.fatal = left < in_seconds(heap_growth::soon) && fraction(used, *limit) >= least_fill;
+    finding.fatal = left < in_seconds(heap_growth::soon) && fraction(limit->used, limit->bytes) >= least_fill;
 }
 
 void add_code(Finding& finding, const Case& c, MemoryPart part, const Growth& growth) {
@@ -127,7 +152,7 @@ Finding describe(const Case& c) {
     if (is_of_objects) append(finding.evidence, "Long strings and arrays keep their contents there.");
     finding.figures.add("part", part_name(part)).add("from_bytes", first.parts[part]).add("to_bytes", last.parts[part]);
     finding.figures.add("growth_bytes_per_s", growth.per_second()).add("resident_bytes", last.parts.sum());
-    add_time_left(finding, c, growth);
+    add_time_left(finding, c, part, growth);
     if (c.runtime.traits.has_objects_in_malloc && !counts_references && part != stacks &&
         c.memory.last_cycle < growth.during.from + growth.during.length() / 4) {
         append(finding.evidence, "No collection has run since early in that time, so it may all be garbage.");
