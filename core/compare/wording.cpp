@@ -82,7 +82,7 @@ std::vector<SiteRows> site_rows(const std::vector<SiteChange>& sites) {
     for (const SiteChange& site : sites) {
         const SiteName& name = site.name;
         if (std::exchange(profile, name.profile) != name.profile) {
-            const char* measure = profile == "live"       ? "what stays alive"
+            const char* measure = profile == "live"       ? "what survived, old garbage included"
                                   : profile == "triggers" ? "the collections that began there"
                                                           : "allocation";
             tables.push_back({fmt::format("Sites that changed most, by {}", measure), {}});

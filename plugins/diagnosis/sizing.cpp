@@ -142,11 +142,16 @@ void describe_run(Sizing& sizing, const Case& c, const HeapModel& model) {
 
 void recommend(Sizing& sizing, const HeapModel& model, const Choice& choice, double goal, bool has_finished) {
     sizing.in_vain_up_to = choice.in_vain_up_to;
-    const std::int64_t hopeful_live = std::max(model.live().least, model.live().most / 10 * 7);
+    // Without a global cycle, nothing shows how much of the old generation is garbage.
+    const bool is_confirmed = sizing.confirmations > 0;
+    const std::int64_t hopeful_live = std::max(model.live().least, is_confirmed ? model.live().most / 10 * 7 : 0);
     if (const auto hopeful = choose(model, hopeful_live, 0, goal); hopeful && hopeful->size <= choice.size / 5 * 4)
         sizing.hopeful_bytes = hopeful->size;
-    if (choice.size > model.today() && model.measured().stopped <= goal)
-        sizing.notes.emplace_back("Today's size met the goal, but leaves little room above what the collector needs.");
+    if (choice.size > model.today() && model.measured().stopped <= goal) {
+        sizing.notes.emplace_back(
+            is_confirmed ? "Today's size met the goal, but leaves little room above what the collector needs."
+                         : "Today's size met the goal, but leaves little room if all that survived is alive.");
+    }
     const Growth growth = model.late_growth();
     if (fraction(growth.bytes(), growth.to_bytes) >= growing_share && growth.bytes() >= least_growth) {
         sizing.notes.emplace_back(

@@ -72,10 +72,10 @@ std::vector<std::string> verdict_sentences(const Sizing& sizing, double max_stop
             "It is the smallest heap that holds the live data with a margin, and is stopped for at most " + goal + ".");
     }
     if (sizing.hopeful_bytes) {
-        sentences.push_back(
-            fmt::format("If it has no bursts and some old garbage, as little as {} would do; `gctap tune --smallest` "
-                        "finds out by trying.",
-                        bytes_text(*sizing.hopeful_bytes)));
+        sentences.push_back(fmt::format(
+            "If it has no bursts and {} old garbage, as little as {} would do; `gctap tune --smallest` "
+            "finds out by trying.",
+            sizing.confirmations > 0 ? "some" : "nearly all that survived is", bytes_text(*sizing.hopeful_bytes)));
     }
     sentences.push_back(limit_text(sizing));
     sentences.insert(sentences.end(), sizing.notes.begin(), sizing.notes.end());

@@ -42,7 +42,11 @@ public:
     void on(const AllocationSample& sample) { sites_.add(sample); }
     void on(const Survivors& survivors) { sites_.add(survivors); }
     void on(const NativeSites& blocks) { sites_.add(blocks); }
-    void on(const CycleEnd& cycle) { sites_.add(cycle); }
+    void on(const CycleEnd& cycle) {
+        sites_.add(cycle);
+        if (cycle.scope() == Scope::global) has_global_cycle_ = true;
+        if (cycle.scope() == Scope::local) has_local_cycle_ = true;
+    }
 
     void on(const Unavailable& event) {
         if (out_.json()) out_.write(unavailable_record(out_, event));
@@ -103,7 +107,7 @@ private:
             const double share = 100 * static_cast<double>(value) / static_cast<double>(table.total());
             return fmt::format("    {:>9} {:5.1f}%  {}\n", amount(value), share, what);
         };
-        constexpr std::array headings{"Allocated: about {}", "Survived a collection, and still alive: about {}",
+        constexpr std::array headings{"Allocated: about {}", "Survived a collection, and not yet found dead: about {}",
                                       "Allocated as large objects: about {}",
                                       "Code that was running when a collection began, which need not be the code that "
                                       "allocates most: {} in all",
@@ -153,6 +157,8 @@ private:
             text +=
                 "  " + joined("What stays alive is unknown", ": ", no_survivors.value_or("no collection showed it"));
             text += '\n';
+        } else if (has_local_cycle_ && !has_global_cycle_ && !sites_[Profile::live].empty()) {
+            text += "  Any of what survived may be garbage, as no collection was of the whole heap\n";
         }
         if (native_ && sites_[Profile::native].empty()) {
             const auto reason = gap({NativeSites::hook_name, name_of(Detail::native)});
@@ -170,6 +176,8 @@ private:
     bool native_;
     Sites sites_;
     Ns began_{};
+    bool has_local_cycle_ = false;
+    bool has_global_cycle_ = false;
     std::map<std::string, std::string> gaps_;  // the reason for each hook or detail that is unavailable
     std::int64_t missed_ = 0;
 };

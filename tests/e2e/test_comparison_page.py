@@ -46,7 +46,7 @@ def test_a_fatal_finding_of_one_run_in_three_is_shown_with_its_stack(browser):
 def test_a_leak_that_went_has_its_live_site(browser):
     open_comparison(browser, recorded("heap-growth-Ills"), recorded("heap-growth-Ills-control"))
     assert "It went: 1 of 1 run had it before, and 0 of 1 after" in browser.text(".finding")
-    live = next(text for text in browser.texts("table") if "by what stays alive" in text)
+    live = next(text for text in browser.texts("table") if "by what survived" in text)
     assert "(Ills.java:" in live.splitlines()[1]
 
 

@@ -33,7 +33,7 @@ TEST_F(SitesPlugin, TextPutsTheProgramsFramesFirstAndJoinsSitesThatLookAlike) {
   Allocated: about 4.0 KB
        4.0 KB 100.0%  int[], 4 objects
                         at A.put\x1b (A.java:7), in its call of List.add
-  Survived a collection, and still alive: about 2.0 KB
+  Survived a collection, and not yet found dead: about 2.0 KB
        1.0 KB  50.0%  int[], 1 object
                         at A.put\x1b (A.java:7), in its call of List.add
        1.0 KB  50.0%  (other sites)
@@ -42,6 +42,12 @@ TEST_F(SitesPlugin, TextPutsTheProgramsFramesFirstAndJoinsSitesThatLookAlike) {
     ASSERT_EQ(sites.size(), 3U);
     EXPECT_EQ(sites[0]["bytes"], 3072);
     EXPECT_EQ(sites[0]["stack"][2], R"({"function":"A.put\u001b","file":"A.java","line":7})"_json);
+}
+
+TEST_F(SitesPlugin, SaysThatSurvivorsOfYoungCollectionsMayBeGarbage) {
+    const std::vector live{AllocationSite().object_class("int[]").bytes(1024)};
+    feed(AllocationSample(1s).bytes(1024), CycleEnd(2s).scope(Scope::local), Survivors(2s).sites(live).bytes(1024));
+    EXPECT_THAT(text.finish(), HasSubstr("Any of what survived may be garbage"));
 }
 
 TEST_F(SitesPlugin, SaysWhyThereAreNoSamples) {

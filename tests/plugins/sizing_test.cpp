@@ -135,8 +135,8 @@ TEST_F(SizingPlugin, WithoutAGlobalCycleTheUseIsOnlyAnUpperBound) {
     run(100, 300 * mb);
     end(Ending::detached);
     EXPECT_GT(recommended()["heap_bytes"], 390 * mb);
-    // With 30% of it garbage, 273 MB must fit beside G1's reserve of a tenth.
-    EXPECT_EQ(verdict()["least_heap_bytes"], 320 * mb);
+    // All of it may be garbage, so the range begins at the smallest size that is ever recommended.
+    EXPECT_EQ(verdict()["least_heap_bytes"], 16 * mb);
     EXPECT_THAT(text.finish(), HasSubstr("Up to 300.0 MB survived"));
 }
 
