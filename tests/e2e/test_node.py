@@ -155,6 +155,26 @@ def test_a_worker_that_runs_out_of_memory_is_reported_and_no_other(node):
         assert done.stdout == "died\n" * status
 
 
+def test_a_workers_full_heap_is_not_judged_by_the_main_threads_limit(node):
+    Path("main.js").write_text("""
+        const work = "const kept = []; (function more() { kept.push(new Array(1e4).fill(0)); setImmediate(more); })()";
+        const limits = {resourceLimits: {maxOldGenerationSizeMb: 32, maxYoungGenerationSizeMb: 3}};
+        new (require('worker_threads').Worker)(work, {eval: true, ...limits}).on('error', () => {});""")
+    trace("doctor", [node, "main.js"])
+    finding = records("doctor", "finding")[0]
+    assert (finding["finding"], finding["thread"]) == ("out-of-memory", "worker 1")
+    assert "maxOldGenerationSizeMb" in finding["advice"] and "too large" not in finding["evidence"]
+    assert "limit_bytes" not in finding["figures"] and "remedy" not in finding
+
+
+def test_it_takes_little_more_address_space_than_its_ring(node):
+    # Each arena of malloc reserves 64 MB, and how many there are depends on timing.
+    script = "console.log(require('fs').readFileSync('/proc/self/status', 'utf8').match(/VmSize:\\s*(\\d+)/)[1])"
+    command = ["env", "MALLOC_ARENA_MAX=1", node, "-e", script]
+    assert 4096 < int(trace("summary", command).stdout) - int(run(*command).stdout) < 8192
+    assert summary()["runtime"] == "Node"
+
+
 def test_its_helpers_count_as_gc_threads(node, start):
     await_gc_threads(start, 3, [node, "--v8-pool-size=3", "--expose-gc", "-e", "setInterval(gc, 50)"])
 

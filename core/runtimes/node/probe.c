@@ -60,7 +60,7 @@ v8_api v8;
 
 static struct {
     int tried;
-    isolate_state* isolates;
+    isolate_state* isolates[MOST_ISOLATES]; /* each is mapped when it is first needed, and stays */
     int slots_used;
     int64_t isolate_ids, cycle_ids;
     int64_t threads_listed_at;
@@ -126,7 +126,7 @@ static heap_size fuller(heap_size one, int64_t used, int64_t committed) {
 static heap_size fullest_other_heap(const isolate_state* state) {
     heap_size fullest = {0, 0};
     for (int i = 0; i < LOAD(node.slots_used); i++) {
-        const isolate_state* other = &node.isolates[i];
+        const isolate_state* other = node.isolates[i];
         if (other != state && LOAD(other->slot) == SLOT_LISTED)
             fullest = fuller(fullest, LOAD(other->after_pause.used), LOAD(other->after_pause.committed));
     }
@@ -150,7 +150,7 @@ static int64_t count_helpers(void) {
 /* Pauses that are under way in other threads would else count as the mutators' time until they end. */
 static void count_other_pauses(void) {
     for (int i = 0; i < LOAD(node.slots_used); i++) {
-        isolate_state* other = &node.isolates[i];
+        isolate_state* other = node.isolates[i];
         const int64_t counted = LOAD(other->cpu_counted);
         const int64_t cpu = counted > 0 ? probe_thread_cpu(other->tid) : 0;
         if (cpu > counted && __sync_bool_compare_and_swap(&other->cpu_counted, counted, cpu)) {
@@ -206,7 +206,7 @@ static void publish_threads(int64_t time, const probe_cycle* cycle, int at, cons
     probe_list_helpers(&node.helpers, threads);
     size_t count = (size_t)node.helpers.count;
     for (int i = 0; i < slots; i++) {
-        const isolate_state* state = &node.isolates[i];
+        const isolate_state* state = node.isolates[i];
         if (state != ending && LOAD(state->slot) != SLOT_LISTED) continue;
         describe_thread(&threads[count], state);
         threads[count].name = memcpy(names + count * sizeof state->name, state->name, sizeof state->name - 1);
@@ -301,12 +301,15 @@ static int marked_for_buffers(const isolate_state* state, const heap_reading* he
 
 static void publish_external(isolate_state* state, int64_t now) {
     enum { PERIOD_NS = 200000000 };
-    if (!probe_wants(GCTAP_HOOK_MEMORY_USE) || now - state->external_read_at < PERIOD_NS) return;
+    /* These cycles can be the last before the program idles, and they follow a change in its buffers. */
+    const int is_due = now - state->external_read_at >= PERIOD_NS || state->cycle.scope == GCTAP_SCOPE_GLOBAL ||
+                       state->cycle.trigger == GCTAP_TRIGGER_EXTERNAL_MEMORY;
+    if (!probe_wants(GCTAP_HOOK_MEMORY_USE) || !is_due) return;
     state->external_read_at = now;
     STORE(state->external, external_bytes(state->isolate));
     int64_t all = 0;
     for (int i = 0; i < LOAD(node.slots_used); i++) {
-        if (LOAD(node.isolates[i].slot) == SLOT_LISTED) all += LOAD(node.isolates[i].external);
+        if (LOAD(node.isolates[i]->slot) == SLOT_LISTED) all += LOAD(node.isolates[i]->external);
     }
     gctap_memory_use use;
     GCTAP_BEGIN(&use, GCTAP_HOOK_MEMORY_USE, now);
@@ -454,7 +457,7 @@ static void publish_out_of_memory(int memory, const char* message) {
     GCTAP_SET(&event, fatal, 1);
     GCTAP_SET(&event, tid, probe_tid());
     for (int i = 0; i < LOAD(node.slots_used); i++) {
-        const isolate_state* state = &node.isolates[i];
+        const isolate_state* state = node.isolates[i];
         if (LOAD(state->slot) == SLOT_LISTED && state->tid == event.tid) GCTAP_SET(&event, thread, state->name);
     }
     probe_publish(&event.event);
@@ -517,8 +520,7 @@ static void find_oom_handler(void) {
 static void start_process(void* env, void* exports) {
 #define V8_FIND(result, name, parameters, symbol) PROBE_FIND(v8.name, RTLD_DEFAULT, symbol)&&
     if (!probe_enabled("node") || !(V8_FUNCTIONS(V8_FIND) 1)) return;
-    node.isolates = probe_map(MOST_ISOLATES * sizeof *node.isolates);
-    if (node.isolates == NULL || !probe_connect("node")) return;
+    if (!probe_connect("node")) return;
     pthread_atfork(NULL, NULL, leave_parent);
     /* Before Node 22 the helpers have no names. They are started right after the thread for delayed tasks. */
     probe_find_helpers(&node.helpers, "", 2, node_pool_threads(env, exports));
@@ -527,9 +529,16 @@ static void start_process(void* env, void* exports) {
     probe_announce_helpers(&node.helpers);
 }
 
+static isolate_state* slot_at(int index) {
+    isolate_state* made = LOAD(node.isolates[index]) == NULL ? probe_map(sizeof *made) : NULL;
+    if (made != NULL && !__sync_bool_compare_and_swap(&node.isolates[index], NULL, made)) munmap(made, sizeof *made);
+    return LOAD(node.isolates[index]);
+}
+
 static isolate_state* take_slot(void) {
     for (int i = 0; i < MOST_ISOLATES; i++) {
-        isolate_state* state = &node.isolates[i];
+        isolate_state* state = slot_at(i);
+        if (state == NULL) return NULL;
         if (!__sync_bool_compare_and_swap(&state->slot, SLOT_FREE, SLOT_TAKEN)) continue;
         for (int used; (used = LOAD(node.slots_used)) <= i;)
             __sync_bool_compare_and_swap(&node.slots_used, used, i + 1);
@@ -545,7 +554,7 @@ PROBE_EXPORT void* napi_register_module_v1(void* env, void* exports) {
     if (probe_source.ring == NULL) return exports;
     void* isolate = v8.isolate();
     for (int i = 0; i < LOAD(node.slots_used); i++) {
-        if (LOAD(node.isolates[i].slot) == SLOT_LISTED && node.isolates[i].isolate == isolate) return exports;
+        if (LOAD(node.isolates[i]->slot) == SLOT_LISTED && node.isolates[i]->isolate == isolate) return exports;
     }
     void* environment = v8.environment(v8.context(isolate));
     isolate_state* state = environment != NULL ? take_slot() : NULL;

@@ -36,6 +36,7 @@ typedef struct output_stream {
     F(int, open_scope, (void*, void**), "napi_open_handle_scope")                                                 \
     F(int, close_scope, (void*, void*), "napi_close_handle_scope")                                                \
     F(int, start_thread, (pthread_t*, const pthread_attr_t*, void* (*)(void*), void*), "pthread_create")          \
+    F(int, set_stack_size, (pthread_attr_t*, size_t), "pthread_attr_setstacksize")                                \
     F(int, mask_signals, (int, const sigset_t*, sigset_t*), "pthread_sigmask")
 
 /* The type of its second argument has a new name from Node 26. */
@@ -142,9 +143,14 @@ static int start_waiting(void) {
     sigset_t all, before;
     sigfillset(&all);
     snapshots.mask_signals(SIG_SETMASK, &all, &before);
+    /* The usual 8 MB would count against a limit on the program's address space. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    snapshots.set_stack_size(&attributes, (size_t)256 << 10);
     pthread_t thread;
     const int failed =
-        snapshots.start_thread(&thread, NULL, await_requests, &probe_source.ring->shared[RING_DUMP_WORD]);
+        snapshots.start_thread(&thread, &attributes, await_requests, &probe_source.ring->shared[RING_DUMP_WORD]);
+    pthread_attr_destroy(&attributes);
     snapshots.mask_signals(SIG_SETMASK, &before, NULL);
     return !failed;
 }
