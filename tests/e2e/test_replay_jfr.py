@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from flight_files import EVERY_COLLECTOR, OLDER, chunks_of, nanoseconds, printed, record
-from harness import JDKS, gctap, needs_jdk, parse_records, the
+from harness import JDKS, gctap, java, needs_jdk, parse_records, run, the
 from jvm_events import line_of
 from replays import replay, summaries
 
@@ -184,6 +184,21 @@ def test_a_leak_gets_its_line_and_its_holder(version, events_in):
     assert "heap-growth" in text
     assert f"at Recorded.leak (line {line_of('Recorded', 'the line that leaks')})" in text
     assert "By the paths to sampled objects, Recorded.LEDGER, of type ArrayList" in text
+
+
+def test_what_g1s_remark_frees_is_not_taken_to_survive(events_in):
+    # No young pause frees a large array of references.
+    Path("Large.java").write_text("""class Large { static volatile Object last;
+        public static void main(String[] arguments) throws Exception {
+            for (int i = 0; i < 40; i++) last = new Object[1 << 20];
+            System.gc();
+            Thread.sleep(500);
+        } }""")
+    run(*java("-XX:StartFlightRecording=filename=run.jfr", "-XX:+ExplicitGCInvokesConcurrent", "Large.java", heap="1g"))
+    marked = [cycle for cycle in events_in("run.jfr")["cycle_end"] if cycle.get("cause") == "System.gc()"][-1]
+    heaps = {heap["when"]: heap["heapUsed"] for heap in printed("GCHeapSummary")["GCHeapSummary"]
+             if heap["gcId"] == marked["cycle"]}
+    assert marked["concurrent"] and marked["heap_used_bytes"] == heaps["After GC"] < heaps["Before GC"] - 100 * MB
 
 
 def test_an_explicit_collection_has_its_callers_line(events_in):

@@ -112,9 +112,13 @@ Cycle Collection::as_cycle(Collector collector) const {
     if ((trigger == Trigger::program || trigger == Trigger::tool) && (name == "ParallelScavenge" || name == "G1Old")) {
         cycle.trigger = Trigger::heuristic;
     }
-    // What G1 and CMS have in use as their marking ends includes a young generation full of garbage.
-    if (stopped || (!collects_in_pauses(collector) && cycle.outcome == Outcome::complete)) {
+    // What G1 and CMS have in use as their marking ends includes a young generation full of garbage. It says something
+    // only if G1's remark has freed more than that.
+    const bool is_complete = cycle.outcome == Outcome::complete;
+    if (stopped || (!collects_in_pauses(collector) && is_complete)) {
         cycle.heap = {before.used, after.used, after.committed};
+    } else if (collector == Collector::g1 && is_complete && after.used < before.used) {
+        cycle.heap = {std::nullopt, after.used, after.committed};
     }
     return cycle;
 }
