@@ -72,11 +72,11 @@ void HeapModel::estimate_live_data() {
     double since = 0;
     likely_live_.resize(periods_.size());
     std::size_t first_open = 0;
+    const auto kept_share = [&] { return entered > 0 ? std::clamp(kept / entered, 0.0, 1.0) : 1; };
     for (std::size_t index = 0; index < periods_.size(); ++index) {
         const Period& period = periods_[index];
         since += period.stayed;
-        const double kept_share = entered > 0 ? std::clamp(kept / entered, 0.0, 1.0) : 1;
-        likely_live_[index] = std::min(real(period.most_used), last ? *last + since * kept_share : 0x1p60);
+        likely_live_[index] = std::min(real(period.most_used), last ? *last + since * kept_share() : 0x1p60);
         if (!period.live) continue;
         const double live = real(*period.live);
         for (; first_open <= index; ++first_open)
@@ -87,7 +87,7 @@ void HeapModel::estimate_live_data() {
         last = live;
         // What a cycle found is known only some collections later, and more may have stayed by then.
         since = std::max(real(period.least_used) - live, 0.0);
-        likely_live_[index] = std::max(likely_live_[index], live + since * kept_share);
+        likely_live_[index] = std::max(likely_live_[index], live + since * kept_share());
     }
     const HeapHistory& history = case_->memory.history;
     const double likely = std::ranges::max(likely_live_);

@@ -36,9 +36,11 @@ std::vector<std::string> evidence_sentences(const Sizing& sizing) {
     if (const auto most = sizing.most_live_bytes)
         sentences.push_back(live_text(sizing.least_live_bytes, *most, sizing.confirmations));
     if (sizing.allocation_per_s) {
-        sentences.push_back(fmt::format(
-            "It allocated {}/s{}.", size_text(*sizing.allocation_per_s),
-            sizing.promotion_per_s ? fmt::format(", and promoted {}/s", size_text(*sizing.promotion_per_s)) : ""));
+        sentences.push_back(
+            fmt::format("Up to its last collection it allocated {}/s{}.", size_text(*sizing.allocation_per_s),
+                        sizing.promotion_per_s
+                            ? fmt::format(", and {}/s entered the old generation", size_text(*sizing.promotion_per_s))
+                            : ""));
     }
     for (const CollectionCost& cost : sizing.collections) {
         sentences.push_back(

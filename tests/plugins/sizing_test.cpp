@@ -140,6 +140,19 @@ TEST_F(SizingPlugin, WithoutAGlobalCycleTheUseIsOnlyAnUpperBound) {
     EXPECT_THAT(text.finish(), HasSubstr("Up to 300.0 MB survived"));
 }
 
+TEST_F(SizingPlugin, WhatPilesUpAfterAMarkingThatFoundOnlyGarbageIsNotTakenToBeAlive) {
+    start("HotSpot", "G1", 2048 * mb);
+    for (int round = 0; round < 20; ++round) {
+        collect(1s, 5ms, Scope::local, 950 * mb, 900 * mb);
+        feed(CycleEnd(now_ += 10ms).cycle(cycles_++).scope(Scope::global).concurrent(true).heap_used_bytes(30 * mb));
+        collect(1s, 5ms, Scope::local, 1100 * mb, 1000 * mb);
+        collect(1s, 5ms, Scope::local, 1950 * mb, 1900 * mb);
+        collect(10ms, 5ms, Scope::global, 1900 * mb, 30 * mb);
+    }
+    end(Ending::detached);
+    EXPECT_LT(verdict()["most_live_bytes"], 100 * mb);
+}
+
 TEST_F(SizingPlugin, AConcurrentCycleGivesNoLowerBoundOnTheLiveData) {
     start("HotSpot", "ZGC", 1024 * mb);
     for (int i = 1; i <= 20; ++i) {
