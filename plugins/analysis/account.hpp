@@ -57,6 +57,7 @@ struct Tally {
     std::int64_t evacuation_failures = 0;
     std::optional<HeapAfter> heap;
     Gauge metadata;
+    Gauge committed_metadata;
     Gauge direct;
     Gauge pending_finalizers;
     Gauge resident;
@@ -142,6 +143,7 @@ public:
     void add(const MemoryUse& use) {
         both([&](Tally& tally) {
             tally.metadata.set(use.metadata_bytes(), use.metadata_limit_bytes());
+            tally.committed_metadata.set(use.metadata_committed_bytes());
             tally.direct.set(use.direct_bytes(), use.direct_limit_bytes());
             tally.pending_finalizers.set(use.pending_finalizers());
         });

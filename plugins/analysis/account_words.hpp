@@ -117,6 +117,9 @@ inline void add_memory_facts(Facts& facts, const Tally& tally, Ns now) {
     }
     level("Resident", tally.resident);
     level("Metaspace", tally.metadata);
+    if (const auto committed = tally.committed_metadata.last;
+        committed && tally.metadata.limit && tally.metadata.most > 0)
+        facts.back().text += "; " + bytes_text(*committed) + " is committed, which is what the limit counts";
     level("Direct memory", tally.direct);
     if (const Gauge& waiting = tally.pending_finalizers; waiting.most > 0) {
         facts.push_back({"Finalizers", fmt::format("{} objects wait, at most {}", *waiting.last, *waiting.most)});

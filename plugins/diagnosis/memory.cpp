@@ -76,8 +76,10 @@ void Memory::add(const HeapHolders& holders) {
 }
 
 void Memory::add(const MemoryUse& use) {
-    metadata.set(use.metadata_bytes(), use.metadata_limit_bytes());
-    if (!first_metadata) first_metadata = use.metadata_bytes();
+    // The limit is on what is committed, which with many small class loaders is twice what is in use.
+    const auto for_classes = use.metadata_committed_bytes() ? use.metadata_committed_bytes() : use.metadata_bytes();
+    metadata.set(for_classes, use.metadata_limit_bytes());
+    if (!first_metadata) first_metadata = for_classes;
     if (use.classes()) classes = use.classes();
     direct.set(use.direct_bytes(), use.direct_limit_bytes());
     finalizers.set(use.pending_finalizers());

@@ -45,6 +45,14 @@ TEST_F(Resident, ALeakOfBuffersEndsAtTheirOwnLimit) {
     EXPECT_NE(all().at(0)["severity"], "fatal");
 }
 
+TEST_F(Resident, ALeakOfClassesEndsWhenWhatIsCommittedReachesTheLimit) {
+    start("G1");
+    watch([](auto second) { return Megabytes{{heap, 100}, {classes, 10 * second}}; }, 5000 * mb);
+    feed(MemoryUse(60s).metadata_bytes(300 * mb).metadata_committed_bytes(600 * mb).metadata_limit_bytes(700 * mb));
+    ASSERT_THAT(names(), ElementsAre("memory-growth"));
+    EXPECT_EQ(all().at(0)["figures"]["time_left_s"], 10);
+}
+
 TEST_F(Resident, BuffersThatOutliveAGlobalCycleAreAFatalLeak) {
     start("G1");
     watch([](auto second) { return Megabytes{{heap, 100}, {buffers, 10 * second}}; }, 5000 * mb);
