@@ -99,6 +99,9 @@ public:
     /// The memory that the process may have, by its limits and by its own settings.
     virtual std::optional<std::int64_t> memory_limit() const { return setup.memory_limit_bytes; }
 
+    /// What sets the limit of this thread's heap, if it has one of its own that the process's figures do not describe.
+    virtual const char* own_heap_setting(std::string_view /*thread*/) const { return nullptr; }
+
     /// Whether the sampled objects stand for buffers outside the heap.
     virtual bool makes_buffer(const AllocationSample&) const { return false; }
 

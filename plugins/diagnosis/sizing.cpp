@@ -226,7 +226,7 @@ std::int64_t roomier_heap(const Case& c) {
     constexpr double cost_left = 0.4;
     const auto model = HeapModel::of(c);
     const std::int64_t has = model ? model->today() : c.heap_limit();
-    if (!model || c.memory.exhausted) return 2 * std::max(has, c.heap_limit());
+    if (!model || c.memory.exhausted) return 2 * std::max({has, c.heap_limit(), c.memory.heap.most_left()});
     const auto cost_of = [](const Prediction& cost) { return cost.collecting + cost.concurrent; };
     // No heap takes away the cost of copying what stays, and a cost of a point is not worth more memory.
     const double least = cost_of(model->at(4 * has).value_or(Prediction()));

@@ -137,7 +137,9 @@ def test_a_short_rise_is_a_leak_if_the_heap_ran_out(ending, findings):
     text = "".join(line(100 * turn, kind="Mark-Compact", before=turn / 5 + 3, after=turn / 5 + 1, pause=0.1)
                    .replace("(12.0)", f"({turn // 5 + 3}.0)")
                    for turn in range(1, 51))
-    assert [each["finding"] for each in of_text(text + ending, "finding", "doctor")] == findings
+    found = of_text(text + ending, "finding", "doctor")
+    assert [each["finding"] for each in found] == findings
+    assert all("may also be data that its work needs" in each["advice"] for each in found[1:])
 
 
 def test_marking_is_a_cycle_around_the_scavenges_within_it():

@@ -31,8 +31,8 @@ Finding describe(const Case& c) {
     }
     finding.figures.add("scans_ms", scans.wall);
     finding.advice =
-        "The program stores references all over old objects. Store fewer, keep the stores close together, or hold "
-        "numbers in place of references.";
+        "The program stores references all over old objects, or keeps making very large arrays of them. Store fewer, "
+        "keep the stores close together, or hold numbers in place of references.";
     if (c.runtime.traits.scans_whole_objects)
         append(finding.advice, "One store makes this collector scan all of an array, so smaller arrays help too.");
     return finding;

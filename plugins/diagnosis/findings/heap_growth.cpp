@@ -43,6 +43,12 @@ bool may_be_no_leak(const Case& c, const Growth& growth) {
     return !c.runs_on && !c.memory.exhausted && c.memory.sites.growing() && !is_of_one_line(c, growth);
 }
 
+/// A heap that is too small for a program's data fills at its start as it would from a fast leak.
+bool may_have_been_loading(const Case& c, const Growth& growth) {
+    const auto& line = c.memory.sites.growing();
+    return c.memory.exhausted && c.length < least_time_unsampled && (!line || line->amount < growth.bytes() / 2);
+}
+
 /// The heap's own limit, or else that of the process's cgroup.
 std::optional<std::int64_t> limit_of(const Case& c) {
     const auto& latest = c.memory.resident.latest();
@@ -129,8 +135,10 @@ Finding describe(const Case& c) {
         return finding;
     }
     finding.has_no_end = true;
-    finding.advice =
-        "Look for a cache, queue or list of listeners that has no bound. More memory would only put the end off.";
+    finding.advice = "Look for a cache, queue or list of listeners that has no bound.";
+    append(finding.advice, may_have_been_loading(c, rise) ? "It was full so soon that this may also be data that its "
+                                                            "work needs. It is a leak if a much larger heap fills too."
+                                                          : "More memory would only put the end off.");
     if (has_large_roots(c)) {
         append(finding.advice, fmt::format("Stacks hold {}, so look first for tasks that wait for ever.",
                                            bytes_text(c.memory.root_bytes)));

@@ -34,10 +34,11 @@ void advise_on_heap(Finding& finding, const Case& c) {
         return c.runtime.advise_larger_heap(finding, c);
     }
     append(finding.evidence,
-           fmt::format("No collection left more than {} of its {} in use, so one allocation is likely "
-                       "to have been too large for it.",
-                       bytes_text(left), bytes_text(*limit)));
-    finding.advice = "Check the size that the allocation asks for, and work on smaller pieces.";
+           fmt::format("No collection left more than {} of its {} in use, so {}.", bytes_text(left), bytes_text(*limit),
+                       c.leaks() ? "the kernel refused the heap more memory, or one allocation was too large for it"
+                                 : "one allocation is likely to have been too large for it"));
+    finding.advice = c.leaks() ? "Check the limit on address space, and the size that the allocation asks for."
+                               : "Check the size that the allocation asks for, and work on smaller pieces.";
 }
 
 }  // namespace
@@ -75,7 +76,11 @@ Finding describe(const Case& c) {
         append(finding.evidence, "This is the allocation that failed.");
     }
     if (out.memory == MemoryKind::metadata) c.runtime.advise_higher_class_limit(finding, c);
-    if (out.memory == MemoryKind::heap) {
+    if (const char* setting = c.runtime.own_heap_setting(out.thread);
+        setting != nullptr && out.memory == MemoryKind::heap) {
+        append(finding.advice,
+               fmt::format("This thread has a heap of its own, so if it needs more, raise {}.", setting));
+    } else if (out.memory == MemoryKind::heap) {
         finding.figures.add("limit_bytes", c.memory.heap.limit());
         if (c.memory.holder) append(finding.evidence, holder_text(*c.memory.holder));
         advise_on_heap(finding, c);

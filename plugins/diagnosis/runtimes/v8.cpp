@@ -35,6 +35,10 @@ public:
         return {{fmt::format("--max-old-space-size={}", size / megabyte)}};
     }
 
+    const char* own_heap_setting(std::string_view thread) const override {
+        return thread.starts_with("worker ") ? "its resourceLimits.maxOldGenerationSizeMb" : nullptr;
+    }
+
     std::int64_t whole_heap(std::int64_t size) const override { return size + young_bytes(); }
 
     void advise_larger_heap(Finding& finding, const Case& c) const override {
