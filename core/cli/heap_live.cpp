@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <gctap/text.hpp>
+#include <thread>
 
 #include "cli/heap_formats.h"
 #include "heap/room.h"
@@ -30,6 +31,15 @@ std::optional<TracingGctap> find_tracing(pid_t pid) {
         }
     }
     return std::nullopt;
+}
+
+/// A gctap lists a process a moment after its probe has made a ring, and a busy one may not answer at once.
+std::optional<TracingGctap> await_tracing(const RunningProcess& target) {
+    const bool has_ring = contains(read_file(target.process.path("maps")).value_or(""), "memfd:gctap-ring");
+    for (const Ns deadline = monotonic_now() + 5s;; std::this_thread::sleep_for(50ms)) {
+        auto tracing = find_tracing(target.process.pid());
+        if (tracing || !has_ring || monotonic_now() > deadline) return tracing;
+    }
 }
 
 std::unique_ptr<Dumper> dumper_for(const RunningProcess& target, const std::optional<TracingGctap>& tracing) {
@@ -105,7 +115,7 @@ LiveDump take_dump(pid_t pid, const HeapFlags& flags) {
     if (!flags.folder.starts_with('/')) throw Error("--dir takes an absolute path, as the process sees it");
     const RunningProcess target(pid);
     target.require_running();
-    LiveDump dump{Fd(), target.who, find_tracing(pid)};
+    LiveDump dump{Fd(), target.who, await_tracing(target)};
     const std::unique_ptr<Dumper> dumper = dumper_for(target, dump.tracing);
     const DumpCost cost = dumper->cost();
     DumpFolder folder(target, flags.folder, !flags.keep.empty());

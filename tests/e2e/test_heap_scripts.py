@@ -121,7 +121,9 @@ def test_a_request_that_is_given_up_leaves_nothing_behind(start):
     until(lambda: Path(f"/proc/{running.service_pid}/stat").read_text().split()[2] == "S")
     os.mkdir("dumps")
     asking = start(GCTAP, "heap", "--dir", Path("dumps").resolve(), running.service_pid)
-    link = Path("/tmp") / the(until(lambda: list(Path("dumps").glob("*/status")))).parent.name
+    until(lambda: any(Path("dumps").glob("*/status")) or asking.process.poll() is not None)
+    assert asking.process.poll() is None, asking.stderr()
+    link = Path("/tmp") / the(os.listdir("dumps"))
     assert link.is_symlink()
     asking.process.send_signal(signal.SIGINT)
     assert asking.finish() == 1 and "interrupted" in asking.stderr()

@@ -86,10 +86,14 @@ Fd DumpFolder::create(const char* name) {
     return file;
 }
 
+void DumpFolder::require_no_interrupt() const {
+    if (interrupted != 0) throw Error("interrupted; a dump that {} has begun is thrown away", target_.who);
+}
+
 void DumpFolder::wait(const std::function<bool()>& done, int readable) {
     for (bool gone = false; !done(); gone = target_.process.gone()) {
         if (gone) throw Error("{} ended before its dump was written", target_.who);
-        if (interrupted != 0) throw Error("interrupted; a dump that {} has begun is thrown away", target_.who);
+        require_no_interrupt();
         pollfd watched{readable, POLLIN, 0};
         poll(&watched, 1, 10);
     }

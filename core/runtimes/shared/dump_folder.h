@@ -28,6 +28,7 @@ public:
     /// Returns once `done` holds, which it asks when `readable` is, and every few milliseconds. Throws Error if the
     /// process ends, or the user interrupts.
     void wait(const std::function<bool()>& done, int readable = -1);
+    void require_no_interrupt() const;
     /// Call it once the process has opened the dump. Unless that is to be kept it then loses its name, and so goes
     /// away even if gctap is killed.
     void hold_dump();

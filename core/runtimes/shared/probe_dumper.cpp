@@ -30,6 +30,7 @@ void ProbeDumper::dump(DumpFolder& folder) {
         return std::count(status.begin(), status.end(), '\n') >= count;
     };
     if (!ask_for_dump(tracing_.address, target_.process.pid(), folder.number())) {
+        folder.require_no_interrupt();
         throw Error("the gctap that traces {} did not pass the request on; it may be of an earlier release",
                     target_.who);
     }
