@@ -123,11 +123,11 @@ def start(count):
                f"bare {median(rounds, 'bare'):.1f} ms, {name} {median(rounds, name):.1f} ms")
 
 
-def watch(process, jvms, seconds):
+def watch(process, jvms, seconds, after=2):
     """gctap's share of a core in each second, in percent, and its megabytes at the end."""
     for _ in range(jvms):
         process.stdout.readline()
-    time.sleep(2)
+    time.sleep(after)
     readings = []
     for _ in range(seconds + 1):
         readings.append(footprint(process.pid))
@@ -136,9 +136,12 @@ def watch(process, jvms, seconds):
 
 
 def idle(count):
-    shares, megabytes = in_scratch([GCTAP, "run", "--", *java("Service")], lambda process: watch(process, 1, count))
-    report("gctap with default.yaml beside an idle JVM: percent of a core",
-           with_interval(lambda some: sum(some) / len(some), shares), "target 0.2, and 20 MB", f"{megabytes:.1f} MB")
+    """The first readings of memory have a credit of time, which is spent well within half a minute."""
+    for after in 2, 30:
+        shares, megabytes = in_scratch([GCTAP, "run", "--", *java("Service")],
+                                       lambda process: watch(process, 1, count, after))
+        report(f"gctap with default.yaml beside an idle JVM, after {after} s: percent of a core",
+               with_interval(statistics.mean, shares), "target 0.2, and 20 MB", f"{megabytes:.1f} MB")
 
 
 def many(_):
