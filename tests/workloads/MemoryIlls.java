@@ -36,7 +36,7 @@ public class MemoryIlls {
 
     static void threads() {
         for (int request = 0; request < 1500; request++) {
-            ExecutorService pool = Executors.newSingleThreadExecutor(task -> new Thread(task, "upload"));
+            ExecutorService pool = Executors.newFixedThreadPool(1, task -> new Thread(task, "upload"));
             pool.execute(() -> sink = descend(500)); // the line of threads
             if (!faulty) pool.shutdown();
             Ills.rest(2);
