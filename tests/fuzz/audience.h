@@ -20,7 +20,7 @@ struct Audience {
 
 /// One byte chooses the plugin and its format. Loading it takes longer than most inputs, so several share it.
 inline Audience& audience_for(unsigned char choice) {
-    static const std::array<ConfigRequest, 10> requests{{
+    static const std::array<ConfigRequest, 13> requests{{
         {"", {"summary"}},
         {"", {"doctor"}},
         {"", {"numa"}},
@@ -29,12 +29,17 @@ inline Audience& audience_for(unsigned char choice) {
         {"", {"verbose"}},
         {"", {"cardcleaning"}},
         {"", {"report"}},
+        {"", {"memory"}},
+        {"", {"sizing"}},
+        {"", {"sites"}},
         {"", {"budget"}, {"budget.p99_pause=1ms", "budget.min_mmu=50", "budget.max_gcu=5"}},
         {"", {"prometheus"}, {"prometheus.textfile=fuzz.prom"}},
     }};
     static std::map<std::size_t, std::optional<Audience>> audiences;
     std::optional<Audience>& audience = audiences[choice % (2 * requests.size())];
-    if (!audience || ++audience->uses == 500) {
+    // Each input numbers its processes anew, and the last plugin remembers ended ones by their numbers.
+    const bool can_be_shared = choice / 2 % requests.size() != requests.size() - 1;
+    if (!audience || !can_be_shared || ++audience->uses == 500) {
         ConfigRequest request = requests.at(choice / 2 % requests.size());
         request.format = choice % 2 == 0 ? "text" : "json";
         audience.emplace(request);

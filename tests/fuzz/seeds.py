@@ -21,7 +21,7 @@ from test_replay_jdk8 import CMS, G1, HEADER
 from test_replay_logs import CLASSIC, MODERN
 from test_replay_v8 import PAIRS, PLAIN, REPORT
 
-AUDIENCES = 20
+AUDIENCES = 26
 LOG_LINES = b"R\x0a"
 SEED_BYTES = 12_000
 WORKLOADS = ROOT / "tests/workloads"
