@@ -75,7 +75,12 @@ jint JNICALL on_destroy_vm(JavaVM* vm) {
     JavaVMAttachArgs arguments{JNI_VERSION_1_8, const_cast<char*>("DestroyJavaVM"), nullptr};
     JNIEnv* jni = nullptr;
     if (vm->AttachCurrentThread(reinterpret_cast<void**>(&jni), &arguments) == JNI_OK && jni->ExceptionCheck() == 0) {
-        if (const Lock lock; lock) probe.gauges.follow(Link::Use(probe.link), jni, probe.jvm, true);
+        if (const Lock lock; lock) {
+            const Link::Use link(probe.link);
+            probe.gauges.follow(link, jni, probe.jvm, true);
+            // A thread that was just joined notes its end only after it has let the JVM exit, which can be too late.
+            if (link.wants(GCTAP_HOOK_THREADS)) probe.threads.send_bytes(link);
+        }
     }
     return destroy_vm(vm);
 }
