@@ -169,7 +169,8 @@ void add_heap(CLI::App& app, Action& action) {
             "The form of the output")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
     heap.add_option("--as-event-for", flags->event_for)->group("");  // for a gctap that traces
-    heap.add_option("FILE|PID", flags->source, "A dump of HotSpot, V8 or Ruby; or a HotSpot JVM, or a traced Node or CPython")
+    heap.add_option("FILE|PID", flags->source,
+                    "A dump of HotSpot, V8 or Ruby; or a HotSpot JVM, or a traced Node or CPython")
         ->required();
     heap.footer(
         "Examples:\n"
