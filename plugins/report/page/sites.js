@@ -17,7 +17,7 @@ export function sitesSection(report, {clock}) {
     const profiles = [
         ["Allocated", report.allocated, () => "All that was allocated on the heap, estimated from samples."],
         ["Live", report.live, ({t_ms}) =>
-            `What had survived a collection and was not yet found dead at ${clock.brief(t_ms)}, estimated from samples.`],
+            `Survivors of a collection that were not yet found dead at ${clock.brief(t_ms)}, estimated from samples.`],
         ["Native", report.native, () => "What malloc had handed out and not got back, estimated from samples."],
     ].filter(([, profile]) => profile);
     const holders = report.holders && !heldFinding(report) && holdersTable(report.holders, clock);
