@@ -32,8 +32,8 @@ void ProbedPauses::read_pause(const Edge& finish, Interval work) {
     const PauseKind kind = finish.facts.kind;
     const bool is_cycle = kind <= PauseKind::full;
     const bool continues_cycle = kind == PauseKind::remark || kind == PauseKind::cleanup;
-    // G1 can still run the next pause of a cycle that has been voided.
-    if (voided_at_ && !continues_cycle) close_cycle(*voided_at_);
+    // G1 can still run the next pause of a cycle that has been voided, even after a second full collection.
+    if (voided_at_ && !continues_cycle && kind != PauseKind::full) close_cycle(*voided_at_);
     if (kind == PauseKind::initial_mark || finish.facts.starts_marking != 0) close_cycle(work.from);
     const std::int64_t id = continues_cycle && concurrent_cycle_ ? *concurrent_cycle_ : next_cycle_++;
     if (!is_cycle) concurrent_cycle_ = id;
